@@ -62,6 +62,8 @@ func checkSQLitePath(path string) error {
 		return errors.New("is ambiguous: write sqlite:data/app.db for a relative path, or sqlite:/data/app.db")
 	case strings.HasPrefix(path, ":memory:"):
 		return errors.New("must name a file: a database in memory would lose committed events")
+	case strings.HasPrefix(path, "~"):
+		return errors.New("does not expand ~: write sqlite:${HOME}/app.db")
 	case strings.Contains(path, "?"):
 		return errors.New("takes no parameters after a SQLite path")
 	}

@@ -11,13 +11,12 @@ import (
 var (
 	bareNumber  = regexp.MustCompile(`^[+-]?[0-9.]*[0-9]$`)
 	leadingDays = regexp.MustCompile(`^([0-9.]+)d([0-9].*)?$`)
-	spaceByUnit = regexp.MustCompile(`\s+([a-zµ])|([a-z])\s+`)
 )
 
 // ParseDuration reads what time.ParseDuration reads, and days of 24 hours: 7d, 1d12h.
 // It refuses a negative duration. Its errors do not repeat the text.
 func ParseDuration(text string) (time.Duration, error) {
-	text = spaceByUnit.ReplaceAllString(strings.TrimSpace(text), "$1$2")
+	text = strings.TrimSpace(text)
 	if strings.HasPrefix(text, "-") {
 		return 0, errors.New("must not be negative")
 	}
@@ -31,7 +30,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	hourPerDay, daysErr := time.ParseDuration(days + "h")
 	remainder, restErr := time.ParseDuration(rest)
 	if daysErr != nil || restErr != nil || hourPerDay > (math.MaxInt64-remainder)/24 {
-		return 0, errors.New("must be a duration such as 100ms, 15s, 1m30s, 12h or 7d, of under 292 years")
+		return 0, errors.New("must be a duration such as 100ms, 15s, 1m30s, 12h or 7d, with no spaces and under 292 years")
 	}
 	return 24*hourPerDay + remainder, nil
 }

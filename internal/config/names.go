@@ -44,7 +44,7 @@ func children(section string, keys []Key) []string {
 // unknownKey returns the name to blame for an entry that is not listed, and the advice.
 func unknownKey(section string, entry *ast.MappingValueNode, keys []Key) (string, error) {
 	word, known := entry.Key.GetToken().Value, children(section, keys)
-	// In {token:secret} and {token: sec,ret} the parser takes part of a secret for a key.
+	// In {token: sec,ret} the parser takes part of a secret for a key.
 	stray := entry.IsFlowStyle && entry.Value.Type() == ast.NullType
 	if stray || !keyLike.MatchString(word) {
 		return section, fmt.Errorf(`holds text that is not "key: value": put a space after the colon, `+

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -20,15 +19,24 @@ func (c Config) YAML() ([]byte, error) {
 
 // JSON returns what YAML does, as one indented JSON object and a line break.
 func (c Config) JSON() ([]byte, error) {
-	var indented bytes.Buffer
-	text, err := yaml.MarshalWithOptions(tree("", c.keys()), yaml.JSON())
-	if err == nil {
-		err = json.Indent(&indented, text, "", "  ")
-	}
+	text, err := json.MarshalIndent(object(tree("", c.keys())), "", "  ")
 	if err != nil {
 		return nil, fmt.Errorf("print the configuration: %w", err)
 	}
-	return indented.Bytes(), nil
+	return append(text, '\n'), nil
+}
+
+// object turns sections into maps for encoding/json. The YAML library's own JSON mode
+// writes escapes that JSON does not have.
+func object(section yaml.MapSlice) map[string]any {
+	members := map[string]any{}
+	for _, item := range section {
+		if inner, ok := item.Value.(yaml.MapSlice); ok {
+			item.Value = object(inner)
+		}
+		members[fmt.Sprint(item.Key)] = item.Value
+	}
+	return members
 }
 
 // tree nests the keys under a section, in the order of their list.

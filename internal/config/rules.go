@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-
-	"github.com/goccy/go-yaml"
 )
 
 // A service's name is sent as ce_source, which must be a URI reference.
@@ -67,7 +65,7 @@ func topicLayout(name string, target *TopicLayout) Key {
 			if *target == (TopicLayout{}) {
 				return false
 			}
-			return yaml.MapSlice{{Key: "partitions", Value: target.Partitions}, {Key: "replicas", Value: target.Replicas}}
+			return tree(name, parts)
 		},
 	}
 }

@@ -1,0 +1,44 @@
+# Every Millrace setting. Only service and database.url are required. They and
+# kafka.brokers are examples; all other values here are the defaults.
+#
+# ${VAR} in a value is read from the environment. Durations need a unit: ms, s, m, h or d.
+# See docs/configuration.md.
+
+service: calculator # names the producer; sent as each event's ce_source
+
+database:
+  # PostgreSQL is postgres://app:${PGPASSWORD}@db/app.
+  # A relative SQLite path starts at the working directory, not at this file.
+  url: sqlite:data/app.db
+  max_connections: 20
+  slow_transaction: 5s # warn about a transaction that stays open longer
+
+kafka:
+  brokers: [localhost:9092] # a process that only publishes needs none
+  max_message_bytes: 1000000 # Publish refuses a larger event
+  session_timeout: 10s # how soon a dead consumer's partitions move
+  create_topics: false # or {partitions: 12, replicas: 3}
+
+forwarder:
+  enabled: true # false where another process forwards
+  lease: 15s # how long a dead forwarder's events wait for a peer; at least 2s
+  poll: 100ms # how often to look for commits that sent no wake-up
+  backoff: {min: 50ms, max: 30s} # after a failed send
+  alarm_age: 1m # an unsent event this old raises the alarm
+  retention: 168h # of sent rows; 0s deletes a row once it is sent
+
+inbox:
+  attempts: 5 # then the event is parked
+  timeout: 30s # of one call of a handler
+  retry_parked: 1m # how often a parked event is tried again; 0s leaves it to an operator
+  backoff: {min: 50ms, max: 5s} # between attempts
+  retention: 336h # a repeat that arrives later than this takes effect again
+
+runs:
+  lease: 30s # how long a dead worker's run waits for a peer; at least 2s
+  poll: 1s # how often to look for runs that are due
+  retention: 168h # of finished runs
+
+admin:
+  listen: "" # off; 127.0.0.1:9464 serves /healthz, /readyz, /metrics and the console
+  token: "" # without one, the console is served on loopback only
