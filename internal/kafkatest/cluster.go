@@ -1,0 +1,115 @@
+package kafkatest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/proctest"
+)
+
+// ClusterOptions shape a Cluster.
+type ClusterOptions struct {
+	// Nodes is how many; 0 is 1. With three, topics default to three replicas, two of them in sync.
+	Nodes int
+	// Properties are added to each node's server.properties, and override ours.
+	Properties map[string]string
+}
+
+// A Cluster is a throwaway Apache Kafka on loopback. It is removed by Close, or when this
+// process ends. Its nodes count from 0, and a node's number is its broker id.
+type Cluster struct {
+	dir   *proctest.ScratchDir
+	nodes []*node
+}
+
+// StartCluster returns once every node serves clients. ctx bounds only the start.
+func StartCluster(ctx context.Context, opts ClusterOptions) (*Cluster, error) {
+	jars, err := Jars(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := proctest.NewScratchDir("millrace-kafka-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{dir: dir}
+	for id := range max(opts.Nodes, 1) {
+		broker, brokerErr := reserveAddress()
+		controller, controllerErr := reserveAddress()
+		if err := errors.Join(brokerErr, controllerErr); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+		nodeDir := filepath.Join(dir.Path, strconv.Itoa(id))
+		c.nodes = append(c.nodes, &node{id: id, dir: nodeDir, jars: jars, broker: broker, controller: controller})
+	}
+	if err := c.boot(ctx, opts.Properties); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// boot starts the nodes together, because none is ready until a majority runs.
+func (c *Cluster) boot(ctx context.Context, properties map[string]string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, n := range c.nodes {
+		group.Go(func() error {
+			if err := n.configure(c.nodes, properties); err != nil {
+				return err
+			}
+			if err := n.format(ctx); err != nil {
+				return err
+			}
+			return n.start(ctx)
+		})
+	}
+	return group.Wait()
+}
+
+// Addrs lists every node's address for clients, whether it runs or not.
+func (c *Cluster) Addrs() []string {
+	addrs := make([]string, len(c.nodes))
+	for i, n := range c.nodes {
+		addrs[i] = n.broker
+	}
+	return addrs
+}
+
+// Kill ends a node with SIGKILL.
+func (c *Cluster) Kill(node int) { c.nodes[node].process.Kill() }
+
+// Stop shuts a node down cleanly, handing its partitions over first.
+func (c *Cluster) Stop(ctx context.Context, node int) error {
+	process := c.nodes[node].process
+	if err := process.Signal(syscall.SIGTERM); err != nil {
+		return fmt.Errorf("stop Kafka node %d: %w", node, err)
+	}
+	_, err := process.Wait(ctx)
+	return err
+}
+
+// Start brings a node back with its ports and data. It returns once the node serves clients,
+// which needs a majority of the nodes to run.
+func (c *Cluster) Start(ctx context.Context, node int) error {
+	select {
+	case <-c.nodes[node].process.Exited():
+		return c.nodes[node].start(ctx)
+	default:
+		return fmt.Errorf("start Kafka node %d: it is running", node)
+	}
+}
+
+// Close kills the nodes and deletes their data.
+func (c *Cluster) Close() error {
+	for _, n := range c.nodes {
+		if n.process != nil {
+			n.process.Kill()
+		}
+	}
+	return c.dir.Remove()
+}
