@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 )
 
 var keyLike = regexp.MustCompile(`^[\pL\pN_. -]{1,64}$`)
@@ -45,7 +46,7 @@ func children(section string, keys []Key) []string {
 func unknownKey(section string, entry *ast.MappingValueNode, keys []Key) (string, error) {
 	word, known := entry.Key.GetToken().Value, children(section, keys)
 	// In {token: sec,ret} the parser takes part of a secret for a key.
-	stray := entry.IsFlowStyle && entry.Value.Type() == ast.NullType
+	stray := entry.Key.GetToken().NextType() != token.MappingValueType
 	if stray || !keyLike.MatchString(word) {
 		return section, fmt.Errorf(`holds text that is not "key: value": put a space after the colon, `+
 			"and quote a value that holds a comma; its keys are %s", strings.Join(known, ", "))

@@ -66,7 +66,7 @@ func (f *file) parse() (ast.Node, error) {
 	if err := f.checkCharacters(text); err != nil {
 		return nil, err
 	}
-	tokens := slices.DeleteFunc(lexer.Tokenize(hideBraces(text)), isComment)
+	tokens := slices.DeleteFunc(lexer.Tokenize(hidePunctuation(text)), isComment)
 	if len(tokens) > maxTokens {
 		return nil, f.fault(0, "", fmt.Errorf("holds more than %d YAML tokens, far more than the settings need", maxTokens))
 	}

@@ -51,9 +51,9 @@ func (v value) written() (string, error) {
 	}
 	switch n := v.node.(type) {
 	case *ast.LiteralNode:
-		return restoreBraces(n.Value.Value), nil
+		return restorePunctuation(n.Value.Value), nil
 	case ast.ScalarNode:
-		return restoreBraces(n.GetToken().Value), nil
+		return restorePunctuation(n.GetToken().Value), nil
 	}
 	return "", errors.New("must be one value, not a list or a section")
 }

@@ -8,23 +8,7 @@ import (
 	"strings"
 )
 
-// Unicode reserves these two code points for a program's internal use.
-const hiddenOpen, hiddenClose = "\uFDD0", "\uFDD1"
-
-var (
-	bracedWord = regexp.MustCompile(`\$\{([^{}\s"']*)\}`)
-	reference  = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
-)
-
-// hideBraces keeps the parser from taking the braces of ${VAR} for YAML's own, as it
-// would in [${VAR}]. Nothing is expanded before parsing, so a variable cannot add YAML.
-func hideBraces(source string) string {
-	return bracedWord.ReplaceAllString(source, "$$"+hiddenOpen+"${1}"+hiddenClose)
-}
-
-func restoreBraces(text string) string {
-	return strings.NewReplacer(hiddenOpen, "{", hiddenClose, "}").Replace(text)
-}
+var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
 
 // An escaper fits a variable's value between the text before and after it.
 type escaper func(before, value, after string) string
