@@ -33,7 +33,7 @@ func (f *file) resolve(node ast.Node) (value, error) {
 		return v, nil
 	case *ast.TagNode:
 		if n.Start.Value != "!!str" {
-			return value{}, errors.New("has a YAML tag, which is not supported: quote a value that starts with !")
+			return value{}, errors.New("starts with !, and YAML tags are not supported: quote the value")
 		}
 		return f.resolve(n.Value)
 	}
