@@ -1,0 +1,67 @@
+# Run these with ./task. Arguments go after --, as in ./task test -- -run Inbox -v
+version: "3"
+
+silent: true
+set: [errexit, pipefail]
+
+tasks:
+  default:
+    cmd: "{{shellQuote .TASK_EXE}} --list"
+
+  run:
+    desc: Run the mortgage system, on SQLite and an embedded broker
+    cmd: go run ./cmd/service {{.CLI_ARGS}}
+
+  setup:
+    desc: Install the programs that the tests need, if any is missing
+    cmd: scripts/need postgres java mvn chromium cc
+
+  test:
+    desc: Test every package but chaos, with the race detector
+    deps: [setup]
+    cmd: |
+      packages=$(go list ./... | grep -Ev '/chaos(/|$)')
+      go run -race ./internal/cmd/testenv go test -race -count=1 $packages {{.CLI_ARGS}}
+
+  chaos:
+    desc: Check the guarantees while processes and servers fail
+    deps: [setup]
+    cmd: go run ./internal/cmd/testenv go test -count=1 ./chaos/... {{.CLI_ARGS}}
+
+  bench:
+    desc: Measure throughput beside stock Watermill
+    cmds:
+      - scripts/need postgres java mvn
+      - go run ./bench {{.CLI_ARGS}}
+
+  lint:
+    desc: Lint Go, shell and JavaScript
+    cmds:
+      - task: lint:go
+      - task: lint:shell
+      - task: lint:js
+
+  lint:go:
+    desc: Run golangci-lint and go vet
+    cmd: |
+      linter=$(scripts/tool golangci-lint)
+      "$linter" run ./...
+      go vet ./...
+
+  lint:shell:
+    desc: Run shellcheck
+    cmds:
+      - scripts/need shellcheck
+      - git grep --untracked -lzE '^#!/.*[ /](ba)?sh$' -- ':!*.md' ':!*.go' | xargs -0 shellcheck
+
+  lint:js:
+    desc: Run eslint
+    cmds:
+      - scripts/need npx
+      - >-
+        npx --yes --loglevel error --package eslint@9.39.5 --package @eslint/js@9.39.5 --package globals@17.15.1
+        eslint --config scripts/eslint.config.mjs --max-warnings 0 .
+
+  build:
+    desc: Build static programs into dist/ (GOOS and GOARCH choose the platform)
+    cmd: CGO_ENABLED=0 go build -trimpath -o dist/ ./cmd/millrace ./cmd/service
