@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/millrace/millrace/internal/proctest"
 )
@@ -17,6 +18,7 @@ import (
 const (
 	clusterID   = "bWlsbHJhY2UtdGVzdGluZw" // any 16 bytes, in base64
 	maxReplicas = 3
+	bootTimeout = 2 * time.Minute
 )
 
 // A node is both a broker and a controller.
@@ -90,6 +92,8 @@ func (n *node) start(ctx context.Context) (err error) {
 	if n.process, err = n.java("kafka.Kafka", n.propertiesFile()); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
+	defer cancel()
 	if _, err := n.process.WaitLine(ctx, regexp.MustCompile("Kafka Server started")); err != nil {
 		n.process.Kill()
 		return fmt.Errorf("start Kafka node %d: %w\n%s", n.id, err, n.process.Output())

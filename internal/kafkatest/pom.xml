@@ -22,7 +22,7 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
-      <version>2.0.17</version>
+      <version>1.7.36</version> <!-- must match the slf4j-api that Kafka brings, or nothing is logged -->
     </dependency>
   </dependencies>
 </project>
