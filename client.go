@@ -1,0 +1,96 @@
+package millrace
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+var errClosed = errors.New("millrace: the client is closed")
+
+// Client is one service's outbox, inbox and background work. It is safe for concurrent use.
+type Client struct {
+	cfg       config.Config
+	store     *store.Store
+	wakeups   *store.Wakeups
+	telemetry *telemetry.Telemetry
+	transport *messaging.Transport // nil means Kafka
+
+	// lifetime ends at Close, which then waits for background.
+	lifetime   context.Context //nolint:containedctx // it is the client's own, not a caller's
+	end        context.CancelFunc
+	background sync.WaitGroup
+
+	mu        sync.Mutex
+	running   bool
+	inboxes   map[store.Subscription]bool
+	consumers []consumer
+}
+
+// Open connects to the database. It does not need Kafka to be up, nor the schema to exist.
+func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
+	settings := cfg.internal()
+	if err := settings.Validate(); err != nil {
+		return nil, fmt.Errorf("millrace: %w", err)
+	}
+	o := newOptions(opts)
+	c := &Client{
+		cfg: settings, transport: o.transport,
+		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
+		inboxes:   map[store.Subscription]bool{},
+	}
+	var err error
+	if o.db != nil {
+		c.store, err = store.Adopt(ctx, o.db, settings.Database, c.telemetry.Log)
+	} else {
+		c.store, err = store.Open(ctx, settings.Database, c.telemetry.Log)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("millrace: %w", err)
+	}
+	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
+	c.lifetime, c.end = context.WithCancel(context.Background())
+	c.background.Go(func() { c.wakeups.Announce(c.lifetime) })
+	return c, nil
+}
+
+// Migrate creates or upgrades Millrace's tables. Replicas may call it at the same time.
+func (c *Client) Migrate(ctx context.Context) error {
+	if err := c.store.Migrate(ctx); err != nil {
+		return fmt.Errorf("millrace: %w", err)
+	}
+	return nil
+}
+
+// DB returns the connection pool, for reads and for the service's own migrations.
+func (c *Client) DB() *sql.DB { return c.store.DB() }
+
+// Close stops Run if it is still going, waits for it, and closes the pool unless that came
+// from [WithDB].
+func (c *Client) Close() error {
+	c.mu.Lock()
+	c.end()
+	c.mu.Unlock()
+	c.background.Wait()
+	return c.store.Close()
+}
+
+// register makes a change that Run must see from its start.
+func (c *Client) register(what string, change func() error) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.running {
+		return fmt.Errorf("millrace: %s must be registered before Run", what)
+	}
+	if err := change(); err != nil {
+		return fmt.Errorf("millrace: %s: %w", what, err)
+	}
+	return nil
+}

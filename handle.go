@@ -1,0 +1,138 @@
+package millrace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+const maxNameBytes = 200
+
+// HandlerOption overrides the inbox settings for one handler.
+type HandlerOption func(*handlerOptions)
+
+type handlerOptions struct{ config.Inbox }
+
+// HandlerAttempts overrides inbox.attempts.
+func HandlerAttempts(attempts int) HandlerOption {
+	return func(o *handlerOptions) { o.Attempts = attempts }
+}
+
+// HandlerTimeout overrides inbox.timeout.
+func HandlerTimeout(limit time.Duration) HandlerOption {
+	return func(o *handlerOptions) { o.Timeout = limit }
+}
+
+// Permanent marks err as one that trying again cannot mend: the event parks, or the run
+// fails, at once. It returns nil for nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanent{err}
+}
+
+type permanent struct{ error }
+
+func (p permanent) Unwrap() []error { return []error{p.error, messaging.ErrPermanent} }
+
+// consumer is a handler that Run subscribes.
+type consumer struct {
+	inbox   *messaging.Inbox
+	handler message.HandlerFunc
+}
+
+type eventKey struct{}
+
+// Handle has Run call fn for each event of topic, in order within each aggregate. What fn
+// writes and publishes through tx commits once per event. fn itself may run more often, so
+// calls to the outside belong in a run. An event that keeps failing or panicking is parked,
+// and holds up its own aggregate only.
+//
+// Replicas that use the same consumer name share the topic; different names each get all of it.
+func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx, Event) error, opts ...HandlerOption) error {
+	return c.register("a handler", func() error {
+		if fn == nil {
+			return errors.New("the function is nil")
+		}
+		inbox, err := c.newInbox(consumerName, topic, opts)
+		if err != nil {
+			return err
+		}
+		handler := inbox.Middleware(func(msg *message.Message) ([]*message.Message, error) {
+			ctx := msg.Context()
+			tx, _ := TxFrom(ctx)
+			event, _ := ctx.Value(eventKey{}).(Event)
+			return nil, fn(ctx, tx, event)
+		})
+		c.consumers = append(c.consumers, consumer{inbox: inbox, handler: handler})
+		return nil
+	})
+}
+
+// Inbox returns middleware that gives one handler in the caller's own Watermill router the
+// guarantees of [Client.Handle]. The handler finds its transaction with [TxFrom] and must
+// return no messages. From when the router starts until Close, the client also gives it the
+// parked events that fall due. With a bad argument, every message fails with the reason.
+func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.HandlerMiddleware {
+	c.mu.Lock()
+	inbox, err := c.newInbox(consumer, topic, opts)
+	c.mu.Unlock()
+	if err != nil {
+		err = fmt.Errorf("millrace: Inbox: %w", err)
+		c.telemetry.Log.Error("an inbox is unusable", "error", err)
+		return func(message.HandlerFunc) message.HandlerFunc {
+			return func(*message.Message) ([]*message.Message, error) { return nil, err }
+		}
+	}
+	retryParked := sync.OnceFunc(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.lifetime.Err() == nil {
+			c.background.Go(func() { inbox.RetryParked(c.lifetime) })
+		}
+	})
+	return func(handler message.HandlerFunc) message.HandlerFunc {
+		defer retryParked()
+		return inbox.Middleware(handler)
+	}
+}
+
+func (c *Client) newInbox(consumer, topic string, opts []HandlerOption) (*messaging.Inbox, error) {
+	sub, o := store.Subscription{Consumer: consumer, Topic: topic}, handlerOptions{c.cfg.Inbox}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if err := errors.Join(checkName("consumer name", consumer), messaging.CheckTopic(topic)); err != nil {
+		return nil, err
+	}
+	switch {
+	case o.Attempts < 1 || o.Timeout <= 0:
+		return nil, errors.New("HandlerAttempts and HandlerTimeout must be above zero")
+	case c.inboxes[sub]:
+		return nil, fmt.Errorf("consumer %q already handles topic %q: choose another name", consumer, topic)
+	}
+	c.inboxes[sub] = true
+	return &messaging.Inbox{
+		Subscription: sub, Store: c.store, Config: o.Inbox, Telemetry: c.telemetry,
+		Enter: func(ctx context.Context, inner *store.Tx, e messaging.Event) context.Context {
+			return (&Tx{client: c, inner: inner}).enter(context.WithValue(ctx, eventKey{}, Event(e)))
+		},
+	}, nil
+}
+
+func checkName(what, name string) error {
+	if name == "" || len(name) > maxNameBytes || telemetry.Printable(name, maxNameBytes) != name {
+		return fmt.Errorf("the %s must be 1 to %d bytes of printable text", what, maxNameBytes)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// The outcomes of a delivery, as the metrics name them.
+const (
+	outcomeApplied   = "applied"
+	outcomeDuplicate = "duplicate"
+	outcomeParked    = "parked"
+	outcomeQueued    = "queued"
+)
+
+// Inbox makes one subscription's events take effect once, and in order.
+type Inbox struct {
+	store.Subscription
+	Store     *store.Store
+	Config    config.Inbox
+	Telemetry *telemetry.Telemetry
+	// Enter returns the context in which a handler finds its transaction and its event.
+	Enter func(ctx context.Context, tx *store.Tx, e Event) context.Context
+
+	handler atomic.Pointer[message.HandlerFunc] // for parked events
+	route   atomic.Pointer[string]              // the router's name for that handler
+}
+
+// Middleware returns a handler that succeeds once its message is applied, parked or known
+// as a duplicate. It fails only if the message's context ends, or if it is misused.
+func (in *Inbox) Middleware(handler message.HandlerFunc) message.HandlerFunc {
+	in.handler.Store(&handler)
+	return func(msg *message.Message) ([]*message.Message, error) {
+		if err := in.checkRoute(msg.Context()); err != nil {
+			return nil, err
+		}
+		return nil, in.receive(msg.Context(), deliveryOf(msg), handler)
+	}
+}
+
+// checkRoute catches an inbox on several handlers, where each would swallow the others' events.
+func (in *Inbox) checkRoute(ctx context.Context) error {
+	name, topic := message.HandlerNameFromCtx(ctx), message.SubscribeTopicFromCtx(ctx)
+	if topic != "" && topic != in.Topic {
+		return fmt.Errorf("millrace: the inbox of topic %q is on a handler of topic %q: give each handler its own Inbox", in.Topic, topic)
+	}
+	if in.route.CompareAndSwap(nil, &name); *in.route.Load() != name {
+		return fmt.Errorf("millrace: handlers %q and %q share one inbox: give each its own consumer name", *in.route.Load(), name)
+	}
+	return nil
+}
+
+func (in *Inbox) receive(ctx context.Context, d store.Delivery, handler message.HandlerFunc) error {
+	var tally tally
+	for {
+		var outcome string
+		result := in.attempt(ctx, handler, func(ctx context.Context, tx *store.Tx, apply applyFunc) error {
+			switch admission, err := tx.EnterInbox(ctx, in.Subscription, d, in.hold()); {
+			case err != nil:
+				return err
+			case admission == store.Duplicate:
+				outcome = outcomeDuplicate
+				return nil
+			case admission == store.Behind:
+				outcome = outcomeQueued
+				return tx.Queue(ctx, in.Subscription, d)
+			case tally.exhausted(in.Config.Attempts):
+				outcome = outcomeParked
+				return tx.Park(ctx, in.Subscription, d, tally.failures, telemetry.ErrorText(tally.last))
+			}
+			outcome = outcomeApplied
+			return apply(d)
+		})
+		if result.err == nil {
+			in.report(outcome, d, tally.last)
+			return nil
+		}
+		if ctx.Err() != nil {
+			return errors.Join(ctx.Err(), result.err)
+		}
+		if in.judge(&tally, result, d) && tally.exhausted(in.Config.Attempts) {
+			continue
+		}
+		wait.Sleep(ctx, in.Config.Backoff.After(tally.tries))
+	}
+}
+
+func (in *Inbox) report(outcome string, d store.Delivery, cause error) {
+	in.Telemetry.Metrics.Received.WithLabelValues(in.Consumer, in.Topic, outcome).Inc()
+	if outcome == outcomeParked {
+		in.Telemetry.Quiet.Error("parked an event; its aggregate waits behind it",
+			"consumer", in.Consumer, "topic", in.Topic, "id", d.Label(), "error", telemetry.ErrorText(cause))
+	}
+}

@@ -1,0 +1,128 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// ErrPermanent marks a failure that trying again cannot mend.
+var ErrPermanent = errors.New("permanent failure")
+
+var errReturnedMessages = fmt.Errorf("%w: the handler returned messages, which would leave after the commit and could be lost: "+
+	"publish them through millrace.TxFrom(msg.Context())", ErrPermanent)
+
+// freeOutages is how often one event's handler may lose its connection at no cost. Past
+// that it is probably the handler that breaks it, and the partition must flow again.
+const freeOutages = 20
+
+type applyFunc func(store.Delivery) error
+
+// result is how one transaction went.
+type result struct {
+	err     error
+	handled bool // the handler was called
+}
+
+// hold is how long the database lets a frozen process keep an aggregate's lock.
+func (in *Inbox) hold() time.Duration { return in.Config.Timeout + 2*time.Second }
+
+// attempt runs body in a transaction. The handler's time limit starts only when body
+// applies an event, since waiting for a lock is not the event's fault.
+func (in *Inbox) attempt(ctx context.Context, handler message.HandlerFunc, body func(context.Context, *store.Tx, applyFunc) error) (r result) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	r.err = in.Store.Transact(ctx, store.TxOptions{Name: "handler " + in.Consumer + " of " + in.Topic}, func(tx *store.Tx) error {
+		r.handled = false
+		if err := tx.RequireSchema(ctx); err != nil {
+			return err
+		}
+		return body(ctx, tx, func(d store.Delivery) error {
+			r.handled = true
+			defer time.AfterFunc(in.Config.Timeout, func() {
+				cancel(fmt.Errorf("the handler passed its time limit of %s: %w", in.Config.Timeout, context.DeadlineExceeded))
+			}).Stop()
+			return in.call(ctx, tx, handler, d)
+		})
+	})
+	if cause := context.Cause(ctx); r.err != nil && errors.Is(cause, context.DeadlineExceeded) {
+		r.err = cause
+	}
+	return r
+}
+
+func (in *Inbox) call(ctx context.Context, tx *store.Tx, handler message.HandlerFunc, d store.Delivery) (err error) {
+	ctx, span := in.Telemetry.Tracer.Start(telemetry.Extract(ctx, d.Headers), "process "+in.Topic, trace.WithSpanKind(trace.SpanKindConsumer))
+	if span.IsRecording() {
+		span.SetAttributes(attribute.String("messaging.destination.name", in.Topic),
+			attribute.String("messaging.consumer.group.name", GroupID(in.Subscription)), attribute.String("messaging.message.id", d.Label()))
+	}
+	started := time.Now()
+	defer func() {
+		in.Telemetry.Metrics.HandlerSeconds.WithLabelValues(in.Consumer, in.Topic).Observe(time.Since(started).Seconds())
+		telemetry.End(span, err)
+	}()
+	return wait.Call(ctx, func(ctx context.Context) error {
+		e := DeliveredEvent(in.Topic, d)
+		msg := deliveredMessage(e, d)
+		msg.SetContext(in.Enter(ctx, tx, e))
+		switch returned, err := handler(msg); {
+		case err != nil:
+			return err
+		case len(returned) > 0:
+			return errReturnedMessages
+		case !msg.Ack():
+			return errors.New("the handler nacked the message")
+		}
+		return nil
+	})
+}
+
+// tally counts one event's failed transactions.
+type tally struct {
+	tries    int // all of them
+	failures int // those that were the event's fault
+	outages  int
+	last     error
+}
+
+// add counts r, and reports whether it was the event's fault.
+func (t *tally) add(r result) bool {
+	t.tries++
+	if !r.handled {
+		return false
+	}
+	if errors.Is(r.err, store.ErrUnavailable) && !errors.Is(r.err, context.DeadlineExceeded) {
+		if t.outages++; t.outages <= freeOutages {
+			return false
+		}
+	}
+	t.failures++
+	t.last = r.err
+	return true
+}
+
+func (t *tally) exhausted(attempts int) bool {
+	return t.failures >= attempts || errors.Is(t.last, ErrPermanent)
+}
+
+// judge is tally.add with its log line and metric.
+func (in *Inbox) judge(t *tally, r result, d store.Delivery) bool {
+	text := "the inbox cannot use the database; trying again"
+	blamed := t.add(r)
+	if blamed {
+		text = "a handler failed"
+		in.Telemetry.Metrics.HandlerErrors.WithLabelValues(in.Consumer, in.Topic).Inc()
+	}
+	in.Telemetry.Quiet.Warn(text, "consumer", in.Consumer, "topic", in.Topic, "id", d.Label(), "error", telemetry.ErrorText(r.err))
+	return blamed
+}

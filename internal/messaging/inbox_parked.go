@@ -1,0 +1,95 @@
+package messaging
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+const (
+	// parkedWorkers is how many of a subscription's queues are worked at once.
+	parkedWorkers = 4
+	// parkedTurn is how many events one queue applies before it gives way to others.
+	parkedTurn = 500
+)
+
+// RetryParked applies parked events as they fall due, until ctx ends. Middleware must have
+// been given its handler.
+func (in *Inbox) RetryParked(ctx context.Context) {
+	poll := time.Second
+	if interval := in.Config.RetryParked; interval > 0 {
+		poll = max(min(poll, interval/2), 10*time.Millisecond)
+	}
+	var (
+		workers sync.WaitGroup
+		mu      sync.Mutex
+		busy    = map[string]bool{}
+		freed   = wait.NewSignal()
+	)
+	defer workers.Wait()
+	for more := true; more; more = freed.Wait(ctx, poll) {
+		due, err := in.Store.DueAggregates(ctx, in.Subscription, in.Config.RetryParked, 2*parkedWorkers)
+		if err != nil && ctx.Err() == nil {
+			in.Telemetry.Quiet.Warn("cannot look for parked events", "error", telemetry.ErrorText(err))
+		}
+		mu.Lock()
+		for _, aggregate := range due {
+			if busy[string(aggregate)] || len(busy) == parkedWorkers {
+				continue
+			}
+			busy[string(aggregate)] = true
+			workers.Go(func() {
+				progressed := in.workQueue(ctx, aggregate)
+				mu.Lock()
+				defer mu.Unlock()
+				delete(busy, string(aggregate))
+				if progressed {
+					freed.Raise()
+				}
+			})
+		}
+		mu.Unlock()
+	}
+}
+
+// workQueue applies an aggregate's parked events in order, until one fails for good or none
+// is due. An event that only queued gets its full attempts when its turn comes.
+func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate) (progressed bool) {
+	var tally tally
+	for range parkedTurn {
+		var (
+			head store.Parked
+			due  bool
+		)
+		result := in.attempt(ctx, *in.handler.Load(), func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+			if head, due, err = tx.TakeParked(ctx, aggregate, in.Config.RetryParked, in.hold()); !due {
+				return err
+			}
+			if err := apply(head.Delivery); err != nil {
+				return err
+			}
+			return tx.Unpark(ctx, head)
+		})
+		if ctx.Err() != nil || (result.err == nil && !due) {
+			return progressed
+		}
+		if result.err == nil {
+			in.report(outcomeApplied, head.Delivery, nil)
+			progressed, tally.tries, tally.outages = true, 0, 0
+			continue
+		}
+		tally.failures = head.Attempts
+		if in.judge(&tally, result, head.Delivery) {
+			rest := tally.exhausted(in.Config.Attempts)
+			if err := in.Store.FailParked(ctx, head, telemetry.ErrorText(tally.last), rest); err != nil || rest {
+				return err == nil
+			}
+		}
+		wait.Sleep(ctx, in.Config.Backoff.After(tally.tries))
+	}
+	return progressed
+}

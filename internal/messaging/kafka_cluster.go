@@ -1,0 +1,117 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+)
+
+// askAnyBroker puts a question to all the configured brokers over new connections, and
+// returns the first answer, so that a silent broker delays nothing.
+func askAnyBroker[T any](ctx context.Context, k Kafka, timeout time.Duration, ask func(*sarama.Broker, *sarama.Config) (T, error)) (T, error) {
+	type reply struct {
+		value T
+		err   error
+	}
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	replies := make(chan reply, len(k.Config.Brokers))
+	for _, address := range k.Config.Brokers {
+		asking.Go(func() {
+			var r reply
+			broker, cfg := sarama.NewBroker(address), k.ClientConfig(ctx, timeout)
+			if r.err = broker.Open(cfg); r.err == nil {
+				defer broker.Close()
+				if _, r.err = broker.Connected(); r.err == nil {
+					r.value, r.err = ask(broker, cfg)
+				}
+			}
+			if r.err != nil && ctx.Err() != nil {
+				r.err = fmt.Errorf("silent for %s", timeout)
+			}
+			if r.err != nil {
+				r.err = fmt.Errorf("%s: %w", address, r.err)
+			}
+			replies <- r
+		})
+	}
+	failure := reply{err: ErrUnanswered}
+	for range k.Config.Brokers {
+		r := <-replies
+		if r.err == nil {
+			return r.value, nil
+		}
+		failure.err = fmt.Errorf("%w; %w", failure.err, r.err)
+	}
+	return failure.value, failure.err
+}
+
+// Ping fails unless some broker accepts our credentials and answers.
+func (k Kafka) Ping(ctx context.Context, timeout time.Duration) error {
+	_, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, _ *sarama.Config) (*sarama.ApiVersionsResponse, error) {
+		return b.ApiVersions(&sarama.ApiVersionsRequest{})
+	})
+	return err
+}
+
+// EnsureTopic fails unless the topic exists or could be created: by us under
+// kafka.create_topics, else by the broker if it does so for any client.
+func (k Kafka) EnsureTopic(ctx context.Context, topic string, timeout time.Duration) error {
+	weCreate := k.Config.CreateTopics.Partitions > 0
+	metadata, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, cfg *sarama.Config) (*sarama.MetadataResponse, error) {
+		request := sarama.NewMetadataRequest(cfg.Version, []string{topic})
+		request.AllowAutoTopicCreation = !weCreate
+		return b.GetMetadata(request)
+	})
+	if err != nil {
+		return err
+	}
+	for _, found := range metadata.Topics {
+		switch unknown := errors.Is(found.Err, sarama.ErrUnknownTopicOrPartition); {
+		case unknown && weCreate:
+			return k.createTopic(ctx, topic, timeout)
+		case unknown:
+			return fmt.Errorf("unknown topic %q: create it, or set kafka.create_topics: %w", topic, found.Err)
+		case !errors.Is(found.Err, sarama.ErrNoError):
+			return fmt.Errorf("topic %q: %w", topic, found.Err)
+		}
+	}
+	return nil
+}
+
+func (k Kafka) createTopic(ctx context.Context, topic string, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	admin, err := k.Admin(ctx, timeout)
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	layout := k.Config.CreateTopics
+	err = admin.CreateTopic(topic, &sarama.TopicDetail{
+		NumPartitions:     int32(layout.Partitions), //nolint:gosec // the configuration bounds both
+		ReplicationFactor: int16(layout.Replicas),   //nolint:gosec // as above
+	}, false)
+	if err != nil && !errors.Is(err, sarama.ErrTopicAlreadyExists) {
+		return fmt.Errorf("create topic %q: %w", topic, err)
+	}
+	return nil
+}
+
+// Admin connects an administrative client, which the caller closes.
+func (k Kafka) Admin(ctx context.Context, timeout time.Duration) (sarama.ClusterAdmin, error) {
+	cfg := k.ClientConfig(ctx, timeout)
+	cfg.Metadata.Full = true // it has no other way to find the controller
+	cfg.Metadata.AllowAutoTopicCreation = false
+	admin, err := sarama.NewClusterAdmin(k.Config.Brokers, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnanswered, err)
+	}
+	return admin, nil
+}

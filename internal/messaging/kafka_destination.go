@@ -1,0 +1,111 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/eapache/go-resiliency/breaker"
+)
+
+// refusedAlone starts the error of an event that was refused with no other in its batch.
+const refusedAlone = "refused even when sent alone"
+
+type kafkaDestination struct {
+	kafka   Kafka
+	timeout time.Duration
+	topics  knownTopics
+	// Kafka refuses a batch as a whole, so suspects go through solo, one at a time.
+	batching, solo producer
+	soloTurn       chan struct{}
+}
+
+// Destination returns a destination that waits for at most timeout on the network.
+func (k Kafka) Destination(timeout time.Duration) Destination {
+	return &kafkaDestination{
+		kafka: k, timeout: timeout,
+		topics: knownTopics{
+			ensure: func(topic string) error { return k.EnsureTopic(context.Background(), topic, timeout) },
+			checks: map[string]*topicCheck{},
+		},
+		batching: producer{kafka: k, timeout: timeout},
+		solo:     producer{kafka: k, timeout: timeout},
+		soloTurn: make(chan struct{}, 1),
+	}
+}
+
+func (d *kafkaDestination) Send(ctx context.Context, record Record) error {
+	if err := d.topics.check(ctx, record.Topic); err != nil {
+		return err
+	}
+	if !strings.HasPrefix(record.LastError, refusedAlone) {
+		if err := d.batching.send(ctx, record); !refusesWholeBatch(err) {
+			return d.explain(err, &d.batching, record.Topic)
+		}
+	}
+	return d.sendAlone(ctx, record)
+}
+
+func (d *kafkaDestination) sendAlone(ctx context.Context, record Record) error {
+	// The turn must come early enough to leave the send a fair chance.
+	deadline, _ := ctx.Deadline()
+	select {
+	case d.soloTurn <- struct{}{}:
+		defer func() { <-d.soloTurn }()
+	case <-time.After(time.Until(deadline) / 2):
+		return ErrUntried
+	}
+	err := d.solo.send(ctx, record)
+	if refusesWholeBatch(err) {
+		return fmt.Errorf("%s: %w", refusedAlone, verdict(err))
+	}
+	return d.explain(err, &d.solo, record.Topic)
+}
+
+func refusesWholeBatch(err error) bool {
+	return err != nil && (errors.Is(err, sarama.ErrMessageSizeTooLarge) || errors.Is(err, sarama.ErrMessageSetSizeTooLarge) ||
+		errors.Is(err, sarama.ErrInvalidRecord) || errors.Is(err, sarama.ErrInvalidMessage))
+}
+
+// verdict returns the broker's own answer in err, or nil.
+func verdict(err error) error {
+	if answer := sarama.ErrNoError; errors.As(err, &answer) {
+		return answer
+	}
+	return nil
+}
+
+func (d *kafkaDestination) explain(err error, from *producer, topic string) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, breaker.ErrBreakerOpen):
+		// sarama would go on refusing for ten seconds, even once the partition is back.
+		from.retire(500 * time.Millisecond)
+		d.topics.forget(topic)
+		return fmt.Errorf("%w: the partition has no reachable leader", ErrUnanswered)
+	case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
+		d.topics.forget(topic)
+		return verdict(err)
+	case errors.Is(err, sarama.ErrOutOfBrokers), verdict(err) == nil:
+		return fmt.Errorf("%w: %w", ErrUnanswered, err)
+	}
+	return verdict(err)
+}
+
+func (d *kafkaDestination) Probe(ctx context.Context) error {
+	err := d.kafka.Ping(ctx, d.timeout)
+	if err != nil { // start afresh, with no queued records and no open circuit breakers
+		d.batching.retire(0)
+		d.solo.retire(0)
+	}
+	return err
+}
+
+func (d *kafkaDestination) Close() {
+	d.batching.close()
+	d.solo.close()
+}

@@ -1,0 +1,126 @@
+package messaging
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/ThreeDotsLabs/watermill"
+	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	"github.com/ThreeDotsLabs/watermill/message"
+)
+
+// producer is a watermill-kafka publisher that can be replaced under load.
+type producer struct {
+	kafka   Kafka
+	timeout time.Duration
+	mu      sync.Mutex
+	current *connection
+	closing sync.WaitGroup
+}
+
+type connection struct {
+	publisher *kafka.Publisher
+	opened    time.Time
+	cut       context.CancelFunc
+	senders   sync.WaitGroup
+}
+
+// sendContext carries a record's key and deadline through the publisher, which has a
+// parameter for neither.
+type sendContext struct {
+	context.Context //nolint:containedctx // it is one
+	key             string
+}
+
+func (p *producer) send(ctx context.Context, record Record) error {
+	conn, err := p.acquire() //nolint:contextcheck // a connection outlives the send that opens it
+	if err != nil {
+		return err
+	}
+	defer conn.senders.Done()
+	record.Message.SetContext(&sendContext{Context: ctx, key: record.Key})
+	return conn.publisher.Publish(record.Topic, record.Message)
+}
+
+func (p *producer) acquire() (*connection, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current == nil {
+		ctx, cut := context.WithCancel(context.Background())
+		publisher, err := kafka.NewPublisher(kafka.PublisherConfig{
+			Brokers: p.kafka.Config.Brokers, OverwriteSaramaConfig: p.config(ctx),
+			Marshaler: recordMarshaler{}, Tracer: boundedSends{},
+		}, watermill.NopLogger{})
+		if err != nil {
+			cut()
+			return nil, err
+		}
+		p.current = &connection{publisher: publisher, opened: time.Now(), cut: cut}
+	}
+	p.current.senders.Add(1)
+	return p.current, nil
+}
+
+func (p *producer) config(ctx context.Context) *sarama.Config {
+	cfg := p.kafka.ClientConfig(ctx, p.timeout)
+	cfg.Producer.RequiredAcks = sarama.WaitForAll
+	cfg.Producer.Partitioner = sarama.NewMurmur2Partitioner
+	cfg.Producer.MaxMessageBytes = p.kafka.Config.MaxMessageBytes
+	cfg.Producer.Timeout = p.timeout * 3 / 4
+	cfg.Producer.Return.Successes = true
+	// Retries are the outbox's: there they are counted, and stay inside the lease.
+	cfg.Producer.Retry.Max = 0
+	cfg.Producer.Retry.Backoff = 0
+	return cfg
+}
+
+// retire has later sends use a new connection, unless this one is younger than minAge.
+func (p *producer) retire(minAge time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	conn := p.current
+	if conn == nil || time.Since(conn.opened) < minAge {
+		return
+	}
+	p.current = nil
+	p.closing.Go(func() {
+		conn.senders.Wait()
+		conn.cut()                 // or Close would wait for records that their senders gave up on
+		_ = conn.publisher.Close() // it can only report those records
+	})
+}
+
+func (p *producer) close() {
+	p.retire(0)
+	p.closing.Wait()
+}
+
+type recordMarshaler struct{}
+
+func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.ProducerMessage, error) {
+	record, err := kafka.DefaultMarshaler{}.Marshal(topic, msg)
+	if err != nil {
+		return nil, err
+	}
+	send := msg.Context().(*sendContext) //nolint:forcetypeassert,errcheck // producer.send set it
+	record.Metadata = send
+	if send.key != "" { // an empty key would be hashed, and put all keyless events on one partition
+		record.Key = sarama.StringEncoder(send.key)
+	}
+	return record, nil
+}
+
+// boundedSends makes the publisher honour a record's context.
+type boundedSends struct{ plainTracer }
+
+func (boundedSends) WrapSyncProducer(_ *sarama.Config, p sarama.SyncProducer) sarama.SyncProducer {
+	return boundedProducer{p.(sarama.SyncProducerContext)} //nolint:forcetypeassert,errcheck // sarama promises it
+}
+
+type boundedProducer struct{ sarama.SyncProducerContext }
+
+func (p boundedProducer) SendMessage(record *sarama.ProducerMessage) (int32, int64, error) {
+	return p.SendMessageContext(record.Metadata.(*sendContext), record) //nolint:forcetypeassert,errcheck // Marshal set it
+}

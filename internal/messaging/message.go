@@ -1,0 +1,92 @@
+package messaging
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"strconv"
+
+	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	"github.com/ThreeDotsLabs/watermill/message"
+	"github.com/google/uuid"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// EventToPublish reads a message that Watermill code hands to the outbox.
+func EventToPublish(topic string, msg *message.Message) Event {
+	headers := maps.Clone(msg.Metadata)
+	delete(headers, metadataKey)
+	delete(headers, metadataType)
+	return Event{
+		ID: msg.UUID, Topic: topic, Key: msg.Metadata[metadataKey], Payload: msg.Payload, Headers: headers,
+		Type: cmp.Or(msg.Metadata[metadataType], msg.Metadata[metadataName]),
+	}
+}
+
+// deliveryOf reads a message from any subscriber, which anybody may have sent.
+func deliveryOf(msg *message.Message) store.Delivery {
+	d := store.Delivery{ID: identify(msg), Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload}
+	if key, fromKafka := kafka.MessageKeyFromCtx(msg.Context()); fromKafka {
+		d.Key = cmp.Or(string(key), keyOfStranger(msg.Metadata))
+	} else if d.Key != "" {
+		d.Headers = maps.Clone(d.Headers)
+		delete(d.Headers, metadataKey)
+	}
+	return d
+}
+
+// keyOfStranger is the key of a record from a Watermill publisher that does not partition.
+func keyOfStranger(headers map[string]string) string {
+	if headers[headerSpecVersion] != "" {
+		return ""
+	}
+	return headers[metadataKey]
+}
+
+func identify(msg *message.Message) string {
+	if id := cmp.Or(msg.UUID, cloudEventIdentity(msg.Metadata)); id != "" {
+		return id
+	}
+	if offset, ok := kafka.MessagePartitionOffsetFromCtx(msg.Context()); ok {
+		partition, _ := kafka.MessagePartitionFromCtx(msg.Context())
+		return fmt.Sprintf("partition:%d/offset:%d", partition, offset)
+	}
+	// With nothing to know a repeat by, the safe guess is that it is new.
+	return uuid.NewString()
+}
+
+func cloudEventIdentity(headers map[string]string) string {
+	if headers[headerSource] == "" || headers[headerID] == "" {
+		return ""
+	}
+	return url.QueryEscape(headers[headerSource]) + "#" + headers[headerID]
+}
+
+// DeliveredEvent is d as a handler gets it. It shares nothing with d, which may be tried again.
+func DeliveredEvent(topic string, d store.Delivery) Event {
+	e := Event{
+		ID: d.ID, Topic: topic, Key: d.Key, Payload: bytes.Clone(d.Payload), Headers: ownHeaders(d.Headers),
+		Type: cmp.Or(d.Headers[headerType], d.Headers[metadataType], d.Headers[metadataName]),
+	}
+	if d.ID == cloudEventIdentity(d.Headers) {
+		e.ID = d.Headers[headerID]
+	}
+	if position, err := strconv.ParseInt(d.Headers[headerPosition], 10, 64); err == nil {
+		e.Position = position
+	}
+	delete(e.Headers, HeaderTraceParent)
+	delete(e.Headers, headerTraceState)
+	return e
+}
+
+// deliveredMessage is e as a Watermill handler gets it. It is never the subscriber's own
+// message, which the handler could then ack before the commit.
+func deliveredMessage(e Event, d store.Delivery) *message.Message {
+	msg := message.NewMessage(e.ID, e.Payload)
+	maps.Copy(msg.Metadata, d.Headers)
+	msg.Metadata[metadataKey], msg.Metadata[metadataType] = e.Key, e.Type
+	return msg
+}

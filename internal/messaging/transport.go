@@ -1,0 +1,74 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+var (
+	// ErrUnanswered marks a send that got no verdict. The broker may be down: Probe tells.
+	ErrUnanswered = errors.New("no answer from the broker")
+	// ErrUntried marks a send that failed for no fault of its event.
+	ErrUntried = errors.New("not tried")
+)
+
+// Record is a message on its way to a topic.
+type Record struct {
+	Topic, Key string
+	Message    *message.Message
+	// LastError is why the previous attempt failed, if one did.
+	LastError string
+}
+
+// Destination is where a forwarder sends.
+type Destination interface {
+	// Send returns nil once the record is safely stored, and returns soon after ctx ends.
+	Send(ctx context.Context, record Record) error
+	// Probe fails while nothing at all can be sent.
+	Probe(ctx context.Context) error
+	// Close is called after the last Send has returned.
+	Close()
+}
+
+// Source is where handlers' events come from.
+type Source interface {
+	// Consume feeds handler until ctx ends or the subscription fails.
+	Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc) error
+}
+
+// Transport stands in for Kafka with a publisher and subscribers that the user owns.
+type Transport struct {
+	Publisher message.Publisher
+	Subscribe func(consumer, topic string) (message.Subscriber, error)
+}
+
+// Send implements Destination.
+func (t Transport) Send(ctx context.Context, record Record) error {
+	delete(record.Message.Metadata, metadataKey)
+	if record.Key != "" {
+		record.Message.Metadata[metadataKey] = record.Key
+	}
+	// The message may outlive the send, as it does in a GoChannel.
+	record.Message.SetContext(context.WithoutCancel(ctx))
+	return wait.Call(ctx, func(context.Context) error { return t.Publisher.Publish(record.Topic, record.Message) })
+}
+
+// Probe implements Destination. A Watermill publisher cannot be asked, so each event backs off alone.
+func (Transport) Probe(context.Context) error { return nil }
+
+// Close implements Destination.
+func (Transport) Close() {}
+
+// Consume implements Source.
+func (t Transport) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc) error {
+	subscriber, err := t.Subscribe(sub.Consumer, sub.Topic)
+	if err != nil {
+		return err
+	}
+	return route(ctx, subscriber, sub, handler)
+}

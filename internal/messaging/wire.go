@@ -1,0 +1,81 @@
+package messaging
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+)
+
+// The headers that Millrace sets on a record.
+const (
+	headerSpecVersion = "ce_specversion"
+	headerID          = "ce_id"
+	headerType        = "ce_type"
+	headerSource      = "ce_source"
+	headerTime        = "ce_time"
+	headerPosition    = "ce_millraceposition"
+	// HeaderTraceParent is W3C Trace Context's.
+	HeaderTraceParent = "traceparent"
+	headerTraceState  = "tracestate"
+)
+
+// The metadata that carries Key and Type in a Watermill message.
+const (
+	metadataKey  = "partitionkey"
+	metadataType = "type"
+	// metadataName is where Watermill's CQRS marshalers put an event's type.
+	metadataName = "name"
+)
+
+// ownHeaders returns a copy of headers without those that sending sets.
+func ownHeaders(headers map[string]string) map[string]string {
+	own := make(map[string]string, len(headers))
+	for name, value := range headers {
+		switch name {
+		case kafka.UUIDHeaderKey, headerSpecVersion, headerID, headerType, headerSource, headerTime, headerPosition:
+		default:
+			own[name] = value
+		}
+	}
+	return own
+}
+
+// WireHeaders returns the headers of e's record, but for the id that watermill-kafka adds.
+func WireHeaders(e Event, source string, created time.Time) map[string]string {
+	headers := make(map[string]string, len(e.Headers)+6)
+	maps.Copy(headers, e.Headers)
+	delete(headers, kafka.UUIDHeaderKey)
+	delete(headers, headerPosition)
+	headers[headerSpecVersion] = "1.0"
+	headers[headerID] = e.ID
+	headers[headerType] = e.Type
+	headers[headerSource] = source
+	headers[headerTime] = created.UTC().Format("2006-01-02T15:04:05.000000Z")
+	if e.Key != "" {
+		headers[headerPosition] = strconv.FormatInt(e.Position, 10)
+	}
+	return headers
+}
+
+// Kafka's framing at its largest: of a batch, of a record in it, and of a header.
+const (
+	batchOverhead  = 61
+	recordOverhead = 36
+	headerOverhead = 10
+)
+
+// CheckSize fails if a batch of this one record could be over limit.
+func CheckSize(e Event, payloadBytes int, wireHeaders map[string]string, limit int) error {
+	size := batchOverhead + recordOverhead + payloadBytes + len(e.Key) + headerOverhead + len(kafka.UUIDHeaderKey) + len(e.ID)
+	for name, value := range wireHeaders {
+		size += headerOverhead + len(name) + len(value)
+	}
+	if size > limit {
+		return fmt.Errorf("the event is too large: Payload (%d bytes), Key and Headers make a record of %d bytes, "+
+			"over kafka.max_message_bytes (%d)", payloadBytes, size, limit)
+	}
+	return nil
+}

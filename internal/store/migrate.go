@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// ErrSchema marks a database whose schema is not this build's.
+var ErrSchema = errors.New("wrong schema version")
+
+// Migrate brings the schema up to this build's version. Any number of processes may call it
+// at once: each migration is one transaction that locks, and records a unique version, so a
+// latecomer rolls back and looks again. A session lock would not survive PgBouncer.
+func (s *Store) Migrate(ctx context.Context) error {
+	migrations, err := s.migrations()
+	if err != nil {
+		return err
+	}
+	dialect := goose.DialectPostgres
+	if s.writer != nil {
+		dialect = goose.DialectSQLite3
+	}
+	backoff := config.Backoff{Min: 10 * time.Millisecond, Max: 200 * time.Millisecond}
+	for attempt := int64(1); ; attempt++ {
+		if err := s.CheckSchema(ctx); err == nil || errors.Is(err, errSchemaNewer) {
+			return err
+		}
+		// Our own table and no global registry: the host program may use goose too.
+		provider, err := goose.NewProvider(dialect, s.db, migrations,
+			goose.WithTableName("millrace_migrations"), goose.WithDisableGlobalRegistry(true))
+		if err != nil {
+			return err
+		}
+		if _, err = provider.Up(ctx); err == nil {
+			return s.CheckSchema(ctx)
+		}
+		// A process can lose one race for each migration, and one for the record's table.
+		if attempt > s.wantedVersion()+1 || !wait.Sleep(ctx, backoff.After(int(attempt))) {
+			return fmt.Errorf("migrate: %w", err)
+		}
+	}
+}
+
+var errSchemaNewer = errors.New("deploy a newer build")
+
+// CheckSchema fails with ErrSchema unless the schema is this build's.
+func (s *Store) CheckSchema(ctx context.Context) error { return s.checkSchema(ctx, s.db) }
+
+func (s *Store) checkSchema(ctx context.Context, q querier) error {
+	var have int64
+	exists, _, err := first(ctx, s, q, "has_schema", single[bool])
+	if exists {
+		have, _, err = first(ctx, s, q, "schema_version", single[int64])
+	}
+	switch want := s.wantedVersion(); {
+	case err != nil:
+		return err
+	case have < want:
+		return fmt.Errorf("%w: the schema is at version %d, this build needs %d: run `millrace migrate`", ErrSchema, have, want)
+	case have > want:
+		return fmt.Errorf("%w: the schema is at version %d, newer than this build's %d: %w", ErrSchema, have, want, errSchemaNewer)
+	}
+	s.schemaKnown.Store(true)
+	return nil
+}
+
+// RequireSchema is CheckSchema inside tx, and free once it has passed.
+func (tx *Tx) RequireSchema(ctx context.Context) error {
+	if tx.store.schemaKnown.Load() {
+		return nil
+	}
+	return tx.store.checkSchema(ctx, tx)
+}
+
+func (s *Store) wantedVersion() int64 {
+	names, _ := fs.Glob(files, s.dialect.name()+"/migrations/*.sql") // fails only on a bad pattern
+	return int64(len(names))
+}

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"strconv"
+	"strings"
+)
+
+// NewEvent is the columns that a producer sets.
+type NewEvent struct {
+	ID, Topic, Key, Type string
+	Headers              string // a JSON object
+	Payload              []byte
+}
+
+// InsertEvents returns the statement that adds events to the outbox, in order.
+func InsertEvents(events []NewEvent) (query string, args []any) {
+	const columns = 6
+	var text strings.Builder
+	text.WriteString("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, headers, payload) VALUES ")
+	args = make([]any, 0, columns*len(events))
+	for row, e := range events {
+		separator := ",($"
+		if row == 0 {
+			separator = "($"
+		}
+		for column := 1; column <= columns; column++ {
+			text.WriteString(separator)
+			text.WriteString(strconv.Itoa(len(args) + column))
+			separator = ",$"
+		}
+		text.WriteByte(')')
+		args = append(args, e.ID, e.Topic, e.Key, e.Type, e.Headers, blob(e.Payload))
+	}
+	return text.String(), args
+}

@@ -1,0 +1,1 @@
+SELECT to_regclass('millrace_migrations') IS NOT NULL

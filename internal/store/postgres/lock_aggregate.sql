@@ -1,0 +1,1 @@
+SELECT millrace_lock_aggregate($1, $2)

@@ -1,0 +1,161 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"strings"
+	"text/template"
+	"time"
+)
+
+// A query is one file: in shared/ if the dialects differ only by fragments, else under
+// the same name in postgres/ and sqlite/.
+//
+//go:embed shared postgres sqlite
+var files embed.FS
+
+// fragments are the bits of SQL that files name in {{ }}. Those with %s take an operand.
+type fragments struct {
+	now        string // the database's clock
+	after      string // that clock plus seconds
+	before     string // that clock minus seconds
+	among      string // operator: is in a JSON array of integers
+	elements   string // table with a column "value": the members of a JSON array
+	skipLocked string // ends a SELECT that passes over rows in others' hands
+	skipFsync  string // true; lets the transaction commit before it is on disk
+	// unsettled is true of a pending outbox row. It matches no index, so that stale
+	// statistics cannot turn a lookup by seq into a walk through the backlog.
+	unsettled string
+}
+
+func (f fragments) funcs() template.FuncMap {
+	fixed := func(text string) func() string { return func() string { return text } }
+	applied := func(text string) func(string) string {
+		return func(operand string) string { return strings.Replace(text, "%s", operand, 1) }
+	}
+	return template.FuncMap{
+		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before),
+		"among": applied(f.among), "elements": applied(f.elements),
+		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
+	}
+}
+
+func loadQueries(d dialect) (map[string]string, error) {
+	all, err := template.New("").Funcs(d.fragments().funcs()).ParseFS(files, "shared/*.sql", d.name()+"/*.sql")
+	if err != nil {
+		return nil, err
+	}
+	queries := map[string]string{}
+	for _, file := range all.Templates() {
+		var text strings.Builder
+		if err := file.Execute(&text, nil); err != nil {
+			return nil, err
+		}
+		queries[strings.TrimSuffix(file.Name(), ".sql")] = text.String()
+	}
+	return queries, nil
+}
+
+func (s *Store) migrations() (fs.FS, error) { return fs.Sub(files, s.dialect.name()+"/migrations") }
+
+// querier is a pool or a transaction.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// exec runs the named statement and returns how many rows it changed.
+func (s *Store) exec(ctx context.Context, q querier, name string, args ...any) (int64, error) {
+	result, err := q.ExecContext(ctx, s.queries[name], args...)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", name, err)
+	}
+	return result.RowsAffected()
+}
+
+// write runs the named statement as a transaction of its own.
+func (s *Store) write(ctx context.Context, name string, args ...any) (int64, error) {
+	done, err := s.awaitTurn(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer done()
+	return s.exec(ctx, s.db, name, args...)
+}
+
+// collect runs the named query, and scans each row into the fields that columns lists.
+func collect[T any](ctx context.Context, s *Store, q querier, name string, columns func(*T) []any, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, s.queries[name], args...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	defer rows.Close()
+	var (
+		all   []T
+		row   T
+		zero  T
+		slots = columns(&row)
+	)
+	for rows.Next() {
+		row = zero
+		if err := rows.Scan(slots...); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		all = append(all, row)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return all, nil
+}
+
+// first is collect for a query with at most one row.
+func first[T any](ctx context.Context, s *Store, q querier, name string, columns func(*T) []any, args ...any) (row T, found bool, err error) {
+	all, err := collect(ctx, s, q, name, columns, args...)
+	if len(all) == 0 {
+		return row, false, err
+	}
+	return all[0], true, nil
+}
+
+// single is the columns of a query that has one.
+func single[T any](value *T) []any { return []any{value} }
+
+// list encodes the operand of the among fragment.
+func list(numbers []int64) string {
+	text, _ := json.Marshal(numbers) //nolint:errchkjson // integers always encode
+	return string(text)
+}
+
+// blob keeps nil and empty apart, which drivers do not agree on.
+func blob(data []byte) sql.Null[[]byte] { return sql.Null[[]byte]{V: data, Valid: data != nil} }
+
+// restoreEmpty undoes the SQLite driver's scanning of an empty blob as nil.
+func restoreEmpty(data []byte, isNull bool) []byte {
+	if data == nil && !isNull {
+		return []byte{}
+	}
+	return data
+}
+
+// timeArg is a time as both databases read it and as SQLite's columns sort. Zero is null.
+func timeArg(t time.Time) sql.NullString {
+	return sql.NullString{String: t.UTC().Format("2006-01-02T15:04:05.000Z"), Valid: !t.IsZero()}
+}
+
+// timeColumn scans either database's time. Null leaves it zero.
+type timeColumn struct{ into *time.Time }
+
+func (c timeColumn) Scan(value any) error {
+	var text sql.NullString
+	if err := text.Scan(value); err != nil || !text.Valid {
+		return err
+	}
+	t, err := time.Parse(time.RFC3339Nano, text.String)
+	*c.into = t.UTC()
+	return err
+}

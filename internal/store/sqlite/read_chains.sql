@@ -1,0 +1,14 @@
+-- Each leased head and the rows behind it, as on PostgreSQL.
+SELECT chain.head, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.headers,
+    length(e.payload), CASE WHEN length(e.payload) <= $4 THEN e.payload END,
+    CAST(round(unixepoch(e.created_at, 'subsec') * 1000) AS INTEGER) * 1000, e.attempts, coalesce(e.last_error, '')
+FROM (
+    SELECT head.seq AS head, head.attempts, behind.seq,
+        sum(behind.size) OVER (PARTITION BY head.seq ORDER BY behind.position) AS bytes
+    FROM millrace_outbox head CROSS JOIN millrace_outbox behind ON behind.seq IN (
+        SELECT seq FROM millrace_outbox
+        WHERE lane = head.lane AND position >= head.position AND sent_at IS NULL AND skipped_at IS NULL
+        ORDER BY position LIMIT $2)
+    WHERE head.seq {{among "$1"}}
+) chain CROSS JOIN millrace_outbox e ON e.seq = chain.seq
+WHERE e.seq = chain.head OR (chain.attempts = 0 AND chain.bytes <= $3)

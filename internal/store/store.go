@@ -1,0 +1,108 @@
+// Package store holds all of Millrace's SQL, for PostgreSQL and SQLite.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace/millrace/internal/config"
+)
+
+// Store is Millrace's view of one service's database.
+type Store struct {
+	db      *sql.DB
+	ownsDB  bool
+	cfg     config.Database
+	log     *slog.Logger
+	dialect dialect
+	queries map[string]string
+	// writer queues this process's writers on SQLite, whose own wait is neither fair nor
+	// cancellable. It is nil on PostgreSQL.
+	writer      chan struct{}
+	schemaKnown atomic.Bool
+}
+
+// dialect is what differs between the databases, apart from their SQL files.
+type dialect interface {
+	name() string
+	fragments() fragments
+	classify(err error) fault
+	// stillOpen fails if the database has ended tx without database/sql knowing.
+	stillOpen(ctx context.Context, tx *sql.Tx) error
+	announce(ctx context.Context, work Work) error
+	listen(ctx context.Context, woken func(Work)) error
+}
+
+// Open connects to the database that cfg names.
+func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, error) {
+	connector, err := newConnector(cfg)
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(cfg.MaxConnections)
+	db.SetMaxIdleConns(cfg.MaxConnections)
+	db.SetConnMaxIdleTime(5 * time.Minute)
+	s, err := Adopt(ctx, db, cfg, log)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	s.ownsDB = true
+	return s, nil
+}
+
+// Adopt uses a pool that the caller owns, whichever driver it has.
+func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logger) (*Store, error) {
+	if err := connect(ctx, db); err != nil {
+		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
+	s := &Store{db: db, cfg: cfg, log: log}
+	// Only PostgreSQL has version(), and asking spares its log a failed statement.
+	_, notPostgres := db.ExecContext(ctx, "SELECT version()")
+	if notPostgres == nil {
+		s.dialect = postgres{db: db, url: cfg.URL}
+	} else {
+		lite, err := newSQLite(ctx, db)
+		if err != nil {
+			return nil, fmt.Errorf("the database is neither PostgreSQL nor SQLite: %w", errors.Join(notPostgres, err))
+		}
+		s.dialect, s.writer = lite, make(chan struct{}, 1)
+	}
+	var err error
+	s.queries, err = loadQueries(s.dialect)
+	return s, err
+}
+
+// DB returns the pool.
+func (s *Store) DB() *sql.DB { return s.db }
+
+// Dialect returns "postgres" or "sqlite".
+func (s *Store) Dialect() string { return s.dialect.name() }
+
+// Close closes the pool, unless it was adopted.
+func (s *Store) Close() error {
+	if !s.ownsDB {
+		return nil
+	}
+	return s.db.Close()
+}
+
+// awaitTurn waits until this goroutine may write. The caller calls done afterwards.
+func (s *Store) awaitTurn(ctx context.Context) (done func(), err error) {
+	if s.writer == nil {
+		return func() {}, nil
+	}
+	select {
+	case s.writer <- struct{}{}:
+		return func() { <-s.writer }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-time.After(sqliteBusyTimeout):
+		return nil, fmt.Errorf("another transaction has held SQLite's write lock for %s", sqliteBusyTimeout)
+	}
+}

@@ -1,0 +1,42 @@
+package telemetry
+
+import "github.com/prometheus/client_golang/prometheus"
+
+// Metrics counts what this process does. No label holds a key or an id.
+type Metrics struct {
+	Sent           *prometheus.CounterVec
+	SendFailures   *prometheus.CounterVec
+	SendDelay      prometheus.Histogram
+	Paused         prometheus.Gauge
+	Received       *prometheus.CounterVec
+	HandlerErrors  *prometheus.CounterVec
+	HandlerSeconds *prometheus.HistogramVec
+}
+
+func newMetrics() *Metrics {
+	seconds := prometheus.ExponentialBuckets(0.001, 4, 10)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	return &Metrics{
+		Sent:         counter("millrace_outbox_sent_total", "Events that the broker acknowledged.", "topic"),
+		SendFailures: counter("millrace_outbox_send_failures_total", "Attempts to send an event that failed.", "topic"),
+		SendDelay: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "millrace_outbox_delay_seconds", Help: "Time from an event's insert to its acknowledgement.", Buckets: seconds,
+		}),
+		Paused: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "millrace_forwarder_paused", Help: "1 while the forwarder cannot reach the broker.",
+		}),
+		Received: counter("millrace_inbox_events_total",
+			"Deliveries by outcome: applied, duplicate, parked or queued.", "consumer", "topic", "outcome"),
+		HandlerErrors: counter("millrace_inbox_failures_total", "Attempts to handle an event that failed.", "consumer", "topic"),
+		HandlerSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "millrace_inbox_handler_seconds", Help: "Time that a handler took.", Buckets: seconds,
+		}, []string{"consumer", "topic"}),
+	}
+}
+
+// Collectors lists the metrics, for registering them.
+func (m *Metrics) Collectors() []prometheus.Collector {
+	return []prometheus.Collector{m.Sent, m.SendFailures, m.SendDelay, m.Paused, m.Received, m.HandlerErrors, m.HandlerSeconds}
+}

@@ -1,0 +1,29 @@
+package telemetry
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Printable makes anyone's bytes safe for a log, a terminal or a text column: what is
+// not a visible character is escaped as in Go, and the result is cut near limit bytes.
+func Printable(text string, limit int) string {
+	var out strings.Builder
+	for text != "" {
+		if out.Len() >= limit {
+			return out.String() + "…"
+		}
+		r, width := utf8.DecodeRuneInString(text)
+		if r != utf8.RuneError && strconv.IsPrint(r) {
+			out.WriteString(text[:width])
+		} else {
+			out.WriteString(strings.Trim(strconv.Quote(text[:width]), `"`))
+		}
+		text = text[width:]
+	}
+	return out.String()
+}
+
+// ErrorText is err as Millrace logs and stores it.
+func ErrorText(err error) string { return Printable(err.Error(), 2000) }

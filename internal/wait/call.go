@@ -1,0 +1,39 @@
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+)
+
+// abandonAfter is how long users' code has to notice that its context has ended.
+const abandonAfter = time.Second
+
+// Call runs users' code and turns a panic into an error. Code that ignores the end of
+// ctx is left behind, since Go cannot stop it: the caller must fence its writes.
+func Call(ctx context.Context, fn func(context.Context) error) error {
+	result := make(chan error, 1)
+	go func() {
+		err := errors.New("the handler called runtime.Goexit")
+		defer func() {
+			if value := recover(); value != nil {
+				err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+			}
+			result <- err
+		}()
+		err = fn(ctx)
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-result:
+		return err
+	case <-time.After(abandonAfter):
+		return fmt.Errorf("the handler ignored its context and was abandoned: %w", context.Cause(ctx))
+	}
+}

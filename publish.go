@@ -1,0 +1,66 @@
+package millrace
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Event is something that happened. Those with one Key in one Topic are an aggregate, and
+// take effect in commit order. An event with no Key has no order.
+type Event struct {
+	// Topic and Type are required. An empty ID is generated, and consumers take equal IDs in a
+	// topic for one event. All are UTF-8: ID and Type up to 255 bytes, and Key up to 1,024.
+	ID, Topic, Key, Type string
+	// Payload is sent byte for byte. Nil is a tombstone; empty is not.
+	Payload []byte
+	// Headers are UTF-8. Millrace's own are added on sending and left out on delivery.
+	Headers map[string]string
+	// Position is set on delivery. It rises from 1 in each aggregate, and may have gaps.
+	Position int64
+}
+
+// Publish adds events to the outbox; they are sent only if tx commits. A crash can send one
+// twice under the same ID, and the inbox absorbs the repeat. If any event is invalid, none
+// is added. Other transactions that publish to the same aggregates wait until tx ends.
+func (tx *Tx) Publish(ctx context.Context, events ...Event) error {
+	batch := make([]messaging.Event, len(events))
+	for i, e := range events {
+		batch[i] = messaging.Event(e)
+	}
+	return tx.publish(ctx, batch)
+}
+
+func (tx *Tx) publish(ctx context.Context, events []messaging.Event) error {
+	c := tx.client
+	outbox := messaging.Outbox{Service: c.cfg.Service, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes}
+	if err := outbox.Publish(ctx, tx.inner, events); err != nil {
+		return fmt.Errorf("millrace: publish: %w", err)
+	}
+	tx.inner.AfterCommit(func(context.Context) { c.wakeups.Committed(store.Events) })
+	return nil
+}
+
+// Publisher returns a Watermill publisher that calls [Tx.Publish]. The metadata "partitionkey"
+// is the Key, and "type", or else the "name" that Watermill's CQRS bus sets, is the Type.
+func (tx *Tx) Publisher() message.Publisher { return txPublisher{tx} }
+
+type txPublisher struct{ tx *Tx }
+
+func (p txPublisher) Publish(topic string, messages ...*message.Message) error {
+	ctx := p.tx.ctx
+	events := make([]messaging.Event, len(messages))
+	for i, msg := range messages {
+		events[i] = messaging.EventToPublish(topic, msg)
+	}
+	if len(messages) > 0 && messages[0].Context() != context.Background() {
+		ctx = messages[0].Context()
+	}
+	return p.tx.publish(ctx, events)
+}
+
+func (txPublisher) Close() error { return nil }

@@ -1,0 +1,121 @@
+package millrace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/forwarder"
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// Run does the client's background work until ctx ends, finishes what is in flight, and
+// returns nil. It outlives outages of Kafka and of the database, and fails only at its start.
+func (c *Client) Run(ctx context.Context) error {
+	if err := c.beginRun(); err != nil {
+		return err
+	}
+	defer c.endRun()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.lifetime, cancel)()
+	if err := c.awaitSchema(ctx); err != nil || ctx.Err() != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	loop := func(fn func(context.Context)) {
+		group.Go(func() error {
+			fn(ctx)
+			return nil
+		})
+	}
+	loop(c.wakeups.Listen)
+	if c.cfg.Forwarder.Enabled {
+		group.Go(func() error { return c.forward(ctx) })
+	}
+	for _, consumer := range c.consumers {
+		loop(consumer.inbox.RetryParked)
+		loop(func(ctx context.Context) {
+			messaging.Consume(ctx, c.source(), consumer.inbox.Subscription, consumer.handler, c.telemetry.Quiet)
+		})
+	}
+	return group.Wait()
+}
+
+func (c *Client) beginRun() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sends, receives := c.cfg.Forwarder.Enabled, len(c.consumers) > 0
+	switch {
+	case c.lifetime.Err() != nil:
+		return errClosed
+	case c.running:
+		return errors.New("millrace: Run is already running")
+	case c.transport == nil && len(c.cfg.Kafka.Brokers) == 0 && (sends || receives):
+		return errors.New("millrace: kafka.brokers is empty, but the forwarder or a handler needs it")
+	case c.transport != nil && sends && c.transport.Publisher == nil:
+		return errors.New("millrace: WithTransport has no publisher, but forwarder.enabled is true")
+	case c.transport != nil && receives && c.transport.Subscribe == nil:
+		return errors.New("millrace: WithTransport has no subscribers, but there are handlers")
+	}
+	c.running = true
+	c.background.Add(1)
+	return nil
+}
+
+func (c *Client) endRun() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running = false
+	c.background.Done()
+}
+
+// awaitSchema waits out a database that is down, but not one with the wrong schema.
+func (c *Client) awaitSchema(ctx context.Context) error {
+	for {
+		err := c.store.CheckSchema(ctx)
+		if err == nil || ctx.Err() != nil {
+			return nil //nolint:nilerr // the end of ctx is Run's normal end
+		}
+		if !c.store.IsOutage(err) {
+			return fmt.Errorf("millrace: %w", err)
+		}
+		c.telemetry.Quiet.Warn("cannot reach the database; trying again", "error", telemetry.ErrorText(err))
+		wait.Sleep(ctx, time.Second)
+	}
+}
+
+func (c *Client) forward(ctx context.Context) error {
+	c.wakeups.ForwardsHere.Store(true)
+	defer c.wakeups.ForwardsHere.Store(false)
+	f := forwarder.Forwarder{
+		Service: c.cfg.Service, Config: c.cfg.Forwarder, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes,
+		Store: c.store, Destination: c.destination(), Telemetry: c.telemetry, Wake: c.wakeups.Signal(store.Events),
+	}
+	return f.Run(ctx)
+}
+
+func (c *Client) kafka() messaging.Kafka {
+	return messaging.Kafka{Service: c.cfg.Service, Config: c.cfg.Kafka}
+}
+
+func (c *Client) destination() messaging.Destination {
+	if c.transport != nil {
+		return c.transport
+	}
+	return c.kafka().Destination(forwarder.SendTimeout(c.cfg.Forwarder.Lease))
+}
+
+func (c *Client) source() messaging.Source {
+	if c.transport != nil {
+		return c.transport
+	}
+	return c.kafka().Source(c.telemetry.Quiet)
+}

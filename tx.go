@@ -1,0 +1,56 @@
+package millrace
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Tx is a database transaction that can also publish. Whoever began it commits it.
+type Tx struct {
+	client *Client
+	inner  *store.Tx
+	ctx    context.Context //nolint:containedctx // for Publisher, whose messages may have none
+}
+
+type txKey struct{}
+
+// Bind lets a transaction that the caller began, and will commit, publish. Millrace cannot
+// see that commit, so its events leave at the forwarder's next poll.
+func (c *Client) Bind(tx *sql.Tx) *Tx {
+	return &Tx{client: c, inner: c.store.Bind(tx), ctx: context.Background()}
+}
+
+// TxFrom returns the transaction of the command or handler that ctx belongs to.
+func TxFrom(ctx context.Context) (*Tx, bool) {
+	tx, ok := ctx.Value(txKey{}).(*Tx)
+	return tx, ok
+}
+
+// enter returns the context of code that runs inside tx.
+func (tx *Tx) enter(ctx context.Context) context.Context {
+	tx.ctx = context.WithValue(ctx, txKey{}, tx)
+	return tx.ctx
+}
+
+// ExecContext is [sql.Tx.ExecContext].
+func (tx *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	return tx.inner.ExecContext(ctx, query, args...)
+}
+
+// QueryContext is [sql.Tx.QueryContext].
+func (tx *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return tx.inner.QueryContext(ctx, query, args...)
+}
+
+// QueryRowContext is [sql.Tx.QueryRowContext].
+func (tx *Tx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	return tx.inner.QueryRowContext(ctx, query, args...)
+}
+
+// PrepareContext is [sql.Tx.PrepareContext]. On SQLite, do not use a statement again after
+// it has failed: the transaction may be gone, and only Tx's own methods notice.
+func (tx *Tx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
+	return tx.inner.PrepareContext(ctx, query)
+}
