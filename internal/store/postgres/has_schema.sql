@@ -1,1 +1,2 @@
-SELECT to_regclass('millrace_migrations') IS NOT NULL
+-- In the current schema only: one later on the search path may be another service's.
+SELECT to_regclass(quote_ident(current_schema()) || '.millrace_migrations') IS NOT NULL

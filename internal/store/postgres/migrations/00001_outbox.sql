@@ -47,6 +47,9 @@ CREATE INDEX millrace_outbox_pending ON millrace_outbox (lane, position)
 CREATE INDEX millrace_outbox_age ON millrace_outbox
     (coalesce(sent_at, skipped_at), coalesce(replayed_at, created_at));
 
+CREATE INDEX millrace_outbox_blocked ON millrace_outbox (seq)
+    WHERE attempts > 0 AND sent_at IS NULL AND skipped_at IS NULL;
+
 CREATE TABLE millrace_aggregates (
     topic         text COLLATE "C" NOT NULL,
     aggregate_key text COLLATE "C" NOT NULL,

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
+)
+
+func (t *tool) migrateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "migrate",
+		Short:   "Create or upgrade Millrace's tables",
+		Long:    "Create or upgrade Millrace's tables. It is safe to repeat, and to run from several replicas at once.",
+		Example: "  millrace migrate --config service.yaml",
+		Args:    cobra.NoArgs,
+		RunE: t.withConfig(func(ctx context.Context, cfg config.Config, _ []string) error {
+			db, err := store.Open(ctx, cfg.Database, t.logger())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			if err := db.Migrate(ctx); err != nil {
+				return err
+			}
+			fmt.Fprintln(t.stdout, "The schema is up to date.")
+			return nil
+		}),
+	}
+}

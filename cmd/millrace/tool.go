@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// tool is what the commands share.
+type tool struct {
+	stdout, stderr io.Writer
+	configPath     string
+	asJSON         bool
+}
+
+type runFunc = func(*cobra.Command, []string) error
+
+// withConfig runs fn once the file has loaded. From there on an error is a failure.
+func (t *tool) withConfig(fn func(context.Context, config.Config, []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		if t.configPath == "" {
+			return errors.New("--config is required: it names the service's YAML file")
+		}
+		cfg, err := config.Load(t.configPath)
+		if err == nil {
+			err = fn(cmd.Context(), cfg, args)
+		}
+		if err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+// withOperator runs fn on a database that has this build's schema.
+func (t *tool) withOperator(fn func(context.Context, admin.Operator, []string) error) runFunc {
+	return t.withConfig(func(ctx context.Context, cfg config.Config, args []string) error {
+		db, err := t.openExisting(ctx, cfg)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		if err := db.CheckSchema(ctx); err != nil {
+			return err
+		}
+		return fn(ctx, admin.Operator{Store: db, Config: cfg}, args)
+	})
+}
+
+// openExisting leaves no empty SQLite file where a relative path has gone astray.
+func (t *tool) openExisting(ctx context.Context, cfg config.Config) (*store.Store, error) {
+	if path, ok := cfg.Database.SQLitePath(); ok {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("database.url: %w: check the working directory, or run `millrace migrate`", err)
+		}
+	}
+	return store.Open(ctx, cfg.Database, t.logger())
+}
+
+func (t *tool) logger() *slog.Logger { return slog.New(slog.NewTextHandler(t.stderr, nil)) }
+
+func (t *tool) offerJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&t.asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// report prints value as one line of JSON if that was asked for, and otherwise for people.
+func report[T any](t *tool, value T, forPeople func(io.Writer, T) error) error {
+	if t.asJSON {
+		return json.NewEncoder(t.stdout).Encode(value)
+	}
+	return forPeople(t.stdout, value)
+}

@@ -1,0 +1,44 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// rateWindow is the time over which Counts averages the rate of sending.
+const rateWindow = 3 * time.Second
+
+// Alarms is what decides whether something is stuck. It is cheap to read with any backlog.
+type Alarms struct {
+	OldestPending time.Duration // by the database's clock; 0 if nothing is pending
+	Blocked       int64         // aggregates whose first pending event has failed
+	Parked        int64         // aggregates whose first event is parked
+}
+
+// Counts is the size of the work. Its cost grows with the backlog.
+type Counts struct {
+	Pending       int64
+	SentPerSecond float64 // 0 where sent rows are not retained
+	Queued        int64   // events behind parked ones
+}
+
+// ReadAlarms looks now.
+func (s *Store) ReadAlarms(ctx context.Context) (Alarms, error) {
+	var now, oldest time.Time
+	alarms, _, err := first(ctx, s, s.db, "read_alarms", func(a *Alarms) []any {
+		return []any{timeColumn{&now}, timeColumn{&oldest}, &a.Blocked, &a.Parked}
+	})
+	if !oldest.IsZero() {
+		alarms.OldestPending = max(0, now.Sub(oldest))
+	}
+	return alarms, err
+}
+
+// ReadCounts counts now.
+func (s *Store) ReadCounts(ctx context.Context) (Counts, error) {
+	counts, _, err := first(ctx, s, s.db, "read_counts", func(c *Counts) []any {
+		return []any{&c.Pending, &c.SentPerSecond, &c.Queued}
+	}, rateWindow.Seconds())
+	counts.SentPerSecond /= rateWindow.Seconds()
+	return counts, err
+}

@@ -1,0 +1,50 @@
+package millrace_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/dbtest"
+)
+
+func TestReplicasMigrateTogether(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, url string) {
+		cfg := millrace.DefaultConfig()
+		cfg.Service, cfg.Database.URL = "lending", url
+		var replicas sync.WaitGroup
+		for range 8 {
+			replicas.Go(func() {
+				client, err := millrace.Open(t.Context(), cfg)
+				if !assert.NoError(t, err) {
+					return
+				}
+				defer client.Close()
+				assert.NoError(t, client.Migrate(t.Context()))
+				assert.NoError(t, client.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+					return tx.Publish(ctx, event("a", "1"))
+				}))
+			})
+		}
+		replicas.Wait()
+	})
+}
+
+func TestASchemaOfAnotherBuildIsAClearError(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.exec("INSERT INTO millrace_migrations (version_id, is_applied) VALUES (999, true)")
+		old := r.replica()
+		for _, err := range []error{old.Migrate(t.Context()), old.Run(t.Context()), old.tryPublish(event("a", "1"))} {
+			require.ErrorContains(t, err, "version 999, newer than this build")
+		}
+		r.exec("DELETE FROM millrace_migrations WHERE version_id > 1")
+		for _, err := range []error{old.Run(t.Context()), old.tryPublish(event("a", "1"))} {
+			require.ErrorContains(t, err, "run `millrace migrate`")
+		}
+	})
+}
