@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/pprof"
+	"strings"
+
+	"github.com/millrace/millrace"
+)
+
+const millraceName = "millrace"
+
+// millraceForward is `millrace forward` at its default settings.
+func millraceForward() contender {
+	return contender{name: millraceName, load: loadMillrace, command: millraceCommand}
+}
+
+func loadMillrace(ctx context.Context, t *trial, series events) error {
+	client, err := openMillrace(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return publish(ctx, client, t.topic, series)
+}
+
+func openMillrace(ctx context.Context, t *trial) (*millrace.Client, error) {
+	cfg := millrace.DefaultConfig()
+	cfg.Service, cfg.Database.URL = "bench", t.url
+	client, err := millrace.Open(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := client.Migrate(ctx); err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	return client, nil
+}
+
+func publish(ctx context.Context, client *millrace.Client, topic string, series events) error {
+	for batch := range series.batches() {
+		converted := make([]millrace.Event, len(batch))
+		for i, e := range batch {
+			converted[i] = millrace.Event{ID: e.id, Topic: topic, Key: e.key, Type: eventType, Payload: e.payload}
+		}
+		err := client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error { return tx.Publish(ctx, converted...) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func millraceCommand(t *trial, instance int) ([]string, error) {
+	config := filepath.Join(t.dir, fmt.Sprintf("millrace-%d.yaml", instance))
+	yaml := fmt.Sprintf("service: bench\ndatabase:\n  url: %q\nkafka:\n  brokers: %q\n", t.url, strings.Join(t.kafka.addrs, ","))
+	if err := os.WriteFile(config, []byte(yaml), 0o600); err != nil {
+		return nil, err
+	}
+	if t.programs.profileDir == "" {
+		return []string{t.programs.millrace, "forward", "--config", config}, nil
+	}
+	profile := filepath.Join(t.programs.profileDir, fmt.Sprintf("%s-%d.pprof", t.name, instance))
+	return t.programs.role("profile", config, profile), nil
+}
+
+// forwardProfiled stands in for `millrace forward`, which has no profiler.
+func forwardProfiled(ctx context.Context, configFile, profileFile string) error {
+	cfg, err := millrace.LoadConfig(configFile)
+	if err != nil {
+		return err
+	}
+	client, err := millrace.Open(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	profile, err := os.Create(profileFile)
+	if err != nil {
+		return err
+	}
+	defer profile.Close()
+	if err := pprof.StartCPUProfile(profile); err != nil {
+		return err
+	}
+	defer pprof.StopCPUProfile()
+	return client.Run(ctx)
+}

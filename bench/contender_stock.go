@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill"
+	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	watermillsql "github.com/ThreeDotsLabs/watermill-sql/v3/pkg/sql"
+	"github.com/ThreeDotsLabs/watermill/components/forwarder"
+	"github.com/ThreeDotsLabs/watermill/message"
+)
+
+const (
+	stockOutbox = "outbox"
+	stockKey    = "partitionkey"
+	stockBatch  = 1000
+	stockPoll   = 10 * time.Millisecond
+)
+
+// stock is Watermill's forwarder on watermill-sql's default PostgreSQL schema, tuned.
+func stock() contender {
+	return contender{name: "stock", load: loadStock, command: func(t *trial, _ int) ([]string, error) {
+		return append(t.programs.role("stock", t.url), t.kafka.addrs...), nil
+	}}
+}
+
+func stockSubscriber(db *sql.DB, log watermill.LoggerAdapter) (*watermillsql.Subscriber, error) {
+	return watermillsql.NewSubscriber(db, watermillsql.SubscriberConfig{
+		SchemaAdapter:  watermillsql.DefaultPostgreSQLSchema{SubscribeBatchSize: stockBatch},
+		OffsetsAdapter: watermillsql.DefaultPostgreSQLOffsetsAdapter{},
+		PollInterval:   stockPoll,
+	}, log)
+}
+
+func loadStock(_ context.Context, t *trial, series events) error {
+	db, err := sql.Open("postgres", t.url)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	subscriber, err := stockSubscriber(db, nil)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(subscriber.SubscribeInitialize(stockOutbox), subscriber.Close()); err != nil {
+		return err
+	}
+	table, err := watermillsql.NewPublisher(db, watermillsql.PublisherConfig{SchemaAdapter: watermillsql.DefaultPostgreSQLSchema{}}, nil)
+	if err != nil {
+		return err
+	}
+	outbox := forwarder.NewPublisher(table, forwarder.PublisherConfig{ForwarderTopic: stockOutbox})
+	defer outbox.Close()
+	for batch := range series.batches() {
+		messages := make([]*message.Message, len(batch))
+		for i, e := range batch {
+			messages[i] = message.NewMessage(e.id, e.payload)
+			messages[i].Metadata = message.Metadata{stockKey: e.key, "type": eventType}
+		}
+		if err := outbox.Publish(t.topic, messages...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func forwardStock(ctx context.Context, url string, brokers []string) error {
+	log := watermill.NewStdLogger(false, false)
+	db, err := sql.Open("postgres", url)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	subscriber, err := stockSubscriber(db, log)
+	if err != nil {
+		return err
+	}
+	keyed := kafka.NewWithPartitioningMarshaler(func(_ string, m *message.Message) (string, error) {
+		return m.Metadata.Get(stockKey), nil
+	})
+	publisher, err := kafka.NewPublisher(kafka.PublisherConfig{Brokers: brokers, Marshaler: keyed, OverwriteSaramaConfig: peerKafkaConfig()}, log)
+	if err != nil {
+		return err
+	}
+	defer publisher.Close()
+	f, err := forwarder.NewForwarder(subscriber, publisher, log, forwarder.Config{ForwarderTopic: stockOutbox})
+	if err != nil {
+		return err
+	}
+	return f.Run(ctx)
+}

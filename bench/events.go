@@ -1,0 +1,63 @@
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+)
+
+const (
+	eventType = "Measured"
+	keyPrefix = "aggregate-"
+	idPrefix  = "00000000-0000-4000-8000-" // with a number, as long as a UUID
+	idHeader  = "_watermill_message_uuid"
+
+	maxBatchEvents = 1000
+	maxBatchBytes  = 16 << 20
+)
+
+type event struct {
+	id, key string
+	payload []byte
+}
+
+// events is a series in which each event follows from its number, so that every contender
+// gets the same ones and checking needs no copy. The aggregates take turns.
+type events struct{ count, aggregates, bytes int }
+
+func (e events) at(number int) event {
+	var seed [32]byte
+	binary.BigEndian.PutUint64(seed[:], uint64(number))
+	payload := make([]byte, e.bytes)
+	_, _ = rand.NewChaCha8(seed).Read(payload) // It cannot fail.
+	return event{
+		id:      fmt.Sprintf("%s%012d", idPrefix, number),
+		key:     keyPrefix + strconv.Itoa(number%e.aggregates),
+		payload: payload,
+	}
+}
+
+func (e events) numberOf(id string) (number int, ok bool) {
+	digits, ours := strings.CutPrefix(id, idPrefix)
+	number, err := strconv.Atoi(digits)
+	return number, ours && err == nil && number >= 0 && number < e.count
+}
+
+// batches yields the events in order, a transaction's worth at a time.
+func (e events) batches() iter.Seq[[]event] {
+	size := max(1, min(maxBatchEvents, maxBatchBytes/e.bytes))
+	return func(yield func([]event) bool) {
+		for first := 0; first < e.count; first += size {
+			batch := make([]event, min(size, e.count-first))
+			for i := range batch {
+				batch[i] = e.at(first + i)
+			}
+			if !yield(batch) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+)
+
+const (
+	maxScale = 100
+	usage    = `Usage: ./task bench -- [flags] [workload... | all]
+
+With no workload, it runs "drain". Contenders take turns on the same servers and events, each
+as a process of its own, with a new database and topic. The clock runs from the start of the
+process until the broker holds the last event. A lost, changed, repeated or reordered event
+fails the run; a missed target is only reported.
+`
+)
+
+type options struct {
+	workloads  []workload
+	rounds     int
+	scale      float64
+	only       string
+	profileDir string
+}
+
+func parseOptions(args []string, help io.Writer) (options, error) {
+	var opts options
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(help)
+	flags.IntVar(&opts.rounds, "rounds", 3, "how often to measure each contender")
+	flags.Float64Var(&opts.scale, "scale", 1, "multiply the numbers of events by this")
+	flags.StringVar(&opts.only, "only", "", "measure only the contender with this `name`")
+	flags.StringVar(&opts.profileDir, "cpuprofile", "", "write CPU profiles of Millrace's last round to this `directory`")
+	flags.Usage = func() {
+		fmt.Fprint(help, usage, "\n")
+		for _, w := range workloads(1) {
+			fmt.Fprintf(help, "  %-16s %s\n", w.name, w.about)
+		}
+		fmt.Fprintln(help)
+		flags.PrintDefaults()
+	}
+	if err := flags.Parse(args); err != nil {
+		return opts, err
+	}
+	if opts.rounds < 1 {
+		return opts, fmt.Errorf("-rounds is %d: it must be 1 or more", opts.rounds)
+	}
+	if inRange := opts.scale > 0 && opts.scale <= maxScale; !inRange {
+		return opts, fmt.Errorf("-scale is %g: it must be above 0 and at most %d", opts.scale, maxScale)
+	}
+	var err error
+	if opts.workloads, err = choose(workloads(opts.scale), flags.Args()); err != nil {
+		return opts, err
+	}
+	return opts, opts.dropOtherContenders()
+}
+
+func choose(table []workload, names []string) ([]workload, error) {
+	if len(names) == 0 {
+		return table[:1], nil
+	}
+	if slices.Equal(names, []string{"all"}) {
+		return table, nil
+	}
+	var chosen []workload
+	for _, name := range names {
+		at := slices.IndexFunc(table, func(w workload) bool { return w.name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("no workload is named %q: -h lists them, and flags go first", name)
+		}
+		chosen = append(chosen, table[at])
+	}
+	return chosen, nil
+}
+
+func (o options) dropOtherContenders() error {
+	if o.only == "" {
+		return nil
+	}
+	for i := range o.workloads {
+		w := &o.workloads[i]
+		w.entries = slices.DeleteFunc(slices.Clone(w.entries), func(e entry) bool { return e.name != o.only })
+		if len(w.entries) == 0 {
+			return fmt.Errorf("workload %q has no contender named %q", w.name, o.only)
+		}
+	}
+	return nil
+}
+
+// standard is whether the figures are those that the targets speak of.
+func (o options) standard() bool { return o.scale == 1 && o.rounds >= 3 && o.profileDir == "" }

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestBadArgumentsAreNamed(t *testing.T) {
+	for args, want := range map[string]string{
+		"-rounds 0":          "-rounds is 0",
+		"-scale 0":           "-scale is 0",
+		"-scale NaN":         "-scale is NaN",
+		"drian":              `no workload is named "drian"`,
+		"-only stock sqlite": `workload "sqlite" has no contender named "stock"`,
+	} {
+		_, err := parseOptions(strings.Fields(args), io.Discard)
+		require.ErrorContains(t, err, want, args)
+	}
+}

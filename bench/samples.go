@@ -1,0 +1,36 @@
+package main
+
+import (
+	"slices"
+	"time"
+)
+
+// A sample is one contender's result in one round.
+type sample struct {
+	events       int
+	elapsed, cpu time.Duration
+	peakBytes    int64
+}
+
+func (s sample) rate() float64           { return float64(s.events) / s.elapsed.Seconds() }
+func (s sample) microsPerEvent() float64 { return s.cpu.Seconds() * 1e6 / float64(s.events) }
+func (s sample) megabytes() float64      { return float64(s.peakBytes) / 1e6 }
+
+type samples []sample
+
+type spread struct{ low, median, high float64 }
+
+func (all samples) spread(figure func(sample) float64) spread {
+	values := make([]float64, len(all))
+	for i, s := range all {
+		values[i] = figure(s)
+	}
+	slices.Sort(values)
+	last := len(values) - 1
+	return spread{low: values[0], median: (values[last/2] + values[(last+1)/2]) / 2, high: values[last]}
+}
+
+// timesAsFastAs is the ratio of the median rates.
+func (all samples) timesAsFastAs(peer samples) float64 {
+	return all.spread(sample.rate).median / peer.spread(sample.rate).median
+}
