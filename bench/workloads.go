@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"math"
 	"time"
 )
 
@@ -21,7 +22,7 @@ type entry struct {
 
 // workloads is the table of all that can be measured. The first is the default.
 func workloads(scale float64) []workload {
-	n := func(count int) int { return max(1, int(float64(count)*scale)) }
+	n := func(count int) int { return max(1, int(math.Round(float64(count)*scale))) }
 	sized := func(count, aggregates, bytes int) drain {
 		return drain{events: events{count: count, aggregates: aggregates, bytes: bytes}}
 	}
