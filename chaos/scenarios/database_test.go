@@ -1,0 +1,41 @@
+package scenarios
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/dbtest"
+)
+
+func TestForwarderAndConsumerOutliveAPostgreSQLCrash(t *testing.T) {
+	t.Parallel()
+	server, err := dbtest.Start(dbtest.Options{})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, server.Close()) })
+	url, err := server.NewDatabase(t.Context())
+	require.NoError(t, err)
+	r := newRig(t, url)
+	r.lease = 15 * time.Second // a crash can strand a lease, which then has to run out
+	forwarder, consumer := r.forwarder(), r.consumer()
+	r.commit("before", fiveAccounts()...)
+	r.awaitApplied("before", fiveAccounts()...)
+	r.awaitDrained()
+
+	// Holding the broker's replies until after the crash leaves both with work to record.
+	r.kafka.Silence(true)
+	r.commitRounds(1)
+	r.await("every account was claimed", func() bool { return r.leased() == 5 })
+	require.NoError(t, server.Crash())
+	r.kafka.Silence(false)
+	forwarder.WaitLine("cannot record what was sent")
+	consumer.WaitLine("the inbox cannot use the database")
+
+	require.NoError(t, server.Restart())
+	r.await("the test's own pool had reconnected", func() bool { return r.client.DB().Ping() == nil })
+	r.commitRounds(10)
+	r.requireAppliedOnceInOrder()
+	require.Equal(t, 5*13, r.applied().size())
+	r.stop(forwarder, consumer)
+}

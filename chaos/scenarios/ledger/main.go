@@ -1,0 +1,70 @@
+// Ledger is the service that the scenarios start and kill. It appends entries to accounts and
+// copies them through Kafka into mirrors, so that a loss, a repeat or a swap shows in a row.
+//
+//	ledger ROLE CONFIG [ARGUMENT...]
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/millrace/millrace"
+)
+
+const topic = "entries"
+
+type ledger struct {
+	*millrace.Client
+	brokers []string
+}
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "ledger:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if len(args) < 2 {
+		return errors.New("usage: ledger ROLE CONFIG [ARGUMENT...]")
+	}
+	role, path, args := args[0], args[1], args[2:]
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	cfg, err := millrace.LoadConfig(path)
+	if err != nil {
+		return err
+	}
+	cfg.Forwarder.Enabled = role == "outbox"
+	client, err := millrace.Open(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	l := ledger{Client: client, brokers: cfg.Kafka.Brokers}
+	switch {
+	case role == "consume":
+		return l.consume(ctx, mirror)
+	case role == "stumble":
+		return l.consume(ctx, failThenPanicThen(mirror))
+	case role == "write" && len(args) > 0:
+		return l.writeUntilStopped(ctx, args)
+	case role == "outbox" && len(args) == 2:
+		return l.throughOutbox(ctx, args[0], args[1])
+	case role == "save-then-publish" && len(args) == 2:
+		return l.saveThenPublish(ctx, args[0], args[1])
+	}
+	return fmt.Errorf("no role %q takes %d arguments", role, len(args))
+}
+
+func appendEntry(ctx context.Context, tx *millrace.Tx, table, account, entry string) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO `+table+` AS t (name, entries) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET entries = t.entries || ' ' || excluded.entries`, account, entry)
+	return err
+}
