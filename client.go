@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
@@ -21,10 +22,11 @@ type Client struct {
 	store     *store.Store
 	wakeups   *store.Wakeups
 	telemetry *telemetry.Telemetry
+	monitor   *admin.Monitor
 	transport *messaging.Transport // nil means Kafka
 
 	// lifetime ends at Close, which then waits for background.
-	lifetime   context.Context //nolint:containedctx // it is the client's own, not a caller's
+	lifetime   context.Context // it is the client's own, not a caller's
 	end        context.CancelFunc
 	background sync.WaitGroup
 
@@ -55,6 +57,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("millrace: %w", err)
 	}
+	c.monitor = admin.NewMonitor(admin.Operator{Store: c.store, Config: settings}, c.telemetry)
 	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	c.background.Go(func() { c.wakeups.Announce(c.lifetime) })

@@ -96,6 +96,8 @@ type AdminConfig struct {
 	Listen string
 	// Token guards the console. Without one, the console is served on loopback only.
 	Token string
+	// Hosts are the names by which the console may be reached, besides localhost and IP addresses.
+	Hosts []string
 }
 
 // Backoff bounds the wait between attempts, which doubles from Min to Max, with jitter.

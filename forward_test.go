@@ -77,7 +77,7 @@ func TestForwardersShareABacklogInOrderWithNoRepeat(t *testing.T) {
 }
 
 func TestACommitInAnyProcessWakesTheForwarder(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
+	onBoth(t, func(_ *testing.T, r *rig) {
 		r.start()
 		for _, producer := range []*rig{r, r.replica()} {
 			for range 5 {

@@ -94,15 +94,15 @@ func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.Ha
 			return func(*message.Message) ([]*message.Message, error) { return nil, err }
 		}
 	}
-	retryParked := sync.OnceFunc(func() {
+	maintain := sync.OnceFunc(func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.lifetime.Err() == nil {
-			c.background.Go(func() { inbox.RetryParked(c.lifetime) })
+			c.background.Go(func() { inbox.Maintain(c.lifetime) })
 		}
 	})
 	return func(handler message.HandlerFunc) message.HandlerFunc {
-		defer retryParked()
+		defer maintain()
 		return inbox.Middleware(handler)
 	}
 }

@@ -37,11 +37,15 @@ func (c *Client) Run(ctx context.Context) error {
 		})
 	}
 	loop(c.wakeups.Listen)
+	loop(c.monitor.LogAlarms)
+	if c.cfg.Admin.Listen != "" {
+		group.Go(func() error { return c.monitor.Serve(ctx) })
+	}
 	if c.cfg.Forwarder.Enabled {
 		group.Go(func() error { return c.forward(ctx) })
 	}
 	for _, consumer := range c.consumers {
-		loop(consumer.inbox.RetryParked)
+		loop(consumer.inbox.Maintain)
 		loop(func(ctx context.Context) {
 			messaging.Consume(ctx, c.source(), consumer.inbox.Subscription, consumer.handler, c.telemetry.Quiet)
 		})

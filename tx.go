@@ -11,7 +11,7 @@ import (
 type Tx struct {
 	client *Client
 	inner  *store.Tx
-	ctx    context.Context //nolint:containedctx // for Publisher, whose messages may have none
+	ctx    context.Context // for Publisher, whose messages may have none
 }
 
 type txKey struct{}

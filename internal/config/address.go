@@ -14,6 +14,28 @@ var hostName = regexp.MustCompile(`^[\w.:%-]*$`)
 
 // Addresses is a key that holds host:port addresses, as a list or separated by commas.
 func Addresses(name string, target *[]string) Key {
+	return words(name, target).Checked(func() error {
+		for i, address := range *target {
+			if host, port, ok := splitAddress(address); !ok || host == "" || port == 0 {
+				return fmt.Errorf("address %d must be host:port with no scheme, as in localhost:9092", i+1)
+			}
+		}
+		return nil
+	})
+}
+
+func hostNames(name string, target *[]string) Key {
+	return words(name, target).Checked(func() error {
+		for i, host := range *target {
+			if !hostName.MatchString(host) || strings.Contains(host, ":") {
+				return fmt.Errorf("name %d must be a host name with no scheme or port, as in loans.internal", i+1)
+			}
+		}
+		return nil
+	})
+}
+
+func words(name string, target *[]string) Key {
 	return Key{
 		name: name,
 		set: func(v value) error {
@@ -24,15 +46,8 @@ func Addresses(name string, target *[]string) Key {
 			}
 			return err
 		},
-		check: func() error {
-			for i, address := range *target {
-				if host, port, ok := splitAddress(address); !ok || host == "" || port == 0 {
-					return fmt.Errorf("address %d must be host:port with no scheme, as in localhost:9092", i+1)
-				}
-			}
-			return nil
-		},
-		show: func() any { return append([]string{}, *target...) },
+		check: func() error { return nil },
+		show:  func() any { return append([]string{}, *target...) },
 	}
 }
 

@@ -66,6 +66,7 @@ type Runs struct {
 type Admin struct {
 	Listen string
 	Token  string
+	Hosts  []string
 }
 
 // Default returns the settings in force where a file is silent.

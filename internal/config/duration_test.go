@@ -16,10 +16,10 @@ func TestDurationsPrintAsTheyAreWritten(t *testing.T) {
 }
 
 func TestParseDurationReadsDays(t *testing.T) {
-	for text, hours := range map[string]time.Duration{"7d": 168, "1d12h": 36, "1.5d": 36, " 1d ": 24, "0": 0, "0d": 0} {
-		d, err := ParseDuration(text)
+	for text, hours := range map[string]int{"7d": 168, "1d12h": 36, "1.5d": 36, "1d": 24, "0": 0, "0d": 0} {
+		d, err := ParseDuration(" " + text + " ")
 		require.NoError(t, err, text)
-		require.Equal(t, hours*time.Hour, d, text)
+		require.Equal(t, time.Duration(hours)*time.Hour, d, text)
 	}
 }
 

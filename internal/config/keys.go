@@ -40,6 +40,7 @@ func (c *Config) keys() []Key {
 		Duration("runs.retention", &c.Runs.Retention, tick),
 		ListenAddress("admin.listen", &c.Admin.Listen),
 		Secret("admin.token", &c.Admin.Token),
+		hostNames("admin.hosts", &c.Admin.Hosts),
 	}
 }
 

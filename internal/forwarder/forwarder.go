@@ -7,6 +7,7 @@ package forwarder
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
@@ -44,6 +45,11 @@ func (f *Forwarder) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var pruning sync.WaitGroup
+	defer pruning.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	pruning.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry.Quiet) })
 	// The router must outlive ctx. It stops when the subscriber has drained and closes its channel.
 	return relay.Run(context.WithoutCancel(ctx))
 }

@@ -36,7 +36,7 @@ type publisher struct{ *Forwarder }
 
 func (p publisher) Publish(topic string, messages ...*message.Message) error {
 	for _, msg := range messages {
-		parcel := msg.Context().Value(parcelKey{}).(*parcel) //nolint:forcetypeassert,errcheck // wrap set it
+		parcel := msg.Context().Value(parcelKey{}).(*parcel) // wrap set it
 		if parcel.err = p.send(topic, msg, parcel.row); parcel.err != nil {
 			return parcel.err
 		}

@@ -17,9 +17,16 @@ const (
 	parkedTurn = 500
 )
 
-// RetryParked applies parked events as they fall due, until ctx ends. Middleware must have
+// Maintain retries parked events and forgets old ones, until ctx ends. Middleware must have
 // been given its handler.
-func (in *Inbox) RetryParked(ctx context.Context) {
+func (in *Inbox) Maintain(ctx context.Context) {
+	var pruning sync.WaitGroup
+	defer pruning.Wait()
+	pruning.Go(func() { in.Store.Prune(ctx, store.InboxRows, in.Config.Retention, in.Telemetry.Quiet) })
+	in.retryParked(ctx)
+}
+
+func (in *Inbox) retryParked(ctx context.Context) {
 	poll := time.Second
 	if interval := in.Config.RetryParked; interval > 0 {
 		poll = max(min(poll, interval/2), 10*time.Millisecond)

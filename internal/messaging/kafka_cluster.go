@@ -95,8 +95,8 @@ func (k Kafka) createTopic(ctx context.Context, topic string, timeout time.Durat
 	defer admin.Close()
 	layout := k.Config.CreateTopics
 	err = admin.CreateTopic(topic, &sarama.TopicDetail{
-		NumPartitions:     int32(layout.Partitions), //nolint:gosec // the configuration bounds both
-		ReplicationFactor: int16(layout.Replicas),   //nolint:gosec // as above
+		NumPartitions:     int32(layout.Partitions), // the configuration bounds both
+		ReplicationFactor: int16(layout.Replicas),   // as above
 	}, false)
 	if err != nil && !errors.Is(err, sarama.ErrTopicAlreadyExists) {
 		return fmt.Errorf("create topic %q: %w", topic, err)

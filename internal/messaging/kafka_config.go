@@ -34,7 +34,7 @@ func (k Kafka) ClientConfig(ctx context.Context, timeout time.Duration) *sarama.
 
 // dialer gives sarama, which takes no context, connections that end with one.
 type dialer struct {
-	ctx     context.Context //nolint:containedctx // Dial has no parameter for it
+	ctx     context.Context // Dial has no parameter for it
 	timeout time.Duration
 }
 

@@ -30,12 +30,12 @@ type connection struct {
 // sendContext carries a record's key and deadline through the publisher, which has a
 // parameter for neither.
 type sendContext struct {
-	context.Context //nolint:containedctx // it is one
+	context.Context // it is one
 	key             string
 }
 
 func (p *producer) send(ctx context.Context, record Record) error {
-	conn, err := p.acquire() //nolint:contextcheck // a connection outlives the send that opens it
+	conn, err := p.acquire() // a connection outlives the send that opens it
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.Prod
 	if err != nil {
 		return nil, err
 	}
-	send := msg.Context().(*sendContext) //nolint:forcetypeassert,errcheck // producer.send set it
+	send := msg.Context().(*sendContext) // producer.send set it
 	record.Metadata = send
 	if send.key != "" { // an empty key would be hashed, and put all keyless events on one partition
 		record.Key = sarama.StringEncoder(send.key)
@@ -116,11 +116,11 @@ func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.Prod
 type boundedSends struct{ plainTracer }
 
 func (boundedSends) WrapSyncProducer(_ *sarama.Config, p sarama.SyncProducer) sarama.SyncProducer {
-	return boundedProducer{p.(sarama.SyncProducerContext)} //nolint:forcetypeassert,errcheck // sarama promises it
+	return boundedProducer{p.(sarama.SyncProducerContext)} // sarama promises it
 }
 
 type boundedProducer struct{ sarama.SyncProducerContext }
 
 func (p boundedProducer) SendMessage(record *sarama.ProducerMessage) (int32, int64, error) {
-	return p.SendMessageContext(record.Metadata.(*sendContext), record) //nolint:forcetypeassert,errcheck // Marshal set it
+	return p.SendMessageContext(record.Metadata.(*sendContext), record) // Marshal set it
 }

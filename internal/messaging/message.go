@@ -65,11 +65,16 @@ func cloudEventIdentity(headers map[string]string) string {
 	return url.QueryEscape(headers[headerSource]) + "#" + headers[headerID]
 }
 
+// TypeOf returns the type of the event that has these headers.
+func TypeOf(headers map[string]string) string {
+	return cmp.Or(headers[headerType], headers[metadataType], headers[metadataName])
+}
+
 // DeliveredEvent is d as a handler gets it. It shares nothing with d, which may be tried again.
 func DeliveredEvent(topic string, d store.Delivery) Event {
 	e := Event{
 		ID: d.ID, Topic: topic, Key: d.Key, Payload: bytes.Clone(d.Payload), Headers: ownHeaders(d.Headers),
-		Type: cmp.Or(d.Headers[headerType], d.Headers[metadataType], d.Headers[metadataName]),
+		Type: TypeOf(d.Headers),
 	}
 	if d.ID == cloudEventIdentity(d.Headers) {
 		e.ID = d.Headers[headerID]

@@ -115,10 +115,10 @@ func (schema) InsertQuery(topic string, messages message.Messages) (wsql.Query, 
 // publisher calls no other method.
 type executor struct {
 	wsql.ContextExecutor
-	ctx context.Context //nolint:containedctx // the publisher has no parameter for it
+	ctx context.Context // the publisher has no parameter for it
 	tx  *store.Tx
 }
 
 func (e executor) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
-	return e.tx.ExecContext(e.ctx, query, args...) //nolint:contextcheck // see the type
+	return e.tx.ExecContext(e.ctx, query, args...) // see the type
 }

@@ -92,10 +92,15 @@ func (tx *Tx) Unpark(ctx context.Context, p Parked) error {
 	if _, err := tx.store.exec(ctx, tx, "delete_parked", p.seq); err != nil {
 		return err
 	}
-	if _, err := tx.store.exec(ctx, tx, "touch_inbox", p.eventHash); err != nil {
+	return tx.advanceQueue(ctx, p.eventHash, p.aggregate)
+}
+
+// advanceQueue follows an event's leaving its queue.
+func (tx *Tx) advanceQueue(ctx context.Context, eventHash, aggregate []byte) error {
+	if _, err := tx.store.exec(ctx, tx, "touch_inbox", eventHash); err != nil {
 		return err
 	}
-	_, err := tx.store.exec(ctx, tx, "promote_parked", []byte(p.aggregate))
+	_, err := tx.store.exec(ctx, tx, "promote_parked", aggregate)
 	return err
 }
 

@@ -46,6 +46,8 @@ func (postgres) fragments() fragments {
 		after:      "(statement_timestamp() + make_interval(secs => %s))",
 		before:     "(statement_timestamp() - make_interval(secs => %s))",
 		among:      "= ANY (ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)::bigint))",
+		inRows:     "= ANY (ARRAY(",
+		endRows:    "))",
 		elements:   "jsonb_array_elements(%s::jsonb)",
 		skipLocked: "FOR UPDATE SKIP LOCKED",
 		skipFsync:  "(SELECT set_config('synchronous_commit', 'off', true) = 'off')",

@@ -20,13 +20,15 @@ var files embed.FS
 
 // fragments are the bits of SQL that files name in {{ }}. Those with %s take an operand.
 type fragments struct {
-	now        string // the database's clock
-	after      string // that clock plus seconds
-	before     string // that clock minus seconds
-	among      string // operator: is in a JSON array of integers
-	elements   string // table with a column "value": the members of a JSON array
-	skipLocked string // ends a SELECT that passes over rows in others' hands
-	skipFsync  string // true; lets the transaction commit before it is on disk
+	now    string // the database's clock
+	after  string // that clock plus seconds
+	before string // that clock minus seconds
+	among  string // operator: is in a JSON array of integers
+	// inRows and endRows enclose a subquery that runs once, and whose rows are then looked up by index.
+	inRows, endRows string
+	elements        string // table with a column "value": the members of a JSON array
+	skipLocked      string // ends a SELECT that passes over rows in others' hands
+	skipFsync       string // true; lets the transaction commit before it is on disk
 	// unsettled is true of a pending outbox row. It matches no index, so that stale
 	// statistics cannot turn a lookup by seq into a walk through the backlog.
 	unsettled string
@@ -39,7 +41,7 @@ func (f fragments) funcs() template.FuncMap {
 	}
 	return template.FuncMap{
 		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before),
-		"among": applied(f.among), "elements": applied(f.elements),
+		"among": applied(f.among), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
 		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
 	}
 }
@@ -127,7 +129,7 @@ func single[T any](value *T) []any { return []any{value} }
 
 // list encodes the operand of the among fragment.
 func list(numbers []int64) string {
-	text, _ := json.Marshal(numbers) //nolint:errchkjson // integers always encode
+	text, _ := json.Marshal(numbers) // integers always encode
 	return string(text)
 }
 

@@ -55,6 +55,8 @@ func (sqlite) fragments() fragments {
 		after:     clock + ", printf('%.3f seconds', %s))",
 		before:    clock + ", printf('%.3f seconds', -%s))",
 		among:     "IN (SELECT value FROM json_each(%s))",
+		inRows:    "IN (",
+		endRows:   ")",
 		elements:  "json_each(%s)",
 		skipFsync: "true",
 		unsettled: "+sent_at IS NULL AND +skipped_at IS NULL",

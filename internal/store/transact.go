@@ -74,7 +74,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	if err != nil {
 		return unavailable(ctx, fmt.Errorf("begin: %w", err))
 	}
-	defer raw.Rollback() //nolint:errcheck // for a panic; other paths have ended it
+	defer raw.Rollback() // for a panic; other paths have ended it
 	if limit := s.cfg.SlowTransaction; limit > 0 {
 		defer time.AfterFunc(limit, func() {
 			s.log.Warn("a transaction has stayed open too long: move slow work to a run", "name", opts.Name, "limit", limit)

@@ -85,6 +85,9 @@ func (w *Wakeups) Announce(ctx context.Context) {
 	}
 }
 
+// Nudge wakes other processes once, for a caller with no Wakeups. They poll if it fails.
+func (s *Store) Nudge(ctx context.Context, work Work) { _ = s.dialect.announce(ctx, work) }
+
 // Listen receives other processes' hints until ctx ends.
 func (w *Wakeups) Listen(ctx context.Context) {
 	backoff := config.Backoff{Min: 100 * time.Millisecond, Max: 5 * time.Second}

@@ -1,0 +1,103 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+const (
+	requestTimeout = time.Minute
+	maxBodyBytes   = 1 << 20
+)
+
+// api routes the console's calls. The CLI makes the same ones on the Operator.
+func (m *Monitor) api() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("GET /api/status", answer(func(ctx context.Context, _ *http.Request) (Status, error) { return m.Status(ctx) }))
+	mux.Handle("GET /api/outbox", listing(m.ListOutbox))
+	mux.Handle("GET /api/outbox/show", showing(m.ShowOutbox))
+	mux.Handle("POST /api/outbox/retry", m.action(m.RetryOutbox))
+	mux.Handle("POST /api/outbox/skip", m.action(m.SkipOutbox))
+	mux.Handle("GET /api/inbox", listing(m.ListInbox))
+	mux.Handle("GET /api/inbox/show", showing(m.ShowInbox))
+	mux.Handle("POST /api/inbox/retry", m.action(m.RetryInbox))
+	mux.Handle("POST /api/inbox/skip", m.action(m.SkipInbox))
+	return mux
+}
+
+func listing[T any](list func(context.Context, Query) ([]T, error)) http.Handler {
+	return answer(func(ctx context.Context, r *http.Request) (all []T, err error) {
+		get := r.URL.Query().Get
+		q := Query{State: get("state"), Consumer: get("consumer"), Topic: get("topic"), Key: get("key")}
+		if limit := get("limit"); limit != "" {
+			if q.Limit, err = strconv.Atoi(limit); err != nil {
+				return nil, refuse(ErrBadRequest, "limit must be a whole number")
+			}
+		}
+		return list(ctx, q)
+	})
+}
+
+func showing[T any](show func(context.Context, Selection) (T, error)) http.Handler {
+	return answer(func(ctx context.Context, r *http.Request) (T, error) {
+		get := r.URL.Query().Get
+		return show(ctx, Selection{IDs: []string{get("id")}, Consumer: get("consumer"), Topic: get("topic")})
+	})
+}
+
+func (m *Monitor) action(act func(context.Context, Selection) (Changed, error)) http.Handler {
+	return answer(func(ctx context.Context, r *http.Request) (Changed, error) {
+		var s Selection
+		body := json.NewDecoder(r.Body)
+		body.DisallowUnknownFields()
+		if err := body.Decode(&s); err != nil {
+			return Changed{}, refuse(ErrBadRequest, "the body: %s", telemetry.ErrorText(err))
+		}
+		changed, err := act(ctx, s)
+		if err == nil {
+			m.telemetry.Log.Info("an operator acted", "action", r.URL.Path, "count", changed.Count, "from", r.RemoteAddr)
+		}
+		return changed, err
+	})
+}
+
+type problem struct {
+	Error string `json:"error"`
+}
+
+func answer[T any](fn func(context.Context, *http.Request) (T, error)) http.Handler {
+	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		if value, err := fn(ctx, r); err != nil {
+			reply(w, statusOf(err), problem{telemetry.ErrorText(err)})
+		} else {
+			reply(w, http.StatusOK, value)
+		}
+	}), maxBodyBytes)
+}
+
+func reply[T any](w http.ResponseWriter, status int, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // fails only if the caller has gone
+}
+
+func statusOf(err error) int {
+	switch {
+	case errors.Is(err, ErrBadRequest):
+		return http.StatusBadRequest
+	case errors.Is(err, ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, store.ErrChanged):
+		return http.StatusConflict
+	}
+	return http.StatusServiceUnavailable
+}

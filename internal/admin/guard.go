@@ -1,0 +1,77 @@
+package admin
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/config"
+)
+
+// guard decides who may use the console and its API.
+type guard struct {
+	config.Admin
+	// exposed is true on a listener off loopback, where a sidecar makes strangers look local.
+	exposed bool
+}
+
+func (g guard) protect(next http.Handler) http.Handler {
+	next = http.NewCrossOriginProtection().Handler(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		switch {
+		case !g.knowsHost(r.Host):
+			http.Error(w, "this host name is not in admin.hosts", http.StatusForbidden)
+		case g.Token == "" && (g.exposed || !isLocal(r)):
+			http.Error(w, "off loopback the console needs admin.token", http.StatusForbidden)
+		case g.Token != "" && !g.hasToken(r):
+			header.Set("WWW-Authenticate", `Basic realm="Millrace", charset="UTF-8"`)
+			http.Error(w, "give admin.token as a bearer token, or as the password of any user", http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// knowsHost stops a foreign page whose name was rebound to our address. An IP address cannot be rebound.
+func (g guard) knowsHost(hostPort string) bool {
+	host := hostOf(hostPort)
+	if _, err := netip.ParseAddr(host); err == nil {
+		return true
+	}
+	return host != "" && slices.ContainsFunc(append([]string{"localhost", hostOf(g.Listen)}, g.Hosts...),
+		func(known string) bool { return strings.EqualFold(known, host) })
+}
+
+func (g guard) hasToken(r *http.Request) bool {
+	_, given, isBasic := r.BasicAuth()
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); !isBasic && strings.EqualFold(scheme, "Bearer") {
+		given = token
+	}
+	have, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(g.Token)) // hides the length too
+	return subtle.ConstantTimeCompare(have[:], want[:]) == 1
+}
+
+// isLocal reports whether r came from this machine, and not through a proxy that says so.
+func isLocal(r *http.Request) bool {
+	local, known := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	proxied := r.Header.Get("Forwarded") != "" || r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("X-Real-Ip") != ""
+	host := hostOf(r.Host)
+	return !proxied && isLoopback(r.RemoteAddr) && (!known || isLoopback(local.String())) &&
+		(isLoopback(r.Host) || strings.EqualFold(host, "localhost"))
+}
+
+func isLoopback(hostPort string) bool {
+	address, err := netip.ParseAddr(hostOf(hostPort))
+	return err == nil && address.IsLoopback()
+}
+
+func hostOf(hostPort string) string { return (&url.URL{Host: hostPort}).Hostname() }

@@ -1,0 +1,109 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// InboxStates are what ListInbox can select. Parked includes the events queued behind a
+// failed one, and blocked does not.
+func InboxStates() []string { return []string{"parked", "blocked", "skipped", "all"} }
+
+// InboxEvent is an event that the inbox set aside. Its JSON names are public.
+type InboxEvent struct {
+	ID        string    `json:"id"`
+	State     string    `json:"state"` // blocked, queued or skipped
+	Consumer  string    `json:"consumer"`
+	Topic     string    `json:"topic"`
+	Key       string    `json:"key"`
+	Type      string    `json:"type"`
+	Attempts  int       `json:"attempts"`
+	LastError string    `json:"last_error"`
+	ParkedAt  time.Time `json:"parked_at"`
+	TriedAt   time.Time `json:"tried_at,omitzero"`
+	SkippedAt time.Time `json:"skipped_at,omitzero"`
+	*Content            // from ShowInbox only
+}
+
+func inboxEvent(e store.ParkedEntry) InboxEvent {
+	state := "queued"
+	if !e.SkippedAt.IsZero() {
+		state = "skipped"
+	} else if e.IsHead {
+		state = "blocked"
+	}
+	return InboxEvent{
+		ID: e.ID, State: state, Consumer: e.Consumer, Topic: e.Topic, Key: asText(e.Key), Type: asText(messaging.TypeOf(e.Headers)),
+		Attempts: e.Attempts, LastError: e.LastError, ParkedAt: e.ParkedAt, TriedAt: e.TriedAt, SkippedAt: e.SkippedAt,
+	}
+}
+
+// ListInbox lists events in the order in which they were set aside.
+func (o Operator) ListInbox(ctx context.Context, q Query) ([]InboxEvent, error) {
+	state, filter, err := q.check(InboxStates())
+	if err != nil {
+		return nil, err
+	}
+	entries, err := o.Store.ListParked(ctx, state, filter)
+	return mapped(entries, inboxEvent), err
+}
+
+// ShowInbox returns one event with its content. s has one id.
+func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error) {
+	entries, err := o.findParked(ctx, s, "all")
+	if err != nil {
+		return InboxEvent{}, err
+	}
+	latest := entries[len(entries)-1]
+	event := inboxEvent(latest)
+	content, err := o.Store.ParkedContent(ctx, latest.Seq)
+	event.Content = contentOf(content)
+	return event, err
+}
+
+// RetryInbox has a running consumer try these events' aggregates now, each from its first
+// event. It counts aggregates.
+func (o Operator) RetryInbox(ctx context.Context, s Selection) (changed Changed, err error) {
+	if s.All {
+		if err = s.check(true); err == nil {
+			changed.Count, err = o.Store.RetryAllParked(ctx, store.Subscription{Consumer: s.Consumer, Topic: s.Topic})
+		}
+		return changed, err
+	}
+	entries, err := o.findParked(ctx, s, "parked")
+	if err == nil {
+		changed.Count, err = o.Store.RetryParked(ctx, mapped(entries, func(e store.ParkedEntry) int64 { return e.Seq }))
+	}
+	return changed, err
+}
+
+// SkipInbox gives up on parked events for good, which frees those behind them.
+func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
+	entries, err := o.findParked(ctx, s, "parked")
+	if err != nil {
+		return Changed{}, err
+	}
+	return Changed{Count: int64(len(entries))}, o.Store.SkipParked(ctx, entries)
+}
+
+func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]store.ParkedEntry, error) {
+	if err := s.check(false); err != nil {
+		return nil, err
+	}
+	return resolve(s, func(f store.Filter) ([]store.ParkedEntry, error) {
+		found, err := o.Store.ListParked(ctx, state, f)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(found) == 0:
+			return nil, refuse(ErrNotFound, "no parked event has the id %s", quote(f.ID))
+		case slices.ContainsFunc(found, func(e store.ParkedEntry) bool { return e.Consumer != found[0].Consumer || e.Topic != found[0].Topic }):
+			return nil, refuse(ErrBadRequest, "the id %s is parked for several consumers or topics: choose with --consumer and --topic", quote(f.ID))
+		}
+		return found, nil
+	})
+}

@@ -1,0 +1,73 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// gauge is a figure that the database holds, and so is the same in every replica.
+type gauge struct {
+	desc *prometheus.Desc
+	read func(Status) float64
+}
+
+type collector struct {
+	monitor *Monitor
+	up      *prometheus.Desc
+	gauges  []gauge
+}
+
+// Collector returns all the client's metrics, each with the label "service".
+func (m *Monitor) Collector() prometheus.Collector {
+	of := func(name, help string, read func(Status) float64) gauge {
+		return gauge{prometheus.NewDesc(name, help, nil, nil), read}
+	}
+	return prometheus.WrapCollectorWith(prometheus.Labels{"service": m.Config.Service}, collector{
+		monitor: m,
+		up:      prometheus.NewDesc("millrace_database_up", "1 if the database answered this scrape.", nil, nil),
+		gauges: []gauge{
+			of("millrace_outbox_pending", "Events that are not yet sent.", func(s Status) float64 { return float64(s.Outbox.Pending) }),
+			of("millrace_outbox_blocked", "Aggregates whose first pending event has failed.", func(s Status) float64 { return float64(s.Outbox.Blocked) }),
+			of("millrace_outbox_oldest_age_seconds", "Age of the oldest pending event.", func(s Status) float64 { return s.Outbox.OldestAgeSeconds }),
+			of("millrace_outbox_alarm", "1 while that age is over forwarder.alarm_age.", func(s Status) float64 { return flag(s.Outbox.Alarm) }),
+			of("millrace_inbox_parked", "Parked events, with those queued behind them.", func(s Status) float64 { return float64(s.Inbox.Parked) }),
+			of("millrace_inbox_blocked", "Aggregates that have a parked event.", func(s Status) float64 { return float64(s.Inbox.Blocked) }),
+			of("millrace_inbox_alarm", "1 while an event is parked.", func(s Status) float64 { return flag(s.Inbox.Alarm) }),
+		},
+	})
+}
+
+func flag(on bool) float64 {
+	if on {
+		return 1
+	}
+	return 0
+}
+
+func (c collector) Describe(descs chan<- *prometheus.Desc) {
+	for _, counted := range c.monitor.telemetry.Metrics.Collectors() {
+		counted.Describe(descs)
+	}
+	descs <- c.up
+	for _, g := range c.gauges {
+		descs <- g.desc
+	}
+}
+
+// Collect leaves the gauges out while the database is down, since zeros would clear alerts.
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	for _, counted := range c.monitor.telemetry.Metrics.Collectors() {
+		counted.Collect(metrics)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lookTimeout)
+	defer cancel()
+	status, err := c.monitor.Status(ctx)
+	metrics <- prometheus.MustNewConstMetric(c.up, prometheus.GaugeValue, flag(err == nil))
+	if err != nil {
+		return
+	}
+	for _, g := range c.gauges {
+		metrics <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, g.read(status))
+	}
+}

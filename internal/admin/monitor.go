@@ -1,0 +1,78 @@
+package admin
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+const (
+	// countRest is how many times longer than a count took its result is reused. Counting so
+	// takes a fixed share of one connection, whatever the backlog and however many ask.
+	countRest = 20
+	// lookTimeout bounds a look at the database on behalf of a probe or a scraper.
+	lookTimeout = 5 * time.Second
+)
+
+// Monitor watches a running client, and serves what it sees.
+type Monitor struct {
+	Operator
+	telemetry *telemetry.Telemetry
+
+	mu         sync.Mutex // held through a count, so that its callers share it
+	counts     store.Counts
+	freshUntil time.Time
+}
+
+// NewMonitor returns a monitor that does nothing until it is asked.
+func NewMonitor(op Operator, t *telemetry.Telemetry) *Monitor {
+	return &Monitor{Operator: op, telemetry: t}
+}
+
+// Status has fresh alarms, and counts that lag a little when the backlog is large.
+func (m *Monitor) Status(ctx context.Context) (Status, error) {
+	counts, err := m.recentCounts(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	return m.statusWith(ctx, counts)
+}
+
+func (m *Monitor) recentCounts(ctx context.Context) (store.Counts, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if started := time.Now(); started.After(m.freshUntil) {
+		counts, err := m.Store.ReadCounts(ctx)
+		if err != nil {
+			return counts, err
+		}
+		m.counts, m.freshUntil = counts, time.Now().Add(min(countRest*time.Since(started), time.Minute))
+	}
+	return m.counts, nil
+}
+
+// LogAlarms logs each alarm when it is raised and when it clears, until ctx ends.
+func (m *Monitor) LogAlarms(ctx context.Context) {
+	var was Status
+	for every := min(max(m.Config.Forwarder.AlarmAge/4, 100*time.Millisecond), 2*time.Second); wait.Sleep(ctx, every); {
+		now, err := m.statusWith(ctx, store.Counts{})
+		if err != nil {
+			continue // the loops that do the work report an outage
+		}
+		m.logChange(was.Outbox.Alarm, now.Outbox.Alarm, "outbox", "an event has been pending for longer than forwarder.alarm_age: see `millrace outbox list`")
+		m.logChange(was.Inbox.Alarm, now.Inbox.Alarm, "inbox", "an event is parked: see `millrace inbox list`")
+		was = now
+	}
+}
+
+func (m *Monitor) logChange(was, is bool, alarm, cause string) {
+	if is && !was {
+		m.telemetry.Log.Error("alarm raised", "alarm", alarm, "cause", cause)
+	} else if was && !is {
+		m.telemetry.Log.Info("alarm cleared", "alarm", alarm)
+	}
+}

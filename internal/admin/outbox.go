@@ -1,0 +1,150 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// OutboxStates are what ListOutbox can select. Pending includes blocked.
+func OutboxStates() []string { return []string{"pending", "blocked", "sent", "skipped", "all"} }
+
+// OutboxEvent is an outbox row. Its JSON names are public.
+type OutboxEvent struct {
+	ID            string    `json:"id"`
+	State         string    `json:"state"` // pending, blocked, sent or skipped
+	Topic         string    `json:"topic"`
+	Key           string    `json:"key"`
+	Type          string    `json:"type"`
+	Position      int64     `json:"position"`
+	Bytes         int       `json:"bytes"`
+	Attempts      int       `json:"attempts"`
+	LastError     string    `json:"last_error"`
+	CreatedAt     time.Time `json:"created_at"`
+	SentAt        time.Time `json:"sent_at,omitzero"`
+	SkippedAt     time.Time `json:"skipped_at,omitzero"`
+	ReplayedAt    time.Time `json:"replayed_at,omitzero"`
+	NextAttemptAt time.Time `json:"next_attempt_at,omitzero"`
+	*Content                // from ShowOutbox only
+}
+
+func outboxEvent(e store.OutboxEntry) OutboxEvent {
+	state := "pending"
+	switch {
+	case !e.SkippedAt.IsZero():
+		state = "skipped"
+	case !e.SentAt.IsZero():
+		state = "sent"
+	case e.Attempts > 0:
+		state = "blocked"
+	}
+	return OutboxEvent{
+		ID: e.ID, State: state, Topic: e.Topic, Key: asText(e.Key), Type: e.Type, Position: e.Position, Bytes: e.Size,
+		Attempts: e.Attempts, LastError: e.LastError, CreatedAt: e.CreatedAt, SentAt: e.SentAt, SkippedAt: e.SkippedAt,
+		ReplayedAt: e.ReplayedAt, NextAttemptAt: e.NextAttemptAt,
+	}
+}
+
+// ListOutbox lists pending and blocked events oldest first, and others newest first.
+func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error) {
+	state, filter, err := q.check(OutboxStates())
+	if err = cmp.Or(err, checkText(q.Key)); err != nil {
+		return nil, err
+	}
+	entries, err := o.Store.ListOutbox(ctx, state, filter)
+	if state == "all" && q.Topic != "" && q.Key != "" { // racing writers number rows out of commit order
+		slices.SortFunc(entries, func(a, b store.OutboxEntry) int { return cmp.Compare(b.Position, a.Position) })
+	}
+	return mapped(entries, outboxEvent), err
+}
+
+// ShowOutbox returns one event with its content. Of rows with equal ids, it is the first
+// that is pending, or else the newest. s has one id.
+func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, error) {
+	entries, err := o.findOutbox(ctx, s, "pending", "all")
+	if err != nil {
+		return OutboxEvent{}, err
+	}
+	event := outboxEvent(entries[0])
+	content, err := o.Store.OutboxContent(ctx, entries[0].Seq)
+	event.Content = contentOf(content)
+	return event, err
+}
+
+// RetryOutbox ends the backoff of pending events.
+func (o Operator) RetryOutbox(ctx context.Context, s Selection) (changed Changed, err error) {
+	defer o.Store.Nudge(ctx, store.Events)
+	if s.All {
+		if err = s.check(true); err == nil {
+			changed.Count, err = o.Store.RetryAllOutbox(ctx, s.Topic)
+		}
+		return changed, err
+	}
+	entries, err := o.findOutbox(ctx, s, "pending")
+	if err == nil {
+		changed.Count, err = o.Store.RetryOutbox(ctx, outboxSeqs(entries))
+	}
+	return changed, err
+}
+
+// SkipOutbox gives up on pending events for good, which frees those behind them.
+func (o Operator) SkipOutbox(ctx context.Context, s Selection) (Changed, error) {
+	entries, err := o.findOutbox(ctx, s, "pending")
+	if err != nil {
+		return Changed{}, err
+	}
+	defer o.Store.Nudge(ctx, store.Events)
+	return Changed{Count: int64(len(entries))}, o.Store.SkipOutbox(ctx, outboxSeqs(entries))
+}
+
+// Replay sends retained, sent events again under their ids. A dry run only counts them.
+func (o Operator) Replay(ctx context.Context, r store.Replay, dryRun bool) (changed Changed, err error) {
+	switch err = checkText(r.Topic, r.Key); {
+	case err != nil:
+	case r == store.Replay{}:
+		err = refuse(ErrBadRequest, "say what to replay: give a topic, a key or a time")
+	case !r.Until.IsZero() && !r.Since.Before(r.Until):
+		err = refuse(ErrBadRequest, "since must be before until")
+	case dryRun:
+		changed.Count, err = o.Store.CountReplay(ctx, r)
+	default:
+		changed.Count, err = o.Store.Replay(ctx, r)
+		o.Store.Nudge(ctx, store.Events)
+	}
+	return changed, err
+}
+
+func outboxSeqs(entries []store.OutboxEntry) []int64 {
+	return mapped(entries, func(e store.OutboxEntry) int64 { return e.Seq })
+}
+
+// findOutbox returns each id's rows in the first of the states that has any.
+func (o Operator) findOutbox(ctx context.Context, s Selection, states ...string) ([]store.OutboxEntry, error) {
+	if err := s.check(false); err != nil {
+		return nil, err
+	}
+	return resolve(s, func(f store.Filter) ([]store.OutboxEntry, error) {
+		for _, state := range states {
+			found, err := o.Store.ListOutbox(ctx, state, f)
+			if slices.ContainsFunc(found, func(e store.OutboxEntry) bool { return e.Topic != found[0].Topic }) {
+				return nil, refuse(ErrBadRequest, "the id %s is in several topics: choose one with --topic", quote(f.ID))
+			} else if err != nil || len(found) > 0 {
+				return found, err
+			}
+		}
+		return nil, o.explainAbsence(ctx, f)
+	})
+}
+
+func (o Operator) explainAbsence(ctx context.Context, f store.Filter) error {
+	settled, err := o.Store.ListOutbox(ctx, "all", f)
+	if err != nil {
+		return err
+	} else if len(settled) > 0 {
+		return refuse(ErrNotFound, "the event %s is already %s; nothing was changed", quote(f.ID), outboxEvent(settled[0]).State)
+	}
+	return refuse(ErrNotFound, "the outbox has no event with the id %s", quote(f.ID))
+}

@@ -1,0 +1,83 @@
+package admin
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/millrace/millrace/internal/wait"
+)
+
+//go:embed console
+var assets embed.FS
+
+// Handler serves health, metrics and the console, for mounting in another server.
+func (m *Monitor) Handler() http.Handler { return m.routes(guard{Admin: m.Config.Admin}) }
+
+func (m *Monitor) routes(g guard) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m.Collector(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	pages, _ := fs.Sub(assets, "console") // fails only on a bad name
+	console := m.api()
+	console.Handle("GET /", http.FileServerFS(pages))
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", m.ready)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.Handle("/", g.protect(console))
+	return mux
+}
+
+// ready does not ask Kafka: riding out its outages is what the outbox is for.
+func (m *Monitor) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), lookTimeout)
+	defer cancel()
+	if err := m.Store.CheckSchema(ctx); err != nil {
+		http.Error(w, "the database is unreachable, or its schema is not this build's", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+// Serve serves on admin.listen until ctx ends.
+func (m *Monitor) Serve(ctx context.Context) error {
+	listener, err := new(net.ListenConfig).Listen(context.WithoutCancel(ctx), "tcp", m.Config.Admin.Listen)
+	if err != nil {
+		return fmt.Errorf("millrace: admin.listen: %w", err)
+	}
+	g := guard{Admin: m.Config.Admin, exposed: !isLoopback(listener.Addr().String())}
+	m.telemetry.Log.Info("serving health, metrics and the console", "url", "http://"+listener.Addr().String())
+	if g.exposed && g.Token == "" {
+		m.telemetry.Log.Warn("the console is off: admin.listen is not loopback, so it needs admin.token")
+	}
+	server := &http.Server{
+		Handler: m.routes(g), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err = <-served:
+	case <-ctx.Done():
+		grace, cancel := wait.Outlive(ctx, time.Second)
+		defer cancel()
+		if server.Shutdown(grace) != nil {
+			_ = server.Close() // a client that lingers must not hold up the stop
+		}
+		err = <-served
+	}
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return fmt.Errorf("millrace: admin.listen: %w", err)
+}

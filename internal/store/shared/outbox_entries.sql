@@ -1,0 +1,5 @@
+{{/* The start of each list_outbox query. An empty filter matches all. */ -}}
+SELECT seq, id, topic, aggregate_key, type, position, size, created_at, sent_at, skipped_at, replayed_at,
+    attempts, next_attempt_at, coalesce(last_error, '')
+FROM millrace_outbox
+WHERE ($1 = '' OR id = $1) AND ($2 = '' OR topic = $2) AND ($3 = '' OR aggregate_key = $3)
