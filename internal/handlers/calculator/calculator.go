@@ -1,0 +1,36 @@
+// Package calculator quotes loans, takes applications, and keeps their status and timeline.
+package calculator
+
+import (
+	"context"
+	"embed"
+	"log/slog"
+	"net/http"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/handlers/events"
+	"github.com/millrace/millrace/internal/handlers/schema"
+	"github.com/millrace/millrace/internal/handlers/web"
+)
+
+// Name is the service's name, as a producer and as a consumer.
+const Name = "calculator"
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+type service struct{ client *millrace.Client }
+
+// Register creates the service's tables, and adds its handlers to client and its routes to mux.
+func Register(ctx context.Context, client *millrace.Client, mux *http.ServeMux, log *slog.Logger) error {
+	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
+		return err
+	}
+	s := service{client}
+	mux.Handle("GET /api/quote", web.Handler(log, getQuote))
+	mux.Handle("POST /api/applications", web.Handler(log, s.postApplication))
+	mux.Handle("GET /api/applications/{id}", web.Handler(log, s.getApplication))
+	return events.Consume(client, Name,
+		follow[events.RiskAssessed](statusAssessed),
+	)
+}

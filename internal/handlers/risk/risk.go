@@ -1,0 +1,46 @@
+// Package risk holds each application against the lending limits.
+package risk
+
+import (
+	"context"
+	"embed"
+	"fmt"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/handlers/events"
+	"github.com/millrace/millrace/internal/handlers/schema"
+)
+
+// Name is the service's name, as a producer and as a consumer.
+const Name = "risk"
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+type service struct{ rules Rules }
+
+// Register creates the service's tables, and adds its handler to client.
+func Register(ctx context.Context, client *millrace.Client, rules Rules) error {
+	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
+		return err
+	}
+	return events.Consume(client, Name, events.On(service{rules}.onSubmitted))
+}
+
+// onSubmitted's row, its event and the inbox's record commit together. The primary key still
+// stops a repeat that comes after the inbox has forgotten the first.
+func (s service) onSubmitted(ctx context.Context, tx *millrace.Tx, application events.ApplicationSubmitted) error {
+	verdict := s.rules.assess(application, events.Now(application.ApplicationID))
+	result, err := tx.ExecContext(ctx, `
+		INSERT INTO assessments (application_id, acceptable, monthly_payment, rate, max_loan_to_value, max_payment_to_income)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+		verdict.ApplicationID, verdict.Acceptable, verdict.MonthlyPayment.String(),
+		s.rules.Rate.String(), s.rules.MaxLoanToValue.String(), s.rules.MaxPaymentToIncome.String())
+	if err != nil {
+		return fmt.Errorf("store the assessment: %w", err)
+	}
+	if stored, err := result.RowsAffected(); err != nil || stored == 0 {
+		return err
+	}
+	return events.Publish(ctx, tx, verdict)
+}

@@ -1,0 +1,38 @@
+package risk
+
+import (
+	"fmt"
+
+	"github.com/millrace/millrace/internal/handlers/events"
+	"github.com/millrace/millrace/internal/handlers/money"
+)
+
+// Rules are the lending limits. A loan exactly at a limit is acceptable.
+type Rules struct {
+	Rate               money.Percent // yearly; sets the payment that the income must bear
+	MaxLoanToValue     money.Percent
+	MaxPaymentToIncome money.Percent
+}
+
+// DefaultRules returns the rules in force where the configuration is silent.
+func DefaultRules() Rules {
+	return Rules{
+		Rate:               money.WholePercent(5),
+		MaxLoanToValue:     money.WholePercent(80),
+		MaxPaymentToIncome: money.WholePercent(45),
+	}
+}
+
+func (r Rules) assess(a events.ApplicationSubmitted, fact events.Fact) events.RiskAssessed {
+	payment := a.MonthlyPayment(r.Rate)
+	var reasons []string
+	if !r.MaxLoanToValue.Covers(a.Amount, a.PropertyValue) {
+		reasons = append(reasons, fmt.Sprintf("the loan is over %s%% of the property's value", r.MaxLoanToValue))
+	}
+	if !r.MaxPaymentToIncome.Covers(payment, a.MonthlyIncome) {
+		reasons = append(reasons, fmt.Sprintf("the monthly payment is over %s%% of the income", r.MaxPaymentToIncome))
+	}
+	return events.RiskAssessed{
+		Fact: fact, Acceptable: len(reasons) == 0, Reasons: reasons, Rate: r.Rate, MonthlyPayment: payment,
+	}
+}
