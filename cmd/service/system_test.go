@@ -1,0 +1,103 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/proctest"
+)
+
+func TestTheEmbeddedSystemKeepsItsApplicationsThroughAStopAndACrash(t *testing.T) {
+	t.Parallel()
+	data := filepath.Join(t.TempDir(), "my data #1 100%")
+	first := launch(t, nil, "--data", data).ready()
+	sound := first.apply("4500000")
+	require.True(t, first.verdict(sound).Acceptable)
+	require.Equal(t, "16104.65", first.verdict(sound).MonthlyPayment.String())
+	beforeStop := first.apply("3000000")
+	first.stop(syscall.SIGTERM)
+	require.FileExists(t, filepath.Join(data, "risk.db"))
+
+	second := launch(t, nil, "--data", data).ready()
+	require.Equal(t, []string{"the loan is over 80% of the property's value"}, second.verdict(beforeStop).Reasons)
+	beforeCrash := second.apply("4500000")
+	second.Kill()
+
+	third := launch(t, nil, "--data", data).ready()
+	for _, id := range []string{beforeCrash, third.apply("4500000"), sound} {
+		require.True(t, third.verdict(id).Acceptable)
+	}
+	third.stop(syscall.SIGINT)
+}
+
+func TestASecondProcessOnTheSameDataIsRefusedAndChangesNothing(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	first := launch(t, nil, "--data", data).ready()
+	written := filepath.Join(data, "calculator.yaml")
+	before, err := os.ReadFile(written)
+	require.NoError(t, err)
+
+	second := launch(t, nil, "--data", data)
+	require.Equal(t, exitFailed, second.Wait())
+	require.Contains(t, second.Output(), "--data: another broker is using")
+
+	after, err := os.ReadFile(written)
+	require.NoError(t, err)
+	require.Equal(t, string(before), string(after))
+	first.verdict(first.apply("4500000"))
+	requireHealthy(t, written, nil)
+}
+
+func TestTwoReplicasRunFromTheShippedFilesOnPostgresAndApacheKafka(t *testing.T) {
+	t.Parallel()
+	brokers := kafkatest.Apache(t)
+	env := []string{
+		"CALCULATOR_DATABASE_URL=" + dbtest.Postgres(t),
+		"RISK_DATABASE_URL=" + dbtest.Postgres(t),
+		"KAFKA_BROKERS=" + strings.Join(brokers, ","),
+	}
+	a, b := launch(t, env, "--config", "../../config/service.yaml"), launch(t, env, "--config", "../../config/service.yaml")
+	sound, unsound := a.ready().apply("4500000"), b.ready().apply("3000000")
+	require.True(t, b.verdict(sound).Acceptable)
+	require.False(t, a.verdict(unsound).Acceptable)
+	a.stop(syscall.SIGTERM)
+	require.True(t, b.verdict(b.apply("4500000")).Acceptable)
+	b.stop(syscall.SIGTERM)
+
+	var keys []string
+	for _, record := range kafkatest.Records(t, brokers, "mortgage.risk") {
+		keys = append(keys, string(record.Key))
+	}
+	require.Subset(t, keys, []string{sound, unsound})
+	requireHealthy(t, "../../config/services/risk.yaml", env)
+}
+
+func TestRiskFollowsTheRulesInTheFile(t *testing.T) {
+	t.Parallel()
+	kafka := kafkatest.Fake(t, broker.Options{AutoCreateTopics: true})
+	path := writeSettings(t, kafka.Addrs()[0], "\ufeff"+strings.ReplaceAll(minimalSettings+
+		"  rate_percent: 6.5\n  max_loan_to_value_percent: 50\n  max_payment_to_income_percent: 20.5\n", "\n", "\r\n"))
+	s := launch(t, nil, "--config", path).ready()
+	verdict := s.verdict(s.apply("4500000"))
+	require.Equal(t, "18962.04", verdict.MonthlyPayment.String())
+	require.Equal(t, []string{
+		"the loan is over 50% of the property's value", "the monthly payment is over 20.5% of the income",
+	}, verdict.Reasons)
+}
+
+func requireHealthy(t *testing.T, configPath string, env []string) {
+	status := proctest.Start(t, proctest.Command{
+		Path: proctest.Build(t, "cmd/millrace"), Args: []string{"status", "--json", "--config", configPath}, Env: env,
+	})
+	require.Zero(t, status.Wait())
+	require.Regexp(t, `"parked": ?0`, status.Stdout())
+}
