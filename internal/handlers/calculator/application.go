@@ -23,7 +23,7 @@ type entry struct {
 }
 
 func (s service) getApplication(w http.ResponseWriter, r *http.Request) error {
-	notFound := &web.Problem{Status: http.StatusNotFound, Field: "id", Message: "id names no application"}
+	notFound := &web.RequestError{Status: http.StatusNotFound, Field: "id", Message: "id names no application"}
 	id, err := uuid.Parse(r.PathValue("id"))
 	if err != nil {
 		return notFound

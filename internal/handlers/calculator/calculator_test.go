@@ -60,7 +60,7 @@ func (r rig) requireRows(want int, tables ...string) {
 func (r rig) requireProblem(answer *httptest.ResponseRecorder, status int, field, input string) {
 	r.t.Helper()
 	require.Equal(r.t, status, answer.Code, "%.200s", input)
-	var problem web.Problem
+	var problem web.RequestError
 	require.NoError(r.t, json.Unmarshal(answer.Body.Bytes(), &problem))
 	require.Equal(r.t, field, problem.Field, "%.200s", input)
 	require.Contains(r.t, problem.Message, field)
@@ -108,7 +108,7 @@ func TestAQuoteIsExactOrNamesItsBadField(t *testing.T) {
 		"amount=1000&rate=-5&years=30":        "rate",
 		"amount=1000&rate=5&rate=6&years=30":  "rate",
 		"amount=1000&rate=5&years=2000000000": "years",
-		"amount=1000&rate=5&yaers=30":         "yaers",
+		"amount=1000&rate=5&months=30":        "months",
 		"amount=1000&rate=5%&years=30":        "query",
 	} {
 		r.requireProblem(r.get("/api/quote?"+query), http.StatusBadRequest, field, query)

@@ -45,7 +45,7 @@ func (s service) postApplication(w http.ResponseWriter, r *http.Request) error {
 		return submit(ctx, tx, application)
 	})
 	if errors.Is(err, millrace.ErrCommitUnknown) {
-		return errors.Join(err, &web.Problem{
+		return errors.Join(err, &web.RequestError{
 			Status:  http.StatusServiceUnavailable,
 			Message: "the application may have been stored: look at " + location + " before you send it again",
 		})

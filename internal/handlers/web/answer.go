@@ -9,34 +9,34 @@ import (
 	"net/http"
 )
 
-// Problem is an error whose text is meant for the caller.
-type Problem struct {
+// RequestError is an error whose text is meant for the caller.
+type RequestError struct {
 	Status  int    `json:"-"`
 	Message string `json:"error"`
 	Field   string `json:"field,omitempty"`
 }
 
-func (p *Problem) Error() string { return p.Message }
+func (p *RequestError) Error() string { return p.Message }
 
-func invalid(field, rule string) *Problem {
-	return &Problem{Status: http.StatusBadRequest, Field: field, Message: field + " " + rule}
+func invalid(field, rule string) *RequestError {
+	return &RequestError{Status: http.StatusBadRequest, Field: field, Message: field + " " + rule}
 }
 
-// Handler answers fn's Problem as it is. Any other error is logged, and the caller sees none of it.
+// Handler answers fn's RequestError as it is. Any other error is logged, and the caller sees none of it.
 func Handler(log *slog.Logger, fn func(http.ResponseWriter, *http.Request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		err := fn(w, r)
 		if err == nil {
 			return
 		}
-		problem, ok := errors.AsType[*Problem](err)
+		problem, ok := errors.AsType[*RequestError](err)
 		if !ok {
-			problem = &Problem{Status: http.StatusInternalServerError, Message: "the request failed; the service's log says why"}
+			problem = &RequestError{Status: http.StatusInternalServerError, Message: "the request failed; the service's log says why"}
 		}
 		if problem.Status >= http.StatusInternalServerError && !errors.Is(r.Context().Err(), context.Canceled) {
 			log.ErrorContext(r.Context(), "a request failed", "route", r.Pattern, "error", err)
 		}
-		_ = Answer(w, problem.Status, problem) // a Problem always encodes
+		_ = Answer(w, problem.Status, problem) // a RequestError always encodes
 	})
 }
 

@@ -84,7 +84,7 @@ func field[T any](in *Input, name string, parse func(string) (T, error), rule st
 	return parsed
 }
 
-// Err returns a Problem if any field was bad, missing or not asked for. The last comes
+// Err returns a RequestError if any field was bad, missing or not asked for. The last comes
 // first, because a misspelled name explains a missing one.
 func (in *Input) Err() error {
 	if len(in.unread) > 0 {
