@@ -10,11 +10,15 @@ import (
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
-var errClosed = errors.New("millrace: the client is closed")
+var (
+	errClosed      = errors.New("millrace: the client is closed")
+	errNilFunction = errors.New("the function is nil")
+)
 
 // Client is one service's outbox, inbox and background work. It is safe for concurrent use.
 type Client struct {
@@ -34,6 +38,10 @@ type Client struct {
 	running   bool
 	inboxes   map[store.Subscription]bool
 	consumers []consumer
+	engine    *runs.Engine
+	// misregistered is for Run to report, since a job's constructor returns no error.
+	misregistered error
+	subscribers   sync.Map // a domain event's type to its subscriberList
 }
 
 // Open connects to the database. It does not need Kafka to be up, nor the schema to exist.
@@ -59,6 +67,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	}
 	c.monitor = admin.NewMonitor(admin.Operator{Store: c.store, Config: settings}, c.telemetry)
 	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
+	c.engine = &runs.Engine{Config: settings.Runs, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	c.background.Go(func() { c.wakeups.Announce(c.lifetime) })
 	return c, nil

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 
+	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 )
@@ -30,21 +31,35 @@ func Isolation(level sql.IsolationLevel) TxOption {
 // deadlock or a serialization failure fn runs again, up to ten times in all, so it must have
 // no effects but those through tx. It is an error inside a transaction, a handler or a run.
 func (c *Client) Command(ctx context.Context, fn func(context.Context, *Tx) error, opts ...TxOption) error {
-	if _, nested := TxFrom(ctx); nested {
-		return errors.New("millrace: Command inside a transaction or a handler would commit apart from it: use the Tx at hand, or TxFrom(ctx)")
+	if _, inRun := runs.From(ctx); inRun {
+		return runs.ErrUseWithTx
 	}
-	return c.transact(ctx, fn, opts)
+	return c.WithTx(ctx, fn, opts...)
 }
 
-func (c *Client) transact(ctx context.Context, fn func(context.Context, *Tx) error, opts []TxOption) (err error) {
+// WithTx is the one way to a transaction in a run or a schedule. It commits only if this
+// worker still holds the run, and PostgreSQL ends it if it idles for a whole runs.lease.
+// Elsewhere it is [Client.Command].
+func (c *Client) WithTx(ctx context.Context, fn func(context.Context, *Tx) error, opts ...TxOption) (err error) {
+	if _, nested := TxFrom(ctx); nested {
+		return errors.New("millrace: a transaction inside another, or in a handler, would commit apart from it: use the Tx at hand, or TxFrom(ctx)")
+	}
+	transact := c.store.Transact
+	claim, inRun := runs.From(ctx)
+	if inRun {
+		if !claim.On(c.store) {
+			return errors.New("millrace: WithTx was called on another client than the run's own, which could not fence it")
+		}
+		transact = claim.Transact
+	}
 	o := txOptions{store.TxOptions{Name: runtime.FuncForPC(reflect.ValueOf(fn).Pointer()).Name()}}
 	for _, opt := range opts {
 		opt(&o)
 	}
 	ctx, span := c.telemetry.Tracer.Start(ctx, "command")
 	defer func() { telemetry.End(span, err) }()
-	err = c.store.Transact(ctx, o.TxOptions, func(inner *store.Tx) error {
-		tx := &Tx{client: c, inner: inner}
+	err = transact(ctx, o.TxOptions, func(inner *store.Tx) error {
+		tx := &Tx{client: c, inner: inner, claim: claim}
 		return fn(tx.enter(ctx), tx)
 	})
 	if errors.Is(err, store.ErrCommitUnknown) {

@@ -62,7 +62,7 @@ type eventKey struct{}
 func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx, Event) error, opts ...HandlerOption) error {
 	return c.register("a handler", func() error {
 		if fn == nil {
-			return errors.New("the function is nil")
+			return errNilFunction
 		}
 		inbox, err := c.newInbox(consumerName, topic, opts)
 		if err != nil {

@@ -36,6 +36,9 @@ func (tx *Tx) Publish(ctx context.Context, events ...Event) error {
 }
 
 func (tx *Tx) publish(ctx context.Context, events []messaging.Event) error {
+	if err := tx.checkFenced(ctx); err != nil {
+		return err
+	}
 	c := tx.client
 	outbox := messaging.Outbox{Service: c.cfg.Service, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes}
 	if err := outbox.Publish(ctx, tx.inner, events); err != nil {

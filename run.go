@@ -38,6 +38,7 @@ func (c *Client) Run(ctx context.Context) error {
 	}
 	loop(c.wakeups.Listen)
 	loop(c.monitor.LogAlarms)
+	loop(c.engine.Run)
 	if c.cfg.Admin.Listen != "" {
 		group.Go(func() error { return c.monitor.Serve(ctx) })
 	}
@@ -62,6 +63,8 @@ func (c *Client) beginRun() error {
 		return errClosed
 	case c.running:
 		return errors.New("millrace: Run is already running")
+	case c.misregistered != nil:
+		return c.misregistered
 	case c.transport == nil && len(c.cfg.Kafka.Brokers) == 0 && (sends || receives):
 		return errors.New("millrace: kafka.brokers is empty, but the forwarder or a handler needs it")
 	case c.transport != nil && sends && c.transport.Publisher == nil:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 )
 
@@ -11,6 +12,7 @@ import (
 type Tx struct {
 	client *Client
 	inner  *store.Tx
+	claim  *runs.Claim     // the run that fences it, if any
 	ctx    context.Context // for Publisher, whose messages may have none
 }
 
@@ -32,6 +34,14 @@ func TxFrom(ctx context.Context) (*Tx, bool) {
 func (tx *Tx) enter(ctx context.Context) context.Context {
 	tx.ctx = context.WithValue(ctx, txKey{}, tx)
 	return tx.ctx
+}
+
+// checkFenced catches a run that began a transaction on a pool of the caller's own.
+func (tx *Tx) checkFenced(ctx context.Context) error {
+	if claim, inRun := runs.From(ctx); inRun && claim.On(tx.client.store) && tx.claim == nil {
+		return runs.ErrUseWithTx
+	}
+	return nil
 }
 
 // ExecContext is [sql.Tx.ExecContext].

@@ -29,13 +29,17 @@ func (m *Monitor) api() *http.ServeMux {
 	mux.Handle("GET /api/inbox/show", showing(m.ShowInbox))
 	mux.Handle("POST /api/inbox/retry", m.action(m.RetryInbox))
 	mux.Handle("POST /api/inbox/skip", m.action(m.SkipInbox))
+	mux.Handle("GET /api/runs", listing(m.ListRuns))
+	mux.Handle("GET /api/runs/show", showing(m.ShowRun))
+	mux.Handle("POST /api/runs/retry", m.action(m.RetryRuns))
+	mux.Handle("POST /api/runs/cancel", m.action(m.CancelRuns))
 	return mux
 }
 
 func listing[T any](list func(context.Context, Query) ([]T, error)) http.Handler {
 	return answer(func(ctx context.Context, r *http.Request) (all []T, err error) {
 		get := r.URL.Query().Get
-		q := Query{State: get("state"), Consumer: get("consumer"), Topic: get("topic"), Key: get("key")}
+		q := Query{State: get("state"), Consumer: get("consumer"), Topic: get("topic"), Key: get("key"), Kind: get("kind")}
 		if limit := get("limit"); limit != "" {
 			if q.Limit, err = strconv.Atoi(limit); err != nil {
 				return nil, refuse(ErrBadRequest, "limit must be a whole number")
@@ -96,7 +100,7 @@ func statusOf(err error) int {
 		return http.StatusBadRequest
 	case errors.Is(err, ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, store.ErrChanged):
+	case errors.Is(err, store.ErrChanged), errors.Is(err, store.ErrTwin):
 		return http.StatusConflict
 	}
 	return http.StatusServiceUnavailable

@@ -13,9 +13,9 @@ type gauge struct {
 }
 
 type collector struct {
-	monitor *Monitor
-	up      *prometheus.Desc
-	gauges  []gauge
+	monitor     *Monitor
+	up, overdue *prometheus.Desc
+	gauges      []gauge
 }
 
 // Collector returns all the client's metrics, each with the label "service".
@@ -26,6 +26,7 @@ func (m *Monitor) Collector() prometheus.Collector {
 	return prometheus.WrapCollectorWith(prometheus.Labels{"service": m.Config.Service}, collector{
 		monitor: m,
 		up:      prometheus.NewDesc("millrace_database_up", "1 if the database answered this scrape.", nil, nil),
+		overdue: prometheus.NewDesc("millrace_schedule_overdue_seconds", "How long ago a schedule's next tick was due.", []string{"schedule"}, nil),
 		gauges: []gauge{
 			of("millrace_outbox_pending", "Events that are not yet sent.", func(s Status) float64 { return float64(s.Outbox.Pending) }),
 			of("millrace_outbox_blocked", "Aggregates whose first pending event has failed.", func(s Status) float64 { return float64(s.Outbox.Blocked) }),
@@ -34,6 +35,10 @@ func (m *Monitor) Collector() prometheus.Collector {
 			of("millrace_inbox_parked", "Parked events, with those queued behind them.", func(s Status) float64 { return float64(s.Inbox.Parked) }),
 			of("millrace_inbox_blocked", "Aggregates that have a parked event.", func(s Status) float64 { return float64(s.Inbox.Blocked) }),
 			of("millrace_inbox_alarm", "1 while an event is parked.", func(s Status) float64 { return flag(s.Inbox.Alarm) }),
+			of("millrace_runs_waiting", "Runs that no worker holds, due or not.", func(s Status) float64 { return float64(s.Runs.Waiting) }),
+			of("millrace_runs_running", "Runs that a worker holds.", func(s Status) float64 { return float64(s.Runs.Running) }),
+			of("millrace_runs_failed", "Retained runs that have failed for good.", func(s Status) float64 { return float64(s.Runs.Failed) }),
+			of("millrace_runs_overdue_seconds", "How long ago the first waiting run was due.", func(s Status) float64 { return s.Runs.OverdueSeconds }),
 		},
 	})
 }
@@ -50,6 +55,7 @@ func (c collector) Describe(descs chan<- *prometheus.Desc) {
 		counted.Describe(descs)
 	}
 	descs <- c.up
+	descs <- c.overdue
 	for _, g := range c.gauges {
 		descs <- g.desc
 	}
@@ -69,5 +75,8 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	for _, g := range c.gauges {
 		metrics <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, g.read(status))
+	}
+	for _, s := range status.Schedules {
+		metrics <- prometheus.MustNewConstMetric(c.overdue, prometheus.GaugeValue, s.OverdueSeconds, s.Name)
 	}
 }

@@ -40,8 +40,8 @@ func refuse(kind error, format string, args ...any) error {
 
 // Query asks for a list. An empty field matches all, and an empty State is the list's first.
 type Query struct {
-	State, Consumer, Topic, Key string
-	Limit                       int
+	State, Consumer, Topic, Key, Kind string
+	Limit                             int
 }
 
 func (q Query) check(states []string) (state string, filter store.Filter, err error) {
@@ -52,7 +52,7 @@ func (q Query) check(states []string) (state string, filter store.Filter, err er
 	case limit < 1 || limit > MaxLimit:
 		err = refuse(ErrBadRequest, "limit must be from 1 to %d", MaxLimit)
 	}
-	return state, store.Filter{Consumer: q.Consumer, Topic: q.Topic, Key: q.Key, Limit: limit}, cmp.Or(err, checkText(q.Consumer, q.Topic))
+	return state, store.Filter{Consumer: q.Consumer, Topic: q.Topic, Key: q.Key, Limit: limit}, cmp.Or(err, checkText(q.Consumer, q.Topic, q.Kind))
 }
 
 func checkText(values ...string) error {
@@ -70,6 +70,7 @@ type Selection struct {
 	All      bool     `json:"all"`
 	Consumer string   `json:"consumer"`
 	Topic    string   `json:"topic"`
+	Kind     string   `json:"kind"` // narrows All, for runs
 }
 
 func (s Selection) check(allowAll bool) error {
@@ -83,7 +84,7 @@ func (s Selection) check(allowAll bool) error {
 	case len(s.IDs) > MaxLimit:
 		return refuse(ErrBadRequest, "give at most %d ids", MaxLimit)
 	}
-	return checkText(append([]string{s.Consumer, s.Topic}, s.IDs...)...)
+	return checkText(append([]string{s.Consumer, s.Topic, s.Kind}, s.IDs...)...)
 }
 
 // resolve finds what each id names, and fails before anything is changed if one names nothing.

@@ -4,6 +4,7 @@ package admin
 import (
 	"context"
 	"math"
+	"time"
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/store"
@@ -17,10 +18,37 @@ type Operator struct {
 
 // Status is the state of a service's work. Its JSON names are public.
 type Status struct {
-	Service string       `json:"service"`
-	Outbox  OutboxStatus `json:"outbox"`
-	Inbox   InboxStatus  `json:"inbox"`
+	Service   string           `json:"service"`
+	Outbox    OutboxStatus     `json:"outbox"`
+	Inbox     InboxStatus      `json:"inbox"`
+	Runs      RunsStatus       `json:"runs"`
+	Schedules []ScheduleStatus `json:"schedules"`
 }
+
+// RunsStatus is the state of background work.
+type RunsStatus struct {
+	Waiting int64 `json:"waiting"`
+	Running int64 `json:"running"`
+	Failed  int64 `json:"failed"`
+	// OverdueSeconds is how long ago the first waiting run was due.
+	OverdueSeconds float64 `json:"overdue_seconds"`
+}
+
+// ScheduleStatus is the state of one schedule. Its runs have the kind "schedule:" and its name.
+type ScheduleStatus struct {
+	Name           string    `json:"name"`
+	Spec           string    `json:"spec"`
+	NextAt         time.Time `json:"next_at"`
+	LastTickAt     time.Time `json:"last_tick_at,omitzero"`
+	Busy           bool      `json:"busy"` // its last tick has not finished
+	OverdueSeconds float64   `json:"overdue_seconds"`
+}
+
+func scheduleStatus(s store.Schedule) ScheduleStatus {
+	return ScheduleStatus{Name: s.Name, Spec: s.Spec, NextAt: s.NextAt, LastTickAt: s.LastTickAt, Busy: s.Busy, OverdueSeconds: seconds(s.Now.Sub(s.NextAt))}
+}
+
+func seconds(d time.Duration) float64 { return float64(max(d, 0).Milliseconds()) / 1000 }
 
 // OutboxStatus is the state of sending.
 type OutboxStatus struct {
@@ -53,13 +81,19 @@ func (o Operator) Status(ctx context.Context) (Status, error) {
 
 func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, error) {
 	alarms, err := o.Store.ReadAlarms(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	schedules, err := o.Store.Schedules(ctx)
 	return Status{
 		Service: o.Config.Service,
 		Outbox: OutboxStatus{
 			Pending: counts.Pending, Blocked: alarms.Blocked, SentPerSecond: math.Round(counts.SentPerSecond*10) / 10,
-			OldestAgeSeconds: float64(alarms.OldestPending.Milliseconds()) / 1000,
+			OldestAgeSeconds: seconds(alarms.OldestPending),
 			Alarm:            alarms.OldestPending > o.Config.Forwarder.AlarmAge,
 		},
-		Inbox: InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Alarm: alarms.Parked > 0},
+		Inbox:     InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Alarm: alarms.Parked > 0},
+		Runs:      RunsStatus{Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, OverdueSeconds: seconds(counts.RunsOverdue)},
+		Schedules: mapped(schedules, scheduleStatus),
 	}, err
 }

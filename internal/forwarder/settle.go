@@ -66,18 +66,14 @@ func (s *subscriber) tally(batch []outcome) *settlement {
 }
 
 func (s *subscriber) settle(ctx context.Context, due *settlement) {
-	for failures := 1; ; failures++ {
-		bounded, cancel := context.WithTimeout(ctx, s.Config.Lease)
-		err := s.write(bounded, due)
-		cancel()
-		if err == nil {
-			return
+	// If it gives up, the leases expire and the rows are sent again.
+	_ = wait.Retry(ctx, s.outageBackoff().After, s.Config.Lease, func(ctx context.Context) error {
+		err := s.write(ctx, due)
+		if err != nil {
+			s.Telemetry.Quiet.Warn("cannot record what was sent; trying again", "error", telemetry.ErrorText(err))
 		}
-		s.Telemetry.Quiet.Warn("cannot record what was sent; trying again", "error", telemetry.ErrorText(err))
-		if !wait.Sleep(ctx, s.outageBackoff().After(failures)) {
-			return
-		}
-	}
+		return err
+	})
 }
 
 // write removes from due what it has recorded. Failures go first, so that a row's backoff

@@ -65,7 +65,7 @@ func (s *Store) Claim(ctx context.Context, req ClaimRequest) (chains []Chain, cu
 		return nil, cursor, nil
 	}
 	lease := Chain{Token: rand.Int64(), LeasedAt: time.Now()}
-	leased, err := s.leaseHeads(ctx, wanted, req.Lease, lease.Token)
+	leased, err := writeAndCollect(ctx, s, "lease_heads", single[int64], list(wanted), req.Lease.Seconds(), lease.Token)
 	if len(leased) == 0 {
 		return nil, cursor, err
 	}
@@ -88,15 +88,6 @@ func chooseHeads(heads []head, req ClaimRequest) (seqs []int64, cursor int64) {
 		}
 	}
 	return seqs, 0
-}
-
-func (s *Store) leaseHeads(ctx context.Context, seqs []int64, lease time.Duration, token int64) ([]int64, error) {
-	done, err := s.awaitTurn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	return collect(ctx, s, s.db, "lease_heads", single[int64], list(seqs), lease.Seconds(), token)
 }
 
 func (s *Store) readChains(ctx context.Context, heads []int64, lease Chain, req ClaimRequest) ([]Chain, error) {

@@ -115,6 +115,16 @@ func collect[T any](ctx context.Context, s *Store, q querier, name string, colum
 	return all, nil
 }
 
+// writeAndCollect is collect for a statement that writes, as a transaction of its own.
+func writeAndCollect[T any](ctx context.Context, s *Store, name string, columns func(*T) []any, args ...any) ([]T, error) {
+	done, err := s.awaitTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return collect(ctx, s, s.db, name, columns, args...)
+}
+
 // first is collect for a query with at most one row.
 func first[T any](ctx context.Context, s *Store, q querier, name string, columns func(*T) []any, args ...any) (row T, found bool, err error) {
 	all, err := collect(ctx, s, q, name, columns, args...)

@@ -17,9 +17,11 @@ type Alarms struct {
 
 // Counts is the size of the work. Its cost grows with the backlog.
 type Counts struct {
-	Pending       int64
-	SentPerSecond float64 // 0 where sent rows are not retained
-	Queued        int64   // events behind parked ones
+	Pending                              int64
+	SentPerSecond                        float64 // 0 where sent rows are not retained
+	Queued                               int64   // events behind parked ones
+	RunsFailed, RunsRunning, RunsWaiting int64
+	RunsOverdue                          time.Duration // how long ago the first waiting run was due
 }
 
 // ReadAlarms looks now.
@@ -28,17 +30,25 @@ func (s *Store) ReadAlarms(ctx context.Context) (Alarms, error) {
 	alarms, _, err := first(ctx, s, s.db, "read_alarms", func(a *Alarms) []any {
 		return []any{timeColumn{&now}, timeColumn{&oldest}, &a.Blocked, &a.Parked}
 	})
-	if !oldest.IsZero() {
-		alarms.OldestPending = max(0, now.Sub(oldest))
-	}
+	alarms.OldestPending = since(oldest, now)
 	return alarms, err
 }
 
 // ReadCounts counts now.
 func (s *Store) ReadCounts(ctx context.Context) (Counts, error) {
+	var now, firstDue time.Time
 	counts, _, err := first(ctx, s, s.db, "read_counts", func(c *Counts) []any {
-		return []any{&c.Pending, &c.SentPerSecond, &c.Queued}
+		return []any{&c.Pending, &c.SentPerSecond, &c.Queued, &c.RunsFailed, &c.RunsRunning, &c.RunsWaiting, timeColumn{&firstDue}, timeColumn{&now}}
 	}, rateWindow.Seconds())
+	counts.RunsOverdue = since(firstDue, now)
 	counts.SentPerSecond /= rateWindow.Seconds()
 	return counts, err
+}
+
+// since is zero for a time that is null or still to come.
+func since(then, now time.Time) time.Duration {
+	if then.IsZero() {
+		return 0
+	}
+	return max(0, now.Sub(then))
 }

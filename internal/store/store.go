@@ -44,7 +44,7 @@ func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, e
 	if err != nil {
 		return nil, err
 	}
-	db := sql.OpenDB(connector)
+	db := sql.OpenDB(guardedConnector{connector})
 	db.SetMaxOpenConns(cfg.MaxConnections)
 	db.SetMaxIdleConns(cfg.MaxConnections)
 	db.SetConnMaxIdleTime(5 * time.Minute)

@@ -35,6 +35,8 @@ type TxOptions struct {
 	// Name says whose it is, in the warning about one that stays open too long.
 	Name      string
 	Isolation sql.IsolationLevel
+	// IdleLimit, if set, is how long PostgreSQL lets the transaction sit between statements.
+	IdleLimit time.Duration
 }
 
 // Transact commits what fn does, unless it fails or panics. After a conflict with another
@@ -70,7 +72,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	if opts.Isolation == sql.LevelDefault && s.writer == nil {
 		opts.Isolation = sql.LevelReadCommitted // whatever the server's default is
 	}
-	raw, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: opts.Isolation})
+	raw, err := s.db.BeginTx(ForbidTransactions(ctx, nil), &sql.TxOptions{Isolation: opts.Isolation})
 	if err != nil {
 		return unavailable(ctx, fmt.Errorf("begin: %w", err))
 	}
@@ -82,7 +84,13 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	}
 
 	tx.sql = raw
-	if err = fn(tx); err == nil {
+	if opts.IdleLimit > 0 {
+		_, err = s.exec(ctx, tx, "limit_idling", opts.IdleLimit.Milliseconds())
+	}
+	if err == nil {
+		err = fn(tx)
+	}
+	if err == nil {
 		err = errors.Join(context.Cause(ctx), tx.usable(ctx))
 	}
 	if err == nil {

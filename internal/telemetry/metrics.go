@@ -11,6 +11,8 @@ type Metrics struct {
 	Received       *prometheus.CounterVec
 	HandlerErrors  *prometheus.CounterVec
 	HandlerSeconds *prometheus.HistogramVec
+	RunAttempts    *prometheus.CounterVec
+	RunSeconds     *prometheus.HistogramVec
 }
 
 func newMetrics() *Metrics {
@@ -33,10 +35,15 @@ func newMetrics() *Metrics {
 		HandlerSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "millrace_inbox_handler_seconds", Help: "Time that a handler took.", Buckets: seconds,
 		}, []string{"consumer", "topic"}),
+		RunAttempts: counter("millrace_runs_attempts_total",
+			"Attempts by outcome: succeeded, retried, failed, cancelled or handed_back.", "kind", "outcome"),
+		RunSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "millrace_runs_attempt_seconds", Help: "Time that an attempt took.", Buckets: prometheus.ExponentialBuckets(0.01, 4, 11),
+		}, []string{"kind"}),
 	}
 }
 
 // Collectors lists the metrics, for registering them.
 func (m *Metrics) Collectors() []prometheus.Collector {
-	return []prometheus.Collector{m.Sent, m.SendFailures, m.SendDelay, m.Paused, m.Received, m.HandlerErrors, m.HandlerSeconds}
+	return []prometheus.Collector{m.Sent, m.SendFailures, m.SendDelay, m.Paused, m.Received, m.HandlerErrors, m.HandlerSeconds, m.RunAttempts, m.RunSeconds}
 }

@@ -49,3 +49,15 @@ func Outlive(ctx context.Context, grace time.Duration) (context.Context, context
 		cancel()
 	}
 }
+
+// Retry calls fn, each time for at most limit, until it succeeds or ctx ends.
+func Retry(ctx context.Context, backoff func(failures int) time.Duration, limit time.Duration, fn func(context.Context) error) error {
+	for failures := 1; ; failures++ {
+		bounded, cancel := context.WithTimeout(ctx, limit)
+		err := fn(bounded)
+		cancel()
+		if err == nil || !Sleep(ctx, backoff(failures)) {
+			return err
+		}
+	}
+}

@@ -2,4 +2,9 @@
 SELECT
     (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL),
     (SELECT count(sent_at) FROM millrace_outbox WHERE coalesce(sent_at, skipped_at) BETWEEN {{before "$1"}} AND {{now}}),
-    (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL AND NOT is_head)
+    (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL AND NOT is_head),
+    (SELECT count(*) FROM millrace_runs WHERE outcome = 'failed'),
+    count(*) FILTER (WHERE locked_until > {{now}}),
+    count(*) FILTER (WHERE locked_until IS NULL OR locked_until <= {{now}}),
+    min(due_at) FILTER (WHERE locked_until IS NULL OR locked_until <= {{now}}), {{now}}
+FROM millrace_runs WHERE outcome IS NULL

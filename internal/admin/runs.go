@@ -1,0 +1,110 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// RunStates are what ListRuns can select. A run whose worker has died is waiting.
+func RunStates() []string {
+	return []string{"all", "waiting", "running", store.Succeeded, store.Failed, store.Cancelled}
+}
+
+// Run is a fire-and-forget run, a durable run or a schedule's tick. Its JSON names are public.
+type Run struct {
+	ID          string    `json:"id"`
+	State       string    `json:"state"`
+	Kind        string    `json:"kind"`
+	UniqueKey   string    `json:"unique_key"`
+	Failures    int       `json:"failures"`
+	Crashes     int       `json:"crashes"`
+	LastError   string    `json:"last_error"`
+	CreatedAt   time.Time `json:"created_at"`
+	DueAt       time.Time `json:"due_at"`
+	CancelledAt time.Time `json:"cancelled_at,omitzero"` // on a running run: its worker is yet to stop
+	FinishedAt  time.Time `json:"finished_at,omitzero"`
+	// From ShowRun only. They are JSON as text, since they may no longer be valid.
+	Args       string `json:"args,omitempty"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+}
+
+func runOf(e store.RunEntry) Run {
+	return Run{
+		ID: e.ID, State: e.State, Kind: e.Kind, UniqueKey: e.UniqueKey, Failures: e.Failures, Crashes: e.Crashes,
+		LastError: e.LastError, CreatedAt: e.CreatedAt, DueAt: e.DueAt, CancelledAt: e.CancelledAt, FinishedAt: e.FinishedAt,
+	}
+}
+
+// ListRuns lists runs newest first.
+func (o Operator) ListRuns(ctx context.Context, q Query) ([]Run, error) {
+	state, filter, err := q.check(RunStates())
+	if err != nil {
+		return nil, err
+	}
+	entries, err := o.Store.ListRuns(ctx, state, q.Kind, filter.Limit)
+	return mapped(entries, runOf), err
+}
+
+// ShowRun returns one run with its arguments and checkpoint. s has one id.
+func (o Operator) ShowRun(ctx context.Context, s Selection) (Run, error) {
+	entries, err := o.findRuns(ctx, s, RunStates()...)
+	if err != nil {
+		return Run{}, err
+	}
+	run := runOf(entries[0])
+	content, err := o.Store.RunContent(ctx, entries[0].Seq)
+	run.Args, run.Checkpoint = content.Args, content.Checkpoint.String
+	return run, err
+}
+
+// RetryRuns starts waiting runs now, and failed or cancelled ones again from their checkpoint,
+// with fresh attempts. All means every failed run.
+func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, err error) {
+	defer o.Store.Nudge(ctx, store.Runs)
+	if s.All {
+		if err = s.check(true); err == nil {
+			changed.Count, err = o.Store.RetryFailedRuns(ctx, s.Kind)
+		}
+		return changed, err
+	}
+	entries, err := o.findRuns(ctx, s, "waiting", store.Failed, store.Cancelled)
+	if err != nil {
+		return changed, err
+	}
+	return Changed{Count: int64(len(entries))}, o.Store.RetryRuns(ctx, runSeqs(entries))
+}
+
+// CancelRuns ends waiting runs, interrupts running ones, and writes off failed ones.
+func (o Operator) CancelRuns(ctx context.Context, s Selection) (Changed, error) {
+	entries, err := o.findRuns(ctx, s, "waiting", "running", store.Failed)
+	if err != nil {
+		return Changed{}, err
+	}
+	return Changed{Count: int64(len(entries))}, o.Store.CancelRuns(ctx, runSeqs(entries))
+}
+
+func runSeqs(entries []store.RunEntry) []int64 {
+	return mapped(entries, func(e store.RunEntry) int64 { return e.Seq })
+}
+
+func (o Operator) findRuns(ctx context.Context, s Selection, states ...string) ([]store.RunEntry, error) {
+	if err := s.check(false); err != nil {
+		return nil, err
+	}
+	return resolve(s, func(f store.Filter) ([]store.RunEntry, error) {
+		entry, found, err := o.Store.FindRun(ctx, f.ID)
+		switch {
+		case err != nil:
+			return nil, err
+		case !found:
+			return nil, refuse(ErrNotFound, "no run has the id %s", quote(f.ID))
+		case !slices.Contains(states, entry.State):
+			return nil, refuse(ErrNotFound, "the run %s is %s, not %s; nothing was changed", quote(f.ID), entry.State, strings.Join(states, " or "))
+		}
+		return []store.RunEntry{entry}, nil
+	})
+}

@@ -1,0 +1,82 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// ErrUseWithTx is the answer to any other way of opening a transaction in a run.
+var ErrUseWithTx = errors.New("millrace: in a run or a schedule, open a transaction with Client.WithTx, " +
+	"which commits only while this worker holds the run")
+
+// Claim is a run in this worker's hands. Its writes fail once the lease has passed to another.
+type Claim struct {
+	store.Run
+	store      *store.Store
+	asked      time.Time // no later than the start of the lease
+	checkpoint atomic.Pointer[string]
+	openTxs    atomic.Int64
+}
+
+func newClaim(s *store.Store, run store.Run, asked time.Time) *Claim {
+	c := &Claim{Run: run, store: s, asked: asked}
+	if run.Checkpoint.Valid {
+		c.checkpoint.Store(&run.Checkpoint.String)
+	}
+	return c
+}
+
+type claimKey struct{}
+
+func (c *Claim) enter(ctx context.Context) context.Context {
+	return store.ForbidTransactions(context.WithValue(ctx, claimKey{}, c), ErrUseWithTx)
+}
+
+// From returns the claim that ctx belongs to.
+func From(ctx context.Context) (*Claim, bool) {
+	c, ok := ctx.Value(claimKey{}).(*Claim)
+	return c, ok
+}
+
+// On reports whether the run lives in s.
+func (c *Claim) On(s *store.Store) bool { return c.store == s }
+
+// Transact is the store's, but commits only while the claim holds.
+func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {
+	opts.Name, opts.IdleLimit = "run "+c.Kind, c.Lease.Length
+	return c.store.Transact(ctx, opts, func(tx *store.Tx) error {
+		c.openTxs.Add(1)
+		defer c.openTxs.Add(-1)
+		return tx.Fenced(ctx, c.Lease, func() error { return fn(tx) })
+	})
+}
+
+// Saved returns the last checkpoint that committed, or nil.
+func (c *Claim) Saved() *string { return c.checkpoint.Load() }
+
+// Save stores a checkpoint: as part of tx, or at once if tx is nil.
+func (c *Claim) Save(ctx context.Context, tx *store.Tx, checkpoint string) error {
+	saved := func(context.Context) { c.checkpoint.Store(&checkpoint) }
+	if tx != nil {
+		err := tx.SaveCheckpoint(ctx, c.Lease, checkpoint)
+		if err == nil {
+			tx.AfterCommit(saved)
+		}
+		return err
+	}
+	if c.openTxs.Load() > 0 {
+		return errors.New("it would commit apart from the open transaction: pass the context that WithTx gives")
+	}
+	err := c.store.SaveCheckpoint(ctx, c.Lease, checkpoint)
+	if err == nil {
+		saved(ctx)
+	} else if c.store.IsOutage(err) {
+		err = fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+	}
+	return err
+}

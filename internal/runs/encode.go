@@ -1,0 +1,52 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+// maxJSONBytes bounds a run's arguments, and its checkpoint.
+const maxJSONBytes = 1 << 20
+
+// Encode returns value as it is stored.
+func Encode[T any](value T) (string, error) {
+	text, err := json.Marshal(value)
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > maxJSONBytes:
+		return "", fmt.Errorf("its JSON has %d bytes, over the limit of %d: store the data, and pass its id", len(text), maxJSONBytes)
+	case !utf8.Valid(text):
+		return "", errors.New("its JSON is not UTF-8")
+	}
+	return string(text), nil
+}
+
+// Decode reads what Encode wrote. No further attempt could mend its failure.
+func Decode[T any](what, text string) (value T, err error) {
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		return value, fmt.Errorf("%w: cannot decode the run's %s into %T: %w", messaging.ErrPermanent, what, value, err)
+	}
+	return value, nil
+}
+
+// New returns a run with a fresh id, which continues the trace and the correlation id of ctx.
+func New[A any](ctx context.Context, kind string, args A) (run store.NewRun, err error) {
+	headers := map[string]string{}
+	telemetry.Inject(ctx, headers)
+	run = store.NewRun{ID: uuid.Must(uuid.NewV7()).String(), Kind: kind}
+	if run.Args, err = Encode(args); err != nil {
+		return run, fmt.Errorf("the arguments: %w", err)
+	}
+	run.Headers, err = Encode(headers)
+	return run, err
+}

@@ -1,0 +1,110 @@
+// Package runs does background work: fire-and-forget runs, durable runs and schedules.
+//
+// Work is never called inside a transaction, because it calls out and may take hours.
+package runs
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// Kind is a kind of run that this process can do.
+type Kind struct {
+	Name string
+	Policy
+	Work func(context.Context, *Claim) error
+
+	busy atomic.Int64
+}
+
+func (k *Kind) room() int { return k.Concurrency - int(k.busy.Load()) }
+
+// Engine works the runs of its kinds and ticks its schedules, beside any number of peers.
+type Engine struct {
+	Config    config.Runs
+	Store     *store.Store
+	Telemetry *telemetry.Telemetry
+	Wakeups   *store.Wakeups
+	Kinds     []*Kind
+	Schedules []*Schedule
+
+	ticks wait.Signal // raised when a tick's run has ended
+}
+
+// Run works until ctx ends. It then cancels its runs and hands them back.
+func (e *Engine) Run(ctx context.Context) {
+	if len(e.Kinds) == 0 {
+		return
+	}
+	e.ticks = wait.NewSignal()
+	var working sync.WaitGroup
+	defer working.Wait()
+	working.Go(func() { e.Store.Prune(ctx, store.FinishedRuns, e.Config.Retention, e.Telemetry.Quiet) })
+	if len(e.Schedules) > 0 {
+		working.Go(func() { e.tickAll(ctx) })
+	}
+	// A claim that shutdown cut in half would later count as a crash.
+	finishing, cancel := wait.Outlive(ctx, e.Config.Lease/3)
+	defer cancel()
+	for rest := time.Duration(0); e.Wakeups.Signal(store.Runs).Wait(ctx, rest); {
+		var err error
+		rest, err = e.claimDue(finishing, func(kind *Kind, claim *Claim) {
+			kind.busy.Add(1)
+			working.Go(func() {
+				e.work(ctx, kind, claim)
+				kind.busy.Add(-1)
+				e.Wakeups.Signal(store.Runs).Raise()
+			})
+		})
+		if err != nil {
+			e.Telemetry.Quiet.Warn("cannot claim runs; trying again", "error", telemetry.ErrorText(err))
+		}
+	}
+}
+
+// poll is also how late an expired lease may be noticed.
+func (e *Engine) poll() time.Duration { return min(e.Config.Poll, e.Config.Lease/4) }
+
+// claimDue starts what is due and has room, and returns how long nothing more will be.
+func (e *Engine) claimDue(ctx context.Context, start func(*Kind, *Claim)) (rest time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.Config.Lease)
+	defer cancel()
+	var wanted []string
+	for _, kind := range e.Kinds {
+		if kind.room() > 0 {
+			wanted = append(wanted, kind.Name)
+		}
+	}
+	if rest = e.poll(); len(wanted) == 0 {
+		return rest, nil
+	}
+	waits, err := e.Store.NextRuns(ctx, wanted)
+	for _, kind := range e.Kinds {
+		until, exists := waits[kind.Name]
+		if !exists {
+			continue
+		} else if until > 0 {
+			rest = min(rest, until)
+			continue
+		}
+		asked := time.Now()
+		claimed, err := e.Store.ClaimRuns(ctx, kind.Name, kind.room(), e.Config.Lease)
+		if err != nil {
+			return e.poll(), err
+		}
+		for _, run := range claimed {
+			start(kind, newClaim(e.Store, run, asked))
+		}
+		if len(claimed) > 0 {
+			rest = 0 // to learn when the next is due
+		}
+	}
+	return rest, err
+}

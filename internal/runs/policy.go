@@ -1,0 +1,74 @@
+package runs
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+// Why a run's context ends, besides store.ErrLeaseLost.
+var (
+	errCancelled = errors.New("the run was cancelled")
+	errStopping  = errors.New("the worker is stopping")
+	errTimeLimit = errors.New("the run passed its time limit")
+)
+
+// Policy is how a kind's runs are worked.
+type Policy struct {
+	Attempts    int // how many failures end a run
+	Crashes     int // how many lost workers end a run
+	Backoff     config.Backoff
+	Timeout     time.Duration // of one attempt; 0 is none
+	Concurrency int           // in this process
+}
+
+// Check fails on a policy that makes no sense.
+func (p Policy) Check() error {
+	switch {
+	case p.Attempts < 1 || p.Crashes < 1:
+		return errors.New("attempts and crashes must be at least 1")
+	case p.Backoff.Min <= 0 || p.Backoff.Max < p.Backoff.Min:
+		return errors.New("the backoff needs a Min above zero and a Max no less than it")
+	case p.Timeout < 0 || p.Concurrency < 0:
+		return errors.New("the timeout and the concurrency must not be negative")
+	}
+	return nil
+}
+
+// before ends a claimed run that must not start.
+func (p Policy) before(run store.Run) (end store.RunEnd, ended bool) {
+	switch {
+	case run.Cancelled:
+		return store.RunEnd{Outcome: store.Cancelled}, true
+	case run.Crashes >= p.Crashes:
+		return store.RunEnd{Outcome: store.Failed, Error: fmt.Sprintf("its worker crashed or lost the lease %d times", run.Crashes)}, true
+	}
+	return store.RunEnd{}, false
+}
+
+// after judges an attempt that returned err. cause is why its context had ended, if it had.
+func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
+	switch {
+	case err == nil:
+		return store.RunEnd{Outcome: store.Succeeded}
+	case errors.Is(cause, errCancelled):
+		return store.RunEnd{Outcome: store.Cancelled}
+	case errors.Is(cause, errStopping), errors.Is(cause, store.ErrLeaseLost):
+		return store.RunEnd{}
+	case errors.Is(cause, errTimeLimit):
+		err = fmt.Errorf("%w of %s: %w", cause, p.Timeout, err)
+	case errors.Is(err, store.ErrUnavailable):
+		// Not the run's fault, but it must not spin.
+		return store.RunEnd{Error: telemetry.ErrorText(err), Wait: max(p.Backoff.Min, time.Second)}
+	}
+	end := store.RunEnd{Failures: 1, Error: telemetry.ErrorText(err), Wait: p.Backoff.After(run.Failures + 1)}
+	if run.Failures+1 >= p.Attempts || errors.Is(err, messaging.ErrPermanent) {
+		end.Outcome = store.Failed
+	}
+	return end
+}

@@ -1,0 +1,75 @@
+package runs
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+// Schedule enqueues a run at each tick. The run's arguments are the tick's time.
+type Schedule struct {
+	Name       string
+	Timetable  Timetable
+	SkipMissed bool
+
+	declared bool
+}
+
+func (e *Engine) tickAll(ctx context.Context) {
+	for rest := time.Duration(0); e.ticks.Wait(ctx, rest); {
+		var err error
+		if rest, err = e.tickDue(ctx); err != nil && ctx.Err() == nil {
+			e.Telemetry.Quiet.Warn("cannot advance the schedules; trying again", "error", telemetry.ErrorText(err))
+		}
+	}
+}
+
+// tickDue takes the ticks that are due, and returns how long no other will be.
+func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.Config.Lease)
+	defer cancel()
+	rest = e.poll()
+	rows, err := e.Store.Schedules(ctx)
+	for i := 0; i < len(e.Schedules) && err == nil; i++ {
+		s := e.Schedules[i]
+		at := slices.IndexFunc(rows, func(row store.Schedule) bool { return row.Name == s.Name })
+		switch {
+		case at < 0 || !s.declared:
+			rest, err = 0, e.declare(ctx, s)
+		case rows[at].NextAt.After(rows[at].Now):
+			rest = min(rest, rows[at].NextAt.Sub(rows[at].Now))
+		case !rows[at].Busy: // a tick waits for the last to finish
+			rest, err = 0, e.tick(ctx, s, rows[at])
+		}
+	}
+	if err != nil {
+		return e.poll(), err
+	}
+	return rest, nil
+}
+
+// declare happens once a process, or two builds with different specs would keep resetting each other.
+func (e *Engine) declare(ctx context.Context, s *Schedule) error {
+	now, err := e.Store.Now(ctx)
+	if err == nil {
+		err = e.Store.DeclareSchedule(ctx, s.Name, s.Timetable.spec, s.Timetable.after(now, now))
+	}
+	s.declared = err == nil
+	return err
+}
+
+func (e *Engine) tick(ctx context.Context, s *Schedule, seen store.Schedule) error {
+	next := s.Timetable.after(seen.NextAt, seen.Now)
+	if s.SkipMissed && s.Timetable.missed(seen.NextAt, seen.Now) {
+		return e.Store.Tick(ctx, seen, s.Timetable.spec, next, nil)
+	}
+	run, err := New(context.Background(), "", seen.NextAt)
+	if err == nil {
+		err = e.Store.Tick(ctx, seen, s.Timetable.spec, next, &run)
+	}
+	e.Wakeups.Signal(store.Runs).Raise()
+	return err
+}

@@ -1,0 +1,79 @@
+package runs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	cron "github.com/netresearch/go-cron"
+)
+
+const (
+	minInterval = 100 * time.Millisecond
+	everyHour   = 1<<24 - 1
+	// searchYears spans the longest gap between two 29ths of February.
+	searchYears = 9
+)
+
+// Timetable says when a schedule ticks: by cron, or at a fixed interval.
+type Timetable struct {
+	spec     string
+	cron     *cron.SpecSchedule
+	interval time.Duration
+}
+
+// ParseTimetable reads five-field cron, a descriptor such as @daily, or @every. Without a zone,
+// here or as the spec's TZ= prefix, it is in UTC, on which replicas agree.
+func ParseTimetable(spec string, zone *time.Location) (Timetable, error) {
+	t := Timetable{spec: strings.Join(strings.Fields(spec), " ")}
+	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
+	parsed, err := parser.WithMinEveryInterval(minInterval).Parse(t.spec)
+	switch parsed := parsed.(type) {
+	case cron.ConstantDelaySchedule:
+		t.interval = parsed.Delay.Round(time.Millisecond)
+		return t, nil
+	case *cron.SpecSchedule:
+		t.cron = parsed
+	default:
+		return t, fmt.Errorf("bad spec %q: %w", spec, cmp.Or(err, errors.New("it is neither cron nor @every")))
+	}
+	if hasZone := strings.HasPrefix(t.spec, "TZ=") || strings.HasPrefix(t.spec, "CRON_TZ="); !hasZone {
+		t.cron.Location = cmp.Or(zone, time.UTC)
+		t.spec = "TZ=" + t.cron.Location.String() + " " + t.spec
+	} else if zone != nil {
+		return t, fmt.Errorf("the spec %q has a time zone, and so has an option: give one", spec)
+	}
+	t.cron.MaxSearchYears = searchYears
+	if t.cron.Next(time.Now()).IsZero() {
+		return t, fmt.Errorf("the spec %q can never fire", spec)
+	}
+	return t, nil
+}
+
+// after returns the first tick later than now. An interval keeps the phase of the tick last.
+func (t Timetable) after(last, now time.Time) time.Time {
+	if t.cron == nil {
+		return last.Add((now.Sub(last)/t.interval + 1) * t.interval)
+	}
+	next := t.cron.Next(now)
+	// When clocks go back, only a schedule of every hour wants the repeated one.
+	for t.cron.Hour&everyHour != everyHour && isRepeatedTime(next.In(t.cron.Location)) {
+		next = t.cron.Next(next)
+	}
+	return next
+}
+
+// isRepeatedTime reports whether the wall clock has shown t once before.
+func isRepeatedTime(t time.Time) bool {
+	change, _ := t.ZoneBounds()
+	_, before := change.Add(-time.Second).Zone()
+	_, after := t.Zone()
+	return !change.IsZero() && t.Sub(change) < time.Duration(before-after)*time.Second
+}
+
+// missed reports whether a tick is too late to count as on time.
+func (t Timetable) missed(tick, now time.Time) bool {
+	return now.Sub(tick) > time.Minute || !t.after(tick, tick).After(now)
+}

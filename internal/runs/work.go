@@ -1,0 +1,119 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// maxHeartbeat is also how soon a worker learns of a cancel.
+const maxHeartbeat = 2 * time.Second
+
+// work sees a claim through to its end. stop ends at shutdown.
+func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
+	end, ended := kind.before(claim.Run)
+	if !ended && stop.Err() == nil {
+		ctx, interrupt := context.WithCancelCause(context.WithoutCancel(stop))
+		forget := context.AfterFunc(stop, func() { interrupt(errStopping) })
+		beating, quit := context.WithCancel(context.WithoutCancel(stop))
+		var heart sync.WaitGroup
+		heart.Go(func() { e.heartbeat(beating, claim, interrupt) })
+		end = e.attempt(ctx, kind, claim)
+		forget()
+		interrupt(nil)
+		quit()
+		heart.Wait()
+	}
+	e.record(stop, claim, end)
+	if strings.HasPrefix(kind.Name, store.ScheduleKindPrefix) {
+		e.ticks.Raise()
+	}
+}
+
+func (e *Engine) attempt(ctx context.Context, kind *Kind, claim *Claim) store.RunEnd {
+	if kind.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, kind.Timeout, errTimeLimit)
+		defer cancel()
+	}
+	var headers map[string]string
+	_ = json.Unmarshal([]byte(claim.Headers), &headers) // without them the run merely starts a new trace
+	ctx, span := e.Telemetry.Tracer.Start(telemetry.Extract(ctx, headers), "run "+kind.Name, trace.WithSpanKind(trace.SpanKindConsumer),
+		trace.WithAttributes(attribute.String("millrace.run.id", claim.ID), attribute.Int("millrace.run.attempt", claim.Failures+1)))
+	started := time.Now()
+	err := wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Work(ctx, claim) })
+	e.Telemetry.Metrics.RunSeconds.WithLabelValues(kind.Name).Observe(time.Since(started).Seconds())
+	telemetry.End(span, err)
+	return kind.after(claim.Run, err, context.Cause(ctx))
+}
+
+// heartbeat keeps the lease until ctx ends, and interrupts a run that is cancelled or whose
+// lease may have passed to a peer.
+func (e *Engine) heartbeat(ctx context.Context, claim *Claim, interrupt context.CancelCauseFunc) {
+	lease := claim.Lease.Length
+	expiry := time.AfterFunc(time.Until(claim.asked.Add(lease)), func() { interrupt(store.ErrLeaseLost) })
+	defer expiry.Stop()
+	for wait.Sleep(ctx, min(lease/4, maxHeartbeat)) {
+		asked := time.Now()
+		bounded, cancel := context.WithTimeout(ctx, lease)
+		cancelled, err := e.Store.RenewRun(bounded, claim.Lease)
+		cancel()
+		switch {
+		case errors.Is(err, store.ErrLeaseLost):
+			interrupt(err)
+			return
+		case err == nil:
+			expiry.Reset(time.Until(asked.Add(lease)))
+		case ctx.Err() == nil:
+			e.Telemetry.Quiet.Warn("cannot renew a run's lease; trying again", "kind", claim.Kind, "error", telemetry.ErrorText(err))
+		}
+		if cancelled {
+			interrupt(errCancelled)
+		}
+	}
+}
+
+// record waits out a database that is down, though after a stop for no longer than the lease.
+func (e *Engine) record(stop context.Context, claim *Claim, end store.RunEnd) {
+	ctx, cancel := wait.Outlive(stop, e.Config.Lease)
+	defer cancel()
+	backoff := config.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())
+	err := wait.Retry(ctx, backoff.After, e.Config.Lease, func(ctx context.Context) error {
+		err := e.Store.EndRun(ctx, claim.Lease, end)
+		if errors.Is(err, store.ErrLeaseLost) {
+			e.Telemetry.Quiet.Warn("a run's lease had passed to another worker", "kind", claim.Kind, "id", claim.ID)
+			return nil
+		} else if err != nil {
+			e.Telemetry.Quiet.Warn("cannot record a run's outcome; trying again", "kind", claim.Kind, "error", telemetry.ErrorText(err))
+			return err
+		}
+		e.report(claim, end)
+		return nil
+	})
+	if err == nil && end.Outcome == "" {
+		e.Wakeups.Committed(store.Runs)
+	}
+}
+
+func (e *Engine) report(claim *Claim, end store.RunEnd) {
+	outcome := cmp.Or(end.Outcome, "handed_back")
+	if end.Outcome == store.Failed {
+		e.Telemetry.Quiet.Error("a run has failed for good: see `millrace runs list --state failed`", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
+	} else if end.Failures > 0 {
+		outcome = "retried"
+		e.Telemetry.Quiet.Warn("a run failed, and will be tried again", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
+	}
+	e.Telemetry.Metrics.RunAttempts.WithLabelValues(claim.Kind, outcome).Inc()
+}

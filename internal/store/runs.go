@@ -1,0 +1,149 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+// ErrLeaseLost marks a write for a run that its worker no longer holds.
+var ErrLeaseLost = errors.New("this worker no longer holds the run")
+
+// NewRun is a run to enqueue. It is due at At, or else after Delay.
+type NewRun struct {
+	ID, Kind, UniqueKey string
+	Headers, Args       string // JSON
+	At                  time.Time
+	Delay               time.Duration
+}
+
+// RunLease is one worker's hold on a run.
+type RunLease struct {
+	seq, token int64
+	Length     time.Duration
+}
+
+// Run is a claimed run.
+type Run struct {
+	Lease             RunLease
+	ID, Kind          string
+	Headers, Args     string
+	Checkpoint        sql.NullString
+	Failures, Crashes int
+	Cancelled         bool
+}
+
+// The outcomes of a finished run.
+const (
+	Succeeded = "succeeded"
+	Failed    = "failed"
+	Cancelled = "cancelled"
+)
+
+// RunEnd is how a claim ends. With no Outcome the run is free again, after Wait if it failed.
+type RunEnd struct {
+	Outcome  string
+	Failures int // to add
+	Error    string
+	Wait     time.Duration
+}
+
+// Enqueue returns run's id, or that of the unfinished run which has its unique key.
+func (tx *Tx) Enqueue(ctx context.Context, run NewRun) (string, error) {
+	const attempts = 10 // the key's holder may finish between the two statements
+	for range attempts {
+		id, found, err := first(ctx, tx.store, tx, "enqueue_run", single[string],
+			run.ID, run.Kind, run.UniqueKey, run.Headers, run.Args, timeArg(run.At), run.Delay.Seconds())
+		if err == nil && !found {
+			id, found, err = first(ctx, tx.store, tx, "find_unique_run", single[string], run.Kind, run.UniqueKey)
+		}
+		if err != nil || found {
+			return id, err
+		}
+	}
+	return "", errors.New("runs with this unique key keep coming and going")
+}
+
+// NextRuns says, for each of the kinds that has a free run, how long it is until that is due.
+func (s *Store) NextRuns(ctx context.Context, kinds []string) (map[string]time.Duration, error) {
+	type next struct {
+		Kind     string `json:"kind"`
+		now, due time.Time
+	}
+	wanted := make([]next, len(kinds))
+	for i, kind := range kinds {
+		wanted[i].Kind = kind
+	}
+	text, err := json.Marshal(wanted)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := collect(ctx, s, s.db, "next_runs", func(n *next) []any { return []any{&n.Kind, timeColumn{&n.now}, timeColumn{&n.due}} }, string(text))
+	waits := map[string]time.Duration{}
+	for _, row := range rows {
+		if !row.due.IsZero() {
+			waits[row.Kind] = row.due.Sub(row.now)
+		}
+	}
+	return waits, err
+}
+
+// ClaimRuns leases up to limit runs that are due and that nobody holds.
+func (s *Store) ClaimRuns(ctx context.Context, kind string, limit int, lease time.Duration) ([]Run, error) {
+	token := rand.Int64()
+	runs, err := writeAndCollect(ctx, s, "claim_runs", func(r *Run) []any {
+		return []any{&r.Lease.seq, &r.ID, &r.Kind, &r.Headers, &r.Args, &r.Checkpoint, &r.Failures, &r.Crashes, &r.Cancelled}
+	}, kind, limit, token, lease.Seconds())
+	for i := range runs {
+		runs[i].Lease.token, runs[i].Lease.Length = token, lease
+	}
+	return runs, err
+}
+
+// RenewRun extends the lease, and reports whether the run has been cancelled.
+func (s *Store) RenewRun(ctx context.Context, l RunLease) (cancelled bool, err error) {
+	rows, err := writeAndCollect(ctx, s, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
+	return len(rows) > 0 && rows[0], stillHeld(int64(len(rows)), err)
+}
+
+// SaveCheckpoint commits a checkpoint by itself.
+func (s *Store) SaveCheckpoint(ctx context.Context, l RunLease, checkpoint string) error {
+	return stillHeld(s.write(ctx, "save_checkpoint", l.seq, l.token, checkpoint))
+}
+
+// SaveCheckpoint makes a checkpoint part of tx.
+func (tx *Tx) SaveCheckpoint(ctx context.Context, l RunLease, checkpoint string) error {
+	return stillHeld(tx.store.exec(ctx, tx, "save_checkpoint", l.seq, l.token, checkpoint))
+}
+
+// Fenced runs fn in tx, and fails unless l holds from before fn until the commit. The run's
+// row is locked only after fn, so that a slow fn does not hold up the heartbeat.
+func (tx *Tx) Fenced(ctx context.Context, l RunLease, fn func() error) error {
+	rows, err := collect(ctx, tx.store, tx, "holds_run", single[bool], l.seq, l.token)
+	if err := stillHeld(int64(len(rows)), err); err != nil {
+		return err
+	}
+	if err := fn(); err != nil {
+		return err
+	}
+	rows, err = collect(ctx, tx.store, tx, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
+	return stillHeld(int64(len(rows)), err)
+}
+
+// EndRun gives up the lease.
+func (s *Store) EndRun(ctx context.Context, l RunLease, end RunEnd) error {
+	if end.Outcome == "" {
+		return stillHeld(s.write(ctx, "release_run", l.seq, l.token, end.Failures, end.Error, end.Wait.Seconds()))
+	}
+	return stillHeld(s.write(ctx, "finish_run", l.seq, l.token, end.Outcome, end.Failures, end.Error))
+}
+
+func stillHeld(rows int64, err error) error {
+	if err == nil && rows == 0 {
+		return ErrLeaseLost
+	}
+	return err
+}

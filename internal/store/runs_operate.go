@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// ErrTwin marks a retry that would give two unfinished runs one unique key.
+var ErrTwin = errors.New("a run has just moved on, or another with its unique key is unfinished; nothing was changed")
+
+// RunEntry is a run without its arguments and checkpoint.
+type RunEntry struct {
+	Seq                                       int64
+	ID, Kind, UniqueKey, State                string
+	Failures, Crashes                         int
+	LastError                                 string
+	CreatedAt, DueAt, CancelledAt, FinishedAt time.Time
+}
+
+func runColumns(r *RunEntry) []any {
+	return []any{
+		&r.Seq, &r.ID, &r.Kind, &r.UniqueKey, &r.State, &r.Failures, &r.Crashes, &r.LastError,
+		timeColumn{&r.CreatedAt}, timeColumn{&r.DueAt}, timeColumn{&r.CancelledAt}, timeColumn{&r.FinishedAt},
+	}
+}
+
+// ListRuns lists the runs in a state, or "all", newest first. An empty kind matches all.
+func (s *Store) ListRuns(ctx context.Context, state, kind string, limit int) ([]RunEntry, error) {
+	return collect(ctx, s, s.db, "list_runs", runColumns, state, kind, limit)
+}
+
+// FindRun looks a run up by its id.
+func (s *Store) FindRun(ctx context.Context, id string) (RunEntry, bool, error) {
+	return first(ctx, s, s.db, "find_run", runColumns, id)
+}
+
+// RunContent is a run's JSON, which may no longer decode.
+type RunContent struct {
+	Args       string
+	Checkpoint sql.NullString
+}
+
+// RunContent reads a run's arguments and checkpoint.
+func (s *Store) RunContent(ctx context.Context, seq int64) (RunContent, error) {
+	content, _, err := first(ctx, s, s.db, "read_run_content", func(c *RunContent) []any { return []any{&c.Args, &c.Checkpoint} }, seq)
+	return content, err
+}
+
+// RetryRuns makes all these distinct runs due now, or none. Finished ones get their attempts back.
+func (s *Store) RetryRuns(ctx context.Context, seqs []int64) error {
+	return s.changeAll(ctx, "retry_runs", ErrTwin, seqs, "", false)
+}
+
+// RetryFailedRuns is RetryRuns for every failed run, or those of one kind.
+func (s *Store) RetryFailedRuns(ctx context.Context, kind string) (int64, error) {
+	return s.write(ctx, "retry_runs", "[]", kind, true)
+}
+
+// CancelRuns cancels all these distinct runs, or none.
+func (s *Store) CancelRuns(ctx context.Context, seqs []int64) error {
+	return s.changeAll(ctx, "cancel_runs", ErrChanged, seqs)
+}
+
+// changeAll runs a statement whose first parameter is seqs, and undoes it unless it changed each.
+func (s *Store) changeAll(ctx context.Context, name string, otherwise error, seqs []int64, args ...any) error {
+	return s.Transact(ctx, TxOptions{Name: name}, func(tx *Tx) error {
+		changed, err := s.exec(ctx, tx, name, append([]any{list(seqs)}, args...)...)
+		if err == nil && changed != int64(len(seqs)) {
+			return otherwise
+		}
+		return err
+	})
+}

@@ -1,0 +1,1 @@
+{{template "run_entries.sql"}}WHERE id = $1

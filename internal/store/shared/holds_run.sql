@@ -1,0 +1,1 @@
+SELECT true FROM millrace_runs WHERE seq = $1 AND lease_token = $2

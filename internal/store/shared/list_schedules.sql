@@ -1,0 +1,3 @@
+SELECT name, spec, next_at, last_tick_at, {{now}},
+    EXISTS (SELECT 1 FROM millrace_runs WHERE unique_key = $2 AND kind = $1 || name AND outcome IS NULL)
+FROM millrace_schedules ORDER BY name

@@ -1,0 +1,1 @@
+SELECT args, checkpoint FROM millrace_runs WHERE seq = $1

@@ -1,0 +1,4 @@
+{{/* The start of each query that lists runs. */ -}}
+SELECT seq, id, kind, coalesce(unique_key, ''), {{template "run_state.sql"}}, failures, crashes, coalesce(last_error, ''),
+    created_at, due_at, cancelled_at, finished_at
+FROM millrace_runs

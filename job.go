@@ -1,0 +1,127 @@
+package millrace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/runs"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Job is a kind of run, whose arguments are an A. They are stored as JSON of at most 1 MiB.
+type Job[A any] struct {
+	kind string
+	err  error // of its registration
+}
+
+// FireAndForget registers a short call out that must survive a restart. Run calls fn at least
+// once for each run, outside any transaction. fn should return an error once ctx ends: nil
+// means that the work is done. A mistake in the registration is an error from Run and Enqueue.
+func FireAndForget[A any](c *Client, kind string, fn func(context.Context, A) error, opts ...JobOption) *Job[A] {
+	opts = append([]JobOption{JobTimeout(5 * time.Minute)}, opts...)
+	return newJob(c, kind, fn != nil, opts, func(ctx context.Context, args A, _ *runs.Claim) error { return fn(ctx, args) })
+}
+
+// Durable is [FireAndForget] for long work, which resumes from its last checkpoint after a
+// failure, a crash or a deploy. It has no time limit unless [JobTimeout] sets one.
+func Durable[A, S any](c *Client, kind string, fn func(context.Context, A, *Checkpointer[S]) error, opts ...JobOption) *Job[A] {
+	return newJob(c, kind, fn != nil, opts, func(ctx context.Context, args A, claim *runs.Claim) error {
+		cp := &Checkpointer[S]{claim: claim}
+		if _, err := cp.decode(); err != nil {
+			return err
+		}
+		return fn(ctx, args, cp)
+	})
+}
+
+func newJob[A any](c *Client, kind string, hasFunc bool, opts []JobOption, work func(context.Context, A, *runs.Claim) error) *Job[A] {
+	err := c.register(fmt.Sprintf("the job %q", kind), func() error {
+		if err := checkName("kind", kind); err != nil {
+			return err
+		} else if !hasFunc {
+			return errNilFunction
+		} else if strings.HasPrefix(kind, store.ScheduleKindPrefix) {
+			return fmt.Errorf("kinds that start with %q belong to schedules", store.ScheduleKindPrefix)
+		}
+		return addKind(c, kind, opts, work)
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.misregistered = errors.Join(c.misregistered, err)
+	return &Job[A]{kind: kind, err: err}
+}
+
+func addKind[A any](c *Client, name string, opts []JobOption, work func(context.Context, A, *runs.Claim) error) error {
+	policy := newPolicy(opts)
+	if err := policy.Check(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(c.engine.Kinds, func(k *runs.Kind) bool { return k.Name == name }) {
+		return errors.New("the name is taken")
+	}
+	c.engine.Kinds = append(c.engine.Kinds, &runs.Kind{Name: name, Policy: policy, Work: func(ctx context.Context, claim *runs.Claim) error {
+		args, err := runs.Decode[A]("arguments", claim.Args)
+		if err != nil {
+			return err
+		}
+		return work(ctx, args, claim)
+	}})
+	return nil
+}
+
+// Enqueue adds a run, which exists only if tx commits, and returns its id.
+func (j *Job[A]) Enqueue(ctx context.Context, tx *Tx, args A, opts ...EnqueueOption) (id string, err error) {
+	if j.err != nil {
+		return "", j.err
+	}
+	if id, err = j.enqueue(ctx, tx, args, opts); err != nil {
+		return "", fmt.Errorf("millrace: enqueue %s: %w", j.kind, err)
+	}
+	return id, nil
+}
+
+func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOption) (string, error) {
+	if tx == nil {
+		return "", errors.New("tx is nil: enqueue inside Command, a handler or WithTx")
+	}
+	run, err := runs.New(ctx, j.kind, args)
+	if err != nil {
+		return "", err
+	}
+	o := enqueueOptions{run: &run}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if err := errors.Join(o.err, tx.checkFenced(ctx), tx.inner.RequireSchema(ctx)); err != nil {
+		return "", err
+	}
+	tx.inner.AfterCommit(func(context.Context) { tx.client.wakeups.Committed(store.Runs) })
+	return tx.inner.Enqueue(ctx, run)
+}
+
+// RunInfo describes the run that is being worked.
+type RunInfo struct {
+	// ID stays the same through retries and takeovers: it is the idempotency key for calls out.
+	ID, Kind string
+	// Attempt counts from 1. A crash or a restart does not raise it.
+	Attempt int
+	// Tick is when a schedule's run was due, and zero for a job's.
+	Tick time.Time
+}
+
+// RunFrom describes the run that ctx belongs to.
+func RunFrom(ctx context.Context) (RunInfo, bool) {
+	claim, ok := runs.From(ctx)
+	if !ok {
+		return RunInfo{}, false
+	}
+	info := RunInfo{ID: claim.ID, Kind: claim.Kind, Attempt: claim.Failures + 1}
+	if strings.HasPrefix(claim.Kind, store.ScheduleKindPrefix) {
+		info.Tick, _ = runs.Decode[time.Time]("tick", claim.Args) // the run would not have started
+	}
+	return info, true
+}

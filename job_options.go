@@ -1,0 +1,65 @@
+package millrace
+
+import (
+	"time"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/runs"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// JobOption changes how a job's runs are worked.
+type JobOption func(*jobOptions)
+
+type jobOptions struct{ runs.Policy }
+
+func newPolicy(opts []JobOption) runs.Policy {
+	o := jobOptions{runs.Policy{Attempts: 20, Crashes: 10, Concurrency: 10, Backoff: config.Backoff{Min: 500 * time.Millisecond, Max: 10 * time.Minute}}}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	return o.Policy
+}
+
+// JobAttempts is how many errors, panics and timeouts fail a run for good. The default is 20.
+func JobAttempts(attempts int) JobOption { return func(o *jobOptions) { o.Attempts = attempts } }
+
+// JobCrashes is how many lost workers fail a run for good, since it may be what kills them.
+// The default is 10.
+func JobCrashes(crashes int) JobOption { return func(o *jobOptions) { o.Crashes = crashes } }
+
+// JobBackoff bounds the wait between attempts. The default is from 500ms to 10m.
+func JobBackoff(backoff Backoff) JobOption {
+	return func(o *jobOptions) { o.Backoff = config.Backoff(backoff) }
+}
+
+// JobTimeout limits each attempt. Zero is no limit. The default for [FireAndForget] is 5m.
+func JobTimeout(limit time.Duration) JobOption { return func(o *jobOptions) { o.Timeout = limit } }
+
+// JobConcurrency is how many of the job's runs this process works at once. The default is 10.
+// With zero it only enqueues them.
+func JobConcurrency(runs int) JobOption { return func(o *jobOptions) { o.Concurrency = runs } }
+
+// EnqueueOption changes one run.
+type EnqueueOption func(*enqueueOptions)
+
+type enqueueOptions struct {
+	run *store.NewRun
+	err error
+}
+
+// StartAt holds the run back until the database's clock reaches at.
+func StartAt(at time.Time) EnqueueOption {
+	return func(o *enqueueOptions) { o.run.At, o.run.Delay = at, 0 }
+}
+
+// StartAfter holds the run back for delay.
+func StartAfter(delay time.Duration) EnqueueOption {
+	return func(o *enqueueOptions) { o.run.At, o.run.Delay = time.Time{}, max(delay, 0) }
+}
+
+// UniqueKey has Enqueue add nothing while a run of the job with this key is unfinished, and
+// return that run's id. A key is 1 to 200 bytes of printable text.
+func UniqueKey(key string) EnqueueOption {
+	return func(o *enqueueOptions) { o.run.UniqueKey, o.err = key, checkName("unique key", key) }
+}
