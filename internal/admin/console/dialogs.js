@@ -1,0 +1,64 @@
+import { post } from "./api.js";
+import { $, element, visible } from "./dom.js";
+import { number } from "./format.js";
+import { refresh } from "./live.js";
+
+const blockLimit = 20_000;
+let noticeTimer;
+
+// notify shows a success for a while, and a failure until it is dismissed.
+export function notify(text, tone) {
+  const notice = $("#notice");
+  const dismiss = () => notice.replaceChildren();
+  clearTimeout(noticeTimer);
+  notice.className = `banner ${tone}`;
+  notice.replaceChildren(visible(text), element("button", { onclick: dismiss }, "Dismiss"));
+  if (tone === "good") noticeTimer = setTimeout(dismiss, 15_000);
+}
+
+// act changes something, and reports how that went. describe is given how many it changed.
+export async function act(path, selection, describe) {
+  try {
+    notify(describe((await post(path, selection)).count), "good");
+  } catch (error) {
+    const refused = error.fromAPI && error.status < 500;
+    notify(`${refused ? "Not done" : "This may not have been done; check the list"}: ${error.message}`, "bad");
+  }
+  refresh();
+}
+
+// facts lists the values that are set.
+export function facts(entries) {
+  const list = element("dl", { className: "facts" });
+  for (const [name, value] of Object.entries(entries)) {
+    if (value === undefined || value === null) continue;
+    list.append(element("dt", {}, visible(name)), element("dd", {}, visible(String(value), { limit: blockLimit })));
+  }
+  return list;
+}
+
+export function block(title, text) {
+  const cut = text.length > blockLimit ? `, the first ${number(blockLimit)} of ${number(text.length)} characters` : "";
+  return [element("h3", {}, title + cut), element("pre", { tabIndex: 0 }, visible(text, { limit: blockLimit, lines: true }))];
+}
+
+export async function showDetails(title, load) {
+  try {
+    $("#details > div").replaceChildren(...await load());
+    $("#details-title").textContent = title;
+    $("#details").showModal();
+  } catch (error) {
+    notify(`Cannot show it: ${error.message}`, "bad");
+  }
+}
+
+export function confirmed({ verb, subject, meaning }) {
+  const dialog = $("#confirm");
+  $("#confirm-title").textContent = `${verb}?`;
+  $("#confirm > div").replaceChildren(facts(subject));
+  $("#confirm-meaning").textContent = meaning;
+  $("#confirm .danger").textContent = verb;
+  dialog.returnValue = ""; // Escape would keep the last answer
+  dialog.showModal();
+  return new Promise((resolve) => { dialog.onclose = () => resolve(dialog.returnValue === "yes"); });
+}

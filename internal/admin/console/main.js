@@ -1,0 +1,7 @@
+import { startEvents } from "./events.js";
+import { startHistory } from "./history.js";
+import { startStatus } from "./status.js";
+
+startStatus();
+startEvents();
+startHistory();
