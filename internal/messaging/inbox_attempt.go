@@ -33,8 +33,11 @@ type result struct {
 	handled bool // the handler was called
 }
 
+// longestHold stays under the most that PostgreSQL accepts, 2^31 milliseconds.
+const longestHold = 24 * 24 * time.Hour
+
 // hold is how long the database lets a frozen process keep an aggregate's lock.
-func (in *Inbox) hold() time.Duration { return in.Config.Timeout + 2*time.Second }
+func (in *Inbox) hold() time.Duration { return min(in.Config.Timeout, longestHold) + 2*time.Second }
 
 // attempt runs body in a transaction. The handler's time limit starts only when body
 // applies an event, since waiting for a lock is not the event's fault.
