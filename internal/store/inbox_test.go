@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/dbtest"
+)
+
+const patience = time.Minute
+
+func ledger() Subscription { return Subscription{Consumer: "ledger", Topic: "loans"} }
+
+func TestPostgresEndsASessionThatIdlesHoldingAnAggregatesLock(t *testing.T) {
+	t.Parallel()
+	d := Delivery{ID: "1", Key: "a"}
+	const hold = 200 * time.Millisecond
+	for name, lock := range map[string]func(context.Context, *Tx) error{
+		"handling": func(ctx context.Context, tx *Tx) error {
+			_, err := tx.EnterInbox(ctx, ledger(), d, hold)
+			return err
+		},
+		"retrying": func(ctx context.Context, tx *Tx) error { return tx.lockAggregate(ctx, ledger().aggregate(d), hold) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := migrated(t, dbtest.Postgres(t))
+			err := s.Transact(t.Context(), TxOptions{}, func(frozen *Tx) error {
+				require.NoError(t, lock(t.Context(), frozen))
+				ctx, cancel := context.WithTimeout(t.Context(), patience)
+				defer cancel()
+				require.NoError(t, s.Transact(ctx, TxOptions{}, func(heir *Tx) error {
+					admission, err := heir.EnterInbox(ctx, ledger(), d, time.Hour)
+					require.NoError(t, err)
+					require.Equal(t, Fresh, admission)
+					return nil
+				}))
+				return nil
+			})
+			require.ErrorIs(t, err, ErrUnavailable)
+		})
+	}
+}
+
+func TestTheIdleLimitLastsExactlyAsLongAsTheTransaction(t *testing.T) {
+	t.Parallel()
+	s := migrated(t, dbtest.Postgres(t))
+	s.db.SetMaxOpenConns(1)
+	limit := func(query func(context.Context, string, ...any) *sql.Row) (value string) {
+		require.NoError(t, query(t.Context(), "SHOW idle_in_transaction_session_timeout").Scan(&value))
+		return value
+	}
+	before := limit(s.db.QueryRowContext)
+	require.NoError(t, s.Transact(t.Context(), TxOptions{}, func(tx *Tx) error {
+		_, err := tx.EnterInbox(t.Context(), ledger(), Delivery{ID: "1"}, 7*time.Minute)
+		require.Equal(t, "7min", limit(tx.QueryRowContext))
+		return err
+	}))
+	require.Equal(t, before, limit(s.db.QueryRowContext))
+}
+
+func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
+	t.Parallel()
+	s, ctx := migrated(t, dbtest.Postgres(t)), t.Context()
+	head, next := Delivery{ID: "1", Key: "a"}, Delivery{ID: "2", Key: "a"}
+	require.NoError(t, s.Transact(ctx, TxOptions{}, func(tx *Tx) error { return tx.Park(ctx, ledger(), head, 1, "no") }))
+	_, err := s.RetryAllParked(ctx, ledger())
+	require.NoError(t, err)
+
+	var admission Admission
+	entered := make(chan error, 1)
+	require.NoError(t, s.Transact(ctx, TxOptions{}, func(tx *Tx) error {
+		parked, due, err := tx.TakeParked(ctx, ledger().aggregate(head), 0, time.Hour)
+		require.NoError(t, err)
+		require.True(t, due)
+		go func() {
+			entered <- s.Transact(ctx, TxOptions{}, func(tx *Tx) (err error) {
+				admission, err = tx.EnterInbox(ctx, ledger(), next, time.Hour)
+				return err
+			})
+		}()
+		require.Eventually(t, func() bool {
+			var waiting bool
+			err := s.db.QueryRowContext(ctx, "SELECT count(*) > 0 FROM pg_stat_activity "+
+				"WHERE datname = current_database() AND wait_event = 'advisory'").Scan(&waiting)
+			return err == nil && waiting || len(entered) > 0
+		}, patience, 10*time.Millisecond)
+		return tx.Unpark(ctx, parked)
+	}))
+	require.NoError(t, <-entered)
+	require.Equal(t, Fresh, admission)
+}

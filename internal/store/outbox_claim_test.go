@@ -1,0 +1,250 @@
+package store
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/dbtest"
+)
+
+// outbox is a migrated store, with the steps of a forwarder.
+type outbox struct {
+	*Store
+	t *testing.T
+}
+
+func migrated(t *testing.T, url string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), config.Database{URL: url, MaxConnections: 5}, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, s.Close()) })
+	require.NoError(t, s.Migrate(t.Context()))
+	return s
+}
+
+func onEachOutbox(t *testing.T, test func(*testing.T, outbox)) {
+	t.Helper()
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, url string) {
+		t.Parallel()
+		test(t, outbox{migrated(t, url), t})
+	})
+}
+
+func roomy() ClaimRequest {
+	return ClaimRequest{Chains: 10_000, Rows: 10_000, Depth: 100, Bytes: 1 << 24, MaxPayload: 1 << 20, Lease: time.Hour}
+}
+
+// add inserts events with ids such as "a/1", whose key is what comes before the slash.
+func (o outbox) add(payloadBytes int, ids ...string) {
+	o.t.Helper()
+	for batch := range slices.Chunk(ids, 200) {
+		events := make([]NewEvent, len(batch))
+		for i, id := range batch {
+			key, _, _ := strings.Cut(id, "/")
+			events[i] = NewEvent{ID: id, Topic: "loans", Key: key, Type: "T", Headers: "{}", Payload: make([]byte, payloadBytes)}
+		}
+		query, args := InsertEvents(events)
+		_, err := o.db.ExecContext(o.t.Context(), query, args...)
+		require.NoError(o.t, err)
+	}
+}
+
+func (o outbox) claim(req ClaimRequest) ([]Chain, int64) {
+	o.t.Helper()
+	chains, cursor, err := o.Claim(o.t.Context(), req)
+	require.NoError(o.t, err)
+	slices.SortFunc(chains, func(a, b Chain) int { return int(a.Rows[0].Seq - b.Rows[0].Seq) })
+	return chains, cursor
+}
+
+// expect claims, and fails unless it gets these chains, each as its ids with spaces between.
+func (o outbox) expect(req ClaimRequest, want ...string) []Chain {
+	o.t.Helper()
+	chains, _ := o.claim(req)
+	var got []string
+	for _, chain := range chains {
+		var ids []string
+		for _, row := range chain.Rows {
+			ids = append(ids, row.ID)
+		}
+		got = append(got, strings.Join(ids, " "))
+	}
+	require.Equal(o.t, want, got)
+	return chains
+}
+
+func (o outbox) release(chain Chain) {
+	o.t.Helper()
+	require.NoError(o.t, o.Release(o.t.Context(), []int64{chain.Rows[0].Seq}, chain.Token))
+}
+
+func headsOf(n int) (ids []string) {
+	for i := range n {
+		ids = append(ids, fmt.Sprint(i, "/1"))
+	}
+	return ids
+}
+
+func TestAClaimKeepsToItsBounds(t *testing.T) {
+	onEachOutbox(t, func(_ *testing.T, o outbox) {
+		o.add(1000, "a/1", "a/2", "a/3", "b/1", "b/2", "b/3", "/keyless")
+		for _, c := range []struct {
+			bound func(*ClaimRequest)
+			want  []string
+		}{
+			{func(*ClaimRequest) {}, []string{"a/1 a/2 a/3", "b/1 b/2 b/3", "/keyless"}},
+			{func(r *ClaimRequest) { r.Chains = 1 }, []string{"a/1 a/2 a/3"}},
+			{func(r *ClaimRequest) { r.Depth = 2 }, []string{"a/1 a/2", "b/1 b/2", "/keyless"}},
+			{func(r *ClaimRequest) { r.Chains, r.Rows = 2, 5 }, []string{"a/1 a/2", "b/1 b/2"}},
+			{func(r *ClaimRequest) { r.Chains, r.Bytes = 2, 4500 }, []string{"a/1 a/2", "b/1 b/2"}},
+			{func(r *ClaimRequest) { r.Bytes = 2500 }, []string{"a/1", "b/1"}},
+			{func(r *ClaimRequest) { r.Bytes = 1 }, []string{"a/1"}},
+		} {
+			req := roomy()
+			c.bound(&req)
+			for _, chain := range o.expect(req, c.want...) {
+				o.release(chain)
+			}
+		}
+	})
+}
+
+func TestAPayloadThatCannotBeSentIsNotRead(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		o.add(101, "a/1")
+		o.add(100, "b/1")
+		req := roomy()
+		req.MaxPayload = 100
+		chains := o.expect(req, "a/1", "b/1")
+		require.Empty(t, chains[0].Rows[0].Payload)
+		require.Equal(t, 101, chains[0].Rows[0].PayloadBytes)
+		require.Len(t, chains[1].Rows[0].Payload, 100)
+	})
+}
+
+func TestALeaseCoversTheRowsBehindItsHead(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		o.add(1, "a/1", "a/2")
+		rows := o.expect(roomy(), "a/1 a/2")[0].Rows
+		o.add(1, "a/3", "b/1")
+		o.expect(roomy(), "b/1")
+		require.NoError(t, o.MarkSent(t.Context(), []int64{rows[0].Seq, rows[1].Seq}))
+		last := o.expect(roomy(), "a/3")[0].Rows[0]
+		o.add(1, "a/4")
+		require.NoError(t, o.DeleteSent(t.Context(), []int64{last.Seq}))
+		o.expect(roomy(), "a/4")
+	})
+}
+
+func TestAnExpiredLeasePassesOnAndItsTokenFreesNothing(t *testing.T) {
+	onEachOutbox(t, func(_ *testing.T, o outbox) {
+		o.add(1, "a/1", "a/2")
+		expired := roomy()
+		expired.Lease = -time.Second
+		stale := o.expect(expired, "a/1 a/2")[0]
+		current := o.expect(roomy(), "a/1 a/2")[0]
+		o.release(stale)
+		o.expect(roomy())
+		o.release(current)
+		o.expect(roomy(), "a/1 a/2")
+	})
+}
+
+func TestAFailedRowWaitsOutItsBackoffAndThenGoesAlone(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		o.add(1, "a/1", "a/2", "a/3", "b/1", "b/2")
+		chains := o.expect(roomy(), "a/1 a/2 a/3", "b/1 b/2")
+		a, b := chains[0].Rows, chains[1].Rows
+		require.NoError(t, o.MarkFailed(t.Context(), []Failure{{a[1].Seq, time.Hour, `"no"`}, {b[0].Seq, -time.Second, "later"}}))
+		o.expect(roomy())
+		require.NoError(t, o.MarkSent(t.Context(), []int64{a[0].Seq}))
+		o.release(chains[1])
+		o.expect(roomy(), "b/1")
+
+		_, err := o.RetryOutbox(t.Context(), []int64{a[1].Seq})
+		require.NoError(t, err)
+		failed := o.expect(roomy(), "a/2")[0].Rows[0]
+		require.Equal(t, 1, failed.Attempts)
+		require.Equal(t, `"no"`, failed.LastError)
+	})
+}
+
+func TestASkippedHeadFreesItsAggregateAndNeverLooksSent(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		o.add(1, "a/1", "a/2", "a/3", "a/4")
+		rows := o.expect(roomy(), "a/1 a/2 a/3 a/4")[0].Rows
+		skipped := []int64{rows[0].Seq, rows[2].Seq}
+		require.NoError(t, o.SkipOutbox(t.Context(), skipped))
+		o.expect(roomy(), "a/2 a/4")
+
+		require.NoError(t, o.MarkSent(t.Context(), skipped))
+		require.NoError(t, o.DeleteSent(t.Context(), skipped))
+		entries, err := o.ListOutbox(t.Context(), "skipped", Filter{Limit: 10})
+		require.NoError(t, err)
+		require.Len(t, entries, 2)
+		require.Zero(t, entries[0].SentAt)
+		require.Zero(t, entries[1].SentAt)
+	})
+}
+
+func TestTheCursorReachesEveryAggregatePastAWindowOfBlockedHeads(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		const aggregates = 2*scanWindow + 10
+		o.add(0, headsOf(aggregates)...)
+		_, err := o.db.ExecContext(t.Context(), "UPDATE millrace_outbox SET attempts = 1, next_attempt_at = '2999-01-01T00:00:00.000Z'")
+		require.NoError(t, err)
+		// Ready heads at either side of a window's edge, or none in the first window at all.
+		for _, ready := range [][]int64{{aggregates}, {scanWindow, scanWindow + 1}, {1, 2, 3, scanWindow - 1, 2*scanWindow + 1}} {
+			_, err := o.RetryOutbox(t.Context(), ready)
+			require.NoError(t, err)
+			req := roomy()
+			req.Chains = 2
+			var reached []int64
+			for claims := 0; claims == 0 || req.After != 0; claims++ {
+				require.Less(t, claims, 10, "the lap must end")
+				var chains []Chain
+				chains, req.After = o.claim(req)
+				for _, chain := range chains {
+					reached = append(reached, chain.Rows[0].Seq)
+				}
+			}
+			require.Equal(t, ready, reached)
+		}
+	})
+}
+
+func TestClaimsAtTheSameTimeNeverShareAnAggregate(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		want := headsOf(200)
+		o.add(0, want...)
+		req := roomy()
+		req.Chains = 5
+		var claimers sync.WaitGroup
+		got := make([][]string, 4)
+		for i := range got {
+			claimers.Go(func() {
+				for range want {
+					chains, cursor, err := o.Claim(t.Context(), req)
+					for _, chain := range chains {
+						got[i] = append(got[i], chain.Rows[0].ID)
+					}
+					if !assert.NoError(t, err) || cursor == 0 {
+						return
+					}
+				}
+			})
+		}
+		claimers.Wait()
+		require.ElementsMatch(t, want, slices.Concat(got...))
+	})
+}
