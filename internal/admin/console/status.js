@@ -7,6 +7,10 @@ import { drainSeconds, withSample } from "./trend.js";
 
 const staleMilliseconds = 8000;
 const keepingUpSeconds = 2;
+export const lateSeconds = 60;
+
+let status;
+export const latestStatus = () => status;
 
 const code = (text) => element("code", {}, text);
 const strong = (text) => element("strong", {}, text);
@@ -31,6 +35,13 @@ function inboxAdvice({ blocked, parked }) {
     " Read the error under Parked events, mend the handler or its data, then retry."];
 }
 
+function runsAdvice({ failed, overdue_seconds: overdue }) {
+  const advice = [];
+  if (failed > 0) advice.push(strong(`${count(failed, "run")} failed for good.`), " Read the error under Runs, then retry or cancel. ");
+  if (overdue > lateSeconds) advice.push(strong(`A run is ${duration(overdue)} late.`), " Its workers are busy, or none knows its kind.");
+  return advice.length > 0 && advice;
+}
+
 function outageAdvice(failure, seenAt) {
   const age = seenAt ? ` What you see is from ${clock(seenAt)}.` : "";
   if (!failure) return [strong("The data is stale."), `${age} Waiting for the service to answer.`];
@@ -53,10 +64,11 @@ function figure(selector, text, alarming = false) {
   if (!holdsSelection($(selector))) show($(selector), text);
 }
 
-function showStatus({ service, outbox, inbox }, sample) {
+function showStatus({ service, outbox, inbox, runs }, sample) {
   show($("#service"), service);
   banner("#outbox-alarm", outbox.alarm && outboxAdvice(outbox));
   banner("#inbox-alarm", inbox.alarm && inboxAdvice(inbox));
+  banner("#runs-warning", runsAdvice(runs));
   figure("#pending-count", number(outbox.pending));
   figure("#oldest", outbox.pending > 0 ? duration(outbox.oldest_age_seconds) : "–", outbox.alarm);
   figure("#rate", number(sample.rate));
@@ -65,12 +77,14 @@ function showStatus({ service, outbox, inbox }, sample) {
   figure("#parked-count", number(inbox.parked), inbox.alarm);
   $("#retry-outbox").hidden = outbox.blocked === 0;
   $("#retry-inbox").hidden = inbox.blocked === 0;
+  $("#retry-runs").hidden = runs.failed === 0;
+  figure("#run-counts", `${number(runs.waiting)} waiting, ${number(runs.running)} running, ${number(runs.failed)} failed`);
 }
 
 export function startStatus() {
   const charts = [chart($("#backlog-chart"), "pending"), chart($("#rate-chart"), "rate")];
   const openedAt = Date.now();
-  let samples = [], status, seenAt, failure;
+  let samples = [], seenAt, failure;
 
   // Old data must never pass for "no alarm", in the page or in the tab's title.
   function showFreshness() {
@@ -78,7 +92,7 @@ export function startStatus() {
     const alarm = status?.outbox.alarm || status?.inbox.alarm;
     document.body.classList.toggle("stale", stale);
     banner("#outage", stale && !document.hidden && outageAdvice(failure, seenAt));
-    $("#calm").hidden = stale || alarm !== false;
+    $("#calm").hidden = stale || alarm !== false || !$("#runs-warning").hidden;
     if (seenAt) show($("#freshness"), `${stale ? "Stale since" : "Live"} ${clock(seenAt)}`);
     const state = document.hidden ? "Paused" : stale ? "Stale" : alarm ? "Alarm" : "";
     document.title = [state, status?.service, "Millrace"].filter(Boolean).join(" · ");

@@ -1,0 +1,105 @@
+package admin_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/admin"
+)
+
+func TestTheAPIMendsTheOutbox(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.publish(oversized("big", "a"), fine("next", "a"), homeless("lost", "b"))
+		r.start()
+		r.awaitStuck(2, 0)
+		blocked := read[[]admin.OutboxEvent](t, r, "/api/outbox?state=blocked&topic=loans")
+		require.Len(t, blocked, 1)
+		assert.Contains(t, blocked[0].LastError, "large")
+		assert.Len(t, read[[]admin.OutboxEvent](t, r, "/api/outbox?limit=2"), 2)
+
+		r.change("/api/outbox/skip", `{"ids": ["big"]}`)
+		r.awaitEffects("next")
+		require.NoError(t, r.kafka.CreateTopic(audit, 1, nil))
+		r.change("/api/outbox/retry", `{"all": true, "topic": "audit"}`)
+		r.await(func(t *assert.CollectT) { assert.Empty(t, read[[]admin.OutboxEvent](t, r, "/api/outbox")) })
+
+		history := read[[]admin.OutboxEvent](t, r, "/api/outbox?state=all&topic=loans&key=a")
+		require.Len(t, history, 2)
+		assert.Equal(t, []string{"sent", "skipped"}, []string{history[0].State, history[1].State})
+		assert.Zero(t, history[1].SentAt)
+		assert.Contains(t, r.logs(), `msg="an operator acted" service=lending action=/api/outbox/skip count=1`)
+	})
+}
+
+func TestTheAPIMendsTheInbox(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.publish(poison("1", "a", "no rate"), poison("2", "a", "no rate"), fine("3", "a"))
+		r.start()
+		r.awaitStuck(0, 3)
+		assert.Len(t, read[[]admin.InboxEvent](t, r, "/api/inbox?state=blocked&consumer=ledger"), 1)
+		assert.Empty(t, read[[]admin.InboxEvent](t, r, "/api/inbox?consumer=another"))
+		assert.Equal(t, "no rate", *read[admin.InboxEvent](t, r, "/api/inbox/show?id=1").Payload)
+
+		r.change("/api/inbox/skip", `{"ids": ["1"]}`)
+		r.await(func(t *assert.CollectT) {
+			assert.Contains(t, read[admin.InboxEvent](t, r, "/api/inbox/show?id=2").LastError, "no rate")
+		})
+		r.mended.Store(true)
+		r.change("/api/inbox/retry", `{"ids": ["2"]}`)
+		r.awaitEffects("2", "3")
+	})
+}
+
+func TestTheAPITellsTombstonesEmptyAndBinaryPayloadsApart(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		for id, c := range map[string]struct {
+			payload []byte
+			shown   string
+		}{
+			"tombstone": {nil, `"payload":null}`},
+			"empty":     {[]byte{}, `"payload":""}`},
+			"binary":    {[]byte{0xff, 0}, `"payload":null,"payload_base64":"/wA="}`},
+		} {
+			r.publish(millrace.Event{ID: id, Topic: loans, Type: "Changed", Payload: c.payload})
+			assert.Contains(t, r.get("/api/outbox/show?id="+id).Body.String(), c.shown)
+		}
+	})
+}
+
+func TestABadCallNamesItsCauseAndChangesNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.publish(fine("1", "a"))
+		for _, c := range []struct {
+			call, body string
+			status     int
+			cause      string
+		}{
+			{"GET /api/outbox?state=lost", "", 400, "state must be one of"},
+			{"GET /api/outbox?limit=many", "", 400, "whole number"},
+			{"GET /api/inbox?limit=10001", "", 400, "from 1 to 10000"},
+			{"GET /api/outbox?key=%00", "", 400, "is not text"},
+			{"GET /api/runs?kind=%ff", "", 400, "is not text"},
+			{"GET /api/outbox/show", "", 400, "id is empty"},
+			{"GET /api/inbox/show?id=1", "", 404, "no parked event"},
+			{"GET /api/outbox/skip?id=1", "", 404, "not found"},
+			{"POST /api/outbox/skip", `{"ids": ["1", "2"]}`, 404, "no event with the id"},
+			{"POST /api/outbox/skip", `{"all": true}`, 400, "give ids"},
+			{"POST /api/outbox/skip", `{"id": "1"}`, 400, "unknown field"},
+			{"POST /api/outbox/skip", `{"ids": ["1"]`, 400, "the body"},
+			{"POST /api/outbox/skip", `{"ids": ["` + strings.Repeat("1", 1<<20) + `"]}`, 400, "too large"},
+			{"POST /api/runs/cancel", `{"ids": ["1"]}`, 404, "no run has the id"},
+		} {
+			method, path, _ := strings.Cut(c.call, " ")
+			response := r.serve(local(method, path, c.body))
+			assert.Equal(t, c.status, response.Code, c.call)
+			assert.Contains(t, response.Body.String(), c.cause, c.call)
+		}
+		assert.Equal(t, "pending", read[admin.OutboxEvent](t, r, "/api/outbox/show?id=1").State)
+		assert.Equal(t, http.StatusOK, r.get("/readyz").Code)
+	})
+}
