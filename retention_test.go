@@ -10,18 +10,18 @@ import (
 )
 
 const (
-	longAgo = "'2001-01-01T00:00:00.000Z'"
+	pastRetention = "'2001-01-01T00:00:00.000Z'"
 	// thousands counts to more than two batches of retention.
 	thousands = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2500) "
 )
 
 func TestInstancesDeleteOldSentRowsAndNoOthers(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
-		r.exec(thousands + "INSERT INTO millrace_outbox (topic, type, sent_at) SELECT 'old', 'T', " + longAgo + " FROM n")
+		r.exec(thousands + "INSERT INTO millrace_outbox (topic, type, sent_at) SELECT 'old', 'T', " + pastRetention + " FROM n")
 		r.publish(named("a", "skipped", "recent")...)
 		r.publish(millrace.Event{ID: "pending", Topic: "missing", Type: "T"})
-		r.exec("UPDATE millrace_outbox SET created_at = " + longAgo)
-		r.exec("UPDATE millrace_outbox SET skipped_at = " + longAgo + " WHERE id = 'skipped'")
+		r.exec("UPDATE millrace_outbox SET created_at = " + pastRetention)
+		r.exec("UPDATE millrace_outbox SET skipped_at = " + pastRetention + " WHERE id = 'skipped'")
 		stop := r.start()
 		r.awaitCount(1, pendingRows)
 		stop()
@@ -43,8 +43,8 @@ func TestInstancesForgetOldInboxRowsButNotThoseOfParkedEvents(t *testing.T) {
 			require.NoError(t, deliverTo(t.Context(), inbox, e.Key, e.ID))
 		}
 		r.skipParked("skipped")
-		r.exec("UPDATE millrace_parked SET parked_at = " + longAgo)
-		r.exec("UPDATE millrace_inbox SET received_at = " + longAgo + " WHERE event_id NOT IN ('recent', 'skipped')")
+		r.exec("UPDATE millrace_parked SET parked_at = " + pastRetention)
+		r.exec("UPDATE millrace_inbox SET received_at = " + pastRetention + " WHERE event_id NOT IN ('recent', 'skipped')")
 		hash := map[bool]string{true: "int4send(i)", false: "CAST(i AS BLOB)"}[r.postgres()]
 		r.exec(thousands + "INSERT INTO millrace_inbox SELECT " + hash + ", 'ledger', 'loans', 'old', '2002-01-01T00:00:00.000Z' FROM n")
 		for range 3 {
@@ -59,7 +59,7 @@ func TestInstancesForgetOldInboxRowsButNotThoseOfParkedEvents(t *testing.T) {
 		h.set("parked", nil)
 		r.retryParked()
 		r.awaitCount(0, parkedRows)
-		require.Equal(t, 4, r.count("millrace_inbox WHERE received_at > "+longAgo), "retention counts from the effect")
+		require.Equal(t, 4, r.count("millrace_inbox WHERE received_at > "+pastRetention), "retention counts from the effect")
 	}, retriedByHand)
 }
 
