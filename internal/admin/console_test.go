@@ -209,8 +209,8 @@ func TestTheChartShowsADrainWithoutRetention(t *testing.T) {
 	page.AwaitText("#outbox-alarm", "no forwarder runs")
 	page.AwaitText("#drain", "not draining")
 	r.start()
-	page.Await(`/^Now 1, and at most 3 /.test(document.querySelector("#backlog-chart svg").ariaLabel)`)
-	page.Await(`Number(document.querySelector("#rate").innerText) > 0 && /^\d+ s$/.test(document.querySelector("#drain").innerText)`)
+	page.Await(`/^Now 1, and at most 3 /.test(document.querySelector("#backlog-chart svg").ariaLabel) &&
+		Number(document.querySelector("#rate").innerText) > 0 && /^\d+ s$/.test(document.querySelector("#drain").innerText)`)
 
 	assert.Equal(t, []float64{30, 20, 50, 56}, browsertest.Eval[[]float64](page, `import("./trend.js").then(({ withSample, drainSeconds }) => {
 		const first = withSample([], { pending: 900, sent_per_second: 0 }, 100);

@@ -57,7 +57,7 @@ export function startRuns() {
     },
     identify: (run) => run.id,
     load: (limit) => get("runs", { state: $("#runs select").value, limit }),
-    empty: "No such run.",
+    empty: "No runs to show.",
     limit: 20,
   });
   $("#runs select").onchange = refresh;
