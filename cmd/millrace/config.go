@@ -16,13 +16,13 @@ func (t *tool) configCommand() *cobra.Command {
 		Example: "  millrace config --config service.yaml",
 		Args:    cobra.NoArgs,
 		RunE: t.withConfig(func(_ context.Context, cfg config.Config, _ []string) error {
-			render := cfg.YAML
+			render, out := cfg.YAML, t.stdout
 			if t.asJSON {
-				render = cfg.JSON
+				render, out = cfg.JSON, inertJSON{t.stdout}
 			}
 			text, err := render()
 			if err == nil {
-				_, err = t.stdout.Write(text)
+				_, err = out.Write(text)
 			}
 			return err
 		}),

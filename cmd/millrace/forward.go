@@ -11,18 +11,18 @@ import (
 )
 
 func (t *tool) forwardCommand() *cobra.Command {
-	return &cobra.Command{
+	return t.offerJSON(&cobra.Command{
 		Use:   "forward",
 		Short: "Send the outbox's events to Kafka until stopped",
 		Long: `Send the outbox's events to Kafka until stopped, whatever forwarder.enabled says.
 
 Any number of forwarders may share an outbox. This one starts with Kafka down, and outlives
 outages of Kafka and of the database. On SIGTERM or Ctrl-C it finishes what is in flight,
-frees its leases and exits with 0.`,
+frees its leases and exits with 0. With --json, its log is JSON.`,
 		Example: "  millrace forward --config service.yaml",
 		Args:    cobra.NoArgs,
 		RunE:    t.withConfig(t.forward),
-	}
+	})
 }
 
 func (t *tool) forward(ctx context.Context, _ config.Config, _ []string) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/telemetry"
 )
@@ -54,7 +55,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	switch {
 	case errors.As(err, new(*config.Error)):
 		return exitUsage
-	case errors.As(err, new(failure)):
+	case errors.As(err, new(failure)) && !errors.Is(err, admin.ErrBadRequest):
 		return exitFailed
 	}
 	fmt.Fprintf(stderr, "See `%s --help`.\n", command.CommandPath())
@@ -72,6 +73,7 @@ Exit codes: 0 fine, 1 failed, 2 wrong usage or configuration, 3 alarm.`,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVarP(&t.configPath, "config", "c", "", "the service's YAML `file` (required)")
-	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.configCommand())
+	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.doctorCommand(), t.configCommand(),
+		t.outboxCommand(), t.inboxCommand(), t.runsCommand())
 	return root
 }

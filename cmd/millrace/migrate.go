@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -10,8 +9,12 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
+type migrated struct {
+	UpToDate bool `json:"up_to_date"`
+}
+
 func (t *tool) migrateCommand() *cobra.Command {
-	return &cobra.Command{
+	return t.offerJSON(&cobra.Command{
 		Use:     "migrate",
 		Short:   "Create or upgrade Millrace's tables",
 		Long:    "Create or upgrade Millrace's tables. It is safe to repeat, and to run from several replicas at once.",
@@ -26,8 +29,7 @@ func (t *tool) migrateCommand() *cobra.Command {
 			if err := db.Migrate(ctx); err != nil {
 				return err
 			}
-			fmt.Fprintln(t.stdout, "The schema is up to date.")
-			return nil
+			return report(t, migrated{UpToDate: true}, func(p *page, _ migrated) { p.row("The schema is up to date.") })
 		}),
-	}
+	})
 }

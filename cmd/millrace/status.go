@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,16 +11,36 @@ import (
 	"github.com/millrace/millrace/internal/admin"
 )
 
+const shortestInterval = 10 * time.Millisecond
+
 func (t *tool) statusCommand() *cobra.Command {
-	return t.offerJSON(&cobra.Command{
+	var (
+		watch    bool
+		interval time.Duration
+	)
+	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the backlog, and exit with 3 if something is stuck",
-		Long: `Show the backlog. Exit with 3 if an event has been pending for longer than
-forwarder.alarm_age, or is parked. It reads only the database, so it also works when no
-forwarder runs.`,
-		Example: "  millrace status --config service.yaml --json",
-		Args:    cobra.NoArgs,
+		Long: `Show the backlog, runs and schedules. Exit with 3 if an event has been pending for longer
+than forwarder.alarm_age, or is parked. It reads only the database, so it also works when no
+forwarder runs.
+
+With --watch, print a line for each sample until Ctrl-C, and then exit with 0. The time to
+drain comes from how fast the backlog falls, so it allows for new events. If the database
+goes away, the lines say so until it is back.`,
+		Example: "  millrace status -c service.yaml --json\n  millrace status -c service.yaml --watch",
+		Args: cobra.MatchAll(cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("interval") && !watch {
+				return errors.New("--interval goes with --watch")
+			} else if interval < shortestInterval {
+				return fmt.Errorf("--interval must be at least %s", shortestInterval)
+			}
+			return nil
+		}),
 		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
+			if watch {
+				return t.watch(ctx, op, interval)
+			}
 			status, err := op.Status(ctx)
 			if err == nil {
 				err = report(t, status, printStatus)
@@ -30,18 +50,36 @@ forwarder runs.`,
 			}
 			return err
 		}),
-	})
+	}
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep printing the backlog, rate and time to drain")
+	cmd.Flags().DurationVar(&interval, "interval", time.Second, "the pause between samples of --watch")
+	return t.offerJSON(cmd)
 }
 
-func printStatus(w io.Writer, s admin.Status) error {
-	oldest := time.Duration(s.Outbox.OldestAgeSeconds * float64(time.Second)).Round(time.Second)
-	_, err := fmt.Fprintf(w, "Service  %s\nOutbox   %d pending, oldest %s, %d blocked aggregates, %.0f sent/s\nInbox    %d parked in %d aggregates\n",
-		s.Service, s.Outbox.Pending, oldest, s.Outbox.Blocked, s.Outbox.SentPerSecond, s.Inbox.Parked, s.Inbox.Blocked)
+func printStatus(p *page, s admin.Status) {
+	p.row("Service", s.Service)
+	p.row("Outbox", fmt.Sprintf("%d pending, oldest %s, %s, %.0f sent/s",
+		s.Outbox.Pending, span(s.Outbox.OldestAgeSeconds), counted(s.Outbox.Blocked, "blocked aggregate"), s.Outbox.SentPerSecond))
+	p.row("Inbox", fmt.Sprintf("%d parked in %s", s.Inbox.Parked, counted(s.Inbox.Blocked, "aggregate")))
+	p.row("Runs", fmt.Sprintf("%d running, %d failed, %d waiting%s", s.Runs.Running, s.Runs.Failed, s.Runs.Waiting, overdue(s.Runs.OverdueSeconds)))
+	for _, schedule := range s.Schedules {
+		line := fmt.Sprintf("%s (%s), next at %s%s", schedule.Name, schedule.Spec, moment(schedule.NextAt), overdue(schedule.OverdueSeconds))
+		if schedule.Busy {
+			line += ", last tick unfinished"
+		}
+		p.row("Schedule", line)
+	}
 	if s.Outbox.Alarm {
-		fmt.Fprintln(w, "ALARM    an event has been pending for longer than forwarder.alarm_age")
+		p.row("ALARM", "an event has been pending for longer than forwarder.alarm_age: see `millrace outbox list`")
 	}
 	if s.Inbox.Alarm {
-		fmt.Fprintln(w, "ALARM    an event is parked")
+		p.row("ALARM", "an event is parked: see `millrace inbox list`")
 	}
-	return err
+}
+
+func overdue(seconds float64) string {
+	if seconds < 1 {
+		return ""
+	}
+	return ", overdue by " + span(seconds)
 }

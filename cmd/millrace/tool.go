@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +29,9 @@ func (t *tool) withConfig(fn func(context.Context, config.Config, []string) erro
 	return func(cmd *cobra.Command, args []string) error {
 		if t.configPath == "" {
 			return errors.New("--config is required: it names the service's YAML file")
+		}
+		if err := refuseEmptyFilters(cmd); err != nil {
+			return err
 		}
 		cfg, err := config.Load(t.configPath)
 		if err == nil {
@@ -67,17 +69,24 @@ func (t *tool) openExisting(ctx context.Context, cfg config.Config) (*store.Stor
 	return store.Open(ctx, cfg.Database, t.logger())
 }
 
-func (t *tool) logger() *slog.Logger { return slog.New(slog.NewTextHandler(t.stderr, nil)) }
+func (t *tool) logger() *slog.Logger {
+	if t.asJSON {
+		return slog.New(slog.NewJSONHandler(inertJSON{t.stderr}, nil))
+	}
+	return slog.New(slog.NewTextHandler(t.stderr, nil))
+}
 
 func (t *tool) offerJSON(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&t.asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-// report prints value as one line of JSON if that was asked for, and otherwise for people.
-func report[T any](t *tool, value T, forPeople func(io.Writer, T) error) error {
-	if t.asJSON {
-		return json.NewEncoder(t.stdout).Encode(value)
+// refuseEmptyFilters keeps an unset shell variable from widening a command to everything.
+func refuseEmptyFilters(cmd *cobra.Command) error {
+	for _, name := range []string{"topic", "key", "consumer", "kind"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.Type() == "string" && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty: leave it out to match all", name)
+		}
 	}
-	return forPeople(t.stdout, value)
+	return nil
 }

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/admin"
+)
+
+func (t *tool) inboxCommand() *cobra.Command {
+	var (
+		q admin.Query
+		s admin.Selection
+	)
+	list := listing(t, &cobra.Command{
+		Use:   "list",
+		Short: "List parked events",
+		Long: `List events in the order in which they were set aside. A parked event is either blocked,
+because its handler failed, or queued behind a blocked one of its aggregate.`,
+		Example: "  millrace inbox list -c service.yaml --state blocked --consumer risk",
+	}, &q, admin.InboxStates(), admin.Operator.ListInbox, printInbox)
+	list.Flags().StringVar(&q.Consumer, "consumer", "", "only events of this consumer")
+	list.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
+	list.Flags().StringVar(&q.Key, "key", "", "only events with this aggregate key")
+
+	show := showing(t, &cobra.Command{
+		Use:     "show ID",
+		Short:   "Show a parked event with its error, headers and payload",
+		Example: "  millrace inbox show -c service.yaml ID --json",
+	}, &s, admin.Operator.ShowInbox, printInboxEvent)
+
+	retry := acting(t, &cobra.Command{
+		Use:     "retry (ID... | --all)",
+		Short:   "Try parked events now",
+		Long:    "Have the running service try these events' aggregates now, each from its first parked event.",
+		Example: "  millrace inbox retry -c service.yaml --all --consumer risk",
+	}, &s, admin.Operator.RetryInbox, "Made %s due now, for a running consumer to try.", "aggregate")
+	retry.Flags().BoolVar(&s.All, "all", false, "every parked event")
+
+	skip := acting(t, &cobra.Command{
+		Use:   "skip ID...",
+		Short: "Give up on parked events, for good",
+		Long: `Give up on parked events, which frees those behind them. This cannot be undone: the handler
+never gets them, and a repeat counts as a duplicate. The rows stay, as skipped.`,
+		Example: "  millrace inbox skip -c service.yaml ID",
+		Args:    cobra.MinimumNArgs(1),
+	}, &s, admin.Operator.SkipInbox, "Skipped %s, for good.", "event")
+
+	for _, cmd := range []*cobra.Command{show, retry, skip} {
+		cmd.Flags().StringVar(&s.Consumer, "consumer", "", "only events of this consumer")
+		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
+	}
+	return group("inbox", "Inspect and mend events that a handler could not apply", list, show, retry, skip)
+}
+
+func printInbox(p *page, events []admin.InboxEvent) {
+	p.row("ID", "STATE", "CONSUMER", "TOPIC", "KEY", "TYPE", "PARKED", "ATTEMPTS", "ERROR")
+	for _, e := range events {
+		p.row(e.ID, e.State, e.Consumer, e.Topic, p.clip(e.Key, nameWidth), p.clip(e.Type, nameWidth),
+			moment(e.ParkedAt), number(e.Attempts), p.clip(e.LastError, errorWidth))
+	}
+}
+
+func printInboxEvent(p *page, e admin.InboxEvent) {
+	p.field("ID", e.ID)
+	p.field("State", e.State)
+	p.field("Consumer", e.Consumer)
+	p.field("Topic", e.Topic)
+	p.field("Key", p.clip(e.Key, contentWidth))
+	p.field("Type", p.clip(e.Type, contentWidth))
+	p.field("Parked", moment(e.ParkedAt))
+	p.field("Tried", moment(e.TriedAt))
+	p.field("Skipped", moment(e.SkippedAt))
+	p.field("Attempts", number(e.Attempts))
+	p.field("Error", e.LastError)
+	printContent(p, e.Content)
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/admin"
+)
+
+func (t *tool) outboxCommand() *cobra.Command {
+	var (
+		q admin.Query
+		s admin.Selection
+	)
+	list := listing(t, &cobra.Command{
+		Use:   "list",
+		Short: "List events, by default the pending ones",
+		Long: `List pending and blocked events oldest first, and others newest first. A blocked event is
+a pending one whose send has failed: it holds up the rest of its aggregate.`,
+		Example: `  millrace outbox list -c service.yaml --state blocked
+  millrace outbox list -c service.yaml --state all --topic loans --key loan-7`,
+	}, &q, admin.OutboxStates(), admin.Operator.ListOutbox, printOutbox)
+	list.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
+	list.Flags().StringVar(&q.Key, "key", "", "only events with this aggregate key")
+
+	show := showing(t, &cobra.Command{
+		Use:     "show ID",
+		Short:   "Show an event with its error, headers and payload",
+		Example: "  millrace outbox show -c service.yaml ID --json",
+	}, &s, admin.Operator.ShowOutbox, printOutboxEvent)
+
+	retry := acting(t, &cobra.Command{
+		Use:     "retry (ID... | --all)",
+		Short:   "Try blocked events now",
+		Long:    "End the backoff of blocked events, so that a running forwarder tries them now. Order is kept.",
+		Example: "  millrace outbox retry -c service.yaml --all --topic loans",
+	}, &s, admin.Operator.RetryOutbox, "Made %s due now, for a running forwarder to try.", "event")
+	retry.Flags().BoolVar(&s.All, "all", false, "every blocked event")
+
+	skip := acting(t, &cobra.Command{
+		Use:   "skip ID...",
+		Short: "Give up on pending events, for good",
+		Long: `Give up on pending events, which frees those behind them. This cannot be undone. The rows
+stay, as skipped, and replay leaves them out. An event that is in flight may still arrive.`,
+		Example: "  millrace outbox skip -c service.yaml ID",
+		Args:    cobra.MinimumNArgs(1),
+	}, &s, admin.Operator.SkipOutbox, "Skipped %s, for good.", "event")
+
+	for _, cmd := range []*cobra.Command{show, retry, skip} {
+		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
+	}
+	return group("outbox", "Inspect and mend events on their way to Kafka", list, show, retry, skip, t.replayCommand())
+}
+
+func printOutbox(p *page, events []admin.OutboxEvent) {
+	p.row("ID", "STATE", "TOPIC", "KEY", "POSITION", "TYPE", "CREATED", "ATTEMPTS", "ERROR")
+	for _, e := range events {
+		p.row(e.ID, e.State, e.Topic, p.clip(e.Key, nameWidth), number(e.Position), p.clip(e.Type, nameWidth),
+			moment(e.CreatedAt), number(e.Attempts), p.clip(e.LastError, errorWidth))
+	}
+}
+
+func printOutboxEvent(p *page, e admin.OutboxEvent) {
+	p.field("ID", e.ID)
+	p.field("State", e.State)
+	p.field("Topic", e.Topic)
+	p.field("Key", e.Key)
+	p.field("Position", number(e.Position))
+	p.field("Type", e.Type)
+	p.field("Created", moment(e.CreatedAt))
+	p.field("Replayed", moment(e.ReplayedAt))
+	p.field("Sent", moment(e.SentAt))
+	p.field("Skipped", moment(e.SkippedAt))
+	p.field("Attempts", number(e.Attempts))
+	p.field("Next attempt", moment(e.NextAttemptAt))
+	p.field("Error", e.LastError)
+	printContent(p, e.Content)
+}

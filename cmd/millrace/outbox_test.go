@@ -1,0 +1,108 @@
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/broker"
+)
+
+func TestRetryingARefusedEventLetsItsAggregateFlow(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, kafka *broker.Broker) {
+		s.publish("late", "a", "a1", "a2")
+		s.publish("late", "b", "b1")
+		s.start(s.client())
+		s.awaitIDs([]string{"a1", "b1"}, "outbox", "list", "--state", "blocked")
+		require.Regexp(t, `a1 +blocked +late +a +1 .*unknown topic`, s.must("outbox", "list"))
+		require.Regexp(t, `Payload +of a1`, s.must("outbox", "show", "a1"))
+
+		require.NoError(t, kafka.CreateTopic("late", 1, nil))
+		require.JSONEq(t, `{"count": 0}`, s.must("outbox", "retry", "--all", "--topic", "loans", "--json"))
+		// The forwarder remembers for a moment that a topic is missing.
+		await(t, true, func() bool {
+			s.run("outbox", "retry", "a1")
+			return len(s.ids("outbox", "list", "--key", "a")) == 0
+		})
+		require.Equal(t, []string{"a1", "a2"}, idsInKafka(t, kafka, "late"))
+		require.Contains(t, s.must("outbox", "retry", "--all"), "Made 1 event due now")
+		s.awaitIDs([]string{}, "outbox", "list")
+		require.Equal(t, []string{"a1", "a2", "b1"}, idsInKafka(t, kafka, "late"))
+	})
+}
+
+func TestASkipFreesTheAggregateAndNeverLooksLikeASend(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, kafka *broker.Broker) {
+		require.NoError(t, kafka.CreateTopic("small", 1, map[string]string{"max.message.bytes": "2000"}))
+		s.exec("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, payload) VALUES ('big', 'small', 'a', 'Noted', $1)", make([]byte, 500_000))
+		s.publish("small", "a", "a2", "a3")
+		s.start(s.client())
+		s.awaitIDs([]string{"big"}, "outbox", "list", "--state", "blocked")
+
+		require.Equal(t, "Skipped 1 event, for good.\n", s.must("outbox", "skip", "big"))
+		s.awaitIDs([]string{"a3", "a2"}, "outbox", "list", "--state", "sent")
+		require.Equal(t, []string{"a2", "a3"}, idsInKafka(t, kafka, "small"))
+		require.Equal(t, []string{"big"}, s.ids("outbox", "list", "--state", "skipped"))
+		skipped := decode[admin.OutboxEvent](t, s.must("outbox", "show", "big", "--json"))
+		require.Equal(t, "skipped", skipped.State)
+		require.Zero(t, skipped.SentAt)
+		require.NotZero(t, skipped.SkippedAt)
+		shown := s.must("outbox", "show", "big")
+		require.NotContains(t, shown, "Sent")
+		require.Contains(t, shown, "is cut: --json has all of it")
+		require.Contains(t, s.must("outbox", "replay", "--topic", "small", "--dry-run"), "Would replay 2 events")
+		s.fails(exitFailed, "already skipped", "outbox", "retry", "big")
+		s.fails(exitFailed, "already sent", "outbox", "skip", "a2")
+	})
+}
+
+func TestReplayKeepsIDsAndOrderAndADryRunChangesNothing(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, kafka *broker.Broker) {
+		s.publish("loans", "a", "a1", "a2", "a3")
+		s.publish("loans", "b", "b1")
+		s.exec("UPDATE millrace_outbox SET created_at = '2020-01-01T00:00:00.000Z' WHERE id = 'a1'")
+		s.start(s.client())
+		s.awaitIDs([]string{}, "outbox", "list")
+		before := s.must("outbox", "list", "--state", "all", "--json")
+
+		for filter, want := range map[[2]string]int64{
+			{"--topic", "loans"}: 4, {"--topic", "other"}: 0, {"--key", "b"}: 1, {"--since", "1d"}: 3, {"--until", "1d"}: 1,
+			{"--since", "2020-01-01"}: 4, {"--until", "2020-01-01"}: 0, {"--since", "2020-01-01T00:30:00+01:00"}: 4,
+		} {
+			got := decode[replayed](t, s.must("outbox", "replay", "--dry-run", "--json", filter[0], filter[1]))
+			require.Equal(t, replayed{admin.Changed{Count: want}, true}, got, filter)
+		}
+		require.Equal(t, before, s.must("outbox", "list", "--state", "all", "--json"))
+
+		require.Contains(t, s.must("outbox", "replay", "--topic", "loans", "--key", "a"), "Made 3 events pending again")
+		s.awaitIDs([]string{}, "outbox", "list")
+		require.Equal(t, []string{"a1", "a2", "a3"}, idsInKafka(t, kafka, "loans")[4:])
+		require.WithinDuration(t, time.Now(), decode[admin.OutboxEvent](t, s.must("outbox", "show", "a1", "--json")).ReplayedAt, time.Hour)
+	})
+}
+
+func TestAnUnknownIDAmongGoodOnesChangesNothing(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		s.publish("loans", "a", "a1", "z1")
+		s.exec("UPDATE millrace_outbox SET attempts = 1, next_attempt_at = '2999-01-01T00:00:00.000Z'")
+		before := s.must("outbox", "list", "--state", "all", "--json")
+		for _, verb := range []string{"retry", "skip"} {
+			s.fails(exitFailed, `no event with the id "nope"`, "outbox", verb, "a1", "nope", "z1")
+		}
+		s.fails(exitFailed, `no event with the id "nope"`, "outbox", "show", "nope")
+		require.Equal(t, before, s.must("outbox", "list", "--state", "all", "--json"))
+	})
+}
+
+func TestAnIDInTwoTopicsNeedsItsTopic(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		s.publish("loans", "a", "same")
+		s.publish("audit", "a", "same")
+		s.fails(exitUsage, "choose one with --topic", "outbox", "skip", "same")
+		s.must("outbox", "skip", "same", "--topic", "audit")
+		require.Empty(t, s.ids("outbox", "list", "--topic", "audit"))
+		require.Equal(t, []string{"same"}, s.ids("outbox", "list", "--topic", "loans"))
+	})
+}

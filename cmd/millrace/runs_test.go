@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/broker"
+)
+
+func enqueue(t *testing.T, client *millrace.Client, job *millrace.Job[string], args string) (id string) {
+	t.Helper()
+	require.NoError(t, client.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) (err error) {
+		id, err = job.Enqueue(ctx, tx, args)
+		return err
+	}))
+	return id
+}
+
+func TestRetryingAFailedRunResumesItFromItsCheckpoint(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, _ *broker.Broker) {
+		client := s.client()
+		job := millrace.Durable(client, "valuation", func(ctx context.Context, args string, cp *millrace.Checkpointer[string]) error {
+			if cp.State() == "halfway" {
+				return nil
+			}
+			return errors.Join(cp.Save(ctx, "halfway"), errors.New("no valuer for "+args))
+		}, millrace.JobAttempts(1))
+		first, second := enqueue(t, client, job, hostile), enqueue(t, client, job, "flat")
+		s.start(client)
+		s.awaitIDs([]string{second, first}, "runs", "list", "--state", "failed")
+		require.Empty(t, s.ids("runs", "list", "--kind", "other"))
+		require.Contains(t, s.must("status"), "2 failed")
+		require.Regexp(t, `Error +no valuer for flat\nArguments +"flat"\nCheckpoint +"halfway"`, s.must("runs", "show", second))
+		s.requireInert("runs", "list")
+		s.requireInert("runs", "show", first)
+
+		for _, verb := range []string{"retry", "cancel"} {
+			s.fails(exitFailed, `no run has the id "nope"`, "runs", verb, first, "nope")
+		}
+		require.JSONEq(t, `{"count": 0}`, s.must("runs", "retry", "--all", "--kind", "other", "--json"))
+		require.Len(t, s.ids("runs", "list", "--state", "failed"), 2)
+
+		s.must("runs", "retry", first)
+		s.awaitIDs([]string{first}, "runs", "list", "--state", "succeeded")
+		require.Contains(t, s.must("runs", "retry", "--all"), "Made 1 run due now")
+		s.awaitIDs([]string{second, first}, "runs", "list", "--state", "succeeded")
+		s.fails(exitFailed, "is succeeded", "runs", "cancel", first)
+	})
+}
+
+func TestCancellingInterruptsARunningRun(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, _ *broker.Broker) {
+		var interrupted atomic.Bool
+		client := s.client()
+		id := enqueue(t, client, millrace.FireAndForget(client, "hang", func(ctx context.Context, _ string) error {
+			<-ctx.Done()
+			interrupted.Store(true)
+			return ctx.Err()
+		}), "")
+		require.NoError(t, client.Schedule("rates", "@yearly", func(context.Context) error { return nil }))
+		s.start(client)
+		s.awaitIDs([]string{id}, "runs", "list", "--state", "running")
+		await(t, 1, func() int { return len(decode[admin.Status](t, s.must("status", "--json")).Schedules) })
+		require.Regexp(t, `Runs +1 running, 0 failed, 0 waiting\nSchedule +rates \(.*@yearly.*\), next at \d{4}-01-01`, s.must("status"))
+
+		require.Equal(t, "Cancelled 1 run.\n", s.must("runs", "cancel", id))
+		s.awaitIDs([]string{id}, "runs", "list", "--state", "cancelled")
+		await(t, true, interrupted.Load)
+	})
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/admin"
+)
+
+// group holds subcommands. Left to itself, cobra would answer an unknown one with help and success.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, command := range commands {
+		names = append(names, command.Name())
+	}
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return fmt.Errorf("%s needs a command: %s", name, strings.Join(names, ", "))
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// operation is a method of admin.Operator.
+type operation[In, Out any] = func(admin.Operator, context.Context, In) (Out, error)
+
+// listing makes cmd a list, with --state and --limit. The caller binds q's other fields to flags.
+func listing[T any](t *tool, cmd *cobra.Command, q *admin.Query, states []string, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
+	cmd.Flags().StringVar(&q.State, "state", states[0], "one of "+strings.Join(states, ", "))
+	cmd.Flags().IntVar(&q.Limit, "limit", admin.DefaultLimit, fmt.Sprintf("the most rows to print, up to %d", admin.MaxLimit))
+	cmd.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
+		if q.Limit < 1 || q.Limit > admin.MaxLimit {
+			return fmt.Errorf("--limit must be from 1 to %d", admin.MaxLimit)
+		}
+		return nil
+	})
+	cmd.RunE = t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
+		oneMore := *q
+		oneMore.Limit = min(q.Limit+1, admin.MaxLimit)
+		rows, err := list(op, ctx, oneMore)
+		if err != nil {
+			return err
+		}
+		err = report(t, rows[:min(len(rows), q.Limit)], func(p *page, rows []T) {
+			if len(rows) == 0 {
+				p.row("Nothing matches, with --state " + q.State + ".")
+			} else {
+				table(p, rows)
+			}
+		})
+		if len(rows) == oneMore.Limit {
+			t.noteCut(q.Limit)
+		}
+		return err
+	})
+	return t.offerJSON(cmd)
+}
+
+func (t *tool) noteCut(limit int) {
+	out := t.stdout
+	if t.asJSON {
+		out = t.stderr
+	}
+	fmt.Fprintf(out, "The list is cut at %s: narrow it with filters, or raise --limit (up to %d).\n", counted(int64(limit), "row"), admin.MaxLimit)
+}
+
+// showing makes cmd print the one thing that its argument names.
+func showing[T any](t *tool, cmd *cobra.Command, s *admin.Selection, show operation[admin.Selection, T], details func(*page, T)) *cobra.Command {
+	cmd.Args = cobra.ExactArgs(1)
+	return selecting(t, cmd, s, show, details)
+}
+
+// acting makes cmd change what its arguments name. The outcome has a %s for so many of noun.
+func acting(t *tool, cmd *cobra.Command, s *admin.Selection, act operation[admin.Selection, admin.Changed], outcome, noun string) *cobra.Command {
+	cmd.Long += "\n\nIf an id is unknown, nothing is changed."
+	return selecting(t, cmd, s, act, func(p *page, changed admin.Changed) { p.row(fmt.Sprintf(outcome, counted(changed.Count, noun))) })
+}
+
+func selecting[T any](t *tool, cmd *cobra.Command, s *admin.Selection, do operation[admin.Selection, T], forPeople func(*page, T)) *cobra.Command {
+	cmd.RunE = t.withOperator(func(ctx context.Context, op admin.Operator, ids []string) error {
+		s.IDs = ids
+		result, err := do(op, ctx, *s)
+		if err != nil {
+			return err
+		}
+		return report(t, result, forPeople)
+	})
+	return t.offerJSON(cmd)
+}
+
+func printContent(p *page, c *admin.Content) {
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		p.row("Header", p.clip(name+": "+c.Headers[name], contentWidth))
+	}
+	switch {
+	case c.PayloadBase64 != nil:
+		p.row("Payload", p.clip(string(c.PayloadBase64), contentWidth))
+	case c.Payload == nil:
+		p.row("Tombstone", "there is no payload")
+	default:
+		p.row("Payload", p.clip(*c.Payload, contentWidth))
+	}
+}

@@ -1,0 +1,62 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+const checkRights = "check that the database is healthy, and that its user may read Millrace's tables"
+
+// examineDatabase also adds the topics that the tables name.
+func (d Doctor) examineDatabase(ctx context.Context, topics map[string]use) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	db, err := d.Open(ctx)
+	if err != nil {
+		return []Finding{found("database", "%v", err).fail("check database.url, and that the server is up and admits this host")}
+	}
+	defer db.Close()
+	findings := append([]Finding{found("database", "connected to %s", db.Dialect())}, durability(ctx, db)...)
+	switch err := db.CheckSchema(ctx); {
+	case errors.Is(err, store.ErrSchema):
+		return append(findings, found("schema", "%v", err).fail("run `millrace migrate`, and this tool, from the newest build that is deployed"))
+	case err != nil:
+		return append(findings, found("schema", "%v", err).fail(checkRights))
+	}
+	findings = append(findings, found("schema", "at this build's version"))
+	if err := addTopics(ctx, db, topics); err != nil {
+		findings = append(findings, found("topics", "cannot list them: %v", err).fail(checkRights))
+	}
+	return findings
+}
+
+func durability(ctx context.Context, db *store.Store) (findings []Finding) {
+	settings, err := db.ReadDurability(ctx)
+	if err != nil {
+		return []Finding{found("durability", "cannot read the settings: %v", err).warn(checkRights)}
+	}
+	for _, s := range settings {
+		f := found("durability", "%s is %s", s.Name, s.Value)
+		if !s.Durable {
+			f = f.warn("turn %s fully on: a crash can undo a commit whose events are already in Kafka", s.Name)
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func addTopics(ctx context.Context, db *store.Store, topics map[string]use) error {
+	sent, outboxErr := db.OutboxTopics(ctx)
+	for _, topic := range sent {
+		topics[topic.Name] = use{sent: true, needed: topic.HasPending}
+	}
+	consumed, inboxErr := db.InboxTopics(ctx)
+	for _, name := range consumed {
+		u := topics[name]
+		u.consumed = true
+		topics[name] = u
+	}
+	return errors.Join(outboxErr, inboxErr)
+}

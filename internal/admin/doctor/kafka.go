@@ -1,0 +1,98 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
+)
+
+const (
+	checkBrokers  = "check kafka.brokers, the brokers' advertised listeners, and the network between"
+	allowDescribe = "grant DescribeConfigs, or check this with kafka-configs.sh --describe --all"
+)
+
+func (d Doctor) examineKafka(ctx context.Context, topics map[string]use) []Finding {
+	if len(d.Config.Kafka.Brokers) == 0 {
+		return []Finding{found("kafka", "not checked: kafka.brokers is empty").warn("set kafka.brokers, unless this service only publishes")}
+	}
+	kafka := messaging.Kafka{Service: d.Config.Service, Config: d.Config.Kafka}
+	// Ping names each broker's own error, which the administrative client does not.
+	if err := kafka.Ping(ctx, timeout); err != nil {
+		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
+	}
+	admin, err := kafka.Admin(ctx, timeout)
+	if err != nil {
+		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
+	}
+	defer admin.Close()
+	broker, err := admin.Controller()
+	if err != nil {
+		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
+	}
+	findings := []Finding{found("kafka", "connected"), d.sessionTimeout(admin, broker.ID())}
+	if len(topics) == 0 {
+		return append(findings, found("topics", "none checked: the outbox and the inbox name none").warn("name them with --topic"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(topics)) {
+		for _, f := range d.examineTopic(admin, name, topics[name]) {
+			f.Topic = name
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func (d Doctor) sessionTimeout(admin sarama.ClusterAdmin, brokerID int32) Finding {
+	const check = "session_timeout"
+	broker := describe(admin, sarama.BrokerResource, strconv.Itoa(int(brokerID)))
+	least, most := broker.number("group.min.session.timeout.ms"), broker.number("group.max.session.timeout.ms")
+	if broker.err != nil {
+		return found(check, "not checked: %v", broker.err).warn(allowDescribe)
+	}
+	ours := d.Config.Kafka.SessionTimeout
+	f := found(check, "kafka.session_timeout is %s, and the broker allows %s to %s", config.FormatDuration(ours), formatMillis(least), formatMillis(most))
+	if ours.Milliseconds() < least || ours.Milliseconds() > most {
+		return f.fail("set kafka.session_timeout within that range: no consumer can join its group")
+	}
+	return f
+}
+
+// settings are a topic's or a broker's. err is the first failure to read one.
+type settings struct {
+	values map[string]string
+	err    error
+}
+
+func describe(admin sarama.ClusterAdmin, kind sarama.ConfigResourceType, name string) *settings {
+	results, err := admin.DescribeConfigs([]*sarama.ConfigResource{{Type: kind, Name: name}}, sarama.DescribeConfigsOptions{})
+	s := &settings{values: map[string]string{}, err: err}
+	for _, result := range results {
+		if result.ErrorCode != sarama.ErrNoError {
+			s.err = result.ErrorCode
+		}
+		for _, entry := range result.Configs {
+			s.values[entry.Name] = entry.Value
+		}
+	}
+	return s
+}
+
+func (s *settings) number(name string) int64 {
+	n, err := strconv.ParseInt(s.values[name], 10, 64)
+	if err != nil && s.err == nil {
+		s.err = fmt.Errorf("the broker gives no number for %s", name)
+	}
+	return n
+}
+
+func formatMillis(ms int64) string {
+	return config.FormatDuration(time.Duration(ms) * time.Millisecond)
+}

@@ -1,0 +1,100 @@
+package doctor
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/millrace/millrace/internal/config"
+)
+
+func (d Doctor) examineTopic(admin sarama.ClusterAdmin, name string, u use) []Finding {
+	// DescribeTopics leaves the request's AllowAutoTopicCreation off, so asking creates nothing.
+	described, err := admin.DescribeTopics([]string{name})
+	if err != nil || len(described) != 1 {
+		return []Finding{found("topic", "no answer: %v", err).fail(checkBrokers)}
+	}
+	topic := described[0]
+	if errors.Is(topic.Err, sarama.ErrUnknownTopicOrPartition) {
+		return []Finding{d.missingTopic(u)}
+	} else if topic.Err != sarama.ErrNoError {
+		return []Finding{found("topic", "%v", topic.Err).fail("check the topic's ACLs, and that its brokers are up")}
+	}
+	findings := []Finding{leaders(topic.Partitions)}
+	s := describe(admin, sarama.TopicResource, name)
+	inSync, maxBytes, retention := s.number("min.insync.replicas"), s.number("max.message.bytes"), s.number("retention.ms")
+	if s.err != nil {
+		return append(findings, found("topic", "its settings were not checked: %v", s.err).warn(allowDescribe))
+	}
+	if u.sent {
+		findings = append(findings, replication(topic.Partitions, int(inSync)), d.sizeLimit(maxBytes))
+	}
+	if u.consumed {
+		findings = append(findings, d.inboxRetention(retention, s.values["cleanup.policy"]))
+	}
+	return findings
+}
+
+func (d Doctor) missingTopic(u use) Finding {
+	f := found("topic", "does not exist")
+	switch {
+	case d.Config.Kafka.CreateTopics.Partitions > 0:
+		return f.warn("kafka.create_topics makes it on first use: run doctor again then")
+	case u.needed:
+		return f.fail("create it, or set kafka.create_topics; `millrace outbox skip` gives up on events with a mistaken topic")
+	}
+	return f.warn("create it if the service still uses it; no pending event was seen to need it")
+}
+
+func leaders(partitions []*sarama.PartitionMetadata) Finding {
+	if i := slices.IndexFunc(partitions, func(p *sarama.PartitionMetadata) bool { return p.Leader < 0 }); i >= 0 {
+		return found("topic", "partition %d has no leader", partitions[i].ID).fail("bring its brokers back")
+	}
+	return found("topic", "exists, with %d partitions", len(partitions))
+}
+
+func replication(partitions []*sarama.PartitionMetadata, required int) Finding {
+	replicas, inSync := math.MaxInt, math.MaxInt
+	for _, p := range partitions {
+		replicas, inSync = min(replicas, len(p.Replicas)), min(inSync, len(p.Isr))
+	}
+	f := found("replication", "min.insync.replicas is %d, with %d of %d replicas in sync", required, inSync, replicas)
+	switch {
+	case replicas < required:
+		return f.fail("add replicas, or lower min.insync.replicas: the topic cannot meet it")
+	case inSync < required:
+		return f.fail("bring the topic's brokers back: sends are refused until then")
+	case required < 2:
+		return f.warn("use 3 replicas and min.insync.replicas=2: losing one broker can lose acknowledged events")
+	case inSync == required:
+		return f.warn("keep one more replica in sync than min.insync.replicas: losing one broker stops sending")
+	}
+	return f
+}
+
+func (d Doctor) sizeLimit(topicLimit int64) Finding {
+	ours := d.Config.Kafka.MaxMessageBytes
+	f := found("size", "max.message.bytes is %d, and kafka.max_message_bytes %d", topicLimit, ours)
+	if topicLimit < int64(ours) {
+		return f.fail("raise the topic's limit to %d, or lower ours to %d: Publish accepts events that Kafka would refuse", ours, topicLimit)
+	}
+	return f
+}
+
+func (d Doctor) inboxRetention(topicMillis int64, cleanupPolicy string) Finding {
+	const risk = "a group that reads old records again would apply them twice"
+	ours := config.FormatDuration(d.Config.Inbox.Retention)
+	if topicMillis < 0 || topicMillis > math.MaxInt64/int64(time.Millisecond) || !strings.Contains(cleanupPolicy, "delete") {
+		return found("retention", "the topic may keep a record for ever, and inbox.retention is %s", ours).
+			warn("bound the topic with cleanup.policy=delete and retention.ms, or never rewind its groups: " + risk)
+	}
+	f := found("retention", "the topic keeps a record for %s, and inbox.retention is %s", formatMillis(topicMillis), ours)
+	if d.Config.Inbox.Retention.Milliseconds() <= topicMillis {
+		return f.warn("raise inbox.retention above the topic's retention.ms: " + risk)
+	}
+	return f
+}
