@@ -1,6 +1,8 @@
 package millrace
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
@@ -50,7 +52,12 @@ type enqueueOptions struct {
 
 // StartAt holds the run back until the database's clock reaches at.
 func StartAt(at time.Time) EnqueueOption {
-	return func(o *enqueueOptions) { o.run.At, o.run.Delay = at, 0 }
+	return func(o *enqueueOptions) {
+		o.run.At, o.run.Delay = at, 0
+		if year := at.UTC().Year(); year < 1 || year > 9999 {
+			o.err = fmt.Errorf("the start time is in the year %d, outside 1 to 9999", year)
+		}
+	}
 }
 
 // StartAfter holds the run back for delay.
@@ -61,5 +68,7 @@ func StartAfter(delay time.Duration) EnqueueOption {
 // UniqueKey has Enqueue add nothing while a run of the job with this key is unfinished, and
 // return that run's id. A key is 1 to 200 bytes of printable text.
 func UniqueKey(key string) EnqueueOption {
-	return func(o *enqueueOptions) { o.run.UniqueKey, o.err = key, checkName("unique key", key) }
+	return func(o *enqueueOptions) {
+		o.run.UniqueKey, o.err = key, errors.Join(o.err, checkName("unique key", key))
+	}
 }

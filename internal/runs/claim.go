@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -49,11 +50,24 @@ func (c *Claim) On(s *store.Store) bool { return c.store == s }
 // Transact is the store's, but commits only while the claim holds.
 func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {
 	opts.Name, opts.IdleLimit = "run "+c.Kind, c.Lease.Length
-	return c.store.Transact(ctx, opts, func(tx *store.Tx) error {
+	var open time.Duration
+	err := c.store.Transact(ctx, opts, func(tx *store.Tx) error {
 		c.openTxs.Add(1)
 		defer c.openTxs.Add(-1)
+		defer func(began time.Time) { open = time.Since(began) }(time.Now())
+		// A heartbeat after the snapshot would fail the commit, at every try of a slow fn.
+		if opts.Isolation > sql.LevelReadCommitted {
+			if err := tx.LockRun(ctx, c.Lease); err != nil {
+				return err
+			}
+		}
 		return tx.Fenced(ctx, c.Lease, func() error { return fn(tx) })
 	})
+	if open >= opts.IdleLimit && errors.Is(err, store.ErrUnavailable) && !errors.Is(err, store.ErrCommitUnknown) {
+		// Unwrapped: as an outage it would spend no attempt, and repeat for ever.
+		return fmt.Errorf("millrace: the transaction stayed open longer than runs.lease: move slow work out of WithTx: %s", err.Error())
+	}
+	return err
 }
 
 // Saved returns the last checkpoint that committed, or nil.

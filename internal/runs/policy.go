@@ -58,8 +58,11 @@ func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
 		return store.RunEnd{Outcome: store.Succeeded}
 	case errors.Is(cause, errCancelled):
 		return store.RunEnd{Outcome: store.Cancelled}
-	case errors.Is(cause, errStopping), errors.Is(cause, store.ErrLeaseLost):
+	case errors.Is(cause, errStopping):
 		return store.RunEnd{}
+	case errors.Is(cause, store.ErrLeaseLost):
+		// As a peer would count it, or a run that starves its own heartbeat would repeat for ever.
+		return store.RunEnd{Crashes: 1}
 	case errors.Is(cause, errTimeLimit):
 		err = fmt.Errorf("%w of %s: %w", cause, p.Timeout, err)
 	case errors.Is(err, store.ErrUnavailable):

@@ -41,6 +41,8 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 			rest, err = 0, e.declare(ctx, s)
 		case rows[at].NextAt.After(rows[at].Now):
 			rest = min(rest, rows[at].NextAt.Sub(rows[at].Now))
+		case rows[at].Spec != s.Timetable.spec && rows[at].Now.Sub(rows[at].NextAt) < e.Config.Lease:
+			// Left to the build that declared it, or an outgoing one would put its own spec back.
 		case !rows[at].Busy: // a tick waits for the last to finish
 			rest, err = 0, e.tick(ctx, s, rows[at])
 		}

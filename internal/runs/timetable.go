@@ -57,7 +57,7 @@ func (t Timetable) after(last, now time.Time) time.Time {
 	if t.cron == nil {
 		return last.Add((now.Sub(last)/t.interval + 1) * t.interval)
 	}
-	next := t.cron.Next(now)
+	next := t.cron.Next(now.In(t.cron.Location)) // the library reads time.Local as the zone of its argument
 	// When clocks go back, only a schedule of every hour wants the repeated one.
 	for t.cron.Hour&everyHour != everyHour && isRepeatedTime(next.In(t.cron.Location)) {
 		next = t.cron.Next(next)

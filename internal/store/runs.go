@@ -47,6 +47,7 @@ const (
 type RunEnd struct {
 	Outcome  string
 	Failures int // to add
+	Crashes  int // to add, with no Outcome
 	Error    string
 	Wait     time.Duration
 }
@@ -129,14 +130,19 @@ func (tx *Tx) Fenced(ctx context.Context, l RunLease, fn func() error) error {
 	if err := fn(); err != nil {
 		return err
 	}
-	rows, err = collect(ctx, tx.store, tx, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
+	return tx.LockRun(ctx, l)
+}
+
+// LockRun renews l, and keeps every other write to the run waiting until tx ends.
+func (tx *Tx) LockRun(ctx context.Context, l RunLease) error {
+	rows, err := collect(ctx, tx.store, tx, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
 	return stillHeld(int64(len(rows)), err)
 }
 
 // EndRun gives up the lease.
 func (s *Store) EndRun(ctx context.Context, l RunLease, end RunEnd) error {
 	if end.Outcome == "" {
-		return stillHeld(s.write(ctx, "release_run", l.seq, l.token, end.Failures, end.Error, end.Wait.Seconds()))
+		return stillHeld(s.write(ctx, "release_run", l.seq, l.token, end.Failures, end.Error, end.Wait.Seconds(), end.Crashes))
 	}
 	return stillHeld(s.write(ctx, "finish_run", l.seq, l.token, end.Outcome, end.Failures, end.Error))
 }
