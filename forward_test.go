@@ -165,3 +165,20 @@ func TestADeadForwardersLeaseHoldsUntilItExpires(t *testing.T) {
 		require.Equal(t, []string{"1", "2"}, valuesByKey(r.drained())["held"])
 	})
 }
+
+func TestEventsFlowInOrderPastManyBlockedAggregates(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		r.exec(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+			INSERT INTO millrace_outbox (topic, type) SELECT 'missing', 'T' FROM n`)
+		r.exec("UPDATE millrace_outbox SET attempts = 9, next_attempt_at = '2999-01-01T00:00:00.000Z'")
+		r.start()
+		events, want := series("a", 700)
+		for batch := range slices.Chunk(events[:100], 5) {
+			r.publish(batch...)
+			r.awaitCount(0, pendingRows+" AND topic = 'loans'")
+		}
+		r.publish(events[100:]...)
+		r.awaitCount(0, pendingRows+" AND topic = 'loans'")
+		require.Equal(t, map[string][]string{"a": want}, valuesByKey(kafkatest.Records(t, r.kafka.Addrs(), loans)))
+	})
+}

@@ -58,8 +58,13 @@ func (m *Monitor) recentCounts(ctx context.Context) (store.Counts, error) {
 // LogAlarms logs each alarm when it is raised and when it clears, until ctx ends.
 func (m *Monitor) LogAlarms(ctx context.Context) {
 	var was Status
-	for every := min(max(m.Config.Forwarder.AlarmAge/4, 100*time.Millisecond), 2*time.Second); wait.Sleep(ctx, every); {
-		now, err := m.statusWith(ctx, store.Counts{})
+	every := min(max(m.Config.Forwarder.AlarmAge/4, 100*time.Millisecond), 2*time.Second)
+	for took := time.Duration(0); wait.Sleep(ctx, max(every, min(countRest*took, 30*time.Second))); {
+		started := time.Now()
+		bounded, cancel := context.WithTimeout(ctx, time.Minute)
+		now, err := m.statusWith(bounded, store.Counts{})
+		cancel()
+		took = time.Since(started)
 		if err != nil {
 			continue // the loops that do the work report an outage
 		}

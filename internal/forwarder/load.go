@@ -2,60 +2,94 @@ package forwarder
 
 import (
 	"context"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// What one claim may take.
+// What one claim may take. Its bytes follow the window.
 const (
 	claimChains = 512
 	claimRows   = 4096
 	claimDepth  = 256
-	claimBytes  = 4 << 20
 )
 
-// What may be claimed and not yet settled. This bounds memory, whatever the backlog.
+// claimsInFlight bounds what is claimed and not yet settled, and so memory, whatever the backlog.
+const claimsInFlight = 4
+
+// The window is the bytes that may be in flight. It starts small and follows the broker's
+// pace, or sends would spend their time limit in the client's queue and be repeated.
 const (
-	maxChains = 4 * claimChains
-	maxRows   = 4 * claimRows
-	maxBytes  = 4 * claimBytes
+	minWindow = 512 << 10
+	maxWindow = 16 << 20
 )
 
 // load is the work in flight.
 type load struct {
-	chains, rows, bytes atomic.Int64
-	eased               wait.Signal
+	eased wait.Signal
+	slow  time.Duration // a send that takes longer shrinks the window
+
+	mu                  sync.Mutex
+	chains, rows, bytes int
+	window              int
+	shrunkAt            time.Time
 }
 
-func newLoad() *load { return &load{eased: wait.NewSignal()} }
-
-func (l *load) add(chain store.Chain) { l.change(chain, 1) }
-
-func (l *load) remove(chain store.Chain) {
-	l.change(chain, -1)
-	l.eased.Raise()
+func newLoad(sendTimeout time.Duration) *load {
+	return &load{eased: wait.NewSignal(), slow: sendTimeout / 4, window: minWindow}
 }
 
-func (l *load) change(chain store.Chain, sign int64) {
-	bytes := 0
+func (l *load) add(chain store.Chain) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.change(chain, 1)
+}
+
+func (l *load) remove(o outcome) {
+	defer l.eased.Raise()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	crowded := l.bytes > l.window/4
+	bytes := l.change(o.chain, -1)
+	switch {
+	case o.slowestSend > l.slow && o.chain.LeasedAt.After(l.shrunkAt): // earlier claims met the old window
+		l.window, l.shrunkAt = max(l.window/2, minWindow), time.Now()
+	case o.slowestSend < l.slow/2 && o.sent > 0 && crowded:
+		l.window = min(l.window+bytes, maxWindow)
+	}
+}
+
+func (l *load) change(chain store.Chain, sign int) (bytes int) {
 	for i := range chain.Rows {
 		bytes += len(chain.Rows[i].Payload) + len(chain.Rows[i].Headers)
 	}
-	l.chains.Add(sign)
-	l.rows.Add(sign * int64(len(chain.Rows)))
-	l.bytes.Add(sign * int64(bytes))
+	l.chains, l.rows, l.bytes = l.chains+sign, l.rows+sign*len(chain.Rows), l.bytes+sign*bytes
+	return bytes
 }
 
-// awaitRoom waits until a whole claim fits, and reports false if ctx has ended.
-func (l *load) awaitRoom(ctx context.Context) bool {
-	for l.chains.Load() > maxChains-claimChains || l.rows.Load() > maxRows-claimRows || l.bytes.Load() > maxBytes-claimBytes {
+// room returns the bytes that a claim may take, or 0 unless a whole one fits.
+func (l *load) room() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	const others = claimsInFlight - 1
+	if share := l.window / claimsInFlight; l.chains <= others*claimChains && l.rows <= others*claimRows && l.bytes <= others*share {
+		return share
+	}
+	return 0
+}
+
+// awaitRoom is room that waits. It returns 0 once ctx has ended.
+func (l *load) awaitRoom(ctx context.Context) int {
+	for ctx.Err() == nil {
+		if bytes := l.room(); bytes > 0 {
+			return bytes
+		}
 		select {
 		case <-l.eased:
 		case <-ctx.Done():
-			return false
 		}
 	}
-	return ctx.Err() == nil
+	return 0
 }

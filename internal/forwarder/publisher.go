@@ -3,7 +3,9 @@ package forwarder
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"go.opentelemetry.io/otel/attribute"
@@ -48,7 +50,9 @@ func (publisher) Close() error { return nil }
 
 func (p publisher) send(topic string, msg *message.Message, row *store.Row) (err error) {
 	event := messaging.Event{ID: row.ID, Key: row.Key, Type: row.Type, Position: row.Position}
-	if row.Headers != "{}" {
+	if !utf8.ValidString(row.Headers) { // SQLite cannot refuse them, and decoding would change them
+		return errors.New("the row's headers are not UTF-8")
+	} else if row.Headers != "{}" {
 		if err := json.Unmarshal([]byte(row.Headers), &event.Headers); err != nil {
 			return fmt.Errorf("the row's headers: %w", err)
 		}

@@ -11,9 +11,10 @@ import (
 
 // outcome is how a chain ended: its first rows were sent, and err is the next one's failure.
 type outcome struct {
-	chain store.Chain
-	sent  int
-	err   error
+	chain       store.Chain
+	sent        int
+	err         error
+	slowestSend time.Duration
 }
 
 // settlement is what remains to be written about a batch of outcomes.
@@ -24,7 +25,7 @@ type settlement struct {
 }
 
 // settleAll records outcomes as they come, all that are waiting at a time.
-func (s *subscriber) settleAll(ctx context.Context) {
+func (s *subscriber) settleAll(ctx context.Context, settled func([]outcome)) {
 	// After a stop, a database that is down is waited for no longer than the leases would last.
 	ctx, cancel := wait.Outlive(ctx, s.Config.Lease)
 	defer cancel()
@@ -35,9 +36,9 @@ func (s *subscriber) settleAll(ctx context.Context) {
 		}
 		s.settle(ctx, s.tally(batch))
 		for _, o := range batch {
-			s.load.remove(o.chain)
+			s.load.remove(o)
 		}
-		s.Wake.Raise() // these aggregates may have more
+		settled(batch)
 	}
 }
 

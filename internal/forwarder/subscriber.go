@@ -10,7 +10,6 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
-	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -29,8 +28,8 @@ type subscriber struct {
 
 func newSubscriber(f *Forwarder, stop <-chan struct{}) *subscriber {
 	return &subscriber{
-		Forwarder: f, stop: stop, load: newLoad(), link: newLink(f),
-		messages: make(chan *message.Message), outcomes: make(chan outcome, maxChains),
+		Forwarder: f, stop: stop, load: newLoad(SendTimeout(f.Config.Lease)), link: newLink(f),
+		messages: make(chan *message.Message), outcomes: make(chan outcome, claimsInFlight*claimChains),
 	}
 }
 
@@ -44,11 +43,12 @@ func (s *subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.M
 	go func() {
 		defer close(s.messages)
 		var chains, settling sync.WaitGroup
-		settling.Go(func() { s.settleAll(ctx) })
-		s.claimAll(ctx, func(chain store.Chain) {
+		claims := &claimer{subscriber: s, lapDue: wait.NewSignal(), start: func(chain store.Chain) {
 			s.load.add(chain)
 			chains.Go(func() { s.outcomes <- s.sendChain(ctx, chain) })
-		})
+		}}
+		settling.Go(func() { s.settleAll(ctx, claims.settled) })
+		claims.run(ctx)
 		chains.Wait()
 		close(s.outcomes)
 		settling.Wait()
@@ -58,34 +58,6 @@ func (s *subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.M
 
 func (s *subscriber) Close() error { return nil }
 
-// claimAll goes round the aggregates, and rests between laps.
-func (s *subscriber) claimAll(ctx context.Context, start func(store.Chain)) {
-	request := store.ClaimRequest{
-		Chains: claimChains, Rows: claimRows, Bytes: claimBytes, Depth: claimDepth,
-		MaxPayload: s.MaxMessageBytes, Lease: s.Config.Lease,
-	}
-	// A claim that shutdown cut in half would leave leases that nobody frees.
-	finishing, cancel := wait.Outlive(ctx, SendTimeout(s.Config.Lease))
-	defer cancel()
-	for failures := 0; s.link.awaitUp(ctx) && s.load.awaitRoom(ctx); {
-		bounded, cancel := context.WithTimeout(finishing, s.Config.Lease)
-		chains, cursor, err := s.Store.Claim(bounded, request)
-		cancel()
-		if err != nil {
-			failures++
-			s.Telemetry.Quiet.Warn("cannot claim events; trying again", "error", telemetry.ErrorText(err))
-			wait.Sleep(ctx, s.outageBackoff().After(failures))
-			continue
-		}
-		for _, chain := range chains {
-			start(chain)
-		}
-		if failures, request.After = 0, cursor; cursor == 0 {
-			s.Wake.Wait(ctx, s.Config.Poll)
-		}
-	}
-}
-
 // sendChain sends rows one after another, and stops at the first that is not acknowledged.
 func (s *subscriber) sendChain(ctx context.Context, chain store.Chain) outcome {
 	result, started := outcome{chain: chain}, time.Now()
@@ -94,10 +66,12 @@ func (s *subscriber) sendChain(ctx context.Context, chain store.Chain) outcome {
 		s.Telemetry.Quiet.Warn("a claim took over a third of forwarder.lease, and was given back", "lease", s.Config.Lease)
 	}
 	for i := range chain.Rows {
-		if now := time.Now(); ctx.Err() != nil || now.After(lastStart) || now.Sub(started) > chainTime {
+		now := time.Now()
+		if ctx.Err() != nil || now.After(lastStart) || now.Sub(started) > chainTime {
 			break
 		}
 		err := s.sendRow(ctx, &chain.Rows[i])
+		result.slowestSend = max(result.slowestSend, time.Since(now))
 		if err == nil {
 			result.sent++
 			s.Telemetry.Metrics.SendDelay.Observe(time.Since(chain.Rows[i].CreatedAt).Seconds())

@@ -41,7 +41,14 @@ func route(ctx context.Context, subscriber message.Subscriber, sub store.Subscri
 	if err != nil {
 		return err
 	}
-	router.AddConsumerHandler(sub.Consumer, sub.Topic, borrowed{subscriber}, func(msg *message.Message) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// A router whose own call to Subscribe fails leaks a goroutine.
+	messages, err := subscriber.Subscribe(ctx, sub.Topic)
+	if err != nil {
+		return err
+	}
+	router.AddConsumerHandler(sub.Consumer, sub.Topic, subscribed(messages), func(msg *message.Message) error {
 		// Not every subscriber gives its messages the subscription's context.
 		defer endWith(ctx, msg)()
 		_, err := handler(msg)
@@ -66,7 +73,11 @@ func endWith(ctx context.Context, msg *message.Message) (release func()) {
 	}
 }
 
-// borrowed keeps a router from closing a subscriber that it does not own.
-type borrowed struct{ message.Subscriber }
+// subscribed hands an open subscription to a router, which then cannot close its subscriber.
+type subscribed <-chan *message.Message
 
-func (borrowed) Close() error { return nil }
+func (s subscribed) Subscribe(context.Context, string) (<-chan *message.Message, error) {
+	return s, nil
+}
+
+func (subscribed) Close() error { return nil }

@@ -21,6 +21,8 @@ var ErrPermanent = errors.New("permanent failure")
 var errReturnedMessages = fmt.Errorf("%w: the handler returned messages, which would leave after the commit and could be lost: "+
 	"publish them through millrace.TxFrom(msg.Context())", ErrPermanent)
 
+var errSilentDatabase = fmt.Errorf("%w: it gave no connection, lock or answer in twice inbox.timeout", store.ErrUnavailable)
+
 // freeOutages is how often one event's handler may lose its connection at no cost. Past
 // that it is probably the handler that breaks it, and the partition must flow again.
 const freeOutages = 20
@@ -44,7 +46,9 @@ func (in *Inbox) hold() time.Duration { return min(in.Config.Timeout, longestHol
 func (in *Inbox) attempt(ctx context.Context, handler message.HandlerFunc, body func(context.Context, *store.Tx, applyFunc) error) (r result) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r.err = in.Store.Transact(ctx, store.TxOptions{Name: "handler " + in.Consumer + " of " + in.Topic}, func(tx *store.Tx) error {
+	// One hold to get the lock and one to use it. Only a silent database needs more.
+	defer time.AfterFunc(2*in.hold(), func() { cancel(errSilentDatabase) }).Stop()
+	r.err = in.Store.Transact(ctx, store.TxOptions{Name: "handler " + in.Consumer + " of " + in.Topic, Handler: true}, func(tx *store.Tx) error {
 		r.handled = false
 		if err := tx.RequireSchema(ctx); err != nil {
 			return err
@@ -57,7 +61,7 @@ func (in *Inbox) attempt(ctx context.Context, handler message.HandlerFunc, body 
 			return in.call(ctx, tx, handler, d)
 		})
 	})
-	if cause := context.Cause(ctx); r.err != nil && errors.Is(cause, context.DeadlineExceeded) {
+	if cause := context.Cause(ctx); r.err != nil && (errors.Is(cause, context.DeadlineExceeded) || errors.Is(cause, errSilentDatabase)) {
 		r.err = cause
 	}
 	return r

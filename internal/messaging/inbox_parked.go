@@ -39,7 +39,9 @@ func (in *Inbox) retryParked(ctx context.Context) {
 	)
 	defer workers.Wait()
 	for more := true; more; more = freed.Wait(ctx, poll) {
-		due, err := in.Store.DueAggregates(ctx, in.Subscription, in.Config.RetryParked, 2*parkedWorkers)
+		bounded, cancel := context.WithTimeout(ctx, in.hold())
+		due, err := in.Store.DueAggregates(bounded, in.Subscription, in.Config.RetryParked, 2*parkedWorkers)
+		cancel()
 		if err != nil && ctx.Err() == nil {
 			in.Telemetry.Quiet.Warn("cannot look for parked events", "error", telemetry.ErrorText(err))
 		}

@@ -87,6 +87,9 @@ func (d *kafkaDestination) explain(err error, from *producer, topic string) erro
 		from.retire(500 * time.Millisecond)
 		d.topics.forget(topic)
 		return fmt.Errorf("%w: the partition has no reachable leader", ErrUnanswered)
+	case errors.Is(err, context.DeadlineExceeded):
+		from.retire(d.timeout) // or the records that were given up would still queue before new ones
+		return fmt.Errorf("%w in %s", ErrUnanswered, d.timeout)
 	case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
 		d.topics.forget(topic)
 		return verdict(err)

@@ -44,10 +44,3 @@ func (c guardedConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver
 	}
 	return c.fullConn.BeginTx(ctx, opts)
 }
-
-func (c guardedConn) CheckNamedValue(value *driver.NamedValue) error {
-	if checker, ok := c.fullConn.(driver.NamedValueChecker); ok {
-		return checker.CheckNamedValue(value)
-	}
-	return driver.ErrSkip
-}

@@ -49,18 +49,18 @@ func TestPostgresEndsASessionThatIdlesHoldingAnAggregatesLock(t *testing.T) {
 func TestTheIdleLimitLastsExactlyAsLongAsTheTransaction(t *testing.T) {
 	t.Parallel()
 	s := migrated(t, dbtest.Postgres(t))
-	s.db.SetMaxOpenConns(1)
+	s.users.SetMaxOpenConns(1)
 	limit := func(query func(context.Context, string, ...any) *sql.Row) (value string) {
 		require.NoError(t, query(t.Context(), "SHOW idle_in_transaction_session_timeout").Scan(&value))
 		return value
 	}
-	before := limit(s.db.QueryRowContext)
+	before := limit(s.users.QueryRowContext)
 	require.NoError(t, s.Transact(t.Context(), TxOptions{}, func(tx *Tx) error {
 		_, err := tx.EnterInbox(t.Context(), ledger(), Delivery{ID: "1"}, 7*time.Minute)
 		require.Equal(t, "7min", limit(tx.QueryRowContext))
 		return err
 	}))
-	require.Equal(t, before, limit(s.db.QueryRowContext))
+	require.Equal(t, before, limit(s.users.QueryRowContext))
 }
 
 func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {

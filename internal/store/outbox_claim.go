@@ -9,8 +9,12 @@ import (
 	"time"
 )
 
-// scanWindow is how many aggregates one claim looks at, ready or not.
-const scanWindow = 2048
+const (
+	// scanWindow is how many aggregates one claim looks at, ready or not.
+	scanWindow = 2048
+	// recentRows is how many of the newest rows ClaimRecent looks at.
+	recentRows = 256
+)
 
 // Row is a pending event.
 type Row struct {
@@ -28,8 +32,8 @@ type Row struct {
 
 // Chain is an aggregate's first pending rows, in order, under one lease.
 type Chain struct {
-	Rows  []Row
-	Token int64
+	Rows        []Row
+	Lane, Token int64
 	// LeasedAt is no later than the start of the lease, on this process's clock.
 	LeasedAt time.Time
 }
@@ -51,26 +55,41 @@ type head struct {
 	visited   int // how many lanes the scan had seen by this one
 }
 
+func headColumns(h *head) []any { return []any{&h.lane, &h.seq, &h.size, &h.ready, &h.visited} }
+
 // Claim leases the next aggregates that are due and that nobody holds. The cursor is 0 once
 // the lap is complete.
 func (s *Store) Claim(ctx context.Context, req ClaimRequest) (chains []Chain, cursor int64, err error) {
-	heads, err := collect(ctx, s, s.db, "find_heads",
-		func(h *head) []any { return []any{&h.lane, &h.seq, &h.size, &h.ready, &h.visited} },
-		req.After, scanWindow, req.Chains)
+	heads, err := collect(ctx, s, s.db, "find_heads", headColumns, req.After, scanWindow, req.Chains)
 	if err != nil {
 		return nil, req.After, err
 	}
 	wanted, cursor := chooseHeads(heads, req)
-	if len(wanted) == 0 {
-		return nil, cursor, nil
+	chains, err = s.lease(ctx, wanted, req)
+	return chains, cursor, err
+}
+
+// ClaimRecent is Claim among the given lanes and those of the newest rows. It may miss any.
+func (s *Store) ClaimRecent(ctx context.Context, req ClaimRequest, lanes []int64) ([]Chain, error) {
+	heads, err := collect(ctx, s, s.db, "find_recent_heads", headColumns, recentRows, list(lanes))
+	if err != nil {
+		return nil, err
+	}
+	wanted, _ := chooseHeads(heads, req)
+	return s.lease(ctx, wanted, req)
+}
+
+func (s *Store) lease(ctx context.Context, heads []int64, req ClaimRequest) ([]Chain, error) {
+	if len(heads) == 0 {
+		return nil, nil
 	}
 	lease := Chain{Token: rand.Int64(), LeasedAt: time.Now()}
-	leased, err := writeAndCollect(ctx, s, "lease_heads", single[int64], list(wanted), req.Lease.Seconds(), lease.Token)
+	leased, err := writeAndCollect(ctx, s, "lease_heads", func(h *head) []any { return []any{&h.seq, &h.lane} },
+		list(heads), req.Lease.Seconds(), lease.Token)
 	if len(leased) == 0 {
-		return nil, cursor, err
+		return nil, err
 	}
-	chains, err = s.readChains(ctx, leased, lease, req)
-	return chains, cursor, err
+	return s.readChains(ctx, leased, lease, req)
 }
 
 func chooseHeads(heads []head, req ClaimRequest) (seqs []int64, cursor int64) {
@@ -90,7 +109,11 @@ func chooseHeads(heads []head, req ClaimRequest) (seqs []int64, cursor int64) {
 	return seqs, 0
 }
 
-func (s *Store) readChains(ctx context.Context, heads []int64, lease Chain, req ClaimRequest) ([]Chain, error) {
+func (s *Store) readChains(ctx context.Context, leased []head, lease Chain, req ClaimRequest) ([]Chain, error) {
+	heads := make([]int64, len(leased))
+	for i, h := range leased {
+		heads[i] = h.seq
+	}
 	type link struct {
 		Row
 		head, createdMicros int64
@@ -114,11 +137,12 @@ func (s *Store) readChains(ctx context.Context, heads []int64, lease Chain, req 
 		byHead[l.head] = append(byHead[l.head], l.Row)
 	}
 	chains := make([]Chain, 0, len(heads))
-	for seq, rows := range byHead {
+	for _, h := range leased {
+		rows := byHead[h.seq]
 		slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position, b.Position) })
 		// A head that was skipped since we leased it covers nothing.
-		if rows[0].Seq == seq {
-			lease.Rows = rows
+		if len(rows) > 0 && rows[0].Seq == h.seq {
+			lease.Rows, lease.Lane = rows, h.lane
 			chains = append(chains, lease)
 		}
 	}

@@ -248,3 +248,22 @@ func TestClaimsAtTheSameTimeNeverShareAnAggregate(t *testing.T) {
 		require.ElementsMatch(t, want, slices.Concat(got...))
 	})
 }
+
+func TestTheShortcutFindsTheNewestAndTheHintedAggregatesOnly(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		recent := func(lanes ...int64) (heads []string) {
+			chains, err := o.ClaimRecent(t.Context(), roomy(), lanes)
+			require.NoError(t, err)
+			for _, chain := range chains {
+				heads = append(heads, chain.Rows[0].ID)
+			}
+			return heads
+		}
+		o.add(1, "a/1", "b/1")
+		for i := range recentRows {
+			o.add(1, fmt.Sprint("b/", i+2))
+		}
+		require.Equal(t, []string{"b/1"}, recent())
+		require.Equal(t, []string{"a/1"}, recent(1, 2))
+	})
+}

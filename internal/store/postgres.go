@@ -1,18 +1,15 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/lib/pq"
 )
@@ -22,20 +19,6 @@ const notifyChannel = "millrace"
 type postgres struct {
 	db  *sql.DB
 	url string
-}
-
-func postgresConnector(dsn string) (driver.Connector, error) {
-	cfg, err := pq.NewConfig(dsn)
-	if parseErr := (*url.Error)(nil); errors.As(err, &parseErr) {
-		return nil, errors.New("database.url is not a valid URL") // the cause quotes the password
-	} else if err != nil {
-		return nil, fmt.Errorf("database.url: %w", err)
-	}
-	// One round trip a statement, which also suits PgBouncer's transaction mode.
-	cfg.BinaryParameters = true
-	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, 10*time.Second)
-	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return pq.NewConnectorConfig(cfg)
 }
 
 func (postgres) name() string { return "postgres" }
@@ -90,8 +73,14 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 		<-ctx.Done()
 		return nil
 	}
+	address, err := url.Parse(p.url)
+	if err != nil {
+		return errBadURL
+	}
+	// Nothing else bounds this dial, which shutdown waits for.
+	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&connect_timeout=3", "&")
 	notifications := make(chan *pq.Notification)
-	conn, err := pq.NewListenerConn(p.url, notifications)
+	conn, err := pq.NewListenerConn(address.String(), notifications)
 	if err != nil {
 		return err
 	}

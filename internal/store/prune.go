@@ -25,7 +25,9 @@ const (
 func (s *Store) Prune(ctx context.Context, rows Retained, keep time.Duration, log *slog.Logger) {
 	for rest := time.Duration(0); wait.Sleep(ctx, rest); {
 		started := time.Now()
-		deleted, err := s.write(ctx, string(rows), keep.Seconds(), pruneBatch)
+		bounded, cancel := context.WithTimeout(ctx, time.Minute)
+		deleted, err := s.write(bounded, string(rows), keep.Seconds(), pruneBatch)
+		cancel()
 		if err != nil && ctx.Err() == nil {
 			log.Warn("cannot delete old rows; trying again", "error", telemetry.ErrorText(err))
 		}

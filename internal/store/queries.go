@@ -139,7 +139,7 @@ func single[T any](value *T) []any { return []any{value} }
 
 // list encodes the operand of the among fragment.
 func list(numbers []int64) string {
-	text, _ := json.Marshal(numbers) // integers always encode
+	text, _ := json.Marshal(append([]int64{}, numbers...)) // integers always encode
 	return string(text)
 }
 

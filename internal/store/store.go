@@ -15,7 +15,9 @@ import (
 
 // Store is Millrace's view of one service's database.
 type Store struct {
-	db      *sql.DB
+	db      *sql.DB // for the store's own statements
+	users   *sql.DB // for transactions, and for users' own SQL
+	shares  poolShares
 	ownsDB  bool
 	cfg     config.Database
 	log     *slog.Logger
@@ -40,17 +42,13 @@ type dialect interface {
 
 // Open connects to the database that cfg names.
 func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, error) {
-	connector, err := newConnector(cfg)
+	users, own, err := openPools(cfg)
 	if err != nil {
 		return nil, err
 	}
-	db := sql.OpenDB(guardedConnector{connector})
-	db.SetMaxOpenConns(cfg.MaxConnections)
-	db.SetMaxIdleConns(cfg.MaxConnections)
-	db.SetConnMaxIdleTime(5 * time.Minute)
-	s, err := Adopt(ctx, db, cfg, log)
+	s, err := newStore(ctx, users, own, cfg, log)
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, users.Close(), own.Close())
 	}
 	s.ownsDB = true
 	return s, nil
@@ -58,10 +56,14 @@ func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, e
 
 // Adopt uses a pool that the caller owns, whichever driver it has.
 func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logger) (*Store, error) {
+	return newStore(ctx, db, db, cfg, log)
+}
+
+func newStore(ctx context.Context, users, db *sql.DB, cfg config.Database, log *slog.Logger) (*Store, error) {
 	if err := connect(ctx, db); err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &Store{db: db, cfg: cfg, log: log}
+	s := &Store{db: db, users: users, shares: newPoolShares(users.Stats().MaxOpenConnections), cfg: cfg, log: log}
 	// Only PostgreSQL has version(), and asking spares its log a failed statement.
 	_, notPostgres := db.ExecContext(ctx, "SELECT version()")
 	if notPostgres == nil {
@@ -78,8 +80,8 @@ func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logge
 	return s, err
 }
 
-// DB returns the pool.
-func (s *Store) DB() *sql.DB { return s.db }
+// DB returns the users' pool.
+func (s *Store) DB() *sql.DB { return s.users }
 
 // Dialect returns "postgres" or "sqlite".
 func (s *Store) Dialect() string { return s.dialect.name() }
@@ -89,7 +91,7 @@ func (s *Store) Close() error {
 	if !s.ownsDB {
 		return nil
 	}
-	return s.db.Close()
+	return errors.Join(s.users.Close(), s.db.Close())
 }
 
 // awaitTurn waits until this goroutine may write. The caller calls done afterwards.

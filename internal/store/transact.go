@@ -37,6 +37,8 @@ type TxOptions struct {
 	Isolation sql.IsolationLevel
 	// IdleLimit, if set, is how long PostgreSQL lets the transaction sit between statements.
 	IdleLimit time.Duration
+	// Handler marks work that may take only a share of the pool.
+	Handler bool
 }
 
 // Transact commits what fn does, unless it fails or panics. After a conflict with another
@@ -64,6 +66,11 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 }
 
 func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn func(*Tx) error) error {
+	release, err := s.shares.take(ctx, opts.Handler)
+	if err != nil {
+		return err
+	}
+	defer release()
 	done, err := s.awaitTurn(ctx)
 	if err != nil {
 		return unavailable(ctx, err)
@@ -72,7 +79,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	if opts.Isolation == sql.LevelDefault && s.writer == nil {
 		opts.Isolation = sql.LevelReadCommitted // whatever the server's default is
 	}
-	raw, err := s.db.BeginTx(ForbidTransactions(ctx, nil), &sql.TxOptions{Isolation: opts.Isolation})
+	raw, err := s.users.BeginTx(ForbidTransactions(ctx, nil), &sql.TxOptions{Isolation: opts.Isolation})
 	if err != nil {
 		return unavailable(ctx, fmt.Errorf("begin: %w", err))
 	}
@@ -96,11 +103,19 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	if err == nil {
 		return s.commitOutcome(ctx, raw.Commit())
 	}
-	lost := s.dialect.classify(raw.Rollback())
-	if s.dialect.classify(err) == faultOutage || lost == faultOutage || lost == faultConnection {
+	lost := s.connectionLost(raw.Rollback()) || tx.lost.Load()
+	if tx.gaveUp.Load() || errors.Is(err, context.DeadlineExceeded) {
+		return err // drivers drop the connection of a statement whose caller's patience ran out
+	} else if lost || s.dialect.classify(err) == faultOutage {
 		return unavailable(ctx, err)
 	}
 	return err
+}
+
+// connectionLost reads the result of a rollback.
+func (s *Store) connectionLost(rollback error) bool {
+	kind := s.dialect.classify(rollback)
+	return kind == faultOutage || kind == faultConnection
 }
 
 func (s *Store) commitOutcome(ctx context.Context, err error) error {

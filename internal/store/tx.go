@@ -13,6 +13,8 @@ type Tx struct {
 	store  *Store
 	sql    *sql.Tx
 	broken atomic.Pointer[error]
+	lost   atomic.Bool // Abort found the connection gone
+	gaveUp atomic.Bool // a statement failed because its own context had ended
 
 	managed     bool // Transact commits it
 	mu          sync.Mutex
@@ -44,7 +46,7 @@ func (tx *Tx) end() []func(context.Context) {
 // Abort rolls tx back, so that its owner cannot commit half of a write that failed with err.
 func (tx *Tx) Abort(err error) error {
 	if tx.broken.CompareAndSwap(nil, &err) {
-		_ = tx.sql.Rollback() // err is the news
+		tx.lost.Store(tx.store.connectionLost(tx.sql.Rollback()))
 	}
 	return err
 }
@@ -61,6 +63,9 @@ func (tx *Tx) usable(ctx context.Context) error {
 
 // after ends at once a transaction that a failed statement has cost.
 func (tx *Tx) after(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		tx.gaveUp.Store(true)
+	}
 	if err != nil && tx.store.dialect.stillOpen(ctx, tx.sql) != nil {
 		return tx.Abort(errors.Join(err, errRolledBack))
 	}

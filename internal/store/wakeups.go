@@ -74,9 +74,7 @@ func (w *Wakeups) Announce(ctx context.Context) {
 			for ctx.Err() == nil || len(due) > 0 {
 				select {
 				case <-due:
-					if err := w.store.dialect.announce(finishing, work); err != nil {
-						w.log.Debug("cannot wake other processes", "error", err)
-					}
+					w.store.Nudge(finishing, work)
 					wait.Sleep(ctx, announceGap)
 				case <-ctx.Done():
 				}
@@ -85,8 +83,12 @@ func (w *Wakeups) Announce(ctx context.Context) {
 	}
 }
 
-// Nudge wakes other processes once, for a caller with no Wakeups. They poll if it fails.
-func (s *Store) Nudge(ctx context.Context, work Work) { _ = s.dialect.announce(ctx, work) }
+// Nudge wakes other processes once.
+func (s *Store) Nudge(ctx context.Context, work Work) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	_ = s.dialect.announce(ctx, work) // they also poll
+}
 
 // Listen receives other processes' hints until ctx ends.
 func (w *Wakeups) Listen(ctx context.Context) {

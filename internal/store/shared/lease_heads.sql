@@ -8,4 +8,4 @@ WHERE seq {{among "$1"}} AND seq IN (
         AND (next_attempt_at IS NULL OR next_attempt_at <= {{now}})
     {{skipLocked}}
 ) AND {{skipFsync}}
-RETURNING seq
+RETURNING seq, lane

@@ -1,0 +1,125 @@
+package millrace_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/dbtest"
+)
+
+func TestUsersArgumentsMeanWhatTheyMeanToPlainLibPQ(t *testing.T) {
+	r := onPostgres(t)
+	require.Equal(t, []string{"1234 1"}, r.column("SELECT $1::int || ' ' || ($2::jsonb ->> 'a')", []byte("1234"), []byte(`{"a": 1}`)))
+}
+
+// muffled passes bytes on until its era is over, and then swallows them.
+type muffled struct {
+	to   io.Writer
+	born int64
+	era  *atomic.Int64
+}
+
+func (m muffled) Write(data []byte) (int, error) {
+	if m.era.Load() != m.born {
+		return len(data), nil
+	}
+	return m.to.Write(data)
+}
+
+// throughProxy returns another URL of a database. silence leaves its connections open but mute.
+func throughProxy(t *testing.T, direct string) (proxied string, silence func()) {
+	t.Helper()
+	address, err := url.Parse(direct)
+	require.NoError(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	target, era := address.Host, new(atomic.Int64)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			server, err := net.Dial("tcp", target)
+			if err != nil {
+				return
+			}
+			born := era.Load()
+			for from, to := range map[net.Conn]net.Conn{client: server, server: client} {
+				go func() {
+					_, _ = io.Copy(muffled{to, born, era}, from)
+					_ = to.Close()
+				}()
+			}
+		}
+	}()
+	address.Host = listener.Addr().String()
+	return address.String(), func() { era.Add(1) }
+}
+
+func TestWorkResumesAfterTheDatabasesConnectionsFallSilent(t *testing.T) {
+	t.Parallel()
+	direct := newRig(t, dbtest.Postgres(t))
+	proxied, silence := throughProxy(t, direct.cfg.Database.URL)
+	direct.cfg.Database.URL, direct.cfg.Forwarder.Lease, direct.cfg.Inbox.Timeout = proxied, 2*time.Second, time.Second
+	r := direct.replica()
+	r.handle(apply)
+	stop := r.start()
+	direct.publish(event("a", "1"))
+	direct.awaitCount(1, "effects")
+	silence()
+	direct.publish(event("a", "2"))
+	direct.awaitCount(2, "effects")
+	silence()
+	stop()
+}
+
+func TestHandlersLeaveConnectionsForCommandsAndReads(t *testing.T) {
+	r := onPostgres(t, func(cfg *millrace.Config) { cfg.Database.MaxConnections, cfg.Inbox.Timeout = 4, time.Hour })
+	entered, release := make(chan struct{}, 100), make(chan struct{})
+	defer sync.OnceFunc(func() { close(release) })()
+	for i := range 6 {
+		require.NoError(t, r.Handle(fmt.Sprint("slow", i), loans, func(context.Context, *millrace.Tx, millrace.Event) error {
+			entered <- struct{}{}
+			<-release
+			return nil
+		}))
+	}
+	r.publish(event("a", "1"))
+	r.start()
+	receive(t, entered)
+	receive(t, entered)
+	for range 50 {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		require.NoError(t, r.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+			return errors.Join(r.DB().PingContext(ctx), tx.Publish(ctx, event("b", "")))
+		}))
+		cancel()
+	}
+	require.Len(t, r.drained(), 51)
+	require.Empty(t, entered)
+}
+
+func TestAHandlersOwnStatementTimeoutIsItsOwnFailure(t *testing.T) {
+	r := onPostgres(t, func(cfg *millrace.Config) { cfg.Inbox.Attempts = 2 })
+	var calls atomic.Int32
+	r.handle(func(ctx context.Context, tx *millrace.Tx, _ millrace.Event) error {
+		calls.Add(1)
+		ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+		defer cancel()
+		_, err := tx.ExecContext(ctx, "SELECT pg_sleep(60)")
+		return err
+	})
+	r.publish(event("a", "1"))
+	r.start()
+	r.awaitCount(1, "millrace_parked")
+	require.EqualValues(t, 2, calls.Load())
+}

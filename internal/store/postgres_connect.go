@@ -1,0 +1,152 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	// silenceGrace is how long the server has to answer once a statement's context has ended.
+	silenceGrace = time.Second
+)
+
+// errBadURL leaves out its cause, which quotes the password.
+var errBadURL = errors.New("database.url is not a valid URL")
+
+// postgresConnector makes connections that a context can free from a silent server. lib/pq
+// itself only asks the server to cancel, and goes on reading for ever.
+type postgresConnector struct {
+	cfg  pq.Config
+	cuts *atomic.Int64
+}
+
+// newPostgresConnector's own connections send a statement in one round trip, which PgBouncer's
+// transaction mode needs. That changes what a []byte argument means, so it is not for users' SQL.
+func newPostgresConnector(dsn string, own bool) (driver.Connector, error) {
+	cfg, err := pq.NewConfig(dsn)
+	if parseErr := (*url.Error)(nil); errors.As(err, &parseErr) {
+		return nil, errBadURL
+	} else if err != nil {
+		return nil, fmt.Errorf("database.url: %w", err)
+	}
+	cfg.BinaryParameters = cfg.BinaryParameters || own
+	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
+	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
+	return postgresConnector{cfg, new(atomic.Int64)}, nil
+}
+
+func (postgresConnector) Driver() driver.Driver { return &pq.Driver{} }
+
+func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	connector, err := pq.NewConnectorConfig(c.cfg.Clone())
+	if err != nil {
+		return nil, err
+	}
+	line := &line{cuts: c.cuts, cutsAtDial: c.cuts.Load()}
+	connector.Dialer(line)
+	stop := context.AfterFunc(ctx, line.cutIfSilent)
+	conn, err := connector.Connect(ctx)
+	stop()
+	if err != nil {
+		return nil, err
+	}
+	line.established.Store(true)
+	return postgresConn{guardedConn{conn.(fullConn)}, line}, nil
+}
+
+type postgresConn struct {
+	guardedConn
+	line *line
+}
+
+// BeginTx watches the BEGIN itself, which lib/pq does not.
+func (c postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	defer context.AfterFunc(ctx, c.line.cutIfSilent)()
+	return c.guardedConn.BeginTx(ctx, opts)
+}
+
+// ResetSession drops an idle connection once a sibling was found silent, as it probably is too.
+func (c postgresConn) ResetSession(ctx context.Context) error {
+	if c.line.cuts.Load() != c.line.cutsAtDial {
+		return driver.ErrBadConn
+	}
+	return c.guardedConn.ResetSession(ctx)
+}
+
+func (c postgresConn) CheckNamedValue(value *driver.NamedValue) error {
+	return c.fullConn.(driver.NamedValueChecker).CheckNamedValue(value)
+}
+
+// line dials for one connection. Once that is established, lib/pq dials only to cancel a statement.
+type line struct {
+	socket      atomic.Pointer[socket]
+	established atomic.Bool
+	cuts        *atomic.Int64 // in the whole pool
+	cutsAtDial  int64
+}
+
+func (l *line) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	if l.established.Load() {
+		l.cutIfSilent()
+		return (&net.Dialer{Timeout: silenceGrace}).DialContext(ctx, network, address)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	l.socket.Store(&socket{Conn: conn})
+	return l.socket.Load(), nil
+}
+
+func (l *line) Dial(network, address string) (net.Conn, error) {
+	return l.DialTimeout(network, address, connectTimeout)
+}
+
+func (l *line) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	return l.DialContext(ctx, network, address)
+}
+
+// cutIfSilent closes the socket if it spends all the grace in one read or write.
+func (l *line) cutIfSilent() {
+	s := l.socket.Load()
+	if s == nil {
+		return
+	}
+	time.AfterFunc(silenceGrace/10, func() { // lets a call that was just starting reach its read
+		before := s.steps.Load()
+		time.AfterFunc(silenceGrace, func() {
+			if s.waiting.Load() > 0 && s.steps.Load() == before {
+				l.cuts.Add(1)
+				_ = s.Close() // the blocked call reports it
+			}
+		})
+	})
+}
+
+// socket tells whether a connection is making progress.
+type socket struct {
+	net.Conn
+	waiting, steps atomic.Int64
+}
+
+func (s *socket) Read(data []byte) (int, error)  { return s.step(s.Conn.Read, data) }
+func (s *socket) Write(data []byte) (int, error) { return s.step(s.Conn.Write, data) }
+
+func (s *socket) step(move func([]byte) (int, error), data []byte) (int, error) {
+	s.waiting.Add(1)
+	defer s.waiting.Add(-1)
+	defer s.steps.Add(1)
+	return move(data)
+}
