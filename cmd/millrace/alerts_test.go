@@ -52,7 +52,7 @@ func TestEveryAlertNamesRealMetricsAndHasARunbookSection(t *testing.T) {
 		require.NotEmpty(t, named, rule.Alert)
 		require.Subset(t, metrics, named, rule.Alert)
 		require.Equal(t, "docs/operations.md#"+strings.ToLower(rule.Alert), rule.Annotations["runbook"])
-		require.True(t, strings.Contains(manual, "\n### "+rule.Alert+"\n"), rule.Alert)
+		require.Contains(t, manual, "\n### "+rule.Alert+"\n")
 	}
 }
 

@@ -106,3 +106,14 @@ func TestAnIDInTwoTopicsNeedsItsTopic(t *testing.T) {
 		require.Equal(t, []string{"same"}, s.ids("outbox", "list", "--topic", "loans"))
 	})
 }
+
+func TestReplayedEventsAreListedInTheirOrder(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		s.publish("loans", "a", "a1", "a2", "a3")
+		for _, id := range []string{"a3", "a1", "a2"} { // rewrites the rows out of order
+			s.exec("UPDATE millrace_outbox SET sent_at = '2020-01-01T00:00:00.000Z' WHERE id = $1", id)
+		}
+		s.exec("UPDATE millrace_outbox SET sent_at = NULL, replayed_at = '2020-01-02T00:00:00.000Z'") // as a replay leaves them
+		require.Equal(t, []string{"a1", "a2", "a3"}, s.ids("outbox", "list"))
+	})
+}

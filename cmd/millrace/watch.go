@@ -34,8 +34,10 @@ func (t *tool) watch(ctx context.Context, op admin.Operator, interval time.Durat
 	backlog := trend{sentRowsVanish: op.Config.Forwarder.Retention == 0}
 	for rest := time.Duration(0); wait.Sleep(ctx, rest); rest = interval {
 		next := takeSample(ctx, op, &backlog)
-		if ctx.Err() != nil {
-			break
+		select {
+		case <-ctx.Done():
+			return nil // Ctrl-C cut the sample short, which is no outage
+		default:
 		}
 		if err := report(t, next, printSample); err != nil {
 			return err
