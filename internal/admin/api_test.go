@@ -24,7 +24,7 @@ func TestTheAPIMendsTheOutbox(t *testing.T) {
 
 		r.change("/api/outbox/skip", `{"ids": ["big"]}`)
 		r.awaitEffects("next")
-		require.NoError(t, r.kafka.CreateTopic(audit, 1, nil))
+		r.createAudit()
 		r.change("/api/outbox/retry", `{"all": true, "topic": "audit"}`)
 		r.await(func(t *assert.CollectT) { assert.Empty(t, read[[]admin.OutboxEvent](t, r, "/api/outbox")) })
 

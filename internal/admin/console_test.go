@@ -67,7 +67,7 @@ func TestTheConsoleMendsTheOutbox(t *testing.T) {
 		require.Equal(t, "blocked", read[admin.OutboxEvent](t, r, "/api/outbox/show?id=lost-1").State)
 	}
 
-	require.NoError(t, r.kafka.CreateTopic(audit, 1, nil))
+	r.createAudit()
 	page.Press(inRow("#blocked", "lost-1", ".retry"))
 	r.awaitStuck(1, 0)
 	page.Press("#retry-outbox")

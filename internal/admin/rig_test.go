@@ -111,6 +111,14 @@ func homeless(id, key string) millrace.Event {
 	return millrace.Event{ID: id, Topic: audit, Key: key, Type: "LoanAudited", Payload: []byte("{}")}
 }
 
+// createAudit also outlasts the 200 ms for which a forwarder remembers that a topic is missing.
+// Nothing signals their end, and a retry within them would back off for the rig's hour.
+func (r *rig) createAudit() {
+	r.t.Helper()
+	require.NoError(r.t, r.kafka.CreateTopic(audit, 1, nil))
+	time.Sleep(250 * time.Millisecond)
+}
+
 func (r *rig) publish(events ...millrace.Event) {
 	r.t.Helper()
 	require.NoError(r.t, r.Command(r.t.Context(), func(ctx context.Context, tx *millrace.Tx) error { return tx.Publish(ctx, events...) }))
