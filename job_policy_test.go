@@ -39,7 +39,7 @@ func TestErrorsPanicsAndTimeoutsSpendAttempts(t *testing.T) {
 }
 
 func TestAFailedRunWaitsOutItsBackoffUnlessAnOperatorRetriesIt(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
+	onBoth(t, func(_ *testing.T, r *rig) {
 		job := millrace.FireAndForget(r.Client, "mail", func(context.Context, int) error { return assert.AnError },
 			millrace.JobBackoff(millrace.Backoff{Min: time.Hour, Max: time.Hour}))
 		id := enqueue(r, job, 0)
@@ -69,7 +69,7 @@ func TestAWorkerClaimsOnlyKindsThatItKnowsAndHasRoomFor(t *testing.T) {
 }
 
 func TestWhatNoLongerDecodesFailsItsRunAndStaysStored(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
+	onBoth(t, func(_ *testing.T, r *rig) {
 		job := millrace.Durable(r.Client, "import", func(context.Context, int, *millrace.Checkpointer[int]) error { return nil })
 		r.exec(`UPDATE millrace_runs SET args = '"old"' WHERE id = $1`, enqueue(r, job, 1))
 		r.exec(`UPDATE millrace_runs SET checkpoint = '{' WHERE id = $1`, enqueue(r, job, 2))

@@ -28,7 +28,7 @@ type Timetable struct {
 // here or as the spec's TZ= prefix, it is in UTC, on which replicas agree.
 func ParseTimetable(spec string, zone *time.Location) (Timetable, error) {
 	t := Timetable{spec: strings.Join(strings.Fields(spec), " ")}
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
 	parsed, err := parser.WithMinEveryInterval(minInterval).Parse(t.spec)
 	switch parsed := parsed.(type) {
 	case cron.ConstantDelaySchedule:
@@ -55,7 +55,7 @@ func ParseTimetable(spec string, zone *time.Location) (Timetable, error) {
 // after returns the first tick later than now. An interval keeps the phase of the tick last.
 func (t Timetable) after(last, now time.Time) time.Time {
 	if t.cron == nil {
-		return last.Add((now.Sub(last)/t.interval + 1) * t.interval)
+		return last.Add(now.Sub(last).Truncate(t.interval) + t.interval)
 	}
 	next := t.cron.Next(now.In(t.cron.Location)) // the library reads time.Local as the zone of its argument
 	// When clocks go back, only a schedule of every hour wants the repeated one.
