@@ -9,14 +9,18 @@ import (
 	"github.com/millrace/millrace/internal/dbtest"
 )
 
-func TestForwarderAndConsumerOutliveAPostgreSQLCrash(t *testing.T) {
-	t.Parallel()
+func newRigWithOwnServer(t *testing.T) (*rig, *dbtest.Server) {
 	server, err := dbtest.Start(dbtest.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, server.Close()) })
 	url, err := server.NewDatabase(t.Context())
 	require.NoError(t, err)
-	r := newRig(t, url)
+	return newRig(t, url), server
+}
+
+func TestForwarderAndConsumerOutliveAPostgreSQLCrash(t *testing.T) {
+	t.Parallel()
+	r, server := newRigWithOwnServer(t)
 	r.lease = 15 * time.Second // a crash can strand a lease, which then has to run out
 	forwarder, consumer := r.forwarder(), r.consumer()
 	r.commit("before", fiveAccounts()...)

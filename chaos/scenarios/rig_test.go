@@ -73,7 +73,8 @@ forwarder:
   backoff: {min: 5ms, max: 50ms}
 inbox:
   backoff: {min: 5ms, max: 50ms}
-`, r.serial, r.url, r.kafka.Addrs(), r.lease)
+runs: {lease: %s, poll: 100ms}
+`, r.serial, r.url, r.kafka.Addrs(), r.lease, r.lease)
 	require.NoError(r.t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }

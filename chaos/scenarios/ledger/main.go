@@ -59,6 +59,12 @@ func run(args []string) error {
 		return l.throughOutbox(ctx, args[0], args[1])
 	case role == "save-then-publish" && len(args) == 2:
 		return l.saveThenPublish(ctx, args[0], args[1])
+	case role == "work" && len(args) == 2:
+		return l.work(ctx, args[0], args[1], false)
+	case role == "work-stubbornly" && len(args) == 2:
+		return l.work(ctx, args[0], args[1], true)
+	case role == "tick" && len(args) == 1:
+		return l.tick(ctx, args[0])
 	}
 	return fmt.Errorf("no role %q takes %d arguments", role, len(args))
 }
