@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
 	"strings"
 
 	"github.com/millrace/millrace"
@@ -31,6 +30,7 @@ func loadMillrace(ctx context.Context, t *trial, series events) error {
 func openMillrace(ctx context.Context, t *trial) (*millrace.Client, error) {
 	cfg := millrace.DefaultConfig()
 	cfg.Service, cfg.Database.URL = "bench", t.url
+	cfg.Forwarder.Enabled = false // forwarders are processes of their own
 	client, err := millrace.Open(ctx, cfg)
 	if err != nil {
 		return nil, err
@@ -79,14 +79,5 @@ func forwardProfiled(ctx context.Context, configFile, profileFile string) error 
 		return err
 	}
 	defer client.Close()
-	profile, err := os.Create(profileFile)
-	if err != nil {
-		return err
-	}
-	defer profile.Close()
-	if err := pprof.StartCPUProfile(profile); err != nil {
-		return err
-	}
-	defer pprof.StopCPUProfile()
-	return client.Run(ctx)
+	return profileTo(profileFile, func() error { return client.Run(ctx) })
 }

@@ -3,16 +3,12 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"syscall"
 	"time"
 
 	"github.com/millrace/millrace/internal/proctest"
-)
-
-const (
-	watchInterval = 10 * time.Millisecond
-	patience      = time.Minute
 )
 
 // A fleet is a contender's running forwarders, each under a meter.
@@ -41,28 +37,20 @@ func launch(t *trial, c contender, count int) (fleet, error) {
 
 // await returns once progress reaches goal. It fails if progress stalls or a forwarder exits.
 func (f fleet) await(ctx context.Context, goal int, progress func() (int, error)) error {
-	best, advanced := 0, time.Now()
-	for ctx.Err() == nil {
-		reached, err := progress()
-		if err != nil || reached >= goal {
-			return err
-		}
-		if reached > best {
-			best, advanced = reached, time.Now()
-		}
-		if time.Since(advanced) > patience {
-			return fmt.Errorf("stuck at %d of %d for %s:\n%s", reached, goal, patience, f[0].Output())
-		}
+	err := awaitProgress(ctx, goal, func() (int, error) {
 		for _, process := range f {
 			select {
 			case <-process.Exited():
-				return fmt.Errorf("a forwarder exited at %d of %d:\n%s", reached, goal, process.Output())
+				return 0, fmt.Errorf("a forwarder exited:\n%s", process.Output())
 			default:
 			}
 		}
-		time.Sleep(watchInterval)
+		return progress()
+	})
+	if errors.Is(err, errStuck) {
+		return fmt.Errorf("%w:\n%s", err, f[0].Output())
 	}
-	return ctx.Err()
+	return err
 }
 
 // stop returns the earliest start, the sum of the CPU times, and the largest process's memory.

@@ -14,7 +14,7 @@ const (
 With no workload, it runs "drain". Contenders take turns on the same servers and events, each
 as a process of its own, with a new database and topic. The clock runs from the start of the
 process until the broker holds the last event. A lost, changed, repeated or reordered event
-fails the run; a missed target is only reported.
+fails the run; a missed target is only reported. "runs" says under its table how it is timed.
 `
 )
 
@@ -31,7 +31,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(help)
 	flags.IntVar(&opts.rounds, "rounds", 3, "how often to measure each contender")
-	flags.Float64Var(&opts.scale, "scale", 1, "multiply the numbers of events by this")
+	flags.Float64Var(&opts.scale, "scale", 1, "multiply the numbers of events and runs by this")
 	flags.StringVar(&opts.only, "only", "", "measure only the contender with this `name`")
 	flags.StringVar(&opts.profileDir, "cpuprofile", "", "write CPU profiles of Millrace's last round to this `directory`")
 	flags.Usage = func() {

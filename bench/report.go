@@ -3,27 +3,84 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 )
 
-func (w workload) report(out io.Writer, results map[string]samples) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\ncontender\tevents/s\tmillrace ÷ this\tpeak MB\tCPU µs/event\twork")
-	for _, e := range w.entries {
-		own := results[e.name]
-		ratio := "-"
-		if ours := results[millraceName]; ours != nil && e.name != millraceName {
-			ratio = fmt.Sprintf("%.2f", ours.timesAsFastAs(own))
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
-			e.name, own.spread(sample.rate), ratio, own.spread(sample.megabytes), own.spread(sample.microsPerEvent), e.about)
+// A layout is what a workload's table shows. The zero value is a drain's.
+type layout struct {
+	figures []figure
+	note    string // what was measured and checked
+}
+
+// A figure is one column: a number from each round.
+type figure struct {
+	heading  string
+	of       func(sample) float64
+	decimals int
+	compared bool // a second column divides Millrace's median by each peer's
+}
+
+func drainLayout() layout {
+	return layout{
+		figures: []figure{
+			{heading: "events/s", of: sample.rate, compared: true},
+			{heading: "peak MB", of: sample.megabytes},
+			{heading: "CPU µs/event", of: sample.microsPerEvent},
+		},
+		note: "Memory and CPU are the forwarder's, without the servers'.\nEvery event arrived once, unchanged and in order.",
 	}
-	fmt.Fprintln(table, "Median (lowest-highest). Memory and CPU are the forwarder's, without the servers'.")
-	fmt.Fprintln(table, "Every event arrived once, unchanged and in order.")
+}
+
+// delayFigure is a percentile of each round's delays.
+func delayFigure(percent int) figure {
+	return figure{
+		heading: fmt.Sprintf("p%d ms", percent), decimals: 1,
+		of: func(s sample) float64 { return s.delayPercentile(percent).Seconds() * 1e3 },
+	}
+}
+
+func (w workload) report(out io.Writer, results map[string]samples) error {
+	shown := w.layout
+	if shown.figures == nil {
+		shown = drainLayout()
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	headings := []string{"\ncontender"}
+	for _, f := range shown.figures {
+		headings = append(headings, f.headings()...)
+	}
+	fmt.Fprintln(table, strings.Join(append(headings, "work"), "\t"))
+	for _, e := range w.entries {
+		row := []string{e.name}
+		for _, f := range shown.figures {
+			row = append(row, f.cells(e.name, results)...)
+		}
+		fmt.Fprintln(table, strings.Join(append(row, e.about), "\t"))
+	}
+	fmt.Fprintln(table, "Median (lowest-highest).", shown.note)
 	for _, judge := range w.targets {
 		fmt.Fprintln(table, "Target:", judge(results))
 	}
 	return table.Flush()
 }
 
-func (s spread) String() string { return fmt.Sprintf("%.0f (%.0f-%.0f)", s.median, s.low, s.high) }
+func (f figure) headings() []string {
+	if f.compared {
+		return []string{f.heading, "millrace ÷ this"}
+	}
+	return []string{f.heading}
+}
+
+func (f figure) cells(name string, results map[string]samples) []string {
+	own := results[name].spread(f.of)
+	cell := fmt.Sprintf("%.*f (%.*f-%.*f)", f.decimals, own.median, f.decimals, own.low, f.decimals, own.high)
+	switch ours := results[millraceName]; {
+	case !f.compared:
+		return []string{cell}
+	case ours == nil || name == millraceName:
+		return []string{cell, "-"}
+	default:
+		return []string{cell, fmt.Sprintf("%.2f", ours.spread(f.of).median/own.median)}
+	}
+}

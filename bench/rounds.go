@@ -50,7 +50,7 @@ func (w workload) run(ctx context.Context, programs *programs, rounds int, out, 
 		if err := errors.Join(err, t.Close()); err != nil {
 			return fmt.Errorf("%s: %w", e.name, err)
 		}
-		fmt.Fprintf(progress, "  %s: %d events in %.2f s\n", e.name, s.events, s.elapsed.Seconds())
+		fmt.Fprintf(progress, "  %s: %d in %.2f s\n", e.name, s.events, s.elapsed.Seconds())
 		results[e.name] = append(results[e.name], s)
 	}
 	return w.report(out, results)

@@ -10,11 +10,18 @@ type sample struct {
 	events       int
 	elapsed, cpu time.Duration
 	peakBytes    int64
+	delays       []time.Duration
 }
 
 func (s sample) rate() float64           { return float64(s.events) / s.elapsed.Seconds() }
 func (s sample) microsPerEvent() float64 { return s.cpu.Seconds() * 1e6 / float64(s.events) }
 func (s sample) megabytes() float64      { return float64(s.peakBytes) / 1e6 }
+
+// delayPercentile is the shortest delay that so many in a hundred do not exceed.
+func (s sample) delayPercentile(percent int) time.Duration {
+	sorted := slices.Sorted(slices.Values(s.delays))
+	return sorted[(len(sorted)*percent+99)/100-1]
+}
 
 type samples []sample
 

@@ -10,6 +10,7 @@ import (
 type workload struct {
 	name, about string
 	broker      brokerSpec
+	layout      layout
 	entries     []entry
 	targets     []target
 }
@@ -87,6 +88,14 @@ func workloads(scale float64) []workload {
 		name: "refused", about: "Other aggregates, while refused events hold up their own",
 		entries: drain{events: usual.events, refused: 10, waiting: n(200_000)}.besideUsual(usual),
 		targets: []target{rateAtLeast(0.7, "usual"), small},
+	}, {
+		name: "runs", about: "Empty runs in ten times the usual queue",
+		layout: runsLayout(),
+		entries: []entry{
+			runQueue{size: n(100_000), probes: n(1_000)}.named(millraceName),
+			runQueue{size: n(10_000), probes: n(1_000)}.named("usual"),
+		},
+		targets: []target{rateAtLeast(0.8, "usual")},
 	}}
 }
 
