@@ -73,6 +73,7 @@ linters:
             - github.com/millrace/millrace/internal/admin
             - github.com/millrace/millrace/internal/forwarder
             - github.com/millrace/millrace/internal/messaging
+            - github.com/millrace/millrace/internal/requests
             - github.com/millrace/millrace/internal/runs
             - github.com/millrace/millrace/internal/store
             - github.com/millrace/millrace/internal/config
@@ -90,6 +91,7 @@ linters:
             - github.com/millrace/millrace/internal/admin
             - github.com/millrace/millrace/internal/forwarder
             - github.com/millrace/millrace/internal/messaging
+            - github.com/millrace/millrace/internal/requests
             - github.com/millrace/millrace/internal/runs
             - github.com/millrace/millrace/internal/store
             - github.com/millrace/millrace/internal/config
@@ -103,11 +105,13 @@ linters:
           files:
             - "${base-path}/internal/forwarder/**"
             - "${base-path}/internal/messaging/**"
+            - "${base-path}/internal/requests/**"
             - "${base-path}/internal/runs/**"
             - "!$test"
           allow:
             - github.com/millrace/millrace/internal/forwarder
             - github.com/millrace/millrace/internal/messaging
+            - github.com/millrace/millrace/internal/requests
             - github.com/millrace/millrace/internal/runs
             - github.com/millrace/millrace/internal/store
             - github.com/millrace/millrace/internal/config
@@ -115,7 +119,7 @@ linters:
             - github.com/millrace/millrace/internal/wait
           deny:
             - pkg: github.com/millrace/millrace
-              desc: forwarder, messaging and runs import only each other, the store and the leaves
+              desc: the engines import only each other, the store and the leaves
         store:
           list-mode: lax
           files:
@@ -151,6 +155,7 @@ linters:
             - "${base-path}/internal/forwarder/**"
             - "${base-path}/internal/handlers/**"
             - "${base-path}/internal/messaging/**"
+            - "${base-path}/internal/requests/**"
             - "${base-path}/internal/runs/**"
             - "${base-path}/internal/store/**"
             - "${base-path}/internal/telemetry/**"

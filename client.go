@@ -33,6 +33,7 @@ type Client struct {
 	lifetime   context.Context // it is the client's own, not a caller's
 	end        context.CancelFunc
 	background sync.WaitGroup
+	guarding   sync.Once // starts the pruning of requests
 
 	mu        sync.Mutex
 	running   bool
@@ -92,6 +93,15 @@ func (c *Client) Close() error {
 	c.mu.Unlock()
 	c.background.Wait()
 	return c.store.Close()
+}
+
+// untilClose runs a loop that middleware needs, whether or not Run is called.
+func (c *Client) untilClose(loop func(context.Context)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lifetime.Err() == nil {
+		c.background.Go(func() { loop(c.lifetime) })
+	}
 }
 
 // register makes a change that Run must see from its start.

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 
+	"github.com/millrace/millrace/internal/requests"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -30,6 +31,7 @@ func Isolation(level sql.IsolationLevel) TxOption {
 // Command runs fn in a transaction, and commits it unless fn fails or panics. After a
 // deadlock or a serialization failure fn runs again, up to ten times in all, so it must have
 // no effects but those through tx. It is an error inside a transaction, a handler or a run.
+// Under [Client.Idempotent] it commits later, with the request's record.
 func (c *Client) Command(ctx context.Context, fn func(context.Context, *Tx) error, opts ...TxOption) error {
 	if _, inRun := runs.From(ctx); inRun {
 		return runs.ErrUseWithTx
@@ -51,6 +53,8 @@ func (c *Client) WithTx(ctx context.Context, fn func(context.Context, *Tx) error
 			return errors.New("millrace: WithTx was called on another client than the run's own, which could not fence it")
 		}
 		transact = claim.Transact
+	} else if request, guarded := requests.From(ctx, c.store); guarded {
+		transact = request.Transact
 	}
 	o := txOptions{store.TxOptions{Name: runtime.FuncForPC(reflect.ValueOf(fn).Pointer()).Name()}}
 	for _, opt := range opts {

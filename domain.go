@@ -30,8 +30,11 @@ func On[E any](c *Client, fn func(context.Context, E) error) {
 // Raise has the subscribers of E called with event once tx has committed, in the order in
 // which they subscribed. It is an error on a transaction from [Client.Bind].
 func Raise[E any](tx *Tx, event E) error {
-	accepted := tx.inner.AfterCommit(func(context.Context) {
-		outside := context.WithValue(tx.ctx, txKey{}, nil)
+	accepted := tx.inner.AfterCommit(func(committer context.Context) {
+		// Under Idempotent the command's own context may be over by the commit.
+		outside, cancel := context.WithCancel(context.WithoutCancel(context.WithValue(tx.ctx, txKey{}, nil)))
+		defer cancel()
+		defer context.AfterFunc(committer, cancel)()
 		for _, fn := range subscribersOf[E](tx.client) {
 			if err := wait.Call(outside, func(ctx context.Context) error { return fn(ctx, event) }); err != nil {
 				tx.client.telemetry.Log.Error("a domain event's subscriber failed", "event", reflect.TypeFor[E]().String(), "error", telemetry.ErrorText(err))

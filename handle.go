@@ -94,13 +94,7 @@ func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.Ha
 			return func(*message.Message) ([]*message.Message, error) { return nil, err }
 		}
 	}
-	maintain := sync.OnceFunc(func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.lifetime.Err() == nil {
-			c.background.Go(func() { inbox.Maintain(c.lifetime) })
-		}
-	})
+	maintain := sync.OnceFunc(func() { c.untilClose(inbox.Maintain) })
 	return func(handler message.HandlerFunc) message.HandlerFunc {
 		defer maintain()
 		return inbox.Middleware(handler)
