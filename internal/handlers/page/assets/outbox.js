@@ -1,0 +1,98 @@
+// The browser's outbox. A command is stored first, then sent under one X-Correlation-Id until
+// the server accepts or refuses it. The server's record of that id makes it take effect once.
+
+import { Refusal, request } from "./api.js";
+
+const name = "millrace-outbox";
+
+// The server forgets an id after 24 hours, and a later repeat would be a second application.
+const repeatableFor = 23 * 60 * 60 * 1000;
+
+const backoff = (attempts) => Math.min(500 * 2 ** attempts, 15_000) * (0.5 + Math.random() / 2);
+
+// Plain HTTP has no Web Locks. Two tabs may then send the same command, which the server absorbs.
+const inTurn = (work) => (navigator.locks ? navigator.locks.request(name, work) : work());
+
+export class Outbox {
+  #store;
+  #onChange;
+  #onError;
+  #tabs = new BroadcastChannel(name);
+  #timer;
+
+  constructor(store, { onChange, onError }) {
+    this.#store = store;
+    this.#onChange = onChange;
+    this.#onError = onError;
+  }
+
+  start() {
+    this.#tabs.onmessage = () => {
+      this.#onChange();
+      this.#timer ??= setTimeout(() => this.flush(), backoff(3)); // in case the sending tab closes
+    };
+    addEventListener("online", () => this.flush());
+    this.flush();
+  }
+
+  // add resolves once the application is stored, and does not wait for the network.
+  async add(application) {
+    await this.#store.add(JSON.stringify(application));
+    this.#announce();
+    this.flush();
+  }
+
+  async resend(command) {
+    await this.#update(command, { state: "waiting", firstTriedAt: undefined });
+    this.flush();
+  }
+
+  async remove(command) {
+    await this.#store.remove(command);
+    this.#announce();
+  }
+
+  flush() {
+    return inTurn(() => this.#drain()).catch(this.#onError);
+  }
+
+  // Only the oldest waiting command is ever sent, which keeps the order.
+  async #drain() {
+    this.#retryIn(null);
+    for (;;) {
+      const head = (await this.#store.list()).find(({ state }) => state === "waiting");
+      if (!head) return;
+      const outcome = await this.#attempt(head);
+      await this.#update(head, outcome);
+      if (outcome.state === "waiting") return this.#retryIn(backoff(head.attempts));
+    }
+  }
+
+  async #attempt(command) {
+    const firstTriedAt = command.firstTriedAt ?? Date.now();
+    if (Date.now() - firstTriedAt > repeatableFor) return { state: "held" };
+    await this.#store.update(command, { firstTriedAt, attempts: command.attempts + 1 });
+    const headers = { "X-Correlation-Id": command.correlationID, "X-Client-Id": await this.#store.clientID() };
+    try {
+      const { id } = await request("/api/applications", { method: "POST", headers, body: command.body });
+      return id ? { state: "accepted", applicationID: id } : { state: "waiting", reason: "the answer has no id" };
+    } catch (error) {
+      return { state: error instanceof Refusal ? "refused" : "waiting", reason: error.message };
+    }
+  }
+
+  #retryIn(delay) {
+    clearTimeout(this.#timer);
+    this.#timer = delay === null ? null : setTimeout(() => this.flush(), delay);
+  }
+
+  async #update(command, changes) {
+    await this.#store.update(command, changes);
+    this.#announce();
+  }
+
+  #announce() {
+    this.#tabs.postMessage(null);
+    this.#onChange();
+  }
+}
