@@ -12,6 +12,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/components/forwarder"
+	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
@@ -39,16 +40,17 @@ func SendTimeout(lease time.Duration) time.Duration { return lease / 3 }
 // Run forwards until ctx ends. It then finishes the sends in flight and frees its leases.
 func (f *Forwarder) Run(ctx context.Context) error {
 	defer f.Destination.Close()
-	// Watermill's logger would print payloads; failures are logged where they are settled.
-	relay, err := forwarder.NewForwarder(newSubscriber(f, ctx.Done()), publisher{f}, watermill.NopLogger{},
-		forwarder.Config{ForwarderTopic: "millrace_outbox"})
-	if err != nil {
-		return err
-	}
 	var pruning sync.WaitGroup
 	defer pruning.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	outbox := newSubscriber(ctx, f)
+	// Watermill's logger would print payloads; failures are logged where they are settled.
+	relay, err := forwarder.NewForwarder(outbox, publisher{outbox}, watermill.NopLogger{},
+		forwarder.Config{ForwarderTopic: "millrace_outbox", Middlewares: []message.HandlerMiddleware{outbox.collect}})
+	if err != nil {
+		return err
+	}
 	pruning.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry.Quiet) })
 	// The router must outlive ctx. It stops when the subscriber has drained and closes its channel.
 	return relay.Run(context.WithoutCancel(ctx))

@@ -12,7 +12,7 @@ import (
 // What one claim may take. Its bytes follow the window.
 const (
 	claimChains = 512
-	claimRows   = 4096
+	claimRows   = 8192
 	claimDepth  = 256
 )
 
@@ -22,8 +22,9 @@ const claimsInFlight = 4
 // The window is the bytes that may be in flight. It starts small and follows the broker's
 // pace, or sends would spend their time limit in the client's queue and be repeated.
 const (
-	minWindow = 512 << 10
-	maxWindow = 16 << 20
+	minWindow   = 512 << 10
+	firstWindow = 4 << 20
+	maxWindow   = 16 << 20
 )
 
 // load is the work in flight.
@@ -38,7 +39,7 @@ type load struct {
 }
 
 func newLoad(sendTimeout time.Duration) *load {
-	return &load{eased: wait.NewSignal(), slow: sendTimeout / 4, window: minWindow}
+	return &load{eased: wait.NewSignal(), slow: sendTimeout / 4, window: firstWindow}
 }
 
 func (l *load) add(chain store.Chain) {
@@ -51,7 +52,7 @@ func (l *load) remove(o outcome) {
 	defer l.eased.Raise()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	crowded := l.bytes > l.window/4
+	crowded := l.bytes > l.window/(2*claimsInFlight)
 	bytes := l.change(o.chain, -1)
 	switch {
 	case o.slowestSend > l.slow && o.chain.LeasedAt.After(l.shrunkAt): // earlier claims met the old window

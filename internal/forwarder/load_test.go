@@ -43,5 +43,5 @@ func TestATrickleDoesNotOpenTheWindow(t *testing.T) {
 		l.add(chain)
 		l.remove(outcome{chain: chain, sent: 1})
 	}
-	require.Equal(t, minWindow, l.window)
+	require.Equal(t, firstWindow, l.window)
 }

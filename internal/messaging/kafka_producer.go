@@ -99,13 +99,19 @@ func (p *producer) close() {
 
 type recordMarshaler struct{}
 
+// Marshal makes the record that watermill-kafka's default does, in far fewer allocations.
 func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.ProducerMessage, error) {
-	record, err := kafka.DefaultMarshaler{}.Marshal(topic, msg)
-	if err != nil {
-		return nil, err
+	text := make([]byte, 0, 256)
+	keep := func(value string) []byte {
+		text = append(text, value...)
+		return text[len(text)-len(value):]
+	}
+	headers := append(make([]sarama.RecordHeader, 0, 1+len(msg.Metadata)), sarama.RecordHeader{Key: keep(kafka.UUIDHeaderKey), Value: keep(msg.UUID)})
+	for name, value := range msg.Metadata {
+		headers = append(headers, sarama.RecordHeader{Key: keep(name), Value: keep(value)})
 	}
 	send := msg.Context().(*sendContext) // producer.send set it
-	record.Metadata = send
+	record := &sarama.ProducerMessage{Topic: topic, Value: sarama.ByteEncoder(msg.Payload), Headers: headers, Metadata: send}
 	if send.key != "" { // an empty key would be hashed, and put all keyless events on one partition
 		record.Key = sarama.StringEncoder(send.key)
 	}

@@ -66,7 +66,8 @@ func (o Outbox) row(ctx context.Context, e Event) (store.NewEvent, error) {
 	}
 	e.Headers, e.Position = ownHeaders(e.Headers), math.MaxInt64
 	telemetry.Inject(ctx, e.Headers)
-	if err := CheckSize(e, len(e.Payload), WireHeaders(e, o.Service, time.Time{}), o.MaxMessageBytes); err != nil {
+	longestTime := time.UnixMicro(1)
+	if err := CheckSize(e, len(e.Payload), WireHeaders(e, o.Service, longestTime), o.MaxMessageBytes); err != nil {
 		return store.NewEvent{}, err
 	}
 	headers, err := json.Marshal(e.Headers)

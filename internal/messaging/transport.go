@@ -49,13 +49,14 @@ type Transport struct {
 
 // Send implements Destination.
 func (t Transport) Send(ctx context.Context, record Record) error {
-	delete(record.Message.Metadata, metadataKey)
+	msg := record.Message.Copy() // one that can be acked
+	delete(msg.Metadata, metadataKey)
 	if record.Key != "" {
-		record.Message.Metadata[metadataKey] = record.Key
+		msg.Metadata[metadataKey] = record.Key
 	}
 	// The message may outlive the send, as it does in a GoChannel.
-	record.Message.SetContext(context.WithoutCancel(ctx))
-	return wait.Call(ctx, func(context.Context) error { return t.Publisher.Publish(record.Topic, record.Message) })
+	msg.SetContext(context.WithoutCancel(ctx))
+	return wait.Call(ctx, func(context.Context) error { return t.Publisher.Publish(record.Topic, msg) })
 }
 
 // Probe implements Destination. A Watermill publisher cannot be asked, so each event backs off alone.

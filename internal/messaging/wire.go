@@ -53,7 +53,7 @@ func WireHeaders(e Event, source string, created time.Time) map[string]string {
 	headers[headerID] = e.ID
 	headers[headerType] = e.Type
 	headers[headerSource] = source
-	headers[headerTime] = created.UTC().Format("2006-01-02T15:04:05.000000Z")
+	headers[headerTime] = created.UTC().Format(time.RFC3339Nano)
 	if e.Key != "" {
 		headers[headerPosition] = strconv.FormatInt(e.Position, 10)
 	}
