@@ -20,6 +20,33 @@ func newMux() *http.ServeMux {
 	return mux
 }
 
+// openModules opens a tab that can import the page's modules, but does not run the page.
+func openModules(t *testing.T) *browsertest.Page {
+	server := httptest.NewServer(newMux())
+	t.Cleanup(server.Close)
+	return browsertest.Open(t, server.URL+"/assets/page.css")
+}
+
+func TestPollingStopsWhenNothingMovesOrTheTabIsHidden(t *testing.T) {
+	calls := browsertest.Eval[[]int](openModules(t), `import("/assets/poll.js").then(async ({poll}) => {
+		const timers = [], counts = [];
+		window.setTimeout = (run, _, delay) => timers.push(() => run(delay));
+		let calls = 0, answers = [{changed: true}, {expecting: true}];
+		const wake = poll(async () => (calls++, answers.shift() ?? {}));
+		const settle = async () => {
+			await wake();
+			while (timers.length && calls < 20) await timers.shift()();
+			counts.push(calls);
+		};
+		await settle();
+		await settle();
+		Object.defineProperty(document, "hidden", {value: true});
+		await settle();
+		return counts;
+	})`)
+	require.Equal(t, []int{3, 4, 4}, calls)
+}
+
 func TestOnlyThePageAndItsFilesAreServed(t *testing.T) {
 	for path, want := range map[string]int{
 		"/": 200, "/service-worker.js": 200, "/assets/main.js": 200, "/other": 404, "/assets/": 404, "/assets/other.js": 404,
@@ -34,9 +61,7 @@ func TestOnlyThePageAndItsFilesAreServed(t *testing.T) {
 }
 
 func TestNumbersAreReadAsPeopleTypeThem(t *testing.T) {
-	server := httptest.NewServer(newMux())
-	t.Cleanup(server.Close)
-	tab := browsertest.Open(t, server.URL)
+	tab := openModules(t)
 	const notAnAmount = "must be a positive number, such as 3 000 000 or 3000000.50"
 	const notARate = "must be a percentage, such as 4.79 or 4,79"
 

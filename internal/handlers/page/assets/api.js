@@ -9,6 +9,8 @@ export class Refusal extends Error {
   }
 }
 
+export class Unreachable extends Error {}
+
 export async function request(path, { method, headers, body } = {}) {
   const response = await fetch(path, {
     method,
@@ -17,7 +19,7 @@ export async function request(path, { method, headers, body } = {}) {
     cache: "no-store",
     signal: AbortSignal.timeout(timeout), // covers the answer's body too
   }).catch((cause) => {
-    throw new Error("the server cannot be reached", { cause });
+    throw new Unreachable("the server cannot be reached", { cause });
   });
   const { ok, status } = response;
   const answer = await response.json().catch(() => null);

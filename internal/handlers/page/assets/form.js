@@ -1,10 +1,11 @@
 import { $, say } from "./dom.js";
-import { readFields } from "./fields.js";
+import { flag, readFields } from "./fields.js";
 
 const names = ["amount", "years", "applicant", "property_value", "monthly_income"];
 
 export function startForm(outbox) {
   const form = $("#apply");
+  form.oninput = ({ target }) => flag(target.id, "");
   form.onchange = ({ target }) => readFields([target.id]);
   form.onsubmit = async (event) => {
     event.preventDefault();

@@ -1,3 +1,4 @@
+import { Unreachable } from "./api.js";
 import { Applications } from "./applications.js";
 import { startCalculator } from "./calculator.js";
 import { $, say } from "./dom.js";
@@ -25,8 +26,9 @@ function start(store) {
 
   async function refresh() {
     const results = await Promise.allSettled([applications.refresh(), system.refresh()]);
-    const down = results.some(({ status }) => status === "rejected");
-    showConnection(down);
+    const failure = results.find(({ status }) => status === "rejected")?.reason;
+    const down = Boolean(failure);
+    showConnection(failure);
     if (wasDown && !down) {
       quote();
       outbox.flush();
@@ -40,8 +42,9 @@ function start(store) {
   showCommands();
 }
 
-function showConnection(down) {
-  say($("#connection"), down ? "Offline" : "Online");
+function showConnection(failure) {
+  const down = Boolean(failure);
+  say($("#connection"), failure instanceof Unreachable ? "Offline" : down ? "Server error" : "Online");
   $("#connection").className = `badge ${down ? "warn" : "good"}`;
   $("#system").classList.toggle("stale", down);
 }

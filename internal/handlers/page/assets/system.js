@@ -13,7 +13,8 @@ export class System {
     $("#faults").onchange = ({ target: { name, checked } }) => {
       this.#switches++;
       // One at a time, so that the last press wins.
-      this.#switching = this.#switching.then(() => setFault(name, checked)).then(onSwitch);
+      this.#switching = this.#switching.then(() => setFault(name, checked));
+      onSwitch();
     };
   }
 
