@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"time"
 
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
+
+// subscriberTime is what the subscribers of one event have between them.
+const subscriberTime = 30 * time.Second
 
 // subscriberList is the subscribers of one type of domain event.
 type subscriberList[E any] []func(context.Context, E) error
@@ -30,11 +34,10 @@ func On[E any](c *Client, fn func(context.Context, E) error) {
 // Raise has the subscribers of E called with event once tx has committed, in the order in
 // which they subscribed. It is an error on a transaction from [Client.Bind].
 func Raise[E any](tx *Tx, event E) error {
-	accepted := tx.inner.AfterCommit(func(committer context.Context) {
-		// Under Idempotent the command's own context may be over by the commit.
-		outside, cancel := context.WithCancel(context.WithoutCancel(context.WithValue(tx.ctx, txKey{}, nil)))
+	accepted := tx.inner.AfterCommit(func(context.Context) {
+		// The commit stands, so a caller that hangs up must not cancel what follows from it.
+		outside, cancel := context.WithTimeout(context.WithoutCancel(context.WithValue(tx.ctx, txKey{}, nil)), subscriberTime)
 		defer cancel()
-		defer context.AfterFunc(committer, cancel)()
 		for _, fn := range subscribersOf[E](tx.client) {
 			if err := wait.Call(outside, func(ctx context.Context) error { return fn(ctx, event) }); err != nil {
 				tx.client.telemetry.Log.Error("a domain event's subscriber failed", "event", reflect.TypeFor[E]().String(), "error", telemetry.ErrorText(err))

@@ -150,3 +150,13 @@ func TestARequestStartsOverAfterADeadlock(t *testing.T) {
 	require.Equal(t, "call 2", post(desk(r), "deadlock once", keyed, "k").Body.String())
 	require.Equal(t, 1, r.count("effects"))
 }
+
+func TestACommandNestedByTheRequestsContextIsAnError(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		post(r.Idempotent(func(*http.Request) string { return "" })(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+			assert.ErrorContains(t, r.Command(req.Context(), func(context.Context, *millrace.Tx) error {
+				return r.Command(req.Context(), func(context.Context, *millrace.Tx) error { return nil })
+			}), "still open")
+		})), "", keyed, "k")
+	})
+}

@@ -14,8 +14,9 @@ import (
 
 // Job is a kind of run, whose arguments are an A. They are stored as JSON of at most 1 MiB.
 type Job[A any] struct {
-	kind string
-	err  error // of its registration
+	service string
+	kind    string
+	err     error // of its registration
 }
 
 // FireAndForget registers a short call out that must survive a restart. Run calls fn at least
@@ -52,7 +53,7 @@ func newJob[A any](c *Client, kind string, hasFunc bool, opts []JobOption, work 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.misregistered = errors.Join(c.misregistered, err)
-	return &Job[A]{kind: kind, err: err}
+	return &Job[A]{service: c.cfg.Service, kind: kind, err: err}
 }
 
 func addKind[A any](c *Client, name string, opts []JobOption, work func(context.Context, A, *runs.Claim) error) error {
@@ -87,6 +88,8 @@ func (j *Job[A]) Enqueue(ctx context.Context, tx *Tx, args A, opts ...EnqueueOpt
 func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOption) (string, error) {
 	if tx == nil {
 		return "", errors.New("tx is nil: enqueue inside Command, a handler or WithTx")
+	} else if other := tx.client.cfg.Service; other != j.service {
+		return "", fmt.Errorf("the job belongs to the service %q, but tx to %q, which would never work the run", j.service, other)
 	}
 	run, err := runs.New(ctx, j.kind, args)
 	if err != nil {
@@ -100,7 +103,11 @@ func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOpti
 		return "", err
 	}
 	tx.inner.AfterCommit(func(context.Context) { tx.client.wakeups.Committed(store.Runs) })
-	return tx.inner.Enqueue(ctx, run)
+	id, err := tx.inner.Enqueue(ctx, run)
+	if err == nil && tx.claim != nil && id == tx.claim.ID {
+		return "", errors.New("this run itself holds the unique key, so its successor would be dropped: give that another key")
+	}
+	return id, err
 }
 
 // RunInfo describes the run that is being worked.

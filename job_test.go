@@ -64,3 +64,46 @@ func TestAScheduleKeepsTicking(t *testing.T) {
 		require.Zero(t, second.Sub(first)%(100*time.Millisecond))
 	})
 }
+
+func TestWorkThatIgnoresItsTimeLimitKeepsItsSlot(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		calls, release := make(chan struct{}, 10), make(chan struct{})
+		stubborn := millrace.FireAndForget(r.Client, "stubborn", func(context.Context, int) error {
+			calls <- struct{}{}
+			<-release
+			return nil
+		}, millrace.JobTimeout(time.Millisecond), millrace.JobConcurrency(1), quickRetries())
+		other := millrace.FireAndForget(r.Client, "other", func(context.Context, int) error { return nil })
+		enqueue(r, stubborn, 0)
+		r.start()
+		r.awaitCount(1, "millrace_runs WHERE failures = 1")
+		for done := 1; done <= 5; done++ { // the worker goes on claiming
+			enqueue(r, other, 0)
+			r.awaitCount(done, "millrace_runs WHERE outcome = 'succeeded'")
+		}
+		require.Len(t, calls, 1)
+		close(release)
+		r.awaitCount(6, "millrace_runs WHERE outcome = 'succeeded'")
+	}, func(cfg *millrace.Config) { cfg.Runs.Lease = 2 * time.Second })
+}
+
+func TestAnEnqueueThatWouldBeLostIsAnError(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		var job *millrace.Job[int]
+		again := func(ctx context.Context, tx *millrace.Tx) error {
+			_, err := job.Enqueue(ctx, tx, 0, millrace.UniqueKey("k"))
+			return err
+		}
+		results := make(chan error, 10)
+		job = millrace.FireAndForget(r.Client, "chain", func(ctx context.Context, _ int) error {
+			results <- r.WithTx(ctx, again)
+			return nil
+		})
+		require.NoError(t, r.Command(t.Context(), again))
+		r.start()
+		require.ErrorContains(t, receive(t, results), "itself holds the unique key")
+		stranger := *r
+		stranger.cfg.Service = "other"
+		require.ErrorContains(t, stranger.replica().Command(t.Context(), again), `belongs to the service "lending"`)
+	})
+}

@@ -66,7 +66,7 @@ func (c *Client) beginRun() error {
 	case c.misregistered != nil:
 		return c.misregistered
 	case c.transport == nil && len(c.cfg.Kafka.Brokers) == 0 && (sends || receives):
-		return errors.New("millrace: kafka.brokers is empty, but the forwarder or a handler needs it")
+		return errors.New("millrace: kafka.brokers is empty, but the forwarder or a handler needs it: a service with no events sets forwarder.enabled to false")
 	case c.transport != nil && sends && c.transport.Publisher == nil:
 		return errors.New("millrace: WithTransport has no publisher, but forwarder.enabled is true")
 	case c.transport != nil && receives && c.transport.Subscribe == nil:

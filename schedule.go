@@ -37,7 +37,7 @@ func ScheduleRuns(opts ...JobOption) ScheduleOption {
 // such as "@daily", or "@every 90s". Ticks that pass during downtime, or while the last is
 // still running, become one.
 func (c *Client) Schedule(name, spec string, fn func(context.Context) error, opts ...ScheduleOption) error {
-	o := scheduleOptions{job: []JobOption{JobAttempts(1), JobTimeout(time.Hour)}}
+	o := scheduleOptions{job: []JobOption{JobAttempts(1), JobConcurrency(1), JobTimeout(time.Hour)}}
 	for _, opt := range opts {
 		opt(&o)
 	}

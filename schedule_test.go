@@ -115,3 +115,19 @@ func TestABadScheduleIsAnErrorAtRegistration(t *testing.T) {
 		require.ErrorContains(t, r.Schedule("sync", "@daily", idle), "is taken")
 	})
 }
+
+func TestAScheduleResumesAfterABuildWithAnotherSpecIsWithdrawn(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		ticks := r.ticking("@every 100ms")
+		r.start()
+		receive(t, ticks)
+		canary := r.replica()
+		canary.ticking("@yearly", millrace.ScheduleRuns(millrace.JobConcurrency(0)))
+		stop := canary.start()
+		r.awaitCount(1, "millrace_schedules WHERE spec LIKE '%yearly'")
+		stop()
+		for withdrawn := time.Now(); receive(t, ticks).Before(withdrawn); {
+			continue
+		}
+	}, runsOnly, func(cfg *millrace.Config) { cfg.Runs.Lease = 2 * time.Second })
+}

@@ -89,7 +89,7 @@ func replay(earlier store.Request, req request) (*answer, error) {
 }
 
 func answerFirst(tx *store.Tx, r *http.Request, req request, result *answer, owner *store.Store, next http.Handler) error {
-	ctx, scope := r.Context(), &Scope{tx: tx}
+	ctx, scope := r.Context(), &Scope{tx: tx, turn: make(chan struct{}, 1)}
 	r = r.Clone(context.WithValue(ctx, scopeKey{owner}, scope))
 	r.Body = io.NopCloser(bytes.NewReader(req.body))
 	wrote := scope.during(func() { next.ServeHTTP(result, r) })

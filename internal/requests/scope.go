@@ -3,17 +3,20 @@ package requests
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace/millrace/internal/store"
 )
+
+// turnLimit ends the wait of a command that is nested in another, and so could never start.
+const turnLimit = 2 * time.Second
 
 // Scope is a guarded request's transaction, for as long as its handler runs.
 type Scope struct {
 	tx    *store.Tx
 	ended atomic.Bool
-	mu    sync.Mutex // commands take turns, since their savepoints share a connection
+	turn  chan struct{} // commands take turns, since their savepoints share a connection
 	wrote bool
 }
 
@@ -28,10 +31,10 @@ func From(ctx context.Context, s *store.Store) (*Scope, bool) {
 // during runs handler, and reports whether any of its commands succeeded.
 func (s *Scope) during(handler func()) (wrote bool) {
 	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		s.turn <- struct{}{}
 		s.ended.Store(true)
 		wrote = s.wrote
+		<-s.turn
 	}()
 	handler()
 	return false
@@ -39,8 +42,14 @@ func (s *Scope) during(handler func()) (wrote bool) {
 
 // Transact is the store's, but what fn does commits later, with the request's record.
 func (s *Scope) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(turnLimit):
+		return errors.New("millrace: another command of this request is still open: inside one, use its Tx")
+	}
 	if s.ended.Load() {
 		return errors.New("millrace: the request ended before its command could start")
 	} else if opts.Isolation != 0 {

@@ -21,6 +21,7 @@ type Claim struct {
 	store      *store.Store
 	asked      time.Time // no later than the start of the lease
 	checkpoint atomic.Pointer[string]
+	users      atomic.Int64 // of its slot
 	openTxs    atomic.Int64
 }
 

@@ -57,10 +57,10 @@ func (e *Engine) Run(ctx context.Context) {
 		var err error
 		rest, err = e.claimDue(finishing, func(kind *Kind, claim *Claim) {
 			kind.busy.Add(1)
+			claim.users.Add(1)
 			working.Go(func() {
+				defer e.leave(kind, claim)
 				e.work(ctx, kind, claim)
-				kind.busy.Add(-1)
-				e.Wakeups.Signal(store.Runs).Raise()
 			})
 		})
 		if err != nil {

@@ -39,10 +39,12 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 		switch {
 		case at < 0 || !s.declared:
 			rest, err = 0, e.declare(ctx, s)
+		case rows[at].Spec != s.Timetable.spec:
+			s.declared = rows[at].BackedUntil.After(rows[at].Now) // the build that declared it may be gone
+		case rows[at].BackedUntil.Before(rows[at].Now.Add(e.Config.Lease / 2)):
+			rest, err = 0, e.Store.BackSchedule(ctx, rows[at], e.Config.Lease)
 		case rows[at].NextAt.After(rows[at].Now):
 			rest = min(rest, rows[at].NextAt.Sub(rows[at].Now))
-		case rows[at].Spec != s.Timetable.spec && rows[at].Now.Sub(rows[at].NextAt) < e.Config.Lease:
-			// Left to the build that declared it, or an outgoing one would put its own spec back.
 		case !rows[at].Busy: // a tick waits for the last to finish
 			rest, err = 0, e.tick(ctx, s, rows[at])
 		}
@@ -53,11 +55,11 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 	return rest, nil
 }
 
-// declare happens once a process, or two builds with different specs would keep resetting each other.
+// declare happens at the start and when no other spec is backed, or two builds would keep resetting each other.
 func (e *Engine) declare(ctx context.Context, s *Schedule) error {
 	now, err := e.Store.Now(ctx)
 	if err == nil {
-		err = e.Store.DeclareSchedule(ctx, s.Name, s.Timetable.spec, s.Timetable.after(now, now))
+		err = e.Store.DeclareSchedule(ctx, s.Name, s.Timetable.spec, s.Timetable.after(now, now), e.Config.Lease)
 	}
 	s.declared = err == nil
 	return err
@@ -66,11 +68,11 @@ func (e *Engine) declare(ctx context.Context, s *Schedule) error {
 func (e *Engine) tick(ctx context.Context, s *Schedule, seen store.Schedule) error {
 	next := s.Timetable.after(seen.NextAt, seen.Now)
 	if s.SkipMissed && s.Timetable.missed(seen.NextAt, seen.Now) {
-		return e.Store.Tick(ctx, seen, s.Timetable.spec, next, nil)
+		return e.Store.Tick(ctx, seen, next, nil)
 	}
 	run, err := New(context.Background(), "", seen.NextAt)
 	if err == nil {
-		err = e.Store.Tick(ctx, seen, s.Timetable.spec, next, &run)
+		err = e.Store.Tick(ctx, seen, next, &run)
 	}
 	e.Wakeups.Signal(store.Runs).Raise()
 	return err

@@ -30,7 +30,7 @@ func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
 		beating, quit := context.WithCancel(context.WithoutCancel(stop))
 		var heart sync.WaitGroup
 		heart.Go(func() { e.heartbeat(beating, claim, interrupt) })
-		end = e.attempt(ctx, kind, claim)
+		end = e.attempt(ctx, stop, kind, claim)
 		forget()
 		interrupt(nil)
 		quit()
@@ -42,7 +42,15 @@ func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
 	}
 }
 
-func (e *Engine) attempt(ctx context.Context, kind *Kind, claim *Claim) store.RunEnd {
+// leave frees the claim's slot once both the engine and the work are done with it.
+func (e *Engine) leave(kind *Kind, claim *Claim) {
+	if claim.users.Add(-1) == 0 {
+		kind.busy.Add(-1)
+		e.Wakeups.Signal(store.Runs).Raise()
+	}
+}
+
+func (e *Engine) attempt(ctx, stop context.Context, kind *Kind, claim *Claim) store.RunEnd {
 	if kind.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, kind.Timeout, errTimeLimit)
@@ -53,7 +61,15 @@ func (e *Engine) attempt(ctx context.Context, kind *Kind, claim *Claim) store.Ru
 	ctx, span := e.Telemetry.Tracer.Start(telemetry.Extract(ctx, headers), "run "+kind.Name, trace.WithSpanKind(trace.SpanKindConsumer),
 		trace.WithAttributes(attribute.String("millrace.run.id", claim.ID), attribute.Int("millrace.run.attempt", claim.Failures+1)))
 	started := time.Now()
-	err := wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Work(ctx, claim) })
+	// Work that ignores its context keeps the run for one more lease, and its slot until it returns.
+	patience, giveUp := wait.Outlive(ctx, e.Config.Lease)
+	defer giveUp()
+	defer context.AfterFunc(stop, giveUp)()
+	claim.users.Add(1)
+	err := wait.CallUntil(claim.enter(ctx), patience, func(ctx context.Context) error {
+		defer e.leave(kind, claim)
+		return kind.Work(ctx, claim)
+	})
 	e.Telemetry.Metrics.RunSeconds.WithLabelValues(kind.Name).Observe(time.Since(started).Seconds())
 	telemetry.End(span, err)
 	return kind.after(claim.Run, err, context.Cause(ctx))
@@ -111,7 +127,7 @@ func (e *Engine) report(claim *Claim, end store.RunEnd) {
 	outcome := cmp.Or(end.Outcome, "handed_back")
 	if end.Outcome == store.Failed {
 		e.Telemetry.Quiet.Error("a run has failed for good: see `millrace runs list --state failed`", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
-	} else if end.Failures > 0 {
+	} else if end.Error != "" {
 		outcome = "retried"
 		e.Telemetry.Quiet.Warn("a run failed, and will be tried again", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
 	}

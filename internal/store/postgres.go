@@ -45,6 +45,8 @@ func (postgres) classify(err error) fault {
 		switch {
 		case code == "40001", code == "40P01":
 			return faultConflict
+		case code == "53400": // a limit such as temp_file_limit, which the statement itself passed
+			return faultOther
 		// Lost connections, exhausted resources, shutdown, I/O, an idle timeout, a standby.
 		case strings.HasPrefix(code, "08"), strings.HasPrefix(code, "53"), strings.HasPrefix(code, "57P"),
 			strings.HasPrefix(code, "58"), code == "25P03", code == "25006":

@@ -13,7 +13,10 @@ const abandonAfter = time.Second
 
 // Call runs users' code and turns a panic into an error. Code that ignores the end of
 // ctx is left behind, since Go cannot stop it: the caller must fence its writes.
-func Call(ctx context.Context, fn func(context.Context) error) error {
+func Call(ctx context.Context, fn func(context.Context) error) error { return CallUntil(ctx, ctx, fn) }
+
+// CallUntil is Call that goes on waiting for fn until patience has ended too.
+func CallUntil(ctx, patience context.Context, fn func(context.Context) error) error {
 	result := make(chan error, 1)
 	go func() {
 		err := errors.New("the handler called runtime.Goexit")
@@ -28,7 +31,7 @@ func Call(ctx context.Context, fn func(context.Context) error) error {
 	select {
 	case err := <-result:
 		return err
-	case <-ctx.Done():
+	case <-patience.Done():
 	}
 	select {
 	case err := <-result:

@@ -7,6 +7,6 @@ WHERE {{template "run_state.sql"}} IN ('waiting', 'failed', 'cancelled') AND seq
     SELECT max(seq) FROM millrace_runs r
     WHERE (seq {{among "$1"}} OR ($3 AND outcome = 'failed' AND ($2 = '' OR kind = $2)))
         AND NOT EXISTS (SELECT 1 FROM millrace_runs twin
-            WHERE twin.unique_key = r.unique_key AND twin.kind = r.kind AND twin.outcome IS NULL AND twin.seq <> r.seq)
+            WHERE twin.unique_key = r.unique_key AND twin.kind = r.kind AND twin.finished_at IS NULL AND twin.seq <> r.seq)
     GROUP BY kind, coalesce(unique_key, id)
 {{endRows}}

@@ -25,7 +25,8 @@ CREATE TABLE millrace_runs (
     vacuum_index_cleanup = on, vacuum_truncate = off);
 
 CREATE INDEX millrace_runs_due ON millrace_runs (kind, due_at) WHERE outcome IS NULL;
-CREATE UNIQUE INDEX millrace_runs_unique ON millrace_runs (unique_key, kind) WHERE outcome IS NULL AND unique_key IS NOT NULL;
+-- Spelt unlike the index above, so that stale statistics cannot lead a lookup by key to that one.
+CREATE UNIQUE INDEX millrace_runs_unique ON millrace_runs (unique_key, kind) WHERE finished_at IS NULL AND unique_key IS NOT NULL;
 CREATE INDEX millrace_runs_age ON millrace_runs (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX millrace_runs_failed ON millrace_runs (seq) WHERE outcome = 'failed';
 
@@ -33,5 +34,7 @@ CREATE TABLE millrace_schedules (
     name         text PRIMARY KEY,
     spec         text NOT NULL,
     next_at      timestamptz NOT NULL,
-    last_tick_at timestamptz
+    last_tick_at timestamptz,
+    -- The processes that have this spec keep moving it on. Once it passes, another spec may take over.
+    backed_until timestamptz
 );

@@ -22,7 +22,8 @@ CREATE TABLE millrace_runs (
 );
 
 CREATE INDEX millrace_runs_due ON millrace_runs (kind, due_at) WHERE outcome IS NULL;
-CREATE UNIQUE INDEX millrace_runs_unique ON millrace_runs (unique_key, kind) WHERE outcome IS NULL AND unique_key IS NOT NULL;
+-- Spelt unlike the index above, so that stale statistics cannot lead a lookup by key to that one.
+CREATE UNIQUE INDEX millrace_runs_unique ON millrace_runs (unique_key, kind) WHERE finished_at IS NULL AND unique_key IS NOT NULL;
 CREATE INDEX millrace_runs_age ON millrace_runs (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX millrace_runs_failed ON millrace_runs (seq) WHERE outcome = 'failed';
 
@@ -30,5 +31,7 @@ CREATE TABLE millrace_schedules (
     name         TEXT PRIMARY KEY,
     spec         TEXT NOT NULL,
     next_at      TEXT NOT NULL,
-    last_tick_at TEXT
+    last_tick_at TEXT,
+    -- The processes that have this spec keep moving it on. Once it passes, another spec may take over.
+    backed_until TEXT
 );
