@@ -138,7 +138,7 @@ linters:
           files:
             - "${base-path}/internal/broker/**"
             - "${base-path}/internal/config/**"
-            - "${base-path}/internal/dbtest/**"
+            - "${base-path}/internal/netfault/**"
             - "${base-path}/internal/proctest/**"
             - "${base-path}/internal/telemetry/**"
             - "${base-path}/internal/wait/**"

@@ -14,7 +14,7 @@ tasks:
 
   setup:
     desc: Install the programs that the tests need, if any is missing
-    cmd: scripts/need postgres java mvn chromium cc
+    cmd: scripts/need postgres pgbouncer java mvn chromium cc
 
   test:
     desc: Test every package but chaos, with the race detector

@@ -42,6 +42,10 @@ func onPath() []string {
 	if err != nil {
 		return nil
 	}
+	// A link may have been made for only some of the programs.
+	if initdb, err = filepath.EvalSymlinks(initdb); err != nil {
+		return nil
+	}
 	return []string{filepath.Dir(initdb)}
 }
 

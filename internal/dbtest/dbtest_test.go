@@ -74,3 +74,31 @@ func TestWrongBinariesDirectoryIsNamed(t *testing.T) {
 	_, err := Start(Options{})
 	require.ErrorContains(t, err, binariesVariable)
 }
+
+func TestCommitsSurviveOneFailoverAfterAnother(t *testing.T) {
+	primary, err := Start(Options{})
+	require.NoError(t, err)
+	require.NoError(t, execute(t.Context(), primary.URL(), "CREATE TABLE loans (id int)"))
+	for _, want := range []string{"1", "2"} {
+		standby, err := primary.AddStandby(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, "sync", query(t, open(t, primary.URL()), "SELECT sync_state FROM pg_stat_replication"))
+		require.NoError(t, execute(t.Context(), primary.URL(), "INSERT INTO loans VALUES (1)"))
+		require.NoError(t, primary.Crash())
+		require.NoError(t, primary.Close())
+		require.NoError(t, standby.Promote(t.Context()))
+		primary = standby
+		require.Equal(t, want, query(t, open(t, primary.URL()), "SELECT count(*) FROM loans"))
+	}
+	require.NoError(t, execute(t.Context(), primary.URL(), "DROP TABLE loans"))
+	require.NoError(t, primary.Close())
+}
+
+func TestPgBouncersClientsShareASession(t *testing.T) {
+	bouncer, err := StartPgBouncer(t.Context(), Postgres(t), 1)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, bouncer.Close()) }()
+	first, second := open(t, bouncer.URL()), open(t, bouncer.URL())
+	first.SetMaxIdleConns(1)
+	require.Equal(t, query(t, first, "SELECT pg_backend_pid()"), query(t, second, "SELECT pg_backend_pid()"))
+}

@@ -43,8 +43,11 @@ func Start(opts Options) (*Server, error) {
 
 // URL is the superuser's address for the database "postgres".
 func (s *Server) URL() string {
-	return fmt.Sprintf("postgres://postgres@127.0.0.1:%d/postgres?sslmode=disable", s.port)
+	return "postgres://postgres@" + s.Addr() + "/postgres?sslmode=disable"
 }
+
+// Addr is the server's host and port.
+func (s *Server) Addr() string { return loopback(s.port) }
 
 // NewDatabase creates an empty database and returns its URL.
 func (s *Server) NewDatabase(ctx context.Context) (string, error) {
@@ -78,6 +81,10 @@ func (s *Server) initialize(opts Options) error {
 	if err := os.WriteFile(s.sandbox.path("data/postgresql.auto.conf"), opts.conf(), 0o600); err != nil {
 		return err
 	}
+	return s.launchOnFreePort()
+}
+
+func (s *Server) launchOnFreePort() (err error) {
 	for range portAttempts {
 		if s.port, err = freePort(); err != nil {
 			return err
@@ -128,6 +135,8 @@ func (o Options) conf() []byte {
 	}
 	return conf
 }
+
+func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 
 func freePort() (int, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})

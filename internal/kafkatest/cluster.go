@@ -19,6 +19,8 @@ type ClusterOptions struct {
 	Nodes int
 	// Properties are added to each node's server.properties, and override ours.
 	Properties map[string]string
+	// Proxied gives each node a second listener behind a proxy, for ProxiedAddrs and its faults.
+	Proxied bool
 }
 
 // A Cluster is a throwaway Apache Kafka on loopback. It is removed by Close, or when this
@@ -26,6 +28,8 @@ type ClusterOptions struct {
 type Cluster struct {
 	dir   *proctest.ScratchDir
 	nodes []*node
+
+	refusals, lostAcks odds
 }
 
 // StartCluster returns once every node serves clients. ctx bounds only the start.
@@ -39,19 +43,30 @@ func StartCluster(ctx context.Context, opts ClusterOptions) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{dir: dir}
-	for id := range max(opts.Nodes, 1) {
-		broker, brokerErr := reserveAddress()
-		controller, controllerErr := reserveAddress()
-		if err := errors.Join(brokerErr, controllerErr); err != nil {
+	for range max(opts.Nodes, 1) {
+		if err := c.addNode(jars, opts.Proxied); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
-		nodeDir := filepath.Join(dir.Path, strconv.Itoa(id))
-		c.nodes = append(c.nodes, &node{id: id, dir: nodeDir, jars: jars, broker: broker, controller: controller})
 	}
 	if err := c.boot(ctx, opts.Properties); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+func (c *Cluster) addNode(jars string, proxied bool) (err error) {
+	id := len(c.nodes)
+	n := &node{id: id, dir: filepath.Join(c.dir.Path, strconv.Itoa(id)), jars: jars}
+	c.nodes = append(c.nodes, n)
+	for _, address := range []*string{&n.broker, &n.controller, &n.behindProxy} {
+		if *address, err = reserveAddress(); err != nil {
+			return err
+		}
+	}
+	if proxied {
+		n.proxy, err = c.startProxy(n.behindProxy)
+	}
+	return err
 }
 
 // boot starts the nodes together, because none is ready until a majority runs.
@@ -94,7 +109,7 @@ func (c *Cluster) Stop(ctx context.Context, node int) error {
 }
 
 // Start brings a node back with its ports and data. It returns once the node serves clients,
-// which needs a majority of the nodes to run.
+// which needs a majority of the nodes to run: after they were all down, call it for each at once.
 func (c *Cluster) Start(ctx context.Context, node int) error {
 	select {
 	case <-c.nodes[node].process.Exited():
@@ -109,6 +124,9 @@ func (c *Cluster) Close() error {
 	for _, n := range c.nodes {
 		if n.process != nil {
 			n.process.Kill()
+		}
+		if n.proxy != nil {
+			n.proxy.Close()
 		}
 	}
 	return c.dir.Remove()

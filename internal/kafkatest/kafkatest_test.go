@@ -52,6 +52,7 @@ func TestRecordsAreExactOnTheEmbeddedBroker(t *testing.T) {
 }
 
 func TestRecordsAreExactOnApacheKafkaAndSurviveARestart(t *testing.T) {
+	t.Parallel()
 	cluster, err := kafkatest.StartCluster(t.Context(), kafkatest.ClusterOptions{})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, cluster.Close()) }()

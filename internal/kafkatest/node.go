@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/millrace/millrace/internal/netfault"
 	"github.com/millrace/millrace/internal/proctest"
 )
 
@@ -26,6 +27,8 @@ type node struct {
 	id                 int
 	dir, jars          string
 	broker, controller string // addresses
+	behindProxy        string
+	proxy              *netfault.Proxy // nil unless the cluster is proxied
 	process            *proctest.Process
 }
 
@@ -64,6 +67,11 @@ func (n *node) properties(nodes []*node) map[string]string {
 
 func (n *node) configure(nodes []*node, extra map[string]string) error {
 	properties := n.properties(nodes)
+	if n.proxy != nil {
+		properties["listeners"] += ",PROXIED://" + n.behindProxy
+		properties["advertised.listeners"] += ",PROXIED://" + n.proxy.Addr()
+		properties["listener.security.protocol.map"] = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:PLAINTEXT"
+	}
 	maps.Copy(properties, extra)
 	var file []byte
 	for name, value := range properties {

@@ -53,3 +53,17 @@ func awaitLeader(ctx context.Context, client sarama.Client, topic string, partit
 		}
 	}
 }
+
+// Leader returns the number of the node that leads a partition now.
+func Leader(brokers []string, topic string, partition int32) (int, error) {
+	client, err := sarama.NewClient(brokers, clientConfig())
+	if err != nil {
+		return 0, fmt.Errorf("find the leader of topic %q: %w", topic, err)
+	}
+	defer client.Close()
+	leader, err := client.Leader(topic, partition)
+	if err != nil {
+		return 0, fmt.Errorf("find the leader of topic %q, partition %d: %w", topic, partition, err)
+	}
+	return int(leader.ID()), nil
+}

@@ -1,0 +1,81 @@
+package dbtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const standbyPoll = 20 * time.Millisecond
+
+// AddStandby copies a running server. From its return, s acknowledges a commit only once the
+// standby has it, so commits wait for ever if the standby is down.
+//
+// To fail over, Crash and Close s, Promote the standby and send clients to its Addr.
+// AddStandby on the promoted server prepares the next failover.
+func (s *Server) AddStandby(ctx context.Context) (*Server, error) {
+	sandbox, err := newSandbox()
+	if err != nil {
+		return nil, err
+	}
+	standby := &Server{sandbox: sandbox}
+	if err := standby.follow(ctx, s); err != nil {
+		return nil, errors.Join(fmt.Errorf("add a standby: %w", err), standby.Close())
+	}
+	return standby, nil
+}
+
+// Promote turns a standby into a primary with no standby, and returns once it accepts writes.
+func (s *Server) Promote(ctx context.Context) error {
+	if err := s.set(ctx, "synchronous_standby_names = ''"); err != nil {
+		return err
+	}
+	return s.sandbox.run("pg_ctl", "promote")
+}
+
+func (s *Server) follow(ctx context.Context, primary *Server) error {
+	// The primary must keep the log that it writes between the copy and the standby's start.
+	if err := primary.set(ctx, "wal_keep_size = '256MB'"); err != nil {
+		return err
+	}
+	err := s.sandbox.run("pg_basebackup", "--dbname", primary.URL(), "--pgdata", s.sandbox.path("data"),
+		"--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest")
+	if err != nil {
+		return err
+	}
+	if err := s.launchOnFreePort(); err != nil {
+		return err
+	}
+	if err := primary.await(ctx, "SELECT FROM pg_stat_replication WHERE state = 'streaming'"); err != nil {
+		return err
+	}
+	if err := primary.set(ctx, "synchronous_standby_names = '*'"); err != nil {
+		return err
+	}
+	if err := primary.await(ctx, "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'"); err != nil {
+		return err
+	}
+	// It is the checkpointer that tells sessions to wait, once it has read the setting.
+	if err := execute(ctx, primary.URL(), "CHECKPOINT"); err != nil {
+		return err
+	}
+	// This commit waits for the standby, which then has every earlier one too.
+	return execute(ctx, primary.URL(), "SELECT pg_logical_emit_message(true, 'dbtest', '')")
+}
+
+func (s *Server) set(ctx context.Context, setting string) error {
+	if err := execute(ctx, s.URL(), "ALTER SYSTEM SET "+setting); err != nil {
+		return err
+	}
+	return execute(ctx, s.URL(), "SELECT pg_reload_conf()")
+}
+
+// await returns once a query has a row.
+func (s *Server) await(ctx context.Context, query string) error {
+	return execute(ctx, s.URL(), fmt.Sprintf(`DO $$ BEGIN
+		WHILE NOT EXISTS (%s) LOOP
+			PERFORM pg_sleep(%f), pg_stat_clear_snapshot();
+		END LOOP;
+	END $$`, query, standbyPoll.Seconds()))
+}
