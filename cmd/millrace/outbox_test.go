@@ -13,7 +13,7 @@ import (
 func TestRetryingARefusedEventLetsItsAggregateFlow(t *testing.T) {
 	onBothWithKafka(t, func(t *testing.T, s site, kafka *broker.Broker) {
 		s.publish("late", "a", "a1", "a2")
-		s.publish("late", "b", "b1")
+		s.publish("later", "b", "b1")
 		s.start(s.client())
 		s.awaitIDs([]string{"a1", "b1"}, "outbox", "list", "--state", "blocked")
 		require.Regexp(t, `a1 +blocked +late +a +1 .*unknown topic`, s.must("outbox", "list"))
@@ -28,8 +28,12 @@ func TestRetryingARefusedEventLetsItsAggregateFlow(t *testing.T) {
 		})
 		require.Equal(t, []string{"a1", "a2"}, idsInKafka(t, kafka, "late"))
 		require.Contains(t, s.must("outbox", "retry", "--all"), "Made 1 event due now")
-		s.awaitIDs([]string{}, "outbox", "list")
-		require.Equal(t, []string{"a1", "a2", "b1"}, idsInKafka(t, kafka, "late"))
+		require.NoError(t, kafka.CreateTopic("later", 1, nil))
+		await(t, true, func() bool {
+			s.must("outbox", "retry", "--all")
+			return len(s.ids("outbox", "list")) == 0
+		})
+		require.Equal(t, []string{"b1"}, idsInKafka(t, kafka, "later"))
 	})
 }
 

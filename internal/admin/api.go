@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
@@ -66,7 +67,7 @@ func (m *Monitor) action(act func(context.Context, Selection) (Changed, error)) 
 		}
 		changed, err := act(ctx, s)
 		if err == nil {
-			m.telemetry.Log.Info("an operator acted", "action", r.URL.Path, "count", changed.Count, "from", r.RemoteAddr)
+			m.telemetry.Log.Info("an operator acted", "action", r.URL.Path, "count", changed.Count, "ids", quote(strings.Join(s.IDs, " ")), "from", r.RemoteAddr)
 		}
 		return changed, err
 	})

@@ -63,7 +63,8 @@ func (g guard) hasToken(r *http.Request) bool {
 // isLocal reports whether r came from this machine, and not through a proxy that says so.
 func isLocal(r *http.Request) bool {
 	local, known := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-	proxied := r.Header.Get("Forwarded") != "" || r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("X-Real-Ip") != ""
+	proxied := slices.ContainsFunc([]string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip"},
+		func(name string) bool { return r.Header.Get(name) != "" })
 	host := hostOf(r.Host)
 	return !proxied && isLoopback(r.RemoteAddr) && (!known || isLoopback(local.String())) &&
 		(isLoopback(r.Host) || strings.EqualFold(host, "localhost"))

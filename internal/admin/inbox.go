@@ -33,7 +33,7 @@ func inboxEvent(e store.ParkedEntry) InboxEvent {
 	state := "queued"
 	if !e.SkippedAt.IsZero() {
 		state = "skipped"
-	} else if e.IsHead {
+	} else if e.IsHead && e.Attempts > 0 {
 		state = "blocked"
 	}
 	return InboxEvent{
@@ -94,15 +94,18 @@ func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]
 	if err := s.check(false); err != nil {
 		return nil, err
 	}
-	return resolve(s, func(f store.Filter) ([]store.ParkedEntry, error) {
-		found, err := o.Store.ListParked(ctx, state, f)
+	entries, err := o.Store.ListParked(ctx, state, s.filter())
+	if err != nil {
+		return nil, err
+	}
+	byID := grouped(entries, func(e store.ParkedEntry) string { return e.ID })
+	return resolve(s, func(id string) ([]store.ParkedEntry, error) {
+		found := byID[id]
 		switch {
-		case err != nil:
-			return nil, err
 		case len(found) == 0:
-			return nil, refuse(ErrNotFound, "no parked event has the id %s", quote(f.ID))
+			return nil, refuse(ErrNotFound, "no parked event has the id %s", quote(id))
 		case slices.ContainsFunc(found, func(e store.ParkedEntry) bool { return e.Consumer != found[0].Consumer || e.Topic != found[0].Topic }):
-			return nil, refuse(ErrBadRequest, "the id %s is parked for several consumers or topics: choose with --consumer and --topic", quote(f.ID))
+			return nil, refuse(ErrBadRequest, "the id %s is parked for several consumers or topics: choose with --consumer and --topic", quote(id))
 		}
 		return found, nil
 	})

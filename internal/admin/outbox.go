@@ -34,10 +34,10 @@ type OutboxEvent struct {
 func outboxEvent(e store.OutboxEntry) OutboxEvent {
 	state := "pending"
 	switch {
+	case !e.SentAt.IsZero(): // even if a replay of it was skipped
+		state = "sent"
 	case !e.SkippedAt.IsZero():
 		state = "skipped"
-	case !e.SentAt.IsZero():
-		state = "sent"
 	case e.Attempts > 0:
 		state = "blocked"
 	}
@@ -64,9 +64,14 @@ func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error
 // ShowOutbox returns one event with its content. Of rows with equal ids, it is the first
 // that is pending, or else the newest. s has one id.
 func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, error) {
-	entries, err := o.findOutbox(ctx, s, "pending", "all")
+	entries, err := o.findOutbox(ctx, s, "all")
 	if err != nil {
 		return OutboxEvent{}, err
+	}
+	for _, e := range entries[1:] { // newest first
+		if e.SentAt.IsZero() && e.SkippedAt.IsZero() {
+			entries[0] = e
+		}
 	}
 	event := outboxEvent(entries[0])
 	content, err := o.Store.OutboxContent(ctx, entries[0].Seq)
@@ -121,30 +126,33 @@ func outboxSeqs(entries []store.OutboxEntry) []int64 {
 	return mapped(entries, func(e store.OutboxEntry) int64 { return e.Seq })
 }
 
-// findOutbox returns each id's rows in the first of the states that has any.
-func (o Operator) findOutbox(ctx context.Context, s Selection, states ...string) ([]store.OutboxEntry, error) {
+// findOutbox returns each id's rows in a state, and fails if an id has none.
+func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]store.OutboxEntry, error) {
 	if err := s.check(false); err != nil {
 		return nil, err
 	}
-	return resolve(s, func(f store.Filter) ([]store.OutboxEntry, error) {
-		for _, state := range states {
-			found, err := o.Store.ListOutbox(ctx, state, f)
-			if slices.ContainsFunc(found, func(e store.OutboxEntry) bool { return e.Topic != found[0].Topic }) {
-				return nil, refuse(ErrBadRequest, "the id %s is in several topics: choose one with --topic", quote(f.ID))
-			} else if err != nil || len(found) > 0 {
-				return found, err
-			}
+	entries, err := o.Store.ListOutbox(ctx, state, s.filter())
+	if err != nil {
+		return nil, err
+	}
+	byID := grouped(entries, func(e store.OutboxEntry) string { return e.ID })
+	return resolve(s, func(id string) ([]store.OutboxEntry, error) {
+		found := byID[id]
+		if len(found) == 0 {
+			return nil, o.explainAbsence(ctx, id, s.Topic)
+		} else if slices.ContainsFunc(found, func(e store.OutboxEntry) bool { return e.Topic != found[0].Topic }) {
+			return nil, refuse(ErrBadRequest, "the id %s is in several topics: choose one with --topic", quote(id))
 		}
-		return nil, o.explainAbsence(ctx, f)
+		return found, nil
 	})
 }
 
-func (o Operator) explainAbsence(ctx context.Context, f store.Filter) error {
-	settled, err := o.Store.ListOutbox(ctx, "all", f)
+func (o Operator) explainAbsence(ctx context.Context, id, topic string) error {
+	settled, err := o.Store.ListOutbox(ctx, "all", store.Filter{IDs: []string{id}, Topic: topic, Limit: 1})
 	if err != nil {
 		return err
 	} else if len(settled) > 0 {
-		return refuse(ErrNotFound, "the event %s is already %s; nothing was changed", quote(f.ID), outboxEvent(settled[0]).State)
+		return refuse(ErrNotFound, "the event %s is already %s; nothing was changed", quote(id), outboxEvent(settled[0]).State)
 	}
-	return refuse(ErrNotFound, "the outbox has no event with the id %s", quote(f.ID))
+	return refuse(ErrNotFound, "the outbox has no event with the id %s", quote(id))
 }

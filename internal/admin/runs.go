@@ -95,15 +95,15 @@ func (o Operator) findRuns(ctx context.Context, s Selection, states ...string) (
 	if err := s.check(false); err != nil {
 		return nil, err
 	}
-	return resolve(s, func(f store.Filter) ([]store.RunEntry, error) {
-		entry, found, err := o.Store.FindRun(ctx, f.ID)
+	return resolve(s, func(id string) ([]store.RunEntry, error) {
+		entry, found, err := o.Store.FindRun(ctx, id)
 		switch {
 		case err != nil:
 			return nil, err
 		case !found:
-			return nil, refuse(ErrNotFound, "no run has the id %s", quote(f.ID))
+			return nil, refuse(ErrNotFound, "no run has the id %s", quote(id))
 		case !slices.Contains(states, entry.State):
-			return nil, refuse(ErrNotFound, "the run %s is %s, not %s; nothing was changed", quote(f.ID), entry.State, strings.Join(states, " or "))
+			return nil, refuse(ErrNotFound, "the run %s is %s, not %s; nothing was changed", quote(id), entry.State, strings.Join(states, " or "))
 		}
 		return []store.RunEntry{entry}, nil
 	})

@@ -87,10 +87,23 @@ func (s Selection) check(allowAll bool) error {
 	return checkText(append([]string{s.Consumer, s.Topic, s.Kind}, s.IDs...)...)
 }
 
+// filter looks all the ids up at once, since each lookup scans a table.
+func (s Selection) filter() store.Filter {
+	return store.Filter{IDs: s.IDs, Consumer: s.Consumer, Topic: s.Topic, Limit: 10 * MaxLimit}
+}
+
+func grouped[T any](entries []T, id func(T) string) map[string][]T {
+	groups := map[string][]T{}
+	for _, entry := range entries {
+		groups[id(entry)] = append(groups[id(entry)], entry)
+	}
+	return groups
+}
+
 // resolve finds what each id names, and fails before anything is changed if one names nothing.
-func resolve[T any](s Selection, find func(store.Filter) ([]T, error)) (all []T, err error) {
+func resolve[T any](s Selection, find func(id string) ([]T, error)) (all []T, err error) {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.IDs))) {
-		found, err := find(store.Filter{ID: id, Consumer: s.Consumer, Topic: s.Topic, Limit: MaxLimit})
+		found, err := find(id)
 		if err != nil {
 			return nil, err
 		}

@@ -22,6 +22,7 @@ type settlement struct {
 	failed []store.Failure
 	sent   []int64
 	unsent map[int64][]int64 // heads, by lease token
+	mended []string          // topics
 }
 
 // settleAll records outcomes as they come, all that are waiting at a time.
@@ -44,6 +45,7 @@ func (s *subscriber) settleAll(ctx context.Context, settled func([]outcome)) {
 
 func (s *subscriber) tally(batch []outcome) *settlement {
 	due := &settlement{unsent: map[int64][]int64{}}
+	s.topics.advance(time.Now())
 	for _, o := range batch {
 		rows := o.chain.Rows
 		for i := range o.sent {
@@ -53,10 +55,13 @@ func (s *subscriber) tally(batch []outcome) *settlement {
 			due.unsent[o.chain.Token] = append(due.unsent[o.chain.Token], rows[0].Seq)
 		} else {
 			s.Telemetry.Metrics.Sent.WithLabelValues(rows[0].Topic).Add(float64(o.sent))
+			if s.topics.mendedBy(&rows[0]) {
+				due.mended = append(due.mended, rows[0].Topic)
+			}
 		}
 		if o.err != nil {
 			row := &rows[o.sent]
-			failure := store.Failure{Seq: row.Seq, Wait: s.Config.Backoff.After(row.Attempts + 1), Error: telemetry.ErrorText(o.err)}
+			failure := store.Failure{Seq: row.Seq, Wait: s.topics.waitAfter(row, o.err), Error: telemetry.ErrorText(o.err)}
 			due.failed = append(due.failed, failure)
 			s.Telemetry.Metrics.SendFailures.WithLabelValues(row.Topic).Inc()
 			s.Telemetry.Quiet.Warn("cannot send an event; its aggregate waits behind it",
@@ -106,6 +111,11 @@ func (s *subscriber) write(ctx context.Context, due *settlement) error {
 			return err
 		}
 		delete(due.unsent, token)
+	}
+	for ; len(due.mended) > 0; due.mended = due.mended[1:] {
+		if err := s.Store.WakeTopic(ctx, due.mended[0]); err != nil {
+			return err
+		}
 	}
 	return nil
 }

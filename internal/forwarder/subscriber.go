@@ -18,11 +18,13 @@ type subscriber struct {
 	outcomes chan outcome
 	load     *load
 	link     *link
+	topics   topicTrouble
 }
 
 func newSubscriber(stop context.Context, f *Forwarder) *subscriber {
 	return &subscriber{
 		Forwarder: f, stop: stop, load: newLoad(SendTimeout(f.Config.Lease)), link: newLink(f),
+		topics:   topicTrouble{backoff: f.Config.Backoff},
 		outcomes: make(chan outcome, claimsInFlight*claimChains),
 	}
 }

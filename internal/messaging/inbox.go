@@ -32,17 +32,23 @@ type Inbox struct {
 	Enter func(ctx context.Context, tx *store.Tx, e Event) context.Context
 
 	handler atomic.Pointer[message.HandlerFunc] // for parked events
-	route   atomic.Pointer[string]              // the router's name for that handler
+	wrapped atomic.Bool
+	route   atomic.Pointer[string] // the router's name for that handler
 }
 
 // Middleware returns a handler that succeeds once its message is applied, parked or known
 // as a duplicate. It fails only if the message's context ends, or if it is misused.
 func (in *Inbox) Middleware(handler message.HandlerFunc) message.HandlerFunc {
-	in.handler.Store(&handler)
+	if in.wrapped.Swap(true) {
+		in.handler.Store(nil) // until a message shows which is the right one
+	} else {
+		in.handler.Store(&handler)
+	}
 	return func(msg *message.Message) ([]*message.Message, error) {
 		if err := in.checkRoute(msg.Context()); err != nil {
 			return nil, err
 		}
+		in.handler.CompareAndSwap(nil, &handler)
 		return nil, in.receive(msg.Context(), deliveryOf(msg), handler)
 	}
 }
@@ -63,7 +69,7 @@ func (in *Inbox) receive(ctx context.Context, d store.Delivery, handler message.
 	var tally tally
 	for {
 		var outcome string
-		result := in.attempt(ctx, handler, func(ctx context.Context, tx *store.Tx, apply applyFunc) error {
+		result := in.attempt(ctx, store.HandlerShare, handler, func(ctx context.Context, tx *store.Tx, apply applyFunc) error {
 			switch admission, err := tx.EnterInbox(ctx, in.Subscription, d, in.hold()); {
 			case err != nil:
 				return err

@@ -43,12 +43,12 @@ func (in *Inbox) hold() time.Duration { return min(in.Config.Timeout, longestHol
 
 // attempt runs body in a transaction. The handler's time limit starts only when body
 // applies an event, since waiting for a lock is not the event's fault.
-func (in *Inbox) attempt(ctx context.Context, handler message.HandlerFunc, body func(context.Context, *store.Tx, applyFunc) error) (r result) {
+func (in *Inbox) attempt(ctx context.Context, share store.Share, handler message.HandlerFunc, body func(context.Context, *store.Tx, applyFunc) error) (r result) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// One hold to get the lock and one to use it. Only a silent database needs more.
 	defer time.AfterFunc(2*in.hold(), func() { cancel(errSilentDatabase) }).Stop()
-	r.err = in.Store.Transact(ctx, store.TxOptions{Name: "handler " + in.Consumer + " of " + in.Topic, Handler: true}, func(tx *store.Tx) error {
+	r.err = in.Store.Transact(ctx, store.TxOptions{Name: "handler " + in.Consumer + " of " + in.Topic, Share: share}, func(tx *store.Tx) error {
 		r.handled = false
 		if err := tx.RequireSchema(ctx); err != nil {
 			return err

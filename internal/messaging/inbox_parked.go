@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/message"
+
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -38,7 +40,13 @@ func (in *Inbox) retryParked(ctx context.Context) {
 		freed   = wait.NewSignal()
 	)
 	defer workers.Wait()
-	for more := true; more; more = freed.Wait(ctx, poll) {
+	// Waiting first gives a router the time to show that it has put the inbox on several handlers.
+	for freed.Wait(ctx, poll) {
+		handler := in.handler.Load()
+		if handler == nil {
+			in.Telemetry.Quiet.Error("parked events wait, since one Inbox is on several handlers: give each its own", "consumer", in.Consumer, "topic", in.Topic)
+			continue
+		}
 		bounded, cancel := context.WithTimeout(ctx, in.hold())
 		due, err := in.Store.DueAggregates(bounded, in.Subscription, in.Config.RetryParked, 2*parkedWorkers)
 		cancel()
@@ -52,7 +60,7 @@ func (in *Inbox) retryParked(ctx context.Context) {
 			}
 			busy[string(aggregate)] = true
 			workers.Go(func() {
-				progressed := in.workQueue(ctx, aggregate)
+				progressed := in.workQueue(ctx, aggregate, *handler)
 				mu.Lock()
 				defer mu.Unlock()
 				delete(busy, string(aggregate))
@@ -67,21 +75,21 @@ func (in *Inbox) retryParked(ctx context.Context) {
 
 // workQueue applies an aggregate's parked events in order, until one fails for good or none
 // is due. An event that only queued gets its full attempts when its turn comes.
-func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate) (progressed bool) {
+func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate, handler message.HandlerFunc) (progressed bool) {
 	var tally tally
 	for range parkedTurn {
 		var (
 			head store.Parked
 			due  bool
 		)
-		result := in.attempt(ctx, *in.handler.Load(), func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+		result := in.attempt(ctx, store.RetryShare, handler, func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
 			if head, due, err = tx.TakeParked(ctx, aggregate, in.Config.RetryParked, in.hold()); !due {
 				return err
 			}
 			if err := apply(head.Delivery); err != nil {
 				return err
 			}
-			return tx.Unpark(ctx, head)
+			return tx.Unpark(ctx, head, in.hold())
 		})
 		if ctx.Err() != nil || (result.err == nil && !due) {
 			return progressed
@@ -94,7 +102,9 @@ func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate) (prog
 		tally.failures = head.Attempts
 		if in.judge(&tally, result, head.Delivery) {
 			rest := tally.exhausted(in.Config.Attempts)
-			if err := in.Store.FailParked(ctx, head, telemetry.ErrorText(tally.last), rest); err != nil || rest {
+			bounded, cancel := context.WithTimeout(ctx, in.hold())
+			err := in.Store.FailParked(bounded, head, telemetry.ErrorText(tally.last), rest)
+			if cancel(); err != nil || rest {
 				return err == nil
 			}
 		}

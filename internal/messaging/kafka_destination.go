@@ -38,6 +38,14 @@ func (k Kafka) Destination(timeout time.Duration) Destination {
 }
 
 func (d *kafkaDestination) Send(ctx context.Context, record Record) error {
+	err := d.send(ctx, record)
+	if err != nil && (errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrTopicAuthorizationFailed)) {
+		return fmt.Errorf("%w: %w", ErrTopic, err)
+	}
+	return err
+}
+
+func (d *kafkaDestination) send(ctx context.Context, record Record) error {
 	if err := d.topics.check(ctx, record.Topic); err != nil {
 		return err
 	}

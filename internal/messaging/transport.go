@@ -13,6 +13,8 @@ import (
 var (
 	// ErrUnanswered marks a send that got no verdict. The broker may be down: Probe tells.
 	ErrUnanswered = errors.New("no answer from the broker")
+	// ErrTopic starts the error of a send that any event of its topic would get.
+	ErrTopic = errors.New("the topic is unusable")
 	// ErrUntried marks a send that failed for no fault of its event.
 	ErrUntried = errors.New("not tried")
 )

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"testing"
 	"time"
 
@@ -71,26 +72,30 @@ func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
 	_, err := s.RetryAllParked(ctx, ledger())
 	require.NoError(t, err)
 
-	var admission Admission
-	entered := make(chan error, 1)
+	unparked := make(chan error, 1)
 	require.NoError(t, s.Transact(ctx, TxOptions{}, func(tx *Tx) error {
-		parked, due, err := tx.TakeParked(ctx, ledger().aggregate(head), 0, time.Hour)
+		admission, err := tx.EnterInbox(ctx, ledger(), next, time.Hour)
 		require.NoError(t, err)
-		require.True(t, due)
+		require.Equal(t, Behind, admission)
 		go func() {
-			entered <- s.Transact(ctx, TxOptions{}, func(tx *Tx) (err error) {
-				admission, err = tx.EnterInbox(ctx, ledger(), next, time.Hour)
-				return err
+			unparked <- s.Transact(ctx, TxOptions{}, func(tx *Tx) error {
+				parked, due, err := tx.TakeParked(ctx, ledger().aggregate(head), 0, time.Hour)
+				if !due {
+					return fmt.Errorf("not due: %w", err)
+				}
+				return tx.Unpark(ctx, parked, time.Hour)
 			})
 		}()
 		require.Eventually(t, func() bool {
 			var waiting bool
 			err := s.db.QueryRowContext(ctx, "SELECT count(*) > 0 FROM pg_stat_activity "+
 				"WHERE datname = current_database() AND wait_event = 'advisory'").Scan(&waiting)
-			return err == nil && waiting || len(entered) > 0
+			return err == nil && waiting || len(unparked) > 0
 		}, patience, 10*time.Millisecond)
-		return tx.Unpark(ctx, parked)
+		return tx.Queue(ctx, ledger(), next)
 	}))
-	require.NoError(t, <-entered)
-	require.Equal(t, Fresh, admission)
+	require.NoError(t, <-unparked)
+	due, err := s.DueAggregates(ctx, ledger(), 0, 10)
+	require.NoError(t, err)
+	require.Len(t, due, 1)
 }

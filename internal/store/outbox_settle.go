@@ -48,3 +48,9 @@ func (s *Store) MarkFailed(ctx context.Context, failures []Failure) error {
 	}
 	return err
 }
+
+// WakeTopic ends the backoff of a topic's rows.
+func (s *Store) WakeTopic(ctx context.Context, topic string) error {
+	_, err := s.write(ctx, "wake_topic", topic)
+	return err
+}

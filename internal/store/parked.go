@@ -66,9 +66,10 @@ func (s *Store) DueAggregates(ctx context.Context, sub Subscription, interval ti
 		sub.Consumer, sub.Topic, interval.Seconds(), limit)
 }
 
-// TakeParked locks the aggregate as EnterInbox does, and returns its first event if that is due.
+// TakeParked locks and returns the aggregate's first event, if that is due and in nobody's hands.
+// It leaves the aggregate's own lock to Unpark, so that live events can queue meanwhile.
 func (tx *Tx) TakeParked(ctx context.Context, aggregate Aggregate, interval, hold time.Duration) (Parked, bool, error) {
-	if err := tx.lockAggregate(ctx, aggregate, hold); err != nil {
+	if _, err := tx.store.exec(ctx, tx, "limit_idling", hold.Milliseconds()); err != nil {
 		return Parked{}, false, err
 	}
 	type stored struct {
@@ -88,15 +89,18 @@ func (tx *Tx) TakeParked(ctx context.Context, aggregate Aggregate, interval, hol
 }
 
 // Unpark removes p, which has taken effect in tx, and makes its successor due.
-func (tx *Tx) Unpark(ctx context.Context, p Parked) error {
+func (tx *Tx) Unpark(ctx context.Context, p Parked, hold time.Duration) error {
 	if _, err := tx.store.exec(ctx, tx, "delete_parked", p.seq); err != nil {
 		return err
 	}
-	return tx.advanceQueue(ctx, p.eventHash, p.aggregate)
+	return tx.advanceQueue(ctx, p.eventHash, p.aggregate, hold)
 }
 
-// advanceQueue follows an event's leaving its queue.
-func (tx *Tx) advanceQueue(ctx context.Context, eventHash, aggregate []byte) error {
+// advanceQueue follows an event's leaving its queue. Without the lock it could miss an event that is just joining.
+func (tx *Tx) advanceQueue(ctx context.Context, eventHash, aggregate []byte, hold time.Duration) error {
+	if err := tx.lockAggregate(ctx, aggregate, hold); err != nil {
+		return err
+	}
 	if _, err := tx.store.exec(ctx, tx, "touch_inbox", eventHash); err != nil {
 		return err
 	}

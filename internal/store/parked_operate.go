@@ -34,7 +34,7 @@ func (s *Store) ListParked(ctx context.Context, state string, f Filter) ([]Parke
 			&e.Seq, &e.eventHash, &e.aggregate, &e.ID, &e.Consumer, &e.Topic, &e.Key, &e.headers, &e.IsHead, &e.Attempts,
 			&e.LastError, timeColumn{&e.ParkedAt}, timeColumn{&e.TriedAt}, timeColumn{&e.SkippedAt},
 		}
-	}, f.ID, f.Consumer, f.Topic, blob(key), state, f.Limit)
+	}, list(f.IDs), f.Consumer, f.Topic, blob(key), state, f.Limit)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		entries[i].Headers, err = decodeHeaders(entries[i].headers)
 	}
@@ -60,17 +60,14 @@ func (s *Store) RetryAllParked(ctx context.Context, sub Subscription) (int64, er
 func (s *Store) SkipParked(ctx context.Context, entries []ParkedEntry) error {
 	entries = slices.Clone(entries)
 	slices.SortFunc(entries, func(a, b ParkedEntry) int { return bytes.Compare(a.aggregate, b.aggregate) })
-	return s.Transact(ctx, TxOptions{Name: "inbox skip"}, func(tx *Tx) error {
+	return s.Transact(ctx, TxOptions{Name: "inbox skip", IdleLimit: operatorHold}, func(tx *Tx) error {
 		for _, e := range entries {
-			if err := tx.lockAggregate(ctx, e.aggregate, operatorHold); err != nil {
-				return err
-			}
 			if skipped, err := s.exec(ctx, tx, "skip_parked", e.Seq); err != nil {
 				return err
 			} else if skipped == 0 {
 				return ErrChanged
 			}
-			if err := tx.advanceQueue(ctx, e.eventHash, e.aggregate); err != nil {
+			if err := tx.advanceQueue(ctx, e.eventHash, e.aggregate, operatorHold); err != nil {
 				return err
 			}
 		}

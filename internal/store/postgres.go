@@ -29,6 +29,7 @@ func (postgres) fragments() fragments {
 		after:      "(statement_timestamp() + make_interval(secs => %s))",
 		before:     "(statement_timestamp() - make_interval(secs => %s))",
 		among:      "= ANY (ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)::bigint))",
+		amongTexts: "IN (SELECT jsonb_array_elements_text(%s::jsonb))",
 		inRows:     "= ANY (ARRAY(",
 		endRows:    "))",
 		elements:   "jsonb_array_elements(%s::jsonb)",

@@ -20,10 +20,11 @@ var files embed.FS
 
 // fragments are the bits of SQL that files name in {{ }}. Those with %s take an operand.
 type fragments struct {
-	now    string // the database's clock
-	after  string // that clock plus seconds
-	before string // that clock minus seconds
-	among  string // operator: is in a JSON array of integers
+	now        string // the database's clock
+	after      string // that clock plus seconds
+	before     string // that clock minus seconds
+	among      string // operator: is in a JSON array of integers
+	amongTexts string // the same for strings
 	// inRows and endRows enclose a subquery that runs once, and whose rows are then looked up by index.
 	inRows, endRows string
 	elements        string // table with a column "value": the members of a JSON array
@@ -41,7 +42,7 @@ func (f fragments) funcs() template.FuncMap {
 	}
 	return template.FuncMap{
 		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before),
-		"among": applied(f.among), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
+		"among": applied(f.among), "amongTexts": applied(f.amongTexts), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
 		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
 	}
 }
@@ -138,8 +139,8 @@ func first[T any](ctx context.Context, s *Store, q querier, name string, columns
 func single[T any](value *T) []any { return []any{value} }
 
 // list encodes the operand of the among fragment.
-func list(numbers []int64) string {
-	text, _ := json.Marshal(append([]int64{}, numbers...)) // integers always encode
+func list[T int64 | string](members []T) string {
+	text, _ := json.Marshal(append([]T{}, members...)) // these always encode
 	return string(text)
 }
 

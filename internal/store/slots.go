@@ -17,33 +17,39 @@ func (s slots) take(ctx context.Context) (release func(), err error) {
 	}
 }
 
+// Share is how much of the pool a kind of transaction may take. Each lies within the one before.
+type Share int
+
+// The shares.
+const (
+	CommandShare Share = iota
+	HandlerShare
+	RetryShare // parked events, which may well hang
+)
+
 // poolShares keeps transactions from taking a whole pool. If they did, those that also read on
 // the pool would wait for each other for ever, and slow handlers would starve commands.
-type poolShares struct{ all, handlers slots }
+type poolShares [RetryShare + 1]slots
 
 func newPoolShares(pool int) poolShares {
 	if pool == 0 {
 		return poolShares{}
 	}
-	return poolShares{all: make(slots, max(1, pool-max(1, pool/10))), handlers: make(slots, max(1, pool*3/5))}
+	return poolShares{make(slots, max(1, pool-max(1, pool/10))), make(slots, max(1, pool*3/5)), make(slots, max(1, pool/5))}
 }
 
-func (p poolShares) take(ctx context.Context, handler bool) (release func(), err error) {
-	var share slots
-	if handler {
-		share = p.handlers
+func (p poolShares) take(ctx context.Context, share Share) (release func(), err error) {
+	inner, err := p[share].take(ctx)
+	if err != nil || share == CommandShare {
+		return inner, err
 	}
-	releaseShare, err := share.take(ctx)
+	outer, err := p.take(ctx, share-1)
 	if err != nil {
-		return nil, err
-	}
-	releaseAll, err := p.all.take(ctx)
-	if err != nil {
-		releaseShare()
+		inner()
 		return nil, err
 	}
 	return func() {
-		releaseAll()
-		releaseShare()
+		outer()
+		inner()
 	}, nil
 }

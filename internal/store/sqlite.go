@@ -51,15 +51,16 @@ func (sqlite) name() string { return "sqlite" }
 func (sqlite) fragments() fragments {
 	const clock = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now'"
 	return fragments{
-		now:       clock + ")",
-		after:     clock + ", printf('%.3f seconds', %s))",
-		before:    clock + ", printf('%.3f seconds', -%s))",
-		among:     "IN (SELECT value FROM json_each(%s))",
-		inRows:    "IN (",
-		endRows:   ")",
-		elements:  "json_each(%s)",
-		skipFsync: "true",
-		unsettled: "+sent_at IS NULL AND +skipped_at IS NULL",
+		now:        clock + ")",
+		after:      clock + ", printf('%.3f seconds', %s))",
+		before:     clock + ", printf('%.3f seconds', -%s))",
+		among:      "IN (SELECT value FROM json_each(%s))",
+		amongTexts: "IN (SELECT value FROM json_each(%s))",
+		inRows:     "IN (",
+		endRows:    ")",
+		elements:   "json_each(%s)",
+		skipFsync:  "true",
+		unsettled:  "+sent_at IS NULL AND +skipped_at IS NULL",
 	}
 }
 

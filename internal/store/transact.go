@@ -37,8 +37,7 @@ type TxOptions struct {
 	Isolation sql.IsolationLevel
 	// IdleLimit, if set, is how long PostgreSQL lets the transaction sit between statements.
 	IdleLimit time.Duration
-	// Handler marks work that may take only a share of the pool.
-	Handler bool
+	Share     Share
 }
 
 // Transact commits what fn does, unless it fails or panics. After a conflict with another
@@ -66,7 +65,7 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 }
 
 func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn func(*Tx) error) error {
-	release, err := s.shares.take(ctx, opts.Handler)
+	release, err := s.shares.take(ctx, opts.Share)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,8 @@ CREATE TABLE millrace_outbox (
     sent_at         timestamptz,
     skipped_at      timestamptz,
     replayed_at     timestamptz,
+    -- What sent_at was before the replay.
+    was_sent_at     timestamptz,
     next_attempt_at timestamptz,
     locked_until    timestamptz,
     locked_by       bigint,

@@ -19,6 +19,8 @@ CREATE TABLE millrace_outbox (
     sent_at         TEXT,
     skipped_at      TEXT,
     replayed_at     TEXT,
+    -- What sent_at was before the replay.
+    was_sent_at     TEXT,
     next_attempt_at TEXT,
     locked_until    TEXT,
     locked_by       INTEGER,

@@ -1,0 +1,53 @@
+package forwarder
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// A topic that is missing or forbidden refuses all its aggregates alike. Once their backoff is
+// at its longest, a few scouts keep that pace and the others rest far longer. The first
+// success wakes them all.
+const (
+	scoutsPerPeriod = 10
+	restFactor      = 20
+)
+
+// topicTrouble belongs to the one goroutine that settles.
+type topicTrouble struct {
+	backoff config.Backoff
+	since   time.Time
+	scouts  map[string]int
+	woken   map[string]bool
+}
+
+func (t *topicTrouble) advance(now time.Time) {
+	if now.Sub(t.since) > t.backoff.Max/8 {
+		t.since, t.scouts, t.woken = now, map[string]int{}, map[string]bool{}
+	}
+}
+
+// waitAfter returns how long row waits after failing with err.
+func (t *topicTrouble) waitAfter(row *store.Row, err error) time.Duration {
+	wait := t.backoff.After(row.Attempts + 1)
+	if errors.Is(err, messaging.ErrTopic) && wait >= t.backoff.Max/2 {
+		if t.scouts[row.Topic]++; t.scouts[row.Topic] > scoutsPerPeriod {
+			return wait * restFactor
+		}
+	}
+	return wait
+}
+
+// mendedBy reports whether the sending of row is news that its topic is usable again.
+func (t *topicTrouble) mendedBy(row *store.Row) bool {
+	if t.woken[row.Topic] || !strings.HasPrefix(row.LastError, messaging.ErrTopic.Error()) {
+		return false
+	}
+	t.woken[row.Topic] = true
+	return true
+}
