@@ -1,0 +1,298 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/browsertest"
+)
+
+// wire is the network between the browser and the real program. Cutting it reaches every tab
+// and the service worker, which the browser's own emulation does not.
+type wire struct {
+	proxy *httputil.ReverseProxy
+	cut   atomic.Bool
+
+	mu      sync.Mutex
+	mishaps []http.HandlerFunc // what befalls the next applications, one each
+	posts   []wirePost
+}
+
+type wirePost struct{ correlationID, clientID, body string }
+
+func (n *wire) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if n.cut.Load() {
+		panic(http.ErrAbortHandler)
+	}
+	n.route(r)(w, r)
+}
+
+func (n *wire) route(r *http.Request) http.HandlerFunc {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	next := n.proxy.ServeHTTP
+	if r.Method == http.MethodPost {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		n.posts = append(n.posts, wirePost{r.Header.Get("X-Correlation-Id"), r.Header.Get("X-Client-Id"), string(body)})
+		if len(n.mishaps) > 0 {
+			next, n.mishaps = n.mishaps[0], n.mishaps[1:]
+		}
+	}
+	return next
+}
+
+func (n *wire) plan(mishaps ...http.HandlerFunc) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.mishaps = mishaps
+}
+
+func (n *wire) posted() []wirePost {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Clone(n.posts)
+}
+
+// loseReply breaks off after the headers: Chromium itself repeats a request that got no byte back.
+func (n *wire) loseReply(w http.ResponseWriter, r *http.Request) {
+	answer := httptest.NewRecorder()
+	n.proxy.ServeHTTP(answer, r)
+	w.Header().Set("Content-Length", fmt.Sprint(answer.Body.Len()))
+	w.WriteHeader(answer.Code)
+}
+
+func answerWith(status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }
+}
+
+// visitor is a browser on the page of a system of its own.
+type visitor struct {
+	*browsertest.Page
+	t      *testing.T
+	wire   *wire
+	server string
+}
+
+func visit(t *testing.T) *visitor {
+	server := launch(t, nil, "--data", t.TempDir()).ready().url
+	target, err := url.Parse(server)
+	require.NoError(t, err)
+	n := &wire{proxy: httputil.NewSingleHostReverseProxy(target)}
+	front := httptest.NewServer(n)
+	t.Cleanup(front.Close)
+	v := &visitor{Page: browsertest.Open(t, front.URL), t: t, wire: n, server: server}
+	v.AwaitText("#connection", "Online")
+	v.Await("navigator.serviceWorker.controller")
+	return v
+}
+
+func (v *visitor) fill(selector, text string) {
+	v.Await(fmt.Sprintf("(document.querySelector(%q).value = '', true)", selector))
+	v.Type(selector, text)
+}
+
+func (v *visitor) apply(name string) {
+	v.Await(`!document.querySelector("#apply button").disabled`)
+	v.fill("#applicant", name+"\r")
+	v.AwaitText(".applicant", name)
+}
+
+func (v *visitor) setOffline(offline bool) {
+	v.wire.cut.Store(offline)
+	v.Do(chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
+		_, err := cdp.Call(ctx, t, network.OverrideNetworkState, network.OverrideNetworkStateParams{
+			Offline: offline, DownloadThroughput: -1, UploadThroughput: -1,
+		})
+		return err
+	}))
+}
+
+// openSecondTab names it "second". A browser opens one only for a key press or a click.
+func (v *visitor) openSecondTab() {
+	v.Await(`(addEventListener("keydown", () => window.second = open("/", "", "popup"), {once: true}), true)`)
+	v.Type("#applications", "x")
+}
+
+func (v *visitor) awaitCards(stage string, count int) {
+	v.Await(fmt.Sprintf(`document.querySelectorAll("#applications .%s").length === %d`, stage, count))
+}
+
+func (v *visitor) read(path string) []byte {
+	answer, err := http.Get(v.server + path)
+	require.NoError(v.t, err)
+	defer answer.Body.Close()
+	body, err := io.ReadAll(answer.Body)
+	require.NoError(v.t, err)
+	require.Equal(v.t, http.StatusOK, answer.StatusCode, string(body))
+	return body
+}
+
+// requirePaidOnce requires the bank's ledger to hold just the count loans that the page shows as paid.
+func (v *visitor) requirePaidOnce(count int) {
+	v.awaitCards("paid_out", count)
+	shown := browsertest.Eval[[]string](v.Page, `[...document.querySelectorAll(".paid_out .contract")].map(a => a.pathname.split("/")[3])`)
+	require.Len(v.t, shown, count)
+	var ledger struct {
+		Payments []struct {
+			ApplicationID string `json:"application_id"`
+		}
+	}
+	require.NoError(v.t, json.Unmarshal(v.read("/api/bank/payments"), &ledger))
+	var paid []string
+	for _, payment := range ledger.Payments {
+		paid = append(paid, payment.ApplicationID)
+	}
+	require.ElementsMatch(v.t, shown, paid)
+}
+
+func TestAnApplicationMadeOfflineSurvivesAReloadAndTwoTabsAndIsPaidOnce(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	v.setOffline(true)
+	v.apply("Offline Applicant")
+	v.AwaitText(".waiting", "the server cannot be reached")
+
+	v.Do(chromedp.Reload())
+	v.AwaitText(".waiting", "Offline Applicant")
+	v.AwaitText("#connection", "Offline")
+	v.Screenshot("offline")
+	v.openSecondTab()
+	v.Await(`window.second?.document.querySelector(".waiting")`)
+
+	// The second tab tries while a request is in flight, and must wait its turn.
+	inFlight, release := context.WithCancel(t.Context())
+	v.wire.plan(func(w http.ResponseWriter, r *http.Request) {
+		<-inFlight.Done()
+		v.wire.proxy.ServeHTTP(w, r)
+	})
+	v.setOffline(false)
+	require.Eventually(t, func() bool { return len(v.wire.posted()) > 0 }, 90*time.Second, 20*time.Millisecond)
+	v.Await(`(second.document.querySelector(".retry")?.click(), navigator.locks.query().then(q => window.queued = q.pending.length), window.queued)`)
+	release()
+	v.requirePaidOnce(1)
+	v.Await(`second.document.querySelectorAll(".paid_out").length === 1`)
+	require.Len(t, v.wire.posted(), 1)
+}
+
+func TestTheBrowserOutboxKeepsItsOrderAndItsIDsThroughLostRepliesAndRefusals(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	v.setOffline(true)
+	v.apply("First Applicant")
+	v.fill("#years", "99")
+	v.apply("Second Applicant")
+	v.fill("#years", "30")
+	v.apply("Third Applicant")
+	v.AwaitText("#outbox", "3 waiting")
+
+	v.wire.plan(v.wire.loseReply, answerWith(http.StatusServiceUnavailable), answerWith(http.StatusTooManyRequests), answerWith(http.StatusRequestTimeout))
+	v.setOffline(false)
+	v.Await(`(document.querySelector(".retry")?.click(), !document.querySelector(".waiting"))`)
+	v.requirePaidOnce(2)
+	posts := v.wire.posted()
+	require.Len(t, posts, 7)
+	require.Equal(t, slices.Repeat(posts[:1], 5), posts[:5])
+	require.NotEmpty(t, posts[0].clientID)
+	for i, name := range []string{"First", "Second", "Third"} {
+		require.Contains(t, posts[4+i].body, name)
+		require.Equal(t, posts[0].clientID, posts[4+i].clientID)
+	}
+
+	v.Do(chromedp.Reload())
+	v.AwaitText(".refused", "years must be a whole number from 1 to 50")
+	v.Screenshot("refused")
+	v.Press(".refused .edit")
+	v.AwaitText("#years-problem", "from 1 to 50")
+	v.Press(".refused .remove")
+	v.awaitCards("refused", 0)
+}
+
+func TestAnApplicationThatTheServerMayHaveForgottenWaitsForConsent(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	v.setOffline(true)
+	v.apply("Late Applicant")
+	v.AwaitText(".waiting", "failed")
+	v.Await(`(now => Date.now = () => now() + 24 * 3600e3)(Date.now)`)
+	v.AwaitText(".held", "a second application")
+	v.setOffline(false)
+	v.AwaitText("#connection", "Online")
+	require.Empty(t, v.wire.posted())
+	v.Press(".held .resend")
+	v.requirePaidOnce(1)
+}
+
+func TestMarkupInANameStaysTextInThePageAndTheContract(t *testing.T) {
+	t.Parallel()
+	const name = `<i id="markup">A & "B"</i>`
+	v := visit(t)
+	v.apply(name)
+	v.requirePaidOnce(1)
+	require.False(t, browsertest.Eval[bool](v.Page, `!!document.querySelector("#markup")`))
+	assert.Empty(t, v.Errors())
+
+	schedule := v.read(browsertest.Eval[string](v.Page, `document.querySelector(".schedule").pathname`))
+	require.Equal(t, 1+360, strings.Count(string(schedule), "\n"))
+	v.Do(chromedp.Navigate(browsertest.Eval[string](v.Page, `document.querySelector(".contract").href`)))
+	v.AwaitText("body", name)
+	require.False(t, browsertest.Eval[bool](v.Page, `!!document.querySelector("#markup")`))
+}
+
+func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	v.Emulate(1280, 900, "light")
+	v.AwaitText("#monthly-payment", "16\u00a0104.65")
+	v.fill("#amount", "3,000")
+	v.fill("#applicant", "Test Applicant\r")
+	v.AwaitText("#amount-problem", "ambiguous")
+	v.fill("#amount", "3.000.000,00")
+	v.fill("#rate", "4,79")
+	v.AwaitText("#monthly-payment", "15\u00a0721.83")
+	v.Await(`document.querySelector("#chart").children.length === 30`)
+	require.Empty(t, v.wire.posted())
+
+	v.apply("Unknown Applicant")
+	v.AwaitText(".rejected .failed", "Rejected: ")
+
+	v.Type("[name=lose_acks]", " ")
+	v.Type("[name=broker_stopped]", " ")
+	v.Await(`(fetch("/api/system").then(r => r.json()).then(s => window.stopped = s.faults.broker_stopped), window.stopped)`)
+	v.apply("Test Applicant")
+	v.AwaitText("#services tr:first-child .pending", "1")
+	v.AwaitText(".moving .ahead", "Not yet")
+	v.Screenshot("stopped")
+	v.requirePaidOnce(0)
+
+	v.Type("[name=broker_stopped]", " ")
+	v.requirePaidOnce(1)
+	v.Await(`!document.querySelector("#services .pending")`)
+	v.Screenshot("mortgage")
+	v.Emulate(360, 740, "dark")
+	v.Screenshot("mortgage-phone")
+	require.Equal(t, 360, browsertest.Eval[int](v.Page, "document.documentElement.scrollWidth"))
+	assert.Empty(t, v.Errors())
+}
