@@ -63,6 +63,9 @@ type ForwarderConfig struct {
 	AlarmAge time.Duration
 	// Retention is how long sent events are kept. Zero deletes each once it is sent.
 	Retention time.Duration
+	// DebeziumSlot names the replication slot of a Debezium connector that sends the events
+	// instead. The forwarder then only records them as sent, once that slot has passed them.
+	DebeziumSlot string
 }
 
 // InboxConfig tunes the handling of events.
@@ -134,12 +137,13 @@ func (c Config) internal() config.Config {
 			CreateTopics:    config.TopicLayout(c.Kafka.CreateTopics),
 		},
 		Forwarder: config.Forwarder{
-			Enabled:   c.Forwarder.Enabled,
-			Lease:     c.Forwarder.Lease,
-			Poll:      c.Forwarder.Poll,
-			Backoff:   config.Backoff(c.Forwarder.Backoff),
-			AlarmAge:  c.Forwarder.AlarmAge,
-			Retention: c.Forwarder.Retention,
+			Enabled:      c.Forwarder.Enabled,
+			Lease:        c.Forwarder.Lease,
+			Poll:         c.Forwarder.Poll,
+			Backoff:      config.Backoff(c.Forwarder.Backoff),
+			AlarmAge:     c.Forwarder.AlarmAge,
+			Retention:    c.Forwarder.Retention,
+			DebeziumSlot: c.Forwarder.DebeziumSlot,
 		},
 		Inbox: config.Inbox{
 			Attempts:    c.Inbox.Attempts,
@@ -164,12 +168,13 @@ func publicConfig(c config.Config) Config {
 			CreateTopics:    TopicLayout(c.Kafka.CreateTopics),
 		},
 		Forwarder: ForwarderConfig{
-			Enabled:   c.Forwarder.Enabled,
-			Lease:     c.Forwarder.Lease,
-			Poll:      c.Forwarder.Poll,
-			Backoff:   Backoff(c.Forwarder.Backoff),
-			AlarmAge:  c.Forwarder.AlarmAge,
-			Retention: c.Forwarder.Retention,
+			Enabled:      c.Forwarder.Enabled,
+			Lease:        c.Forwarder.Lease,
+			Poll:         c.Forwarder.Poll,
+			Backoff:      Backoff(c.Forwarder.Backoff),
+			AlarmAge:     c.Forwarder.AlarmAge,
+			Retention:    c.Forwarder.Retention,
+			DebeziumSlot: c.Forwarder.DebeziumSlot,
 		},
 		Inbox: InboxConfig{
 			Attempts:    c.Inbox.Attempts,

@@ -57,12 +57,14 @@ func (c *Client) Run(ctx context.Context) error {
 func (c *Client) beginRun() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sends, receives := c.cfg.Forwarder.Enabled, len(c.consumers) > 0
+	sends, receives := c.cfg.Forwarder.Enabled && c.cfg.Forwarder.DebeziumSlot == "", len(c.consumers) > 0
 	switch {
 	case c.lifetime.Err() != nil:
 		return errClosed
 	case c.running:
 		return errors.New("millrace: Run is already running")
+	case c.cfg.Forwarder.DebeziumSlot != "" && c.store.Dialect() != "postgres":
+		return errors.New("millrace: forwarder.debezium_slot needs PostgreSQL")
 	case c.misregistered != nil:
 		return c.misregistered
 	case c.transport == nil && len(c.cfg.Kafka.Brokers) == 0 && (sends || receives):

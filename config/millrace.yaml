@@ -26,6 +26,7 @@ forwarder:
   backoff: {min: 50ms, max: 30s} # after a failed send
   alarm_age: 1m # an unsent event this old raises the alarm
   retention: 168h # of sent rows; 0s deletes a row once it is sent
+  debezium_slot: "" # set only where Debezium sends the events; see docs/debezium.md
 
 inbox:
   attempts: 5 # then the event is parked

@@ -30,7 +30,7 @@ func (t *tool) forward(ctx context.Context, _ config.Config, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if len(cfg.Kafka.Brokers) == 0 {
+	if len(cfg.Kafka.Brokers) == 0 && cfg.Forwarder.DebeziumSlot == "" {
 		return &config.Error{File: t.configPath, Key: "kafka.brokers", Err: errors.New("is required to forward")}
 	}
 	cfg.Forwarder.Enabled = true

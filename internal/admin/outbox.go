@@ -109,6 +109,8 @@ func (o Operator) SkipOutbox(ctx context.Context, s Selection) (Changed, error) 
 func (o Operator) Replay(ctx context.Context, r store.Replay, dryRun bool) (changed Changed, err error) {
 	switch err = checkText(r.Topic, r.Key); {
 	case err != nil:
+	case o.Config.Forwarder.DebeziumSlot != "":
+		err = refuse(ErrBadRequest, "Debezium sends only inserts, so it would miss a replay: unset forwarder.debezium_slot first")
 	case r == store.Replay{}:
 		err = refuse(ErrBadRequest, "say what to replay: give a topic, a key or a time")
 	case !r.Until.IsZero() && !r.Since.Before(r.Until):

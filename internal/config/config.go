@@ -38,12 +38,13 @@ type TopicLayout struct {
 
 // Forwarder tunes the sending of events.
 type Forwarder struct {
-	Enabled   bool
-	Lease     time.Duration
-	Poll      time.Duration
-	Backoff   Backoff
-	AlarmAge  time.Duration
-	Retention time.Duration
+	Enabled      bool
+	Lease        time.Duration
+	Poll         time.Duration
+	Backoff      Backoff
+	AlarmAge     time.Duration
+	Retention    time.Duration
+	DebeziumSlot string
 }
 
 // Inbox tunes the handling of events.

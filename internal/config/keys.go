@@ -29,6 +29,7 @@ func (c *Config) keys() []Key {
 		Duration("forwarder.backoff.max", &c.Forwarder.Backoff.Max, tick).Checked(ordered(&c.Forwarder.Backoff)),
 		Duration("forwarder.alarm_age", &c.Forwarder.AlarmAge, tick),
 		Duration("forwarder.retention", &c.Forwarder.Retention, 0),
+		Text("forwarder.debezium_slot", &c.Forwarder.DebeziumSlot),
 		Int("inbox.attempts", &c.Inbox.Attempts, 1, math.MaxInt32),
 		Duration("inbox.timeout", &c.Inbox.Timeout, tick),
 		Duration("inbox.retry_parked", &c.Inbox.RetryParked, 0),

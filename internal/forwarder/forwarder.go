@@ -44,6 +44,11 @@ func (f *Forwarder) Run(ctx context.Context) error {
 	defer pruning.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	pruning.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry.Quiet) })
+	if f.Config.DebeziumSlot != "" {
+		f.followSlot(ctx)
+		return nil
+	}
 	outbox := newSubscriber(ctx, f)
 	// Watermill's logger would print payloads; failures are logged where they are settled.
 	relay, err := forwarder.NewForwarder(outbox, publisher{outbox}, watermill.NopLogger{},
@@ -51,7 +56,6 @@ func (f *Forwarder) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pruning.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry.Quiet) })
 	// The router must outlive ctx. It stops when the subscriber has drained and closes its channel.
 	return relay.Run(context.WithoutCancel(ctx))
 }

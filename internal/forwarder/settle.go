@@ -97,11 +97,7 @@ func (s *subscriber) write(ctx context.Context, due *settlement) error {
 		due.failed = nil
 	}
 	if len(due.sent) > 0 {
-		mark := s.Store.MarkSent
-		if s.Config.Retention == 0 {
-			mark = s.Store.DeleteSent
-		}
-		if err := mark(ctx, due.sent); err != nil {
+		if err := s.recordSent(ctx, due.sent); err != nil {
 			return err
 		}
 		due.sent = nil
@@ -118,4 +114,11 @@ func (s *subscriber) write(ctx context.Context, due *settlement) error {
 		}
 	}
 	return nil
+}
+
+func (f *Forwarder) recordSent(ctx context.Context, seqs []int64) error {
+	if f.Config.Retention == 0 {
+		return f.Store.DeleteSent(ctx, seqs)
+	}
+	return f.Store.MarkSent(ctx, seqs)
 }
