@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/url"
 	"sync"
 	"sync/atomic"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/netfault"
 )
 
 func TestUsersArgumentsMeanWhatTheyMeanToPlainLibPQ(t *testing.T) {
@@ -23,62 +22,33 @@ func TestUsersArgumentsMeanWhatTheyMeanToPlainLibPQ(t *testing.T) {
 	require.Equal(t, []string{"1234 1"}, r.column("SELECT $1::int || ' ' || ($2::jsonb ->> 'a')", []byte("1234"), []byte(`{"a": 1}`)))
 }
 
-// muffled passes bytes on until its era is over, and then swallows them.
-type muffled struct {
-	to   io.Writer
-	born int64
-	era  *atomic.Int64
-}
-
-func (m muffled) Write(data []byte) (int, error) {
-	if m.era.Load() != m.born {
-		return len(data), nil
-	}
-	return m.to.Write(data)
-}
-
-// throughProxy returns another URL of a database. silence leaves its connections open but mute.
-func throughProxy(t *testing.T, direct string) (proxied string, silence func()) {
+// throughProxy returns another URL of a database, and the proxy behind that URL.
+func throughProxy(t *testing.T, direct string) (string, *netfault.Proxy) {
 	t.Helper()
 	address, err := url.Parse(direct)
 	require.NoError(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	proxy, err := netfault.Start(address.Host)
 	require.NoError(t, err)
-	target, era := address.Host, new(atomic.Int64)
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			server, err := net.Dial("tcp", target)
-			if err != nil {
-				return
-			}
-			born := era.Load()
-			for from, to := range map[net.Conn]net.Conn{client: server, server: client} {
-				go func() {
-					_, _ = io.Copy(muffled{to, born, era}, from)
-					_ = to.Close()
-				}()
-			}
-		}
-	}()
-	address.Host = listener.Addr().String()
-	return address.String(), func() { era.Add(1) }
+	t.Cleanup(proxy.Close)
+	address.Host = proxy.Addr()
+	return address.String(), proxy
 }
 
 func TestWorkResumesAfterTheDatabasesConnectionsFallSilent(t *testing.T) {
 	t.Parallel()
 	direct := newRig(t, dbtest.Postgres(t))
-	proxied, silence := throughProxy(t, direct.cfg.Database.URL)
+	proxied, proxy := throughProxy(t, direct.cfg.Database.URL)
 	direct.cfg.Database.URL, direct.cfg.Forwarder.Lease, direct.cfg.Inbox.Timeout = proxied, 2*time.Second, time.Second
 	r := direct.replica()
 	r.handle(apply)
 	stop := r.start()
 	direct.publish(event("a", "1"))
 	direct.awaitCount(1, "effects")
-	silence()
+	proxy.Abandon()
 	direct.publish(event("a", "2"))
 	direct.awaitCount(2, "effects")
-	silence()
+	require.Positive(t, proxy.Counts().Silenced)
+	proxy.Abandon()
 	stop()
 }
 
