@@ -1,0 +1,181 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+const examplesKept = 3
+
+type verdict struct {
+	Transactions     map[outcome]int
+	UnknownCommitted int // of the unknown ones, those whose state rows exist
+	Events, Runs     int // committed
+	Repeats          int // records in Kafka beyond each event's first
+	Anomalies        map[string]*anomaly
+	Recoveries       []recovery // one for each round of faults
+	Backlog          []backlog
+}
+
+type anomaly struct {
+	Count    int
+	Examples []string
+}
+
+func (v *verdict) flag(kind, format string, args ...any) {
+	if v.Anomalies[kind] == nil {
+		v.Anomalies[kind] = &anomaly{}
+	}
+	a := v.Anomalies[kind]
+	if a.Count++; a.Count <= examplesKept {
+		a.Examples = append(a.Examples, fmt.Sprintf(format, args...))
+	}
+}
+
+// arrivals holds each committed event's first sighting in one place.
+type arrivals map[*event]sighting
+
+func judge(h *history) verdict {
+	v := verdict{Transactions: map[outcome]int{}, Anomalies: map[string]*anomaly{}}
+	for _, id := range slices.Sorted(maps.Keys(h.transactions)) {
+		v.checkTransaction(h.transactions[id])
+	}
+	order := commitOrder(h)
+	delivered, repeats := v.checkSightings(h, order, h.records, "delivery")
+	v.Repeats = len(repeats)
+	applied, repeats := v.checkSightings(h, order, h.effects, "effect")
+	for _, id := range repeats {
+		v.flag("applied twice", "%s", id)
+	}
+	v.checkRuns(h)
+	v.checkProgress(h, applied)
+	v.Recoveries = recoveries(h, delivered, applied)
+	v.Backlog = backlogs(h, delivered, applied)
+	return v
+}
+
+func (v *verdict) checkTransaction(t *transaction) {
+	v.Transactions[t.told]++
+	if !t.happened() {
+		if t.told == committed {
+			v.flag("lost commit", "%s", t.id)
+		}
+		return
+	}
+	v.Events += len(t.events)
+	switch t.told {
+	case unknown:
+		v.UnknownCommitted++
+	case rolledBack:
+		v.flag("false rollback", "%s", t.id)
+	case committed:
+	}
+	if slices.ContainsFunc(t.events, func(e *event) bool { return t.versions[e.key] == 0 }) {
+		v.flag("torn transaction", "%s", t.id)
+	}
+}
+
+// commitOrder lists each key's committed events, by the versions in the state rows.
+func commitOrder(h *history) map[string][]*event {
+	order := map[string][]*event{}
+	for _, t := range h.transactions {
+		if !t.happened() {
+			continue
+		}
+		for _, e := range t.events {
+			order[e.key] = append(order[e.key], e)
+		}
+	}
+	for key, events := range order {
+		slices.SortStableFunc(events, func(a, b *event) int {
+			return cmp.Compare(a.transaction.versions[key], b.transaction.versions[key])
+		})
+	}
+	return order
+}
+
+// checkSightings requires every committed event and no other, unchanged, and first seen in commit order.
+func (v *verdict) checkSightings(h *history, order map[string][]*event, seen []sighting, place string) (first arrivals, repeats []string) {
+	first, rank := arrivals{}, map[*event]int{}
+	for n, s := range seen {
+		e := h.events[s.id]
+		if e == nil || !e.transaction.happened() {
+			v.flag("phantom "+place, "%s was never committed", s.id)
+			continue
+		}
+		if s.key != e.key || s.digest != e.digest {
+			v.flag("changed "+place, "%s was %s:%s and became %s:%s", s.id, e.key, e.digest, s.key, s.digest)
+		}
+		if _, again := first[e]; again {
+			repeats = append(repeats, s.id)
+			continue
+		}
+		first[e], rank[e] = s, n
+	}
+	for _, key := range slices.Sorted(maps.Keys(order)) {
+		var previous *event
+		for _, e := range order[key] {
+			if _, arrived := first[e]; !arrived {
+				v.flag("lost "+place, "%s of %s", e.id, key)
+				continue
+			}
+			// Two partitions have no order between them.
+			if previous != nil && (rank[e] < rank[previous] || first[e].partition != first[previous].partition) {
+				v.flag(place+" out of order", "%s of %s did not follow %s", e.id, key, previous.id)
+			}
+			previous = e
+		}
+	}
+	return first, repeats
+}
+
+// checkRuns requires each step of each committed run once, in order.
+func (v *verdict) checkRuns(h *history) {
+	done := map[string][]int{}
+	for _, s := range h.steps {
+		if t := h.transactions[s.transaction]; t == nil || !t.happened() || s.number < 1 || s.number > t.steps {
+			v.flag("phantom run", "step %d of %s was never enqueued", s.number, s.transaction)
+			continue
+		}
+		done[s.transaction] = append(done[s.transaction], s.number)
+	}
+	for _, id := range slices.Sorted(maps.Keys(h.transactions)) {
+		t := h.transactions[id]
+		if !t.happened() || t.steps == 0 {
+			continue
+		}
+		v.Runs++
+		switch distinct := len(slices.Compact(slices.Sorted(slices.Values(done[id])))); {
+		case distinct < t.steps:
+			v.flag("lost run", "%s did steps %v of %d", id, done[id], t.steps)
+		case distinct < len(done[id]):
+			v.flag("run step done twice", "%s did steps %v", id, done[id])
+		case !slices.IsSorted(done[id]):
+			v.flag("run out of order", "%s did steps %v", id, done[id])
+		}
+	}
+}
+
+// checkProgress requires that every writer got an event all the way through after the last fault.
+func (v *verdict) checkProgress(h *history, applied arrivals) {
+	last := slices.Max(append([]int64{0}, h.heals...))
+	progressed := map[string]bool{}
+	for _, t := range h.transactions {
+		progressed[t.writer] = false
+	}
+	for e := range applied {
+		if e.transaction.at > last {
+			progressed[e.transaction.writer] = true
+		}
+	}
+	if len(progressed) == 0 {
+		v.flag("no progress", "the history is empty")
+	}
+	for _, writer := range slices.Sorted(maps.Keys(progressed)) {
+		if !progressed[writer] {
+			v.flag("no progress", "nothing that %s wrote after the last fault took effect", writer)
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"go/build"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// In clean, t2 commits before t1, t3 rolls back, t4's reply is lost, t5's writer dies before its
+// commit, and Kafka holds one repeat.
+const clean = `
+begin t1 w 2 a:11 a:12
+end t1 committed
+begin t2 w 0 a:21 b:22
+end t2 committed
+begin t3 w 1 a:31
+end t3 rolled_back
+begin t4 w 0 b:41
+end t4 unknown
+begin t5 w 0 b:51
+row t2 a 1 1000
+row t2 b 1 1000
+row t1 a 2 1100
+row t4 b 2 2300
+record t2/0 a 21 0 1010
+record t1/0 a 11 0 4000
+record t1/1 a 12 0 4500
+record t2/0 a 21 0 4600
+record t2/1 b 22 1 1010
+record t4/0 b 41 1 2400
+effect t2/0 a 21 1020
+effect t2/1 b 22 1020
+effect t4/0 b 41 2450
+effect t1/0 a 11 4700
+effect t1/1 a 12 5000
+step t1 1 1200
+step t1 2 3500
+healed 2000
+`
+
+func judgeText(t *testing.T, text string) verdict {
+	t.Helper()
+	h, err := readHistory(strings.NewReader(text))
+	require.NoError(t, err)
+	return judge(h)
+}
+
+func TestACleanHistoryPasses(t *testing.T) {
+	v := judgeText(t, clean)
+	require.Empty(t, v.Anomalies)
+	require.Equal(t, map[outcome]int{committed: 2, rolledBack: 1, unknown: 2}, v.Transactions)
+	require.Equal(t, []int{1, 5, 1, 1}, []int{v.UnknownCommitted, v.Events, v.Runs, v.Repeats})
+}
+
+func TestEachAnomalyIsFoundAndNoOther(t *testing.T) {
+	const end = "healed 2000"
+	for _, c := range []struct{ want, old, with string }{
+		{"lost delivery", "record t1/1 a 12 0 4500", ""},
+		{"lost delivery", "record t4/0 b 41 1 2400", ""},
+		{"lost effect", "effect t1/0 a 11 4700", ""},
+		{"lost commit", end, "begin t6 w 0 a:61\nend t6 committed"},
+		{"false rollback", "end t4 unknown", "end t4 rolled_back"},
+		{"torn transaction", "row t2 b 1 1000", ""},
+		{"phantom delivery", end, "record t3/0 a 31 0 5000"},
+		{"phantom delivery", end, "record t5/0 b 51 1 5000"},
+		{"phantom effect", end, "effect t9/0 a 91 5000"},
+		{"changed delivery", "record t2/0 a 21 0 4600", "record t2/0 a 99 0 4600"},
+		{"changed effect", "effect t4/0 b 41", "effect t4/0 a 41"},
+		{"delivery out of order", "record t2/0 a 21 0 1010", ""},
+		{"delivery out of order", "record t4/0 b 41 1", "record t4/0 b 41 2"},
+		{"effect out of order", "effect t1/0 a 11 4700\neffect t1/1 a 12 5000", "effect t1/1 a 12 4700\neffect t1/0 a 11 5000"},
+		{"applied twice", end, "effect t2/0 a 21 5000"},
+		{"lost run", "step t1 2 3500", ""},
+		{"run step done twice", end, "step t1 2 5000"},
+		{"run out of order", "step t1 1 1200\nstep t1 2 3500", "step t1 2 1200\nstep t1 1 3500"},
+		{"phantom run", end, "step t3 1 5000"},
+		{"no progress", end, "healed 2300"},
+		{"no progress", "begin t5 w", "begin t5 stuck"},
+		{"no progress", clean, ""},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			v := judgeText(t, strings.Replace(clean, c.old, c.with, 1))
+			require.Equal(t, []string{c.want}, slices.Collect(maps.Keys(v.Anomalies)))
+		})
+	}
+}
+
+func TestRecoveryIsThatOfTheSlowestQueue(t *testing.T) {
+	require.Equal(t, []recovery{{Write: 300, Forward: 2000, Consume: 700, Run: 1500}}, judgeText(t, clean).Recoveries)
+}
+
+func TestTheBacklogRisesAndDrains(t *testing.T) {
+	require.Equal(t, []backlog{{1, 2, 2}, {2, 2, 2}, {3, 2, 2}, {4, 0, 1}, {5, 0, 0}}, judgeText(t, clean).Backlog)
+}
+
+func TestADamagedHistoryIsRefused(t *testing.T) {
+	for _, line := range []string{"bogus", "end t9 committed", "end t1 maybe", "begin t1 w 0", "begin t9 w 0 a", "effect t1/0 a", "row t1 a x 1"} {
+		_, err := readHistory(strings.NewReader("begin t1 w 0 a:1\n" + line))
+		require.ErrorContains(t, err, "line 2", line)
+	}
+}
+
+func TestTheCheckerImportsOnlyTheStandardLibrary(t *testing.T) {
+	pkg, err := build.ImportDir(".", 0)
+	require.NoError(t, err)
+	for _, path := range pkg.Imports {
+		require.NotContains(t, path, ".")
+	}
+}

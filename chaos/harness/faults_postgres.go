@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+const (
+	lostCommits        = 30
+	tooManyConnections = "53300"
+
+	terminateBackends = `SELECT count(*) FILTER (WHERE pg_terminate_backend(pid)) FROM pg_stat_activity
+		WHERE backend_type = 'client backend' AND application_name <> 'harness'`
+)
+
+func postgresFaults() []fault {
+	return []fault{
+		{name: "postgres-crash", lane: databaseLane, needs: postgres, length: 5 * time.Second, inject: crashPostgres},
+		{name: "postgres-backends-terminated", lane: databaseLane, needs: postgres, length: time.Second, inject: terminateSessions},
+		{name: "postgres-commit-reply-lost", lane: databaseLane, needs: postgres, length: time.Second, inject: loseCommitReplies},
+		{name: "postgres-connections-exhausted", lane: databaseLane, needs: postgres, length: 4 * time.Second, inject: exhaustConnections},
+		{name: "postgres-failover", lane: databaseLane, needs: standby, length: 8 * time.Second, inject: failOver},
+	}
+}
+
+func (s *strike) crashPrimary(ctx context.Context) error {
+	if err := s.db.primary.Crash(); err != nil {
+		return err
+	}
+	s.outage(ctx, s.db.proxy)
+	if s.db.PingContext(ctx) == nil {
+		return errors.New("PostgreSQL still answers")
+	}
+	return nil
+}
+
+// awaitCommit returns once a write commits, which may need the standby to have reconnected.
+func (d *database) awaitCommit(ctx context.Context) error {
+	return await(ctx, "PostgreSQL to commit", func() error {
+		_, err := d.ExecContext(ctx, "SELECT pg_logical_emit_message(true, 'chaos', '')")
+		return err
+	})
+}
+
+func crashPostgres(ctx context.Context, s *strike) (string, error) {
+	if err := errors.Join(s.crashPrimary(ctx), s.db.primary.Restart()); err != nil {
+		return "", err
+	}
+	return "stopped with no checkpoint, and recovered from its log", s.db.awaitCommit(ctx)
+}
+
+func failOver(ctx context.Context, s *strike) (string, error) {
+	d := s.db
+	if err := errors.Join(s.crashPrimary(ctx), d.primary.Close(), d.standby.Promote(ctx)); err != nil {
+		return "", err
+	}
+	d.primary, d.standby = d.standby, nil
+	d.front.Retarget(d.primary.Addr())
+	if !d.pooled {
+		d.proxy.Retarget(d.primary.Addr())
+	}
+	if err := errors.Join(d.awaitCommit(ctx), d.addStandby(ctx)); err != nil {
+		return "", err
+	}
+	timeline, err := d.count(ctx, "SELECT timeline_id FROM pg_control_checkpoint()")
+	return fmt.Sprint("the standby took over, on timeline ", timeline), errors.Join(err, expect(timeline > 1))
+}
+
+func terminateSessions(ctx context.Context, s *strike) (string, error) {
+	var ended int64
+	err := await(ctx, "a backend to terminate", func() (err error) {
+		ended, err = s.db.count(ctx, terminateBackends)
+		return errors.Join(err, expect(ended > 0))
+	})
+	return fmt.Sprint(ended, " backends terminated"), err
+}
+
+func loseCommitReplies(ctx context.Context, s *strike) (string, error) {
+	before := s.db.proxy.Counts().LostCommits
+	s.db.proxy.LoseCommitReplies(lostCommits)
+	err := await(ctx, "the replies to be lost", func() error { return expect(s.db.proxy.Counts().LostCommits >= before+lostCommits) })
+	return fmt.Sprint(lostCommits, " commits succeeded unheard"), err
+}
+
+// exhaustConnections takes every free slot, ends the processes' sessions, and takes those slots too.
+func exhaustConnections(ctx context.Context, s *strike) (string, error) {
+	var held []*sql.Conn
+	defer func() {
+		for _, conn := range held {
+			_ = conn.Close() // It only hands the connection back to the pool, which keeps two.
+		}
+	}()
+	takeAll := func() error {
+		for {
+			conn, err := s.db.Conn(ctx)
+			if refusal := (*pq.Error)(nil); errors.As(err, &refusal) && refusal.Code == tooManyConnections {
+				return expect(len(held) > 0)
+			} else if err != nil {
+				return err
+			}
+			held = append(held, conn)
+		}
+	}
+	if err := await(ctx, "PostgreSQL to be full", takeAll); err != nil {
+		return "", err
+	}
+	free := len(held)
+	err := await(ctx, "a process to lose its slot", func() error {
+		_, err := held[len(held)-1].ExecContext(ctx, terminateBackends)
+		return errors.Join(err, takeAll(), takeAll(), expect(len(held) > free))
+	})
+	s.outage(ctx, s.db.proxy)
+	return fmt.Sprintf("too many clients, with %d slots taken from the processes", len(held)-free), err
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	downtime = 500 * time.Millisecond
+	// freezeTime outlasts a lease, a session, and the time that a handler may hold its locks.
+	freezeTime   = 4500 * time.Millisecond
+	killedStatus = 128 + int(syscall.SIGKILL)
+)
+
+type memberFault func(context.Context, *strike, *member) (string, error)
+
+func processFaults() []fault {
+	on := func(role, name string, length time.Duration, inject memberFault) fault {
+		return fault{name: role + "-" + name, lane: processLane, length: length, inject: func(ctx context.Context, s *strike) (string, error) {
+			// The first of each role is never killed, so that a leak has the whole run to show.
+			victim := s.fleet.running(role)[1+s.pick%(replicas-1)]
+			evidence, err := inject(ctx, s, victim)
+			return fmt.Sprint(victim, " ", evidence), err
+		}}
+	}
+	faults := []fault{
+		on(writer, "kill-after-commit", time.Second, killAtTrap),
+		on(consumer, "frozen-in-transaction", freezeTime, freezeAtTrap),
+		on(worker, "frozen-in-transaction", freezeTime, freezeAtTrap),
+		{name: "consumer-churn", lane: processLane, length: 4 * time.Second, inject: churn},
+	}
+	for _, role := range roles() {
+		faults = append(faults, on(role, "kill", time.Second, kill), on(role, "term", time.Second, terminate), on(role, "stop", freezeTime, freeze))
+	}
+	return faults
+}
+
+func (s *strike) replace(ctx context.Context, m *member) error {
+	hold(ctx, downtime)
+	_, err := s.fleet.start(ctx, m.role, m.number)
+	return err
+}
+
+func kill(ctx context.Context, s *strike, m *member) (string, error) {
+	m.kill()
+	return "died of SIGKILL", errors.Join(m.awaitExit(ctx, killedStatus), s.replace(ctx, m))
+}
+
+func terminate(ctx context.Context, s *strike, m *member) (string, error) {
+	return "exited with 0 on SIGTERM", errors.Join(m.terminate(ctx), s.replace(ctx, m))
+}
+
+func killAtTrap(ctx context.Context, s *strike, m *member) (string, error) {
+	if err := m.spring(ctx, "freeze", syscall.SIGUSR1); err != nil {
+		return "", err
+	}
+	return kill(ctx, s, m)
+}
+
+func freeze(ctx context.Context, _ *strike, m *member) (string, error) {
+	if err := m.Signal(syscall.SIGSTOP); err != nil {
+		return "", err
+	}
+	return thawLater(ctx, m)
+}
+
+func freezeAtTrap(ctx context.Context, _ *strike, m *member) (string, error) {
+	if err := m.spring(ctx, "freeze", syscall.SIGUSR1); err != nil {
+		return "", err
+	}
+	return thawLater(ctx, m)
+}
+
+func thawLater(ctx context.Context, m *member) (string, error) {
+	err := await(ctx, "the process to stop", func() error {
+		state, err := exec.CommandContext(ctx, "ps", "-o", "stat=", "-p", strconv.Itoa(m.PID())).Output()
+		return errors.Join(err, expect(strings.Contains(string(state), "T")))
+	})
+	hold(ctx, freezeTime)
+	return fmt.Sprint("was stopped for ", freezeTime), errors.Join(err, m.Signal(syscall.SIGCONT))
+}
+
+// churn slows the handlers, and has one more consumer join the group and leave it.
+func churn(ctx context.Context, s *strike) (string, error) {
+	for _, m := range s.fleet.running(consumer) {
+		if err := m.spring(ctx, "slow", syscall.SIGUSR2); err != nil {
+			return "", err
+		}
+	}
+	guest, err := s.fleet.start(ctx, consumer, replicas)
+	if err != nil {
+		return "", err
+	}
+	// Its handler runs only once it has been given a partition.
+	if err := guest.spring(ctx, "slow", syscall.SIGUSR2); err != nil {
+		return "", err
+	}
+	err = guest.terminate(ctx)
+	for _, m := range s.fleet.running(consumer) {
+		err = errors.Join(err, m.Signal(syscall.SIGHUP))
+	}
+	return fmt.Sprint(guest, " joined, handled an event and left, under slow handlers"), err
+}

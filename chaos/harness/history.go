@@ -1,0 +1,141 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/IBM/sarama"
+)
+
+// verdict is what the checker prints.
+type verdict struct {
+	Transactions                            map[string]int
+	UnknownCommitted, Events, Runs, Repeats int
+	Anomalies                               map[string]anomaly
+	Recoveries                              []recovery
+	Backlog                                 []backlog
+}
+
+type anomaly struct {
+	Count    int
+	Examples []string
+}
+
+// recovery is in milliseconds.
+type recovery struct{ Write, Forward, Consume, Run int64 }
+
+type backlog struct {
+	Second            int64
+	Unsent, Unapplied int
+}
+
+// check writes the history down, and has the checker judge it.
+func (r *run) check(ctx context.Context, checker string) (v verdict, err error) {
+	reading, cancel := context.WithTimeout(ctx, patience+r.duration)
+	defer cancel()
+	history, err := r.history(reading)
+	if err != nil {
+		return v, fmt.Errorf("collect the history: %w", err)
+	}
+	path := filepath.Join(r.out, "history.txt")
+	if err := os.WriteFile(path, history, 0o600); err != nil {
+		return v, err
+	}
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, checker, path)
+	cmd.Stderr = &complaint
+	output, exitErr := cmd.Output() // It also fails when it finds anomalies.
+	if err := json.Unmarshal(output, &v); err != nil {
+		return v, fmt.Errorf("the checker gave no verdict: %w %s", errors.Join(exitErr, err), &complaint)
+	}
+	return v, nil
+}
+
+func (r *run) history(ctx context.Context) ([]byte, error) {
+	var history bytes.Buffer
+	for _, m := range r.fleet.everyLife() {
+		for line := range strings.Lines(m.Stdout()) {
+			if strings.HasPrefix(line, "begin ") || strings.HasPrefix(line, "end ") {
+				history.WriteString(line)
+			}
+		}
+	}
+	for _, query := range []string{
+		"SELECT 'row ' || id || ' ' || account || ' ' || version || ' ' || at FROM postings ORDER BY seq",
+		"SELECT 'effect ' || event || ' ' || account || ' ' || digest || ' ' || at FROM effects ORDER BY seq",
+		"SELECT 'step ' || posting || ' ' || step || ' ' || at FROM steps ORDER BY seq",
+	} {
+		lines, err := r.db.lines(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintln(&history, strings.Join(lines, "\n"))
+	}
+	for _, healed := range r.heals {
+		fmt.Fprintln(&history, "healed", healed.UnixMilli())
+	}
+	err := r.kafka.ask(func(client sarama.Client, _ sarama.ClusterAdmin) (err error) {
+		for partition := range int32(partitions) {
+			err = errors.Join(err, copyPartition(ctx, client, partition, &history))
+		}
+		return err
+	})
+	return history.Bytes(), err
+}
+
+func copyPartition(ctx context.Context, client sarama.Client, partition int32, history *bytes.Buffer) error {
+	end, endErr := client.GetOffset(topic, partition, sarama.OffsetNewest)
+	source, err := sarama.NewConsumerFromClient(client)
+	if err := errors.Join(endErr, err); err != nil {
+		return err
+	}
+	reader, err := source.ConsumePartition(topic, partition, 0)
+	if err != nil {
+		return err
+	}
+	defer reader.AsyncClose()
+	for next := int64(0); next < end; {
+		select {
+		case m, open := <-reader.Messages():
+			if !open {
+				return fmt.Errorf("partition %d was truncated", partition)
+			}
+			fmt.Fprintf(history, "record %s %s %08x %d %d\n", eventID(m), m.Key, crc32.ChecksumIEEE(m.Value), partition, m.Timestamp.UnixMilli())
+			next = m.Offset + 1
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func eventID(m *sarama.ConsumerMessage) string {
+	for _, header := range m.Headers {
+		if string(header.Key) == "_watermill_message_uuid" {
+			return string(header.Value)
+		}
+	}
+	return "none"
+}
+
+// saveLogs keeps what each process printed, less its part of the history.
+func (r *run) saveLogs() error {
+	var logs bytes.Buffer
+	for _, m := range r.fleet.everyLife() {
+		fmt.Fprintf(&logs, "== %s, process %d\n", m, m.PID())
+		for line := range strings.Lines(m.Output()) {
+			if kind, _, _ := strings.Cut(line, " "); kind != "begin" && kind != "end" && kind != "usage" {
+				logs.WriteString(line)
+			}
+		}
+	}
+	return os.WriteFile(filepath.Join(r.out, "processes.log"), logs.Bytes(), 0o600)
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/netfault"
+	"github.com/millrace/millrace/internal/proctest"
+)
+
+type run struct {
+	options
+	db       *database
+	kafka    *kafka
+	fleet    *fleet
+	progress io.Writer
+	began    time.Time
+
+	mu      sync.Mutex
+	strikes []*strike
+	heals   []time.Time // one for each round that ended
+}
+
+// A strike is one injection of a fault.
+type strike struct {
+	*run
+	plannedFault
+	round       int
+	from, until time.Time
+	evidence    string    // empty unless it fired
+	down        time.Time // when its outage of faultTime began, if it had one
+	attempts    int       // connections tried in that time, or -1 if nothing counts them
+}
+
+// outage waits while a server is down, and counts the connections that are tried meanwhile.
+func (s *strike) outage(ctx context.Context, proxies ...*netfault.Proxy) {
+	s.down, s.attempts = time.Now(), -1
+	before := total(proxies).Attempts
+	hold(ctx, faultTime)
+	if len(proxies) > 0 {
+		s.attempts = total(proxies).Attempts - before
+	}
+}
+
+// execute returns an error only if there is no report. What went wrong in the run is in the report.
+func execute(ctx context.Context, o options, programs programs, progress io.Writer) (_ *report, err error) {
+	dir, err := proctest.NewScratchDir("millrace-chaos-")
+	if err != nil {
+		return nil, err
+	}
+	playing, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	r := &run{options: o, db: &database{}, kafka: &kafka{}, progress: progress}
+	r.fleet = &fleet{program: programs.role, config: filepath.Join(dir.Path, "millrace.yaml"), options: o, abort: abort}
+	defer func() { err = errors.Join(err, r.db.close(), r.kafka.close(), dir.Remove()) }()
+	if err := errors.Join(os.MkdirAll(o.out, 0o750), r.startServers(ctx, dir.Path)); err != nil {
+		return nil, err
+	}
+	r.began = time.Now()
+	playErr := r.play(playing)
+	if cause := context.Cause(playing); cause != nil {
+		playErr = cause
+	}
+	r.fleet.killAll()
+	if err := errors.Join(r.saveLogs(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	v, checkErr := r.check(ctx, programs.checker)
+	result := r.report(v, errors.Join(playErr, checkErr))
+	return result, result.save(o.out)
+}
+
+func (r *run) startServers(ctx context.Context, dir string) error {
+	fmt.Fprintf(r.progress, "%s, seed %d: starting %s\n", r.profile.name, r.seed, r.profile.about)
+	var starts errgroup.Group
+	starts.Go(func() error { return r.db.start(ctx, r.profile, dir) })
+	starts.Go(func() error { return r.kafka.start(ctx, r.profile) })
+	if err := starts.Wait(); err != nil {
+		return err
+	}
+	return os.WriteFile(r.fleet.config, roleConfig(r.db.forRoles, r.kafka.forRoles), 0o600)
+}
+
+func (r *run) play(ctx context.Context) error {
+	for _, role := range roles() {
+		if err := r.fleet.startAll(ctx, role); err != nil {
+			return err
+		}
+	}
+	if err := r.warmUp(ctx); err != nil {
+		return err
+	}
+	for number, faults := range plan(r.faults, r.seed, r.duration) {
+		if err := r.playRound(ctx, number, faults); err != nil {
+			return err
+		}
+	}
+	if err := r.fleet.stopAll(ctx, writer); err != nil {
+		return err
+	}
+	if err := r.drain(ctx); err != nil {
+		return err
+	}
+	return r.fleet.stopAll(ctx, roles()...)
+}
+
+func (r *run) playRound(ctx context.Context, number int, faults round) error {
+	var overlapping errgroup.Group
+	for _, queue := range faults {
+		overlapping.Go(func() error {
+			for _, f := range queue {
+				if err := r.strike(ctx, &strike{run: r, plannedFault: f, round: number}); err != nil {
+					return fmt.Errorf("%s: %w", f.name, err)
+				}
+			}
+			return nil
+		})
+	}
+	if err := overlapping.Wait(); err != nil {
+		return err
+	}
+	healed := time.Now()
+	r.heals = append(r.heals, healed)
+	return r.awaitRecovery(ctx, healed)
+}
+
+func (r *run) strike(ctx context.Context, s *strike) error {
+	hold(ctx, s.delay)
+	if s.lane == databaseLane {
+		r.fleet.starting.Lock()
+		defer r.fleet.starting.Unlock()
+	}
+	s.from = time.Now()
+	evidence, err := s.inject(ctx, s)
+	s.until = time.Now()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.strikes = append(r.strikes, s)
+	if err == nil {
+		s.evidence = evidence
+		fmt.Fprintf(r.progress, "%6.1fs  %s: %s\n", s.until.Sub(r.began).Seconds(), s.name, evidence)
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/proctest"
+)
+
+// play makes no timing verdicts, which a loaded machine would fail. Its reports stay in out/chaos.
+func play(t *testing.T, profile string, faults ...string) *report {
+	t.Helper()
+	o, err := options{seed: 1, rate: sideRate, out: filepath.Join("..", "..", "out", "chaos", "short")}.with(profile, faults...)
+	require.NoError(t, err)
+	built := programs{role: proctest.Build(t, "chaos/role"), checker: proctest.Build(t, "chaos/checker")}
+	r, err := execute(t.Context(), o, built, t.Output())
+	require.NoError(t, err)
+	t.Log("\n" + r.text())
+	return r
+}
+
+func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
+	t.Parallel()
+	for profile, faults := range map[string][]string{
+		"light":     nil,
+		"pgbouncer": {"postgres-backends-terminated", "postgres-crash", "worker-frozen-in-transaction", "forwarder-term"},
+		"full": {
+			"offsets-reset", "kafka-leader-kill", "kafka-lost-acks", "postgres-commit-reply-lost", "postgres-failover",
+			"forwarder-kill", "forwarder-stop", "consumer-frozen-in-transaction", "consumer-churn",
+		},
+	} {
+		t.Run(profile, func(t *testing.T) {
+			t.Parallel()
+			r := play(t, profile, faults...)
+			require.Empty(t, r.Failures)
+			require.GreaterOrEqual(t, r.Events, warmUpEffects)
+		})
+	}
+}
+
+func TestTheControlsAreCaught(t *testing.T) {
+	t.Parallel()
+	for profile, anomaly := range map[string]string{
+		"save-then-publish": "lost delivery",
+		"stock":             "lost effect",
+		"no-inbox":          "applied twice",
+	} {
+		t.Run(profile, func(t *testing.T) {
+			t.Parallel()
+			r := play(t, profile)
+			require.Contains(t, slices.Collect(maps.Keys(r.Anomalies)), anomaly)
+			require.Len(t, r.Failures, len(r.Anomalies), "a control must fail by its history alone")
+		})
+	}
+}
