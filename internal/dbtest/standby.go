@@ -39,6 +39,10 @@ func (s *Server) follow(ctx context.Context, primary *Server) error {
 	if err := primary.set(ctx, "wal_keep_size = '256MB'"); err != nil {
 		return err
 	}
+	// The standby inherits this. By default it sleeps for 5 s after losing its primary, even if promoted.
+	if err := primary.set(ctx, "wal_retrieve_retry_interval = '100ms'"); err != nil {
+		return err
+	}
 	err := s.sandbox.run("pg_basebackup", "--dbname", primary.URL(), "--pgdata", s.sandbox.path("data"),
 		"--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest")
 	if err != nil {
