@@ -23,30 +23,33 @@ var pom string
 
 // Jars returns the directory of Apache Kafka's jars in the user's cache, after fetching them
 // with Maven if they are not there. Any number of processes may call it at once.
-func Jars(ctx context.Context) (string, error) {
+func Jars(ctx context.Context) (string, error) { return JarsOf(ctx, "kafka", pom) }
+
+// JarsOf is Jars for the dependencies of any pom.xml.
+func JarsOf(ctx context.Context, name, pom string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "millrace", fmt.Sprintf("kafka-%.6x", sha256.Sum256([]byte(pom))))
+	dir := filepath.Join(cache, "millrace", fmt.Sprintf("%s-%.6x", name, sha256.Sum256([]byte(pom))))
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return "", err
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return "", fmt.Errorf("wait for another process to fetch Apache Kafka: %w", err)
+		return "", fmt.Errorf("wait for another process to fetch %s: %w", name, err)
 	}
 	defer lock.Close()
 	jars := filepath.Join(dir, "lib")
 	if _, err := os.Stat(jars); err == nil {
 		return jars, nil
 	}
-	fmt.Fprintln(os.Stderr, "Fetching Apache Kafka with Maven into", dir)
-	return jars, fetchJars(ctx, dir, jars)
+	fmt.Fprintln(os.Stderr, "Fetching", name, "with Maven into", dir)
+	return jars, fetchJars(ctx, pom, dir, jars)
 }
 
 // fetchJars renames last, so that an interrupted fetch is never taken for a whole one.
-func fetchJars(ctx context.Context, dir, jars string) error {
+func fetchJars(ctx context.Context, pom, dir, jars string) error {
 	partial := jars + ".partial"
 	if err := os.RemoveAll(partial); err != nil {
 		return err
@@ -57,7 +60,7 @@ func fetchJars(ctx context.Context, dir, jars string) error {
 	maven := exec.CommandContext(ctx, "mvn", "-B", "-q", copyDependencies, "-DoutputDirectory="+partial)
 	maven.Dir = dir
 	if output, err := maven.CombinedOutput(); err != nil {
-		return fmt.Errorf("fetch Apache Kafka (`./task test` installs Java and Maven): %w\n%s", err, output)
+		return fmt.Errorf("fetch jars (`./task test` installs Java and Maven): %w\n%s", err, output)
 	}
 	return os.Rename(partial, jars)
 }

@@ -93,15 +93,15 @@ func (c *conversation) fail(id int32, request *kmsg.ProduceRequest, cause *kerr.
 
 // readFrame reads one request or reply, with its size.
 func readFrame(r io.Reader) ([]byte, error) {
-	frame := make([]byte, sizeBytes)
-	if _, err := io.ReadFull(r, frame); err != nil {
+	var prefix [sizeBytes]byte
+	if _, err := io.ReadFull(r, prefix[:]); err != nil {
 		return nil, err
 	}
-	size := binary.BigEndian.Uint32(frame)
+	size := binary.BigEndian.Uint32(prefix[:])
 	if size < minFrameBytes || size > maxFrameBytes {
 		return nil, fmt.Errorf("a Kafka message cannot have %d bytes", size)
 	}
-	frame = append(frame, make([]byte, size)...)
+	frame := append(prefix[:], make([]byte, size)...)
 	_, err := io.ReadFull(r, frame[sizeBytes:])
 	return frame, err
 }
