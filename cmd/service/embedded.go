@@ -1,35 +1,42 @@
 package main
 
 import (
-	"fmt"
+	"context"
+	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/handlers/calculator"
 )
 
 const generatedNotice = "# Written at each start of the service, for `millrace COMMAND --config`. Edits are lost.\n"
 
-// startEmbedded starts the broker under dir, and configures services to use it and SQLite.
-func startEmbedded(dir string, services []*service) (*broker.Broker, error) {
-	dir, err := filepath.Abs(dir) // so that the written files work from any directory
+// startEmbedded configures services to use SQLite and the broker under --data. The broker runs
+// in the calculator's process; in any other, the one returned is nil.
+func startEmbedded(ctx context.Context, f flags, services []*service, log *slog.Logger) (kafka *broker.Broker, err error) {
+	dir, err := filepath.Abs(f.data) // so that the written files work from any directory
 	if err != nil {
-		return nil, fmt.Errorf("--data: %w", err)
+		return nil, err
 	}
-	// The broker's lock comes first: it keeps a second process from touching anything in dir.
-	kafka, err := broker.Start(broker.Options{Dir: filepath.Join(dir, "broker")})
-	if err != nil {
-		return nil, fmt.Errorf("--data: %w", err)
+	var brokers []string
+	if find(services, calculator.Name) != nil {
+		// The broker's lock comes first: it keeps a second calculator from touching anything in dir.
+		if kafka, err = startBroker(dir, len(f.only) > 0); err != nil {
+			return nil, err
+		}
+		brokers = kafka.Addrs()
+	} else if brokers, err = awaitBroker(ctx, dir, log); err != nil {
+		return nil, err
 	}
 	for _, s := range services {
-		if err := s.useEmbedded(dir, kafka.Addrs()); err != nil {
-			kafka.Close()
-			return nil, fmt.Errorf("--data: %w", err)
-		}
+		err = errors.Join(err, s.useEmbedded(dir, brokers))
 	}
-	return kafka, nil
+	return kafka, err
 }
 
 // useEmbedded runs the service from the file that it writes, so the operator's tool sees the same.
@@ -44,14 +51,26 @@ func (s *service) useEmbedded(dir string, brokers []string) error {
 	c.Forwarder.Lease = 5 * time.Second
 	c.Forwarder.Backoff.Max = 2 * time.Second
 	c.Inbox.Backoff.Max = 2 * time.Second
+	c.Runs.Lease = 5 * time.Second
+	// Each commit wakes its own forwarder, so an idle one need not look often.
+	c.Forwarder.Poll = time.Second
 
 	yaml, err := c.YAML()
 	if err != nil {
 		return err
 	}
 	s.configPath = filepath.Join(dir, s.name+".yaml")
-	if err := os.WriteFile(s.configPath, append([]byte(generatedNotice), yaml...), 0o600); err != nil {
+	if err := replaceFile(s.configPath, generatedNotice+string(yaml)); err != nil {
 		return err
 	}
 	return s.loadConfig()
+}
+
+// replaceFile goes by way of a rename, so that no other process reads half a file.
+func replaceFile(path, text string) error {
+	draft := path + "." + strconv.Itoa(os.Getpid())
+	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
 }

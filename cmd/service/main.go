@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -23,16 +24,22 @@ const (
 	exitUsage  = 2
 )
 
-const help = `Run the mortgage system, an example of Millrace. The calculator quotes loans and takes
-applications over HTTP, and risk assesses them. Each service has a database of its own.
+const help = `Run the mortgage system, an example of Millrace. Seven services take a loan from its quote to
+its payout, through a simulated registry and a simulated bank. Each has a database of its own.
 
 By default it needs nothing else: it keeps a SQLite file for each service, and an embedded
 Kafka-protocol broker, under --data. With --config it uses your PostgreSQL and Kafka.
 
+With --only, processes share the services out. The embedded broker runs with the calculator,
+the registry with identity, and the bank with payout.
+
 SIGINT or SIGTERM finishes what is in flight; a second one ends the process at once.
 Exit codes: 0 fine, 1 failed, 2 wrong usage or configuration.`
 
-type flags struct{ config, data, listen string }
+type flags struct {
+	config, data, listen string
+	only                 []string
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -69,7 +76,7 @@ func (f *flags) command() *cobra.Command {
 		Long: help,
 		Example: `  service
   service --data /tmp/mortgage --listen 127.0.0.1:0
-  service --config config/service.yaml`,
+  service --config config/service.yaml --only risk,approval`,
 		Args:          cobra.NoArgs,
 		PreRunE:       f.check,
 		SilenceErrors: true,
@@ -78,6 +85,7 @@ func (f *flags) command() *cobra.Command {
 	command.Flags().StringVarP(&f.config, "config", "c", "", "a YAML `file` that names each service's own; see config/service.yaml")
 	command.Flags().StringVar(&f.data, "data", "data", "the `directory` of the SQLite files and the embedded broker")
 	command.Flags().StringVar(&f.listen, "listen", "127.0.0.1:8080", "the HTTP `address`; port 0 takes a free one")
+	command.Flags().StringSliceVar(&f.only, "only", nil, "run only these `services`, of "+strings.Join(serviceNames(), ","))
 	return command
 }
 
@@ -89,13 +97,16 @@ func (f *flags) check(command *cobra.Command, _ []string) error {
 			return fmt.Errorf("--%s is empty", name)
 		}
 	}
+	if given("only") && len(f.only) == 0 {
+		return errors.New("--only is empty")
+	}
 	if given("config") && given("data") {
 		return errors.New("--data is for the embedded defaults, and has no use with --config")
 	}
 	if _, _, err := net.SplitHostPort(f.listen); err != nil {
 		return errors.New("--listen must be host:port, such as 127.0.0.1:8080")
 	}
-	return nil
+	return checkNames(f.only)
 }
 
 func printable(text string) string { return telemetry.Printable(text, 4000) }

@@ -12,7 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/handlers/web"
 )
 
 const (
@@ -22,40 +23,53 @@ const (
 
 // serve runs the system until ctx ends or a part of it fails.
 func serve(ctx context.Context, f flags, stdout io.Writer, log *slog.Logger) error {
-	services := allServices()
-	if f.config == "" {
-		kafka, err := startEmbedded(f.data, services)
-		if err != nil {
-			return err
-		}
+	all := allServices()
+	services := choose(all, f.only)
+	var kafka *broker.Broker
+	var err error
+	if f.config != "" {
+		err = readSettings(f.config, all, services)
+	} else if kafka, err = startEmbedded(ctx, f, services, log); err != nil {
+		err = fmt.Errorf("--data: %w", err)
+	}
+	if kafka != nil {
 		defer kafka.Close()
-	} else if err := readSettings(f.config, services); err != nil {
+	}
+	if err != nil {
 		return err
 	}
 
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
+	public, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
 	}
-	defer listener.Close()
+	defer public.Close()
+	outside, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer outside.Close()
 
-	mux := http.NewServeMux()
-	var clients []*millrace.Client
+	h := host{public: http.NewServeMux(), outside: http.NewServeMux(), outsideURL: "http://" + outside.Addr().String(), log: log}
 	for _, s := range services {
-		client, err := s.open(ctx, mux, log)
-		if err != nil {
+		if err := s.open(ctx, h); err != nil {
 			return err
 		}
-		defer client.Close()
-		clients = append(clients, client)
+		defer s.client.Close()
 	}
-	printWelcome(stdout, "http://"+listener.Addr().String(), services[0].configPath)
+	if err := registerOverview(ctx, h, services, kafka); err != nil {
+		return err
+	}
+	printWelcome(stdout, "http://"+public.Addr().String(), services[0])
 
 	group, ctx := errgroup.WithContext(ctx)
-	for _, client := range clients {
-		group.Go(func() error { return client.Run(ctx) })
+	for _, s := range services {
+		if !s.simulated() {
+			group.Go(func() error { return s.client.Run(ctx) })
+		}
 	}
-	group.Go(func() error { return serveHTTP(ctx, listener, mux, log) })
+	group.Go(func() error { return serveHTTP(ctx, public, h.public, log) })
+	group.Go(func() error { return serveHTTP(ctx, outside, h.outside, log) })
 	return group.Wait()
 }
 
@@ -63,8 +77,7 @@ func serve(ctx context.Context, f flags, stdout io.Writer, log *slog.Logger) err
 // a peer, or for the next start.
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
-		// Without this, any page that the user visits could post to a loopback address.
-		Handler:        http.NewCrossOriginProtection().Handler(withDeadline(handler)),
+		Handler:        sameOrigin(withDeadline(handler), log),
 		ReadTimeout:    requestTimeout,
 		WriteTimeout:   2 * requestTimeout,
 		IdleTimeout:    time.Minute,
@@ -86,6 +99,15 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		_ = server.Close() // its listener is closed already
 	}
 	return group.Wait()
+}
+
+// sameOrigin keeps any other page that the user visits from posting to a loopback address.
+func sameOrigin(next http.Handler, log *slog.Logger) http.Handler {
+	protection := http.NewCrossOriginProtection()
+	protection.SetDenyHandler(web.Handler(log, func(http.ResponseWriter, *http.Request) error {
+		return &web.RequestError{Status: http.StatusForbidden, Message: "requests from another origin are refused"}
+	}))
+	return protection.Handler(next)
 }
 
 // withDeadline keeps requests from piling up behind a database that does not answer.

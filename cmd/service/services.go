@@ -5,58 +5,99 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/handlers/account"
+	"github.com/millrace/millrace/internal/handlers/approval"
 	"github.com/millrace/millrace/internal/handlers/calculator"
+	"github.com/millrace/millrace/internal/handlers/documents"
+	"github.com/millrace/millrace/internal/handlers/identity"
+	"github.com/millrace/millrace/internal/handlers/page"
+	"github.com/millrace/millrace/internal/handlers/payout"
 	"github.com/millrace/millrace/internal/handlers/risk"
+	"github.com/millrace/millrace/internal/handlers/simulated/bank"
+	"github.com/millrace/millrace/internal/handlers/simulated/registry"
 )
 
-// service is one part of the system. It shares only the process and the HTTP server.
-type service struct {
-	name     string
-	keys     []config.Key // its business settings in the --config file
-	register func(context.Context, *millrace.Client, *http.ServeMux, *slog.Logger) error
-
-	configPath string // its Millrace YAML
-	config     millrace.Config
+// host is all that the services of one process share.
+type host struct {
+	public     *http.ServeMux // at --listen
+	outside    *http.ServeMux // the simulated systems' API, on a loopback port of its own
+	outsideURL string
+	log        *slog.Logger
 }
 
-// allServices is the one list of services.
+// allServices is the one list of services, and of the simulated systems that run beside them.
 func allServices() []*service {
+	rules, paying := risk.DefaultRules(), payout.DefaultSettings()
 	return []*service{
-		{name: calculator.Name, register: calculator.Register},
-		riskService(),
-	}
-}
-
-func riskService() *service {
-	rules := risk.DefaultRules()
-	return &service{
-		name: risk.Name,
-		keys: []config.Key{
+		{name: calculator.Name, register: func(ctx context.Context, c *millrace.Client, h host) error {
+			page.Register(h.public)
+			return calculator.Register(ctx, c, h.public, h.log)
+		}},
+		{name: identity.Name, register: func(_ context.Context, c *millrace.Client, h host) error {
+			return identity.Register(c, h.outsideURL)
+		}},
+		{name: risk.Name, register: func(ctx context.Context, c *millrace.Client, _ host) error {
+			return risk.Register(ctx, c, rules)
+		}, keys: []config.Key{
 			percentKey("risk.rate_percent", &rules.Rate),
 			percentKey("risk.max_loan_to_value_percent", &rules.MaxLoanToValue),
 			percentKey("risk.max_payment_to_income_percent", &rules.MaxPaymentToIncome),
-		},
-		register: func(ctx context.Context, client *millrace.Client, _ *http.ServeMux, _ *slog.Logger) error {
-			return risk.Register(ctx, client, rules)
-		},
+		}},
+		{name: approval.Name, register: func(ctx context.Context, c *millrace.Client, _ host) error {
+			return approval.Register(ctx, c)
+		}},
+		{name: account.Name, register: func(ctx context.Context, c *millrace.Client, _ host) error {
+			return account.Register(ctx, c)
+		}},
+		{name: documents.Name, register: func(ctx context.Context, c *millrace.Client, h host) error {
+			return documents.Register(ctx, c, h.public, h.log)
+		}},
+		{name: payout.Name, register: func(ctx context.Context, c *millrace.Client, h host) error {
+			return payout.Register(ctx, c, h.outsideURL, paying, h.log)
+		}, keys: []config.Key{
+			config.Duration("payout.reconcile_every", &paying.ReconcileEvery, time.Second),
+		}},
+
+		{name: registry.Name, simulatedFor: []string{identity.Name}, register: func(ctx context.Context, c *millrace.Client, h host) error {
+			return registry.Register(ctx, c, h.outside, h.log)
+		}},
+		// The calculator's page shows the bank's ledger and turns its fault switch.
+		{name: bank.Name, simulatedFor: []string{payout.Name, calculator.Name}, register: func(ctx context.Context, c *millrace.Client, h host) error {
+			return bank.Register(ctx, c, h.outside, h.public, h.log)
+		}},
 	}
 }
 
-// open returns the service's client, ready to Run.
-func (s *service) open(ctx context.Context, mux *http.ServeMux, log *slog.Logger) (*millrace.Client, error) {
-	client, err := millrace.Open(ctx, s.config, millrace.WithLogger(log))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.name, err)
+func serviceNames() (names []string) {
+	for _, s := range allServices() {
+		if !s.simulated() {
+			names = append(names, s.name)
+		}
 	}
-	if err = client.Migrate(ctx); err == nil {
-		err = s.register(ctx, client, mux, log.With("service", s.name))
+	return names
+}
+
+func checkNames(only []string) error {
+	known := serviceNames()
+	for _, name := range only {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("--only: %q is none of %s", name, strings.Join(known, ", "))
+		}
 	}
-	if err != nil {
-		_ = client.Close() // err says more
-		return nil, fmt.Errorf("%s: %w", s.name, err)
-	}
-	return client, nil
+	return nil
+}
+
+// choose returns the named services with their simulated systems. No names is all.
+func choose(all []*service, only []string) []*service {
+	return slices.DeleteFunc(slices.Clone(all), func(s *service) bool {
+		return len(only) > 0 && !slices.ContainsFunc(only, func(name string) bool {
+			return name == s.name || slices.Contains(s.simulatedFor, name)
+		})
+	})
 }

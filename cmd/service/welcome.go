@@ -4,25 +4,33 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/millrace/millrace/internal/handlers/calculator"
 )
 
 const welcome = `The mortgage system is listening on %[1]s
 
-Get a quote:
+%[3]sLook at a service's outbox and inbox, at %[1]s/console/%[4]s/ or with:
+  go run ./cmd/millrace status --config %[2]s
+
+Ctrl-C stops it.
+`
+
+const calculatorTour = `Open that in a browser, or get a quote:
   curl '%[1]s/api/quote?amount=3000000&rate=5&years=30'
 Apply for a loan:
   curl %[1]s/api/applications -H 'Content-Type: application/json' \
     -d '{"applicant":"Test Applicant","amount":"3000000","property_value":"4500000","monthly_income":"90000","years":30}'
 Follow it, with the id from that answer:
   curl %[1]s/api/applications/ID
-Look at a service's outbox and inbox:
-  go run ./cmd/millrace status --config %[2]s
-
-Ctrl-C stops it.
 `
 
-func printWelcome(w io.Writer, url, configPath string) {
-	fmt.Fprintf(w, welcome, url, shellQuote(printable(configPath)))
+func printWelcome(w io.Writer, url string, first *service) {
+	var tour string
+	if first.name == calculator.Name {
+		tour = fmt.Sprintf(calculatorTour, url)
+	}
+	fmt.Fprintf(w, welcome, url, shellQuote(printable(first.configPath)), tour, first.name)
 }
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

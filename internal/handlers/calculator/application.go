@@ -17,44 +17,43 @@ type application struct {
 }
 
 type entry struct {
-	Type string          `json:"type"`
-	At   string          `json:"at"`
-	Data json.RawMessage `json:"data"`
+	Type    string          `json:"type"`
+	At      string          `json:"at"`
+	Service string          `json:"service"`
+	Data    json.RawMessage `json:"data"`
 }
 
 func (s service) getApplication(w http.ResponseWriter, r *http.Request) error {
-	notFound := &web.RequestError{Status: http.StatusNotFound, Field: "id", Message: "id names no application"}
+	notFound := web.NotFound("id", "application")
 	id, err := uuid.Parse(r.PathValue("id"))
 	if err != nil {
 		return notFound
 	}
-	found, err := s.readApplication(r.Context(), id.String())
+	timeline, err := s.readTimeline(r.Context(), id.String())
 	if err != nil {
 		return err
 	}
-	if len(found.Timeline) == 0 {
+	if len(timeline) == 0 {
 		return notFound
 	}
-	return web.Answer(w, http.StatusOK, found)
+	sortByCause(timeline)
+	return web.Answer(w, http.StatusOK, application{ID: id.String(), Status: statusOf(timeline), Timeline: timeline})
 }
 
-// readApplication is one statement, so that the status and the timeline agree.
-func (s service) readApplication(ctx context.Context, id string) (application, error) {
-	rows, err := s.client.DB().QueryContext(ctx, `
-		SELECT a.status, t.type, t.at, t.data
-		FROM applications a JOIN timeline t ON t.application_id = a.id
-		WHERE a.id = $1 ORDER BY t.step`, id)
+func (s service) readTimeline(ctx context.Context, id string) ([]entry, error) {
+	rows, err := s.client.DB().QueryContext(ctx,
+		`SELECT type, at, service, data FROM timeline WHERE application_id = $1 ORDER BY step`, id)
 	if err != nil {
-		return application{}, err
+		return nil, err
 	}
 	defer rows.Close()
-	found := application{ID: id}
+	var timeline []entry
 	for rows.Next() {
 		var e entry
-		if err := rows.Scan(&found.Status, &e.Type, &e.At, (*[]byte)(&e.Data)); err != nil {
-			return application{}, err
+		if err := rows.Scan(&e.Type, &e.At, &e.Service, (*[]byte)(&e.Data)); err != nil {
+			return nil, err
 		}
-		found.Timeline = append(found.Timeline, e)
+		timeline = append(timeline, e)
 	}
-	return found, rows.Err()
+	return timeline, rows.Err()
 }

@@ -27,10 +27,22 @@ func Register(ctx context.Context, client *millrace.Client, mux *http.ServeMux, 
 		return err
 	}
 	s := service{client}
+	repeatable := client.Idempotent(caller)
 	mux.Handle("GET /api/quote", web.Handler(log, getQuote))
-	mux.Handle("POST /api/applications", web.Handler(log, s.postApplication))
+	mux.Handle("GET /api/schedule", web.Handler(log, getSchedule))
+	mux.Handle("POST /api/applications", web.Limit(log, repeatable(web.Handler(log, s.postApplication))))
 	mux.Handle("GET /api/applications/{id}", web.Handler(log, s.getApplication))
 	return events.Consume(client, Name,
-		follow[events.RiskAssessed](statusAssessed),
+		follow[events.IdentityVerified](),
+		follow[events.IdentityRejected](),
+		follow[events.RiskAssessed](),
+		follow[events.ApplicationApproved](),
+		follow[events.ApplicationRejected](),
+		follow[events.AccountOpened](),
+		follow[events.DocumentsReady](),
+		follow[events.PayoutCompleted](),
 	)
 }
+
+// caller takes the client's word for who it is. A real service returns the authenticated user.
+func caller(r *http.Request) string { return r.Header.Get("X-Client-Id") }

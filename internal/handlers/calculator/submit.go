@@ -59,14 +59,13 @@ func (s service) postApplication(w http.ResponseWriter, r *http.Request) error {
 // submit stores the application and its event in one transaction: both exist, or neither.
 func submit(ctx context.Context, tx *millrace.Tx, a events.ApplicationSubmitted) error {
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO applications (id, applicant, amount, property_value, monthly_income, years, status)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		a.ApplicationID, a.Applicant, a.Amount.String(), a.PropertyValue.String(), a.MonthlyIncome.String(),
-		a.Years, statusSubmitted)
+		INSERT INTO applications (id, applicant, amount, property_value, monthly_income, years)
+		VALUES ($1, $2, $3, $4, $5, $6)`,
+		a.ApplicationID, a.Applicant, a.Amount.String(), a.PropertyValue.String(), a.MonthlyIncome.String(), a.Years)
 	if err != nil {
 		return fmt.Errorf("store the application: %w", err)
 	}
-	if err := record(ctx, tx, a, statusSubmitted); err != nil {
+	if err := record(ctx, tx, a); err != nil {
 		return err
 	}
 	return events.Publish(ctx, tx, a)

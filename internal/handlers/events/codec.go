@@ -16,10 +16,11 @@ type Contract interface {
 	validate() error
 }
 
-// Route says where the events of a contract go, and what they are called there.
-type Route struct{ Topic, Type string }
+// Route says who publishes the events of a contract, where to, and what they are called there.
+type Route struct{ Service, Topic, Type string }
 
-// Publish adds event to the outbox. It is sent if and only if tx commits.
+// Publish adds event to the outbox. It is sent if and only if tx commits. Each type happens once
+// to an application, so the two make its ID: published twice, it is still one event to an inbox.
 func Publish(ctx context.Context, tx *millrace.Tx, event Contract) error {
 	route := event.Route()
 	if err := validate(event); err != nil {
@@ -30,6 +31,7 @@ func Publish(ctx context.Context, tx *millrace.Tx, event Contract) error {
 		return fmt.Errorf("encode %s: %w", route.Type, err)
 	}
 	return tx.Publish(ctx, millrace.Event{
+		ID:      route.Type + ":" + event.About().ApplicationID,
 		Topic:   route.Topic,
 		Key:     event.About().ApplicationID,
 		Type:    route.Type,

@@ -4,7 +4,6 @@ package risk
 import (
 	"context"
 	"embed"
-	"fmt"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
@@ -31,15 +30,12 @@ func Register(ctx context.Context, client *millrace.Client, rules Rules) error {
 // stops a repeat that comes after the inbox has forgotten the first.
 func (s service) onSubmitted(ctx context.Context, tx *millrace.Tx, application events.ApplicationSubmitted) error {
 	verdict := s.rules.assess(application, events.Now(application.ApplicationID))
-	result, err := tx.ExecContext(ctx, `
+	stored, err := schema.Changed(tx.ExecContext(ctx, `
 		INSERT INTO assessments (application_id, acceptable, monthly_payment, rate, max_loan_to_value, max_payment_to_income)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 		verdict.ApplicationID, verdict.Acceptable, verdict.MonthlyPayment.String(),
-		s.rules.Rate.String(), s.rules.MaxLoanToValue.String(), s.rules.MaxPaymentToIncome.String())
-	if err != nil {
-		return fmt.Errorf("store the assessment: %w", err)
-	}
-	if stored, err := result.RowsAffected(); err != nil || stored == 0 {
+		s.rules.Rate.String(), s.rules.MaxLoanToValue.String(), s.rules.MaxPaymentToIncome.String()))
+	if err != nil || !stored {
 		return err
 	}
 	return events.Publish(ctx, tx, verdict)

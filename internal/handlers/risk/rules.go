@@ -33,6 +33,7 @@ func (r Rules) assess(a events.ApplicationSubmitted, fact events.Fact) events.Ri
 		reasons = append(reasons, fmt.Sprintf("the monthly payment is over %s%% of the income", r.MaxPaymentToIncome))
 	}
 	return events.RiskAssessed{
-		Fact: fact, Acceptable: len(reasons) == 0, Reasons: reasons, Rate: r.Rate, MonthlyPayment: payment,
+		Fact: fact, Acceptable: len(reasons) == 0, Reasons: reasons,
+		Terms: events.Terms{Loan: a.Loan, Rate: r.Rate, MonthlyPayment: payment},
 	}
 }

@@ -50,15 +50,11 @@ type migration struct {
 // apply uses the version's row as its lock: a second replica's insert waits for the first
 // to commit, and then inserts nothing.
 func (m migration) apply(ctx context.Context, tx *millrace.Tx) error {
-	result, err := tx.ExecContext(ctx, claimVersion, m.version, m.service)
+	claimed, err := Changed(tx.ExecContext(ctx, claimVersion, m.version, m.service))
 	if err != nil {
 		return err
 	}
-	claimed, err := result.RowsAffected()
-	if err != nil {
-		return err
-	}
-	if claimed == 0 {
+	if !claimed {
 		return m.checkOwner(ctx, tx)
 	}
 	_, err = tx.ExecContext(ctx, m.script)

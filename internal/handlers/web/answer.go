@@ -22,6 +22,11 @@ func invalid(field, rule string) *RequestError {
 	return &RequestError{Status: http.StatusBadRequest, Field: field, Message: field + " " + rule}
 }
 
+// NotFound says that the value of field names no such thing.
+func NotFound(field, thing string) error {
+	return &RequestError{Status: http.StatusNotFound, Field: field, Message: field + " names no " + thing}
+}
+
 // Handler answers fn's RequestError as it is. Any other error is logged, and the caller sees none of it.
 func Handler(log *slog.Logger, fn func(http.ResponseWriter, *http.Request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

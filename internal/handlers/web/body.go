@@ -6,14 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"unicode/utf8"
 )
 
 const maxBodyBytes = 16 << 10
 
-// Body returns the members of r's body, which must be one JSON object of at most 16 KiB.
-func Body(w http.ResponseWriter, r *http.Request) (*Input, error) {
+// Limit refuses an oversize body as Body does, before middleware in next can buffer it.
+func Limit(log *slog.Logger, next http.Handler) http.Handler {
+	return Handler(log, func(w http.ResponseWriter, r *http.Request) error {
+		body, err := readBody(w, r)
+		if err != nil {
+			return err
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(w, r)
+		return nil
+	})
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if errors.As(err, new(*http.MaxBytesError)) {
 		problem := invalid("body", fmt.Sprintf("must be at most %d bytes", maxBodyBytes))
@@ -21,6 +34,15 @@ func Body(w http.ResponseWriter, r *http.Request) (*Input, error) {
 		return nil, problem
 	} else if err != nil {
 		return nil, invalid("body", "did not arrive whole")
+	}
+	return body, nil
+}
+
+// Body returns the members of r's body, which must be one JSON object of at most 16 KiB.
+func Body(w http.ResponseWriter, r *http.Request) (*Input, error) {
+	body, err := readBody(w, r)
+	if err != nil {
+		return nil, err
 	}
 	if !utf8.Valid(body) {
 		return nil, invalid("body", "must be UTF-8")
@@ -63,6 +85,8 @@ func (v *value) UnmarshalJSON(raw []byte) error {
 		return json.Unmarshal(raw, &v.text)
 	case first == '-', '0' <= first && first <= '9':
 		*v = value{string(raw), kindNumber}
+	case first == 't', first == 'f':
+		*v = value{string(raw), kindBool}
 	default:
 		v.kind = kindOther
 	}

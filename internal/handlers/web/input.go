@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,6 +27,7 @@ type kind int
 const (
 	kindText kind = iota
 	kindNumber
+	kindBool
 	kindOther
 )
 
@@ -63,6 +65,15 @@ func Text[T any](in *Input, name string, parse func(string) (T, error)) T {
 // never by way of a float.
 func Number[T any](in *Input, name string, parse func(string) (T, error)) T {
 	return field(in, name, parse, "must be a number, or one in a string", kindText, kindNumber)
+}
+
+// Bool reads an optional true or false, and returns absent if the field is not there.
+func Bool(in *Input, name string, absent bool) bool {
+	if _, given := in.unread[name]; !given {
+		in.expected = append(in.expected, name)
+		return absent
+	}
+	return field(in, name, strconv.ParseBool, "must be true or false", kindBool)
 }
 
 func field[T any](in *Input, name string, parse func(string) (T, error), rule string, kinds ...kind) (parsed T) {
