@@ -9,7 +9,6 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/broker"
-	"github.com/millrace/millrace/internal/kafkatest"
 )
 
 const partitions = 12
@@ -22,11 +21,13 @@ type brokerSpec struct {
 
 // kafkaBroker is a throwaway cluster of one node.
 type kafkaBroker struct {
+	apache bool
 	addrs  []string
 	about  string
 	client sarama.Client
 	admin  sarama.ClusterAdmin
 	stop   func() error
+	topics int // named so far
 }
 
 func startBroker(ctx context.Context, spec brokerSpec) (*kafkaBroker, error) {
@@ -48,11 +49,7 @@ func startBroker(ctx context.Context, spec brokerSpec) (*kafkaBroker, error) {
 
 func (s brokerSpec) start(ctx context.Context) (*kafkaBroker, error) {
 	if s.apache {
-		cluster, err := kafkatest.StartCluster(ctx, kafkatest.ClusterOptions{})
-		if err != nil {
-			return nil, err
-		}
-		return &kafkaBroker{addrs: cluster.Addrs(), about: "Apache Kafka", stop: cluster.Close}, nil
+		return startApache(ctx)
 	}
 	fake, err := broker.Start(broker.Options{})
 	if err != nil {
@@ -64,6 +61,11 @@ func (s brokerSpec) start(ctx context.Context) (*kafkaBroker, error) {
 		return nil
 	}
 	return &kafkaBroker{addrs: fake.Addrs(), about: fmt.Sprintf("kfake in memory with a delay of %s", s.delay), stop: stop}, nil
+}
+
+func (k *kafkaBroker) newTopicName() string {
+	k.topics++
+	return fmt.Sprintf("events-%03d", k.topics)
 }
 
 func (k *kafkaBroker) Close() error { return errors.Join(k.client.Close(), k.stop()) }

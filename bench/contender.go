@@ -16,7 +16,12 @@ type contender struct {
 	// load creates the contender's tables, and commits the events for the trial's topic.
 	load func(context.Context, *trial, events) error
 	// command returns the command line of one forwarder, which must exit with 0 on SIGTERM.
+	// It is nil where the writer forwards.
 	command func(t *trial, instance int) ([]string, error)
+	// start, if set, stands in for command: the forwarder has been alive since load.
+	start func(context.Context, *trial) (running, error)
+	// writer returns the way to commit business transactions, once load has made the tables.
+	writer func(context.Context, *trial) (writer, error)
 }
 
 func playRole(ctx context.Context, role string, args []string) error {
@@ -25,6 +30,8 @@ func playRole(ctx context.Context, role string, args []string) error {
 		return meter(ctx, args)
 	case role == "profile" && len(args) == 2:
 		return forwardProfiled(ctx, args[0], args[1])
+	case role == "idle" && len(args) > 3:
+		return stayIdle(ctx, args[0], args[1], args[2], args[3:])
 	case role == "stock" && len(args) > 1:
 		return forwardStock(ctx, args[0], args[1:])
 	case role == "ceiling" && len(args) > 2:

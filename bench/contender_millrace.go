@@ -15,7 +15,52 @@ const millraceName = "millrace"
 
 // millraceForward is `millrace forward` at its default settings.
 func millraceForward() contender {
-	return contender{name: millraceName, load: loadMillrace, command: millraceCommand}
+	return contender{name: millraceName, load: loadMillrace, command: millraceCommand, writer: millraceWriter}
+}
+
+// millraceEmbedded forwards from the process that commits.
+func millraceEmbedded() contender {
+	return contender{name: millraceName, load: loadMillrace, writer: func(ctx context.Context, t *trial) (writer, error) {
+		client, err := millrace.Open(ctx, millraceConfig(t.url, t.kafka.addrs))
+		if err != nil {
+			return nil, err
+		}
+		t.onClose(client.Close)
+		t.background(ctx, client.Run)
+		return commandWriter(client, t.topic), nil
+	}}
+}
+
+// millraceWriter leaves forwarding to another process.
+func millraceWriter(ctx context.Context, t *trial) (writer, error) {
+	client, err := openMillrace(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	t.onClose(client.Close)
+	return commandWriter(client, t.topic), nil
+}
+
+func commandWriter(client *millrace.Client, topic string) writer {
+	return func(ctx context.Context, e event, beforeCommit func()) error {
+		return client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+			defer beforeCommit()
+			if _, err := tx.ExecContext(ctx, changeAccount, e.key); err != nil {
+				return err
+			}
+			return tx.Publish(ctx, e.forMillrace(topic))
+		})
+	}
+}
+
+func (e event) forMillrace(topic string) millrace.Event {
+	return millrace.Event{ID: e.id, Topic: topic, Key: e.key, Type: eventType, Payload: e.payload}
+}
+
+func millraceConfig(url string, brokers []string) millrace.Config {
+	cfg := millrace.DefaultConfig()
+	cfg.Service, cfg.Database.URL, cfg.Kafka.Brokers = "bench", url, brokers
+	return cfg
 }
 
 func loadMillrace(ctx context.Context, t *trial, series events) error {
@@ -28,8 +73,7 @@ func loadMillrace(ctx context.Context, t *trial, series events) error {
 }
 
 func openMillrace(ctx context.Context, t *trial) (*millrace.Client, error) {
-	cfg := millrace.DefaultConfig()
-	cfg.Service, cfg.Database.URL = "bench", t.url
+	cfg := millraceConfig(t.url, t.kafka.addrs)
 	cfg.Forwarder.Enabled = false // forwarders are processes of their own
 	client, err := millrace.Open(ctx, cfg)
 	if err != nil {
@@ -45,7 +89,7 @@ func publish(ctx context.Context, client *millrace.Client, topic string, series 
 	for batch := range series.batches() {
 		converted := make([]millrace.Event, len(batch))
 		for i, e := range batch {
-			converted[i] = millrace.Event{ID: e.id, Topic: topic, Key: e.key, Type: eventType, Payload: e.payload}
+			converted[i] = e.forMillrace(topic)
 		}
 		err := client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error { return tx.Publish(ctx, converted...) })
 		if err != nil {

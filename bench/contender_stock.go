@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	stockName   = "stock"
 	stockOutbox = "outbox"
 	stockKey    = "partitionkey"
 	stockBatch  = 1000
@@ -22,7 +23,7 @@ const (
 
 // stock is Watermill's forwarder on watermill-sql's default PostgreSQL schema, tuned.
 func stock() contender {
-	return contender{name: "stock", load: loadStock, command: func(t *trial, _ int) ([]string, error) {
+	return contender{name: stockName, load: loadStock, writer: stockWriter, command: func(t *trial, _ int) ([]string, error) {
 		return append(t.programs.role("stock", t.url), t.kafka.addrs...), nil
 	}}
 }
@@ -48,23 +49,41 @@ func loadStock(_ context.Context, t *trial, series events) error {
 	if err := errors.Join(subscriber.SubscribeInitialize(stockOutbox), subscriber.Close()); err != nil {
 		return err
 	}
-	table, err := watermillsql.NewPublisher(db, watermillsql.PublisherConfig{SchemaAdapter: watermillsql.DefaultPostgreSQLSchema{}}, nil)
-	if err != nil {
-		return err
-	}
-	outbox := forwarder.NewPublisher(table, forwarder.PublisherConfig{ForwarderTopic: stockOutbox})
-	defer outbox.Close()
 	for batch := range series.batches() {
-		messages := make([]*message.Message, len(batch))
-		for i, e := range batch {
-			messages[i] = message.NewMessage(e.id, e.payload)
-			messages[i].Metadata = message.Metadata{stockKey: e.key, "type": eventType}
-		}
-		if err := outbox.Publish(t.topic, messages...); err != nil {
+		if err := publishStock(db, t.topic, batch...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func publishStock(to watermillsql.ContextExecutor, topic string, batch ...event) error {
+	table, err := watermillsql.NewPublisher(to, watermillsql.PublisherConfig{SchemaAdapter: watermillsql.DefaultPostgreSQLSchema{}}, nil)
+	if err != nil {
+		return err
+	}
+	messages := make([]*message.Message, len(batch))
+	for i, e := range batch {
+		messages[i] = message.NewMessage(e.id, e.payload)
+		messages[i].Metadata = message.Metadata{stockKey: e.key, "type": eventType}
+	}
+	return forwarder.NewPublisher(table, forwarder.PublisherConfig{ForwarderTopic: stockOutbox}).Publish(topic, messages...)
+}
+
+func stockWriter(_ context.Context, t *trial) (writer, error) {
+	db, err := t.openPool()
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, e event, beforeCommit func()) error {
+		return transact(ctx, db, func(tx *sql.Tx) error {
+			defer beforeCommit()
+			if _, err := tx.ExecContext(ctx, changeAccount, e.key); err != nil {
+				return err
+			}
+			return publishStock(tx, t.topic, e)
+		})
+	}, nil
 }
 
 func forwardStock(ctx context.Context, url string, brokers []string) error {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"time"
 )
 
@@ -13,9 +12,10 @@ type drain struct {
 	extraForwarders int
 	// The rest suit Millrace only.
 	sqlite   bool
-	retained int // sent rows in the table
-	refused  int // aggregates whose first event the broker refuses
-	waiting  int // rows behind those
+	copied   bool // the database is loaded once, and copied for each round
+	retained int  // sent rows in the table
+	refused  int  // aggregates whose first event the broker refuses
+	waiting  int  // rows behind those
 }
 
 func (d drain) by(c contender) entry {
@@ -23,17 +23,22 @@ func (d drain) by(c contender) entry {
 	return entry{name: c.name, about: d.about(), measure: measure}
 }
 
-func (d drain) byAll() []entry {
-	return []entry{d.by(millraceForward()), d.by(stock()), d.by(ceiling())}
+// byAll gives stock one in so many of the events.
+func (d drain) byAll(stockShare int) []entry {
+	fewer := d
+	fewer.events.count = max(1, d.events.count/stockShare)
+	fewer.events.aggregates = min(d.events.aggregates, max(1, fewer.events.count/2))
+	return []entry{d.by(millraceForward()), fewer.by(stock()), d.by(ceiling())}
 }
 
 // besideUsual compares Millrace with itself, in the same rounds.
 func (d drain) besideUsual(usual drain) []entry {
+	usual.copied = d.copied
 	return []entry{d.by(millraceForward()), usual.by(millraceForward()).named("usual")}
 }
 
 func (d drain) about() string {
-	text := fmt.Sprintf("%d events of %d B, %d aggregates", d.events.count, d.events.bytes, d.events.aggregates)
+	text := d.events.String()
 	if d.extraForwarders > 0 {
 		text += fmt.Sprintf(", %d forwarders", 1+d.extraForwarders)
 	}
@@ -53,7 +58,12 @@ func (d drain) measure(ctx context.Context, t *trial, c contender) (sample, erro
 	if err := d.prepare(ctx, t, c); err != nil {
 		return sample{}, fmt.Errorf("prepare: %w", err)
 	}
-	forwarders, err := launch(t, c, 1+d.extraForwarders)
+	return d.forward(ctx, t, c)
+}
+
+// forward times and checks the sending of what the outbox holds.
+func (d drain) forward(ctx context.Context, t *trial, c contender) (sample, error) {
+	forwarders, err := launch(ctx, t, c, 1+d.extraForwarders)
 	if err != nil {
 		return sample{}, err
 	}
@@ -70,12 +80,23 @@ func (d drain) measure(ctx context.Context, t *trial, c contender) (sample, erro
 }
 
 func (d drain) prepare(ctx context.Context, t *trial, c contender) error {
-	if err := t.createDatabase(ctx, d.sqlite); err != nil {
+	fill := func() error { return d.fill(ctx, t, c) }
+	var err error
+	if d.copied {
+		err = t.copyDatabase(ctx, fmt.Sprint(d.events, d.retained), fill)
+	} else if err = t.createDatabase(ctx, d.sqlite); err == nil {
+		err = fill()
+	}
+	if err != nil {
 		return err
 	}
 	if err := t.createTopic(ctx, t.topic, nil); err != nil {
 		return err
 	}
+	return t.settle(ctx)
+}
+
+func (d drain) fill(ctx context.Context, t *trial, c contender) error {
 	if d.retained > 0 {
 		if err := d.retainSentRows(ctx, t); err != nil {
 			return err
@@ -86,13 +107,7 @@ func (d drain) prepare(ctx context.Context, t *trial, c contender) error {
 			return err
 		}
 	}
-	if err := c.load(ctx, t, d.events); err != nil {
-		return err
-	}
-	// Loading must not be paid for on the clock: neither its garbage, which shares a heap
-	// with kfake, nor its dirty pages.
-	runtime.GC()
-	return t.postgres.checkpoint(ctx)
+	return c.load(ctx, t, d.events)
 }
 
 func (d drain) verify(ctx context.Context, t *trial) error {

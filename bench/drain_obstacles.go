@@ -2,21 +2,29 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/millrace/millrace"
 )
 
 const (
 	refusingTopicBytes = 64_000
-	sentRowsPerInsert  = 10_000
 
-	insertSentRows = `
-WITH RECURSIVE numbers (n) AS (SELECT CAST($1 AS bigint) UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < $2)
+	insertFirstSentRows = `
 INSERT INTO millrace_outbox (topic, aggregate_key, type, payload, sent_at)
-SELECT $3, CAST($4 AS text) || (n % $5), $6, $7, $8 FROM numbers`
+SELECT $1, $2::text || n, $3, $4, now() FROM generate_series(0, $5::int - 1) n`
+	// This does the trigger's work for all rows at once. The lateral join interleaves the aggregates.
+	repeatSentRows = `
+SET LOCAL session_replication_role = replica;
+WITH firsts AS MATERIALIZED (SELECT * FROM millrace_outbox)
+INSERT INTO millrace_outbox (seq, lane, position, created_at, sent_at, id, size, topic, aggregate_key, type, headers, payload)
+SELECT nextval('millrace_outbox_seq'), lane, turn, clock_timestamp(), clock_timestamp(), gen_random_uuid(),
+	size, topic, aggregate_key, type, headers, payload
+FROM generate_series(2, %[1]d) turn, LATERAL (SELECT * FROM firsts WHERE turn > 0 OFFSET 0) each_aggregate;
+UPDATE millrace_aggregates SET position = %[1]d`
+
 	countFailedRows = `SELECT count(*) FROM millrace_outbox WHERE attempts > 0`
 )
 
@@ -27,16 +35,21 @@ func (d drain) retainSentRows(ctx context.Context, t *trial) error {
 		return err
 	}
 	defer client.Close()
-	payload := d.events.at(0).payload
-	for first := 0; first < d.retained; first += sentRowsPerInsert {
-		now := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
-		_, err := client.DB().ExecContext(ctx, insertSentRows,
-			first, min(first+sentRowsPerInsert, d.retained), t.topic, keyPrefix, d.events.aggregates, eventType, payload, now)
-		if err != nil {
-			return fmt.Errorf("insert sent rows: %w", err)
+	aggregates := d.events.aggregates
+	turns := max(1, d.retained/aggregates)
+	err = transact(ctx, client.DB(), func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, insertFirstSentRows, t.topic, keyPrefix, eventType, d.events.at(0).payload, aggregates); err != nil {
+			return err
 		}
+		_, err := tx.ExecContext(ctx, fmt.Sprintf(repeatSentRows, turns))
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("insert sent rows: %w", err)
 	}
-	return nil
+	// Autovacuum would have been over so long a history.
+	_, err = client.DB().ExecContext(ctx, "VACUUM ANALYZE")
+	return err
 }
 
 // blockAggregates publishes events that are too large for their topic, with rows behind them,
@@ -62,7 +75,7 @@ func (d drain) blockAggregates(ctx context.Context, t *trial, c contender) error
 }
 
 func forwardUntilRefused(ctx context.Context, t *trial, c contender, client *millrace.Client, heads int) error {
-	forwarder, err := launch(t, c, 1)
+	forwarder, err := launch(ctx, t, c, 1)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,10 @@ type event struct {
 // gets the same ones and checking needs no copy. The aggregates take turns.
 type events struct{ count, aggregates, bytes int }
 
+func (e events) String() string {
+	return fmt.Sprintf("%d events of %d B, %d aggregates", e.count, e.bytes, e.aggregates)
+}
+
 func (e events) at(number int) event {
 	var seed [32]byte
 	binary.BigEndian.PutUint64(seed[:], uint64(number))

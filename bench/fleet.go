@@ -11,11 +11,23 @@ import (
 	"github.com/millrace/millrace/internal/proctest"
 )
 
+// running is a contender at work.
+type running interface {
+	await(ctx context.Context, goal int, progress func() (int, error)) error
+	stop(ctx context.Context) (consumption, error)
+}
+
 // A fleet is a contender's running forwarders, each under a meter.
 type fleet []*proctest.Process
 
-func launch(t *trial, c contender, count int) (fleet, error) {
+func launch(ctx context.Context, t *trial, c contender, count int) (running, error) {
+	if c.start != nil {
+		return c.start(ctx, t)
+	}
 	var f fleet
+	if c.command == nil {
+		return f, nil
+	}
 	for instance := range count {
 		command, err := c.command(t, instance)
 		if err != nil {
@@ -47,7 +59,7 @@ func (f fleet) await(ctx context.Context, goal int, progress func() (int, error)
 		}
 		return progress()
 	})
-	if errors.Is(err, errStuck) {
+	if errors.Is(err, errStuck) && len(f) > 0 {
 		return fmt.Errorf("%w:\n%s", err, f[0].Output())
 	}
 	return err

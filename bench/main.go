@@ -29,6 +29,9 @@ func run(args []string) int {
 	if err != nil {
 		return exitCode(err, exitUsage)
 	}
+	if opts.chartFile != "" {
+		return exitCode(drawChart(opts.chartFile, opts.resultFiles), exitFailed)
+	}
 	return exitCode(runWorkloads(ctx, opts, os.Stdout, os.Stderr), exitFailed)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -10,20 +11,25 @@ import (
 const (
 	maxScale = 100
 	usage    = `Usage: ./task bench -- [flags] [workload... | all]
+       ./task bench -- -chart FILE.svg RESULTS.json...
 
 With no workload, it runs "drain". Contenders take turns on the same servers and events, each
 as a process of its own, with a new database and topic. The clock runs from the start of the
 process until the broker holds the last event. A lost, changed, repeated or reordered event
-fails the run; a missed target is only reported. "runs" says under its table how it is timed.
+fails the run; a missed target is only reported. Workloads that are not drains say under their
+tables how they are timed. Those on Apache Kafka share one broker if they follow each other.
 `
 )
 
 type options struct {
-	workloads  []workload
-	rounds     int
-	scale      float64
-	only       string
-	profileDir string
+	workloads   []workload
+	rounds      int
+	scale       float64
+	only        string
+	profileDir  string
+	jsonFile    string
+	chartFile   string
+	resultFiles []string // for the chart
 }
 
 func parseOptions(args []string, help io.Writer) (options, error) {
@@ -34,6 +40,8 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.Float64Var(&opts.scale, "scale", 1, "multiply the numbers of events and runs by this")
 	flags.StringVar(&opts.only, "only", "", "measure only the contender with this `name`")
 	flags.StringVar(&opts.profileDir, "cpuprofile", "", "write CPU profiles of Millrace's last round to this `directory`")
+	flags.StringVar(&opts.jsonFile, "json", "", "write the results to this `file` too, after each workload")
+	flags.StringVar(&opts.chartFile, "chart", "", "measure nothing, and draw the drains in the results given to this SVG `file`")
 	flags.Usage = func() {
 		fmt.Fprint(help, usage, "\n")
 		for _, w := range workloads(1) {
@@ -44,6 +52,12 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	}
 	if err := flags.Parse(args); err != nil {
 		return opts, err
+	}
+	if opts.chartFile != "" {
+		if opts.resultFiles = flags.Args(); len(opts.resultFiles) == 0 {
+			return opts, errors.New("-chart needs one or more files that -json wrote")
+		}
+		return opts, nil
 	}
 	if opts.rounds < 1 {
 		return opts, fmt.Errorf("-rounds is %d: it must be 1 or more", opts.rounds)

@@ -13,6 +13,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"-rounds 0":          "-rounds is 0",
 		"-scale 0":           "-scale is 0",
 		"-scale NaN":         "-scale is NaN",
+		"-chart a.svg":       "-chart needs one or more files",
 		"drian":              `no workload is named "drian"`,
 		"-only stock sqlite": `workload "sqlite" has no contender named "stock"`,
 	} {

@@ -15,13 +15,18 @@ import (
 
 // postgres is a throwaway server whose commits are durable.
 type postgres struct {
-	server *dbtest.Server
-	admin  *sql.DB
-	about  string
+	server    *dbtest.Server
+	admin     *sql.DB
+	about     string
+	templates map[string]template
 }
 
-func startPostgres(ctx context.Context) (*postgres, error) {
-	server, err := dbtest.Start(dbtest.Options{Durable: true})
+func startPostgres(ctx context.Context, logical bool) (*postgres, error) {
+	walLevel := "replica"
+	if logical {
+		walLevel = "logical"
+	}
+	server, err := dbtest.Start(dbtest.Options{Durable: true, Settings: map[string]string{"wal_level": walLevel}})
 	if err != nil {
 		return nil, err
 	}
@@ -29,10 +34,11 @@ func startPostgres(ctx context.Context) (*postgres, error) {
 	if err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
-	p := &postgres{server: server, admin: admin}
+	p := &postgres{server: server, admin: admin, templates: map[string]template{}}
 	if p.about, err = describeDurable(ctx, admin); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
+	p.about += ", wal_level " + walLevel
 	return p, nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"text/tabwriter"
 )
 
+const drainRate = "events/s"
+
 // A layout is what a workload's table shows. The zero value is a drain's.
 type layout struct {
 	figures []figure
@@ -24,13 +26,19 @@ type figure struct {
 func drainLayout() layout {
 	return layout{
 		figures: []figure{
-			{heading: "events/s", of: sample.rate, compared: true},
-			{heading: "peak MB", of: sample.megabytes},
+			rateFigure(drainRate),
+			memoryFigure(),
 			{heading: "CPU µs/event", of: sample.microsPerEvent},
 		},
 		note: "Memory and CPU are the forwarder's, without the servers'.\nEvery event arrived once, unchanged and in order.",
 	}
 }
+
+func rateFigure(heading string) figure {
+	return figure{heading: heading, of: sample.rate, compared: true}
+}
+
+func memoryFigure() figure { return figure{heading: "peak MB", of: sample.megabytes} }
 
 // delayFigure is a percentile of each round's delays.
 func delayFigure(percent int) figure {
@@ -40,11 +48,19 @@ func delayFigure(percent int) figure {
 	}
 }
 
-func (w workload) report(out io.Writer, results map[string]samples) error {
+func (w workload) shown() layout {
 	shown := w.layout
 	if shown.figures == nil {
 		shown = drainLayout()
 	}
+	if w.remark != "" {
+		shown.note += "\n" + w.remark
+	}
+	return shown
+}
+
+func (w workload) report(out io.Writer, results map[string]samples) error {
+	shown := w.shown()
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	headings := []string{"\ncontender"}
 	for _, f := range shown.figures {
@@ -74,13 +90,13 @@ func (f figure) headings() []string {
 
 func (f figure) cells(name string, results map[string]samples) []string {
 	own := results[name].spread(f.of)
-	cell := fmt.Sprintf("%.*f (%.*f-%.*f)", f.decimals, own.median, f.decimals, own.low, f.decimals, own.high)
+	cell := fmt.Sprintf("%.*f (%.*f-%.*f)", f.decimals, own.Median, f.decimals, own.Low, f.decimals, own.High)
 	switch ours := results[millraceName]; {
 	case !f.compared:
 		return []string{cell}
 	case ours == nil || name == millraceName:
 		return []string{cell, "-"}
 	default:
-		return []string{cell, fmt.Sprintf("%.2f", ours.spread(f.of).median/own.median)}
+		return []string{cell, fmt.Sprintf("%.2f", ours.spread(f.of).Median/own.Median)}
 	}
 }

@@ -21,7 +21,7 @@ type runQueue struct{ size, probes int }
 
 func runsLayout() layout {
 	return layout{
-		figures: []figure{{heading: "runs/s", of: sample.rate, compared: true}, delayFigure(50), delayFigure(99)},
+		figures: []figure{rateFigure("runs/s"), delayFigure(50), delayFigure(99)},
 		note: "The rate is from the worker's start until the last outcome is stored.\n" +
 			"A delay is from before another client's Command until the run starts, while a queue of that size is due later.\n" +
 			"The worker is in the benchmark's process. Every run started once and succeeded.",
@@ -48,12 +48,9 @@ func (q runQueue) measure(ctx context.Context, t *trial) (sample, error) {
 		return sample{}, err
 	}
 	s := sample{events: q.size}
-	err = t.profiled(func() error {
-		began := time.Now()
-		worker.start(ctx, t)
-		err := worker.awaitSucceeded(ctx, q.size)
-		s.elapsed = time.Since(began)
-		return err
+	s.elapsed, err = t.timed(func() error {
+		t.background(ctx, worker.client.Run)
+		return worker.awaitSucceeded(ctx, q.size)
 	})
 	if err == nil {
 		s.delays, err = q.probe(ctx, t, producer, worker)

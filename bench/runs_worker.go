@@ -41,16 +41,6 @@ func (w *runWorker) work(_ context.Context, number int) error {
 	return nil
 }
 
-func (w *runWorker) start(ctx context.Context, t *trial) {
-	ctx, stop := context.WithCancel(ctx)
-	ended := make(chan error, 1)
-	go func() { ended <- w.client.Run(ctx) }()
-	t.onClose(func() error {
-		stop()
-		return <-ended
-	})
-}
-
 func (w *runWorker) startOf(number int) time.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()

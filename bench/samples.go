@@ -7,14 +7,16 @@ import (
 
 // A sample is one contender's result in one round.
 type sample struct {
-	events       int
-	elapsed, cpu time.Duration
-	peakBytes    int64
-	delays       []time.Duration
+	events        int
+	elapsed, cpu  time.Duration
+	peakBytes     int64
+	delays        []time.Duration
+	backlogGrowth int // in events that were committed and had not arrived
 }
 
 func (s sample) rate() float64           { return float64(s.events) / s.elapsed.Seconds() }
 func (s sample) microsPerEvent() float64 { return s.cpu.Seconds() * 1e6 / float64(s.events) }
+func (s sample) growth() float64         { return float64(s.backlogGrowth) }
 func (s sample) megabytes() float64      { return float64(s.peakBytes) / 1e6 }
 
 // delayPercentile is the shortest delay that so many in a hundred do not exceed.
@@ -25,7 +27,11 @@ func (s sample) delayPercentile(percent int) time.Duration {
 
 type samples []sample
 
-type spread struct{ low, median, high float64 }
+type spread struct {
+	Low    float64 `json:"low"`
+	Median float64 `json:"median"`
+	High   float64 `json:"high"`
+}
 
 func (all samples) spread(figure func(sample) float64) spread {
 	values := make([]float64, len(all))
@@ -34,10 +40,5 @@ func (all samples) spread(figure func(sample) float64) spread {
 	}
 	slices.Sort(values)
 	last := len(values) - 1
-	return spread{low: values[0], median: (values[last/2] + values[(last+1)/2]) / 2, high: values[last]}
-}
-
-// timesAsFastAs is the ratio of the median rates.
-func (all samples) timesAsFastAs(peer samples) float64 {
-	return all.spread(sample.rate).median / peer.spread(sample.rate).median
+	return spread{Low: values[0], Median: (values[last/2] + values[(last+1)/2]) / 2, High: values[last]}
 }

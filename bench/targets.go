@@ -1,31 +1,70 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // A target judges Millrace's results, given those of all entries by name.
 type target func(results map[string]samples) string
 
-func rateAtLeast(times float64, peer string) target {
+// ratio judges one entry's median over another's.
+func ratio(goal, name, peer string, of func(sample) float64, met func(ratio float64) bool) target {
 	return func(results map[string]samples) string {
-		goal := fmt.Sprintf("%g times the rate of %s or more", times, peer)
-		if results[millraceName] == nil || results[peer] == nil {
+		if results[name] == nil || results[peer] == nil {
 			return goal + ": not measured"
 		}
-		ratio := results[millraceName].timesAsFastAs(results[peer])
-		return fmt.Sprintf("%s: %s (%.2f)", goal, verdict(ratio >= times), ratio)
+		times := results[name].spread(of).Median / results[peer].spread(of).Median
+		return fmt.Sprintf("%s: %s (%.2f)", goal, verdict(met(times)), times)
 	}
 }
 
-// memoryUnder is a bound, so the worst round counts.
-func memoryUnder(megabytes float64) target {
+func rateAtLeast(times float64, peer string) target {
+	goal := fmt.Sprintf("%g times the rate of %s or more", times, peer)
+	return ratio(goal, millraceName, peer, sample.rate, func(r float64) bool { return r >= times })
+}
+
+func fasterThan(peer string) target {
+	return ratio("ahead of "+peer, millraceName, peer, sample.rate, func(r float64) bool { return r > 1 })
+}
+
+func memoryAtMost(times float64, peer string) target {
+	goal := fmt.Sprintf("%g times the memory of %s or less", times, peer)
+	return ratio(goal, millraceName, peer, sample.megabytes, func(r float64) bool { return r <= times })
+}
+
+func p99Below(name, peer string) target {
+	goal := fmt.Sprintf("p99 of %s below that of %s", name, peer)
+	return ratio(goal, name, peer, delayFigure(99).of, func(r float64) bool { return r < 1 })
+}
+
+func p99Within(times float64, peer string) target {
+	goal := fmt.Sprintf("p99 within %g times that of %s", times, peer)
+	return ratio(goal, millraceName, peer, delayFigure(99).of, func(r float64) bool { return r <= times })
+}
+
+// under is a bound, so the worst round counts.
+func under(limit float64, f figure) target {
 	return func(results map[string]samples) string {
-		goal := fmt.Sprintf("under %g MB in every round", megabytes)
+		goal := fmt.Sprintf("%s under %g in every round", f.heading, limit)
 		if results[millraceName] == nil {
 			return goal + ": not measured"
 		}
-		peak := results[millraceName].spread(sample.megabytes).high
-		return fmt.Sprintf("%s: %s (%.0f MB)", goal, verdict(peak < megabytes), peak)
+		worst := results[millraceName].spread(f.of).High
+		return fmt.Sprintf("%s: %s (%.*f)", goal, verdict(worst < limit), f.decimals, worst)
 	}
+}
+
+func memoryUnder(megabytes float64) target { return under(megabytes, memoryFigure()) }
+
+// paceKept guards the delays: writers that fell behind their timetable offered an easier load.
+func paceKept(results map[string]samples) string {
+	slowest := math.Inf(1)
+	for _, rounds := range results {
+		slowest = min(slowest, rounds.spread(sample.rate).Low)
+	}
+	const least = 0.98 * liveRate
+	return fmt.Sprintf("%g commits/s or more in every round: %s (%.0f)", least, verdict(slowest >= least), slowest)
 }
 
 func verdict(met bool) string {

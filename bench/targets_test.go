@@ -19,6 +19,21 @@ func TestTargetsJudgeMedianRatesAndTheWorstMemory(t *testing.T) {
 	require.Contains(t, rateAtLeast(4, "stock")(results), ": met (5.00)")
 	require.Contains(t, rateAtLeast(6, "stock")(results), ": MISSED (5.00)")
 	require.Contains(t, rateAtLeast(1, "ceiling")(results), ": not measured")
-	require.Contains(t, memoryUnder(200)(results), ": MISSED (210 MB)")
-	require.Contains(t, memoryUnder(250)(results), ": met (210 MB)")
+	require.Contains(t, memoryUnder(200)(results), ": MISSED (210)")
+	require.Contains(t, memoryUnder(250)(results), ": met (210)")
+}
+
+func TestTargetsWhereLessIsBetter(t *testing.T) {
+	results := map[string]samples{
+		millraceName: {{events: 1000, elapsed: time.Second, peakBytes: 50e6, delays: []time.Duration{8}}},
+		"lean":       {{events: 900, elapsed: time.Second, peakBytes: 200e6, delays: []time.Duration{2}}},
+		"heavy":      {{events: 1000, elapsed: time.Second, peakBytes: 500e6, delays: []time.Duration{16}}},
+	}
+	require.Contains(t, memoryAtMost(0.2, "heavy")(results), ": met (0.10)")
+	require.Contains(t, memoryAtMost(0.2, "lean")(results), ": MISSED (0.25)")
+	require.Contains(t, p99Below(millraceName, "heavy")(results), ": met (0.50)")
+	require.Contains(t, p99Below(millraceName, "lean")(results), ": MISSED (4.00)")
+	require.Contains(t, p99Within(3, "lean")(results), ": MISSED (4.00)")
+	require.Contains(t, fasterThan("heavy")(results), ": MISSED (1.00)")
+	require.Contains(t, paceKept(results), ": MISSED (900)")
 }

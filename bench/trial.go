@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/millrace/millrace/internal/kafkatest"
@@ -24,14 +24,14 @@ type trial struct {
 	cleanups []func() error
 }
 
-func newTrial(programs *programs, postgres *postgres, kafka *kafkaBroker, name string, turn int) (*trial, error) {
+func newTrial(programs *programs, postgres *postgres, kafka *kafkaBroker, name string) (*trial, error) {
 	dir, err := proctest.NewScratchDir("millrace-bench-")
 	if err != nil {
 		return nil, err
 	}
 	return &trial{
 		programs: programs, postgres: postgres, kafka: kafka,
-		name: name, dir: dir.Path, topic: fmt.Sprintf("events-%03d", turn), cleanups: []func() error{dir.Remove},
+		name: name, dir: dir.Path, topic: kafka.newTopicName(), cleanups: []func() error{dir.Remove},
 	}, nil
 }
 
@@ -53,8 +53,30 @@ func (t *trial) createDatabase(ctx context.Context, sqlite bool) (err error) {
 	if t.url, err = t.postgres.server.NewDatabase(ctx); err != nil {
 		return err
 	}
-	t.onClose(func() error { return t.postgres.drop(context.WithoutCancel(ctx), t.url) })
+	t.dropOnClose(ctx, t.url)
 	return nil
+}
+
+func (t *trial) dropOnClose(ctx context.Context, url string) {
+	t.onClose(func() error { return t.postgres.drop(context.WithoutCancel(ctx), url) })
+}
+
+// background has run work until the trial closes.
+func (t *trial) background(ctx context.Context, run func(context.Context) error) {
+	ctx, stop := context.WithCancel(ctx)
+	ended := make(chan error, 1)
+	go func() { ended <- run(ctx) }()
+	t.onClose(func() error {
+		stop()
+		return <-ended
+	})
+}
+
+// settle keeps the set-up from being paid for on the clock: its garbage, which shares a heap
+// with kfake, and its dirty pages.
+func (t *trial) settle(ctx context.Context) error {
+	runtime.GC()
+	return t.postgres.checkpoint(ctx)
 }
 
 func (t *trial) createTopic(ctx context.Context, topic string, configs map[string]string) error {

@@ -1,0 +1,51 @@
+package main
+
+// growingBacklog is a tenth of a second's events: far above the jitter of a backlog that is level.
+const growingBacklog = liveRate / 10
+
+func apacheWorkloads(n scaled) []workload {
+	const forward, debeziumName = "forward", "debezium"
+	apache := brokerSpec{apache: true}
+	backlog := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}}
+	seconds := func(count int) int { return max(10, n(count*liveRate)) }
+	steady := live{untimed: seconds(2), timed: seconds(8)}
+	toEffect := live{untimed: seconds(2), timed: seconds(8), toEffect: true}
+	logReader := debezium()
+	logReader.writer = millraceWriter // It reads Millrace's outbox.
+	growth := figure{heading: "backlog growth", of: sample.growth}
+
+	return []workload{{
+		name: "kafka", about: "A backlog, on Apache Kafka",
+		broker: apache, logical: true,
+		remark:  fewerForStock + "\nDebezium's JVM is warm, its clock starts at its first record, and nothing marks its rows as sent.",
+		entries: append(backlog.byAll(5), backlog.by(debezium())),
+		targets: []target{fasterThan(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)},
+	}, {
+		name: "latency", about: "Commit to Kafka at 1,000 events/s",
+		broker: apache, logical: true,
+		layout: liveLayout("A delay is from just before the commit until a consumer has the record.\n" +
+			`"millrace" forwards from the process that commits, and "forward" is "millrace forward".`),
+		entries: []entry{steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()), steady.by(logReader)},
+		targets: []target{
+			p99Below(millraceName, stockName), p99Below(millraceName, debeziumName),
+			p99Below(forward, stockName), p99Below(forward, debeziumName), paceKept,
+		},
+	}, {
+		name: "effect", about: "Commit to effect in another service at 1,000 events/s",
+		broker: apache,
+		layout: liveLayout("A delay is from just before the commit until a handler has committed to another database.\n" +
+			"Both services are in the benchmark's process, and the one that commits forwards."),
+		entries: []entry{toEffect.by(millraceEmbedded())},
+		targets: []target{paceKept},
+	}, {
+		name: "snapshot", about: "An old snapshot held for 5 minutes at 1,000 events/s; one round",
+		broker: apache, once: true,
+		layout: liveLayout("A delay is from just before the commit until a consumer has the record. \"usual\" holds no snapshot.\n"+
+			"Growth is the median count of events on their way in the timed part, less that in as long a part at the start.", growth),
+		entries: []entry{
+			live{untimed: seconds(240), timed: seconds(60), snapshot: true}.by(millraceEmbedded()),
+			live{untimed: seconds(2), timed: seconds(20)}.by(millraceEmbedded()).named("usual"),
+		},
+		targets: []target{under(growingBacklog, growth), p99Within(3, "usual"), paceKept},
+	}}
+}

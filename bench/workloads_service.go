@@ -1,0 +1,38 @@
+package main
+
+import "time"
+
+// serviceWorkloads measure what a service calls, apart from the forwarder.
+func serviceWorkloads(n scaled) []workload {
+	business := events{count: max(100, n(20_000)), aggregates: max(commitWriters, n(2_000)), bytes: 256}
+
+	return []workload{{
+		name: "commits", about: "Business commits with one event each",
+		layout:  commitsLayout(),
+		entries: []entry{commits{business}.by(millraceForward()), commits{business}.by(stock())},
+		targets: []target{rateAtLeast(0.8, stockName)},
+	}, {
+		name: "inbox", about: "Client.Handle beside a hand-written begin, insert, effect, commit loop",
+		layout:  inboxLayout(),
+		entries: []entry{inbox{business}.by(millraceName, handle), inbox{business}.by("by-hand", handleByHand)},
+		targets: []target{rateAtLeast(0.9, "by-hand")},
+	}, {
+		name: "big-publish", about: "One Publish of many events to one aggregate",
+		layout:  bigPublishLayout(),
+		entries: []entry{bigPublish("quarter", n(12_500)), bigPublish("half", n(25_000)), bigPublish(millraceName, n(50_000))},
+		targets: []target{rateAtLeast(0.8, "quarter")},
+	}, {
+		name: "idle", about: "A running client with nothing to do",
+		layout:  idleLayout(),
+		entries: []entry{idle(time.Duration(n(10_000)) * time.Millisecond)},
+		targets: []target{under(1, idleFigure())},
+	}, {
+		name: "runs", about: "Empty runs in ten times the usual queue",
+		layout: runsLayout(),
+		entries: []entry{
+			runQueue{size: n(100_000), probes: n(500)}.named(millraceName),
+			runQueue{size: n(10_000), probes: n(500)}.named("usual"),
+		},
+		targets: []target{rateAtLeast(0.8, "usual")},
+	}}
+}
