@@ -63,5 +63,5 @@ tasks:
         eslint --config scripts/eslint.config.mjs --max-warnings 0 .
 
   build:
-    desc: Build static programs into dist/ (GOOS and GOARCH choose the platform)
-    cmd: CGO_ENABLED=0 go build -trimpath -o dist/ ./cmd/millrace ./cmd/service
+    desc: Build static release archives with checksums into dist/ (all platforms, or as in -- linux/amd64)
+    cmd: go run ./internal/cmd/release {{.CLI_ARGS}}

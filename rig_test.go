@@ -54,6 +54,14 @@ func onPostgres(t *testing.T, tunings ...tuning) *rig {
 
 func newRig(t *testing.T, url string, tunings ...tuning) *rig {
 	t.Helper()
+	r := openRig(t, url, tunings...)
+	r.exec("CREATE TABLE effects (n integer NOT NULL, aggregate text NOT NULL, value text NOT NULL)")
+	return r
+}
+
+// openRig is newRig on a database that has the table of effects already.
+func openRig(t *testing.T, url string, tunings ...tuning) *rig {
+	t.Helper()
 	r := &rig{t: t, cfg: millrace.DefaultConfig(), kafka: kafkatest.Fake(t, broker.Options{}), logs: &logBuffer{}}
 	require.NoError(t, r.kafka.CreateTopic(loans, 4, nil))
 	quick := millrace.Backoff{Min: 2 * time.Millisecond, Max: 50 * time.Millisecond}
@@ -69,7 +77,6 @@ func newRig(t *testing.T, url string, tunings ...tuning) *rig {
 	})
 	r = r.replica()
 	require.NoError(t, r.Migrate(t.Context()))
-	r.exec("CREATE TABLE effects (n integer NOT NULL, aggregate text NOT NULL, value text NOT NULL)")
 	return r
 }
 
