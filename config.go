@@ -41,6 +41,35 @@ type KafkaConfig struct {
 	SessionTimeout time.Duration
 	// CreateTopics, unless it is zero, has Millrace create the topics that are missing.
 	CreateTopics TopicLayout
+	// Compression of what is sent is none, gzip, snappy, lz4 or zstd.
+	Compression string
+	// Partitioner is murmur2, which places keys as the Java client does, or sarama, which
+	// keeps sarama's default FNV-1a. Changing it moves keys: drain the topics first.
+	Partitioner string
+	TLS         TLSConfig
+	SASL        SASLConfig
+}
+
+// TLSConfig encrypts the connections to Kafka. Its files are PEM. [Open] checks them, and
+// each new connection reads them again.
+type TLSConfig struct {
+	// Enabled must be true for any other field to be set.
+	Enabled bool
+	// CAFile holds the authorities to trust in place of the system's.
+	CAFile string
+	// CertFile and KeyFile hold a client certificate and its unencrypted key, for mutual TLS.
+	CertFile string
+	KeyFile  string
+	// ServerName is expected in every broker's certificate in place of that broker's host.
+	ServerName string
+}
+
+// SASLConfig logs in to Kafka. Set all of it or none.
+type SASLConfig struct {
+	// Mechanism is plain, scram-sha-256 or scram-sha-512, in any case.
+	Mechanism string
+	Username  string
+	Password  string
 }
 
 // TopicLayout shapes the topics that Millrace creates. The zero value creates none.
@@ -135,6 +164,10 @@ func (c Config) internal() config.Config {
 			MaxMessageBytes: c.Kafka.MaxMessageBytes,
 			SessionTimeout:  c.Kafka.SessionTimeout,
 			CreateTopics:    config.TopicLayout(c.Kafka.CreateTopics),
+			Compression:     c.Kafka.Compression,
+			Partitioner:     c.Kafka.Partitioner,
+			TLS:             config.TLS(c.Kafka.TLS),
+			SASL:            config.SASL(c.Kafka.SASL),
 		},
 		Forwarder: config.Forwarder{
 			Enabled:      c.Forwarder.Enabled,
@@ -166,6 +199,10 @@ func publicConfig(c config.Config) Config {
 			MaxMessageBytes: c.Kafka.MaxMessageBytes,
 			SessionTimeout:  c.Kafka.SessionTimeout,
 			CreateTopics:    TopicLayout(c.Kafka.CreateTopics),
+			Compression:     c.Kafka.Compression,
+			Partitioner:     c.Kafka.Partitioner,
+			TLS:             TLSConfig(c.Kafka.TLS),
+			SASL:            SASLConfig(c.Kafka.SASL),
 		},
 		Forwarder: ForwarderConfig{
 			Enabled:      c.Forwarder.Enabled,

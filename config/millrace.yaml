@@ -18,6 +18,18 @@ kafka:
   max_message_bytes: 1000000 # Publish refuses a larger event
   session_timeout: 10s # how soon a dead consumer's partitions move
   create_topics: false # or {partitions: 12, replicas: 3}
+  compression: none # or gzip, snappy, lz4, zstd
+  partitioner: murmur2 # as the Java client; sarama keeps sarama's default, FNV-1a
+  tls: # files are PEM, and are read again for each new connection
+    enabled: false
+    ca_file: "" # trusted in place of the system's authorities
+    cert_file: "" # with key_file, for mutual TLS
+    key_file: ""
+    server_name: "" # expected in the brokers' certificates in place of their hosts
+  sasl:
+    mechanism: "" # off; or plain, scram-sha-256, scram-sha-512
+    username: ""
+    password: "" # best taken from the environment: ${KAFKA_PASSWORD}
 
 forwarder:
   enabled: true # false where another process forwards

@@ -28,6 +28,10 @@ type Kafka struct {
 	MaxMessageBytes int
 	SessionTimeout  time.Duration
 	CreateTopics    TopicLayout
+	Compression     string
+	Partitioner     string
+	TLS             TLS
+	SASL            SASL
 }
 
 // TopicLayout shapes the topics that Millrace creates. The zero value creates none.
@@ -75,7 +79,7 @@ func Default() Config {
 	const week = 7 * 24 * time.Hour
 	return Config{
 		Database: Database{MaxConnections: 20, SlowTransaction: 5 * time.Second},
-		Kafka:    Kafka{MaxMessageBytes: 1_000_000, SessionTimeout: 10 * time.Second},
+		Kafka:    Kafka{MaxMessageBytes: 1_000_000, SessionTimeout: 10 * time.Second, Compression: "none", Partitioner: Murmur2},
 		Forwarder: Forwarder{
 			Enabled:   true,
 			Lease:     15 * time.Second,

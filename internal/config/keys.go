@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -13,7 +14,7 @@ const MinLease = 2 * time.Second
 // keys is the one list of settings: it drives loading, validation and printing.
 func (c *Config) keys() []Key {
 	const tick = time.Millisecond
-	return []Key{
+	return slices.Concat([]Key{
 		Text("service", &c.Service).Checked(func() error { return checkService(c.Service) }).Required(),
 		DatabaseURL("database.url", &c.Database.URL).Required(),
 		Int("database.max_connections", &c.Database.MaxConnections, 1, math.MaxInt32),
@@ -22,6 +23,7 @@ func (c *Config) keys() []Key {
 		Int("kafka.max_message_bytes", &c.Kafka.MaxMessageBytes, 1, math.MaxInt32),
 		Duration("kafka.session_timeout", &c.Kafka.SessionTimeout, tick),
 		topicLayout("kafka.create_topics", &c.Kafka.CreateTopics),
+	}, c.Kafka.clientKeys(), []Key{
 		Bool("forwarder.enabled", &c.Forwarder.Enabled),
 		Duration("forwarder.lease", &c.Forwarder.Lease, MinLease),
 		Duration("forwarder.poll", &c.Forwarder.Poll, tick),
@@ -42,7 +44,7 @@ func (c *Config) keys() []Key {
 		ListenAddress("admin.listen", &c.Admin.Listen),
 		Secret("admin.token", &c.Admin.Token),
 		hostNames("admin.hosts", &c.Admin.Hosts),
-	}
+	})
 }
 
 // Load reads the YAML file at path over the defaults. Its error is an *Error.
@@ -55,7 +57,7 @@ func Load(path string) (Config, error) {
 }
 
 // Validate checks settings built in Go, which may leave out the database and the brokers.
-// Its error is an *Error that names the YAML key.
+// Unlike Load, it reads the certificate files. Its error is an *Error that names the YAML key.
 func (c Config) Validate() error {
 	for _, key := range c.keys() {
 		err := key.check()
@@ -66,5 +68,6 @@ func (c Config) Validate() error {
 			return &Error{Key: key.name, Err: err}
 		}
 	}
-	return nil
+	_, err := c.Kafka.TLS.Load()
+	return err
 }

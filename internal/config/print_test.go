@@ -28,8 +28,12 @@ func TestEverySettingPrintsAndLoadsBack(t *testing.T) {
 	want := Config{
 		Service:  "007",
 		Database: Database{URL: `sqlite:a #b: "c" é\${d}.db`},
-		Kafka:    Kafka{Brokers: []string{"a:1", "[::1]:2"}},
-		Admin:    Admin{Listen: ":9464", Token: masked},
+		Kafka: Kafka{
+			Brokers: []string{"a:1", "[::1]:2"}, Compression: "zstd", Partitioner: SaramaPartitioner,
+			TLS:  TLS{Enabled: true, CAFile: `C:\certs\ca.pem`, CertFile: "c.pem", KeyFile: "k.pem", ServerName: "kafka"},
+			SASL: SASL{Mechanism: Plain, Username: "$ConnectionString", Password: masked},
+		},
+		Admin: Admin{Listen: ":9464", Token: masked},
 	}
 	numberFields(reflect.ValueOf(&want).Elem(), new(int64))
 
@@ -62,7 +66,9 @@ func TestJSONKeepsTypes(t *testing.T) {
 	require.NoError(t, json.Unmarshal(text, &got))
 	require.Equal(t, c.Database.URL, got.Database.URL)
 	require.JSONEq(t, `{"brokers": [], "max_message_bytes": 1000000, "session_timeout": "10s",
-		"create_topics": {"partitions": 12, "replicas": 3}}`, string(got.Kafka))
+		"create_topics": {"partitions": 12, "replicas": 3}, "compression": "none", "partitioner": "murmur2",
+		"tls": {"enabled": false, "ca_file": "", "cert_file": "", "key_file": "", "server_name": ""},
+		"sasl": {"mechanism": "", "username": "", "password": ""}}`, string(got.Kafka))
 }
 
 func TestPrintingMasksSecrets(t *testing.T) {
@@ -76,7 +82,7 @@ func TestPrintingMasksSecrets(t *testing.T) {
 		"postgres://app@db/app?sslmode=verify-all": "postgres://app@db/app?sslmode=verify-all",
 	} {
 		c := valid()
-		c.Database.URL, c.Admin.Token = text, "hunter2"
+		c.Database.URL, c.Admin.Token, c.Kafka.SASL.Password = text, "hunter2", "hunter2"
 		for _, format := range []func() ([]byte, error){c.YAML, c.JSON} {
 			printed, err := format()
 			require.NoError(t, err)

@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,11 +27,10 @@ func askAnyBroker[T any](ctx context.Context, k Kafka, timeout time.Duration, as
 		asking.Go(func() {
 			var r reply
 			broker, cfg := sarama.NewBroker(address), k.ClientConfig(ctx, timeout)
-			if r.err = broker.Open(cfg); r.err == nil {
-				defer broker.Close()
-				if _, r.err = broker.Connected(); r.err == nil {
-					r.value, r.err = ask(broker, cfg)
-				}
+			defer broker.Close()
+			if r.err = connect(broker, cfg); r.err == nil {
+				r.value, r.err = ask(broker, cfg)
+				r.err = explainFirstRequest(r.err, k.Config.SASL)
 			}
 			if r.err != nil && ctx.Err() != nil {
 				r.err = fmt.Errorf("silent for %s", timeout)
@@ -52,10 +52,19 @@ func askAnyBroker[T any](ctx context.Context, k Kafka, timeout time.Duration, as
 	return failure.value, failure.err
 }
 
+func connect(broker *sarama.Broker, cfg *sarama.Config) error {
+	if err := broker.Open(cfg); err != nil {
+		return err
+	}
+	_, err := broker.Connected()
+	return cmp.Or(loginRefusal(err), err)
+}
+
 // Ping fails unless some broker accepts our credentials and answers.
 func (k Kafka) Ping(ctx context.Context, timeout time.Duration) error {
-	_, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, _ *sarama.Config) (*sarama.ApiVersionsResponse, error) {
-		return b.ApiVersions(&sarama.ApiVersionsRequest{})
+	_, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, _ *sarama.Config) (*sarama.DescribeGroupsResponse, error) {
+		// Asking about no groups needs a login, which ApiVersions does not, but no ACL.
+		return b.DescribeGroups(&sarama.DescribeGroupsRequest{})
 	})
 	return err
 }

@@ -2,7 +2,6 @@ package messaging
 
 import (
 	"context"
-	"net"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -23,37 +22,14 @@ func (k Kafka) ClientConfig(ctx context.Context, timeout time.Duration) *sarama.
 	cfg.ClientID = "millrace"
 	cfg.Net.DialTimeout, cfg.Net.ReadTimeout, cfg.Net.WriteTimeout = timeout, timeout, timeout
 	cfg.Net.Proxy.Enable = true
-	cfg.Net.Proxy.Dialer = dialer{ctx: ctx, timeout: timeout}
+	cfg.Net.Proxy.Dialer = dialer{ctx: ctx, timeout: timeout, tls: k.Config.TLS}
+	setLogin(cfg, k.Config.SASL)
 	// Constructors then do not dial, so that a service starts while Kafka is down.
 	cfg.Metadata.Full = false
 	cfg.Metadata.Retry.Max = 0
 	cfg.Metadata.RefreshFrequency = time.Minute
 	cfg.Admin.Timeout = timeout
 	return cfg
-}
-
-// dialer gives sarama, which takes no context, connections that end with one.
-type dialer struct {
-	ctx     context.Context // Dial has no parameter for it
-	timeout time.Duration
-}
-
-func (d dialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: d.timeout}).DialContext(d.ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return cuttable{Conn: conn, forget: context.AfterFunc(d.ctx, func() { _ = conn.Close() })}, nil
-}
-
-type cuttable struct {
-	net.Conn
-	forget func() bool
-}
-
-func (c cuttable) Close() error {
-	c.forget()
-	return c.Conn.Close()
 }
 
 // plainTracer wraps nothing. watermill-kafka's tracing hook is the only way to the sarama

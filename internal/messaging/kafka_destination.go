@@ -90,6 +90,8 @@ func (d *kafkaDestination) explain(err error, from *producer, topic string) erro
 	switch {
 	case err == nil:
 		return nil
+	case loginRefusal(err) != nil: // a verdict, but not on the event
+		return fmt.Errorf("%w: %w", ErrUnanswered, loginRefusal(err))
 	case errors.Is(err, breaker.ErrBreakerOpen):
 		// sarama would go on refusing for ten seconds, even once the partition is back.
 		from.retire(500 * time.Millisecond)

@@ -2,6 +2,7 @@ package messaging
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -9,6 +10,8 @@ import (
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/config"
 )
 
 // producer is a watermill-kafka publisher that can be replaced under load.
@@ -67,6 +70,10 @@ func (p *producer) config(ctx context.Context) *sarama.Config {
 	cfg := p.kafka.ClientConfig(ctx, p.timeout)
 	cfg.Producer.RequiredAcks = sarama.WaitForAll
 	cfg.Producer.Partitioner = sarama.NewMurmur2Partitioner
+	if strings.EqualFold(p.kafka.Config.Partitioner, config.SaramaPartitioner) {
+		cfg.Producer.Partitioner = sarama.NewHashPartitioner
+	}
+	_ = cfg.Producer.Compression.UnmarshalText([]byte(strings.ToLower(p.kafka.Config.Compression))) // the configuration allows only its names
 	cfg.Producer.MaxMessageBytes = p.kafka.Config.MaxMessageBytes
 	cfg.Producer.Timeout = p.timeout * 3 / 4
 	cfg.Producer.Return.Successes = true

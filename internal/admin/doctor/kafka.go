@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	checkBrokers  = "check kafka.brokers, the brokers' advertised listeners, and the network between"
+	checkBrokers  = "check kafka.brokers, kafka.tls and kafka.sasl against the brokers' listeners, and the network between"
 	allowDescribe = "grant DescribeConfigs, or check this with kafka-configs.sh --describe --all"
 )
 
