@@ -28,6 +28,11 @@ tasks:
     deps: [setup]
     cmd: go run ./internal/cmd/testenv go test -count=1 ./chaos/... {{.CLI_ARGS}}
 
+  chaos:soak:
+    desc: Inject every fault under load, and write reports to out/chaos (-- -duration 4m -seed 1)
+    deps: [setup]
+    cmd: go run ./chaos/harness {{.CLI_ARGS}}
+
   bench:
     desc: Measure throughput beside stock Watermill
     cmds:

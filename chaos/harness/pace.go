@@ -57,6 +57,7 @@ func (r *run) awaitRecovery(ctx context.Context, healed time.Time) error {
 			return fmt.Errorf("no progress after the faults ended: %w", err)
 		}
 	}
+	fmt.Fprintf(r.progress, "%6.1fs  all is moving again\n", time.Since(r.began).Seconds())
 	return nil
 }
 

@@ -124,7 +124,8 @@ func (p *process) route(ctx context.Context, middlewares ...message.HandlerMiddl
 	router.AddMiddleware(middlewares...)
 	l := &ledger{traps: p.traps}
 	router.AddConsumerHandler(consumerName, topic, subscriber, func(m *message.Message) error {
-		e := millrace.Event{ID: m.UUID, Key: m.Metadata.Get(keyMetadata), Payload: m.Payload}
+		key, _ := kafka.MessageKeyFromCtx(m.Context())
+		e := millrace.Event{ID: m.UUID, Key: string(key), Payload: m.Payload}
 		return p.transact(ctx, func(tx *sql.Tx) error { return l.apply(ctx, tx, e) })
 	})
 	return router.Run(ctx)
