@@ -63,7 +63,7 @@ func connect(broker *sarama.Broker, cfg *sarama.Config) error {
 // Ping fails unless some broker accepts our credentials and answers.
 func (k Kafka) Ping(ctx context.Context, timeout time.Duration) error {
 	_, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, _ *sarama.Config) (*sarama.DescribeGroupsResponse, error) {
-		// Asking about no groups needs a login, which ApiVersions does not, but no ACL.
+		// Asking about no groups needs no ACL, but shows a missing login, which connecting does not.
 		return b.DescribeGroups(&sarama.DescribeGroupsRequest{})
 	})
 	return err
