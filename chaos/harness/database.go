@@ -42,7 +42,8 @@ func postgresURL(addr string) string {
 }
 
 func (d *database) start(ctx context.Context, p profile, dir string) (err error) {
-	driver, source, serial := "postgres", "", "bigserial"
+	var source string
+	driver, serial := "postgres", "bigserial"
 	if p.has(sqlite) {
 		path := filepath.Join(dir, "chaos.db")
 		d.forRoles = "sqlite:" + path

@@ -61,7 +61,7 @@ func (r *run) report(v verdict, trouble error) *report {
 		result.Rounds[i].Healed, result.Rounds[i].Resumed = r.heals[i].Sub(r.began), &v.Recoveries[i]
 	}
 	if trouble != nil {
-		result.fail("%v", trouble)
+		result.fail("the run was cut short, so what counts as lost may only be waiting: %v", trouble)
 	}
 	result.judge(r.faults)
 	return result
