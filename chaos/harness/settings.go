@@ -9,7 +9,7 @@ import (
 const (
 	topic      = "postings"
 	group      = "ledger:" + topic
-	partitions = 6
+	partitions = 12
 
 	lease          = 3 * time.Second
 	longestBackoff = time.Second
