@@ -3,12 +3,14 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -39,39 +41,66 @@ func (s *system) stop(signal syscall.Signal) {
 	require.Zero(s.t, s.Wait())
 }
 
-// apply asks for 3,000,000 over 30 years.
-func (s *system) apply(propertyValue string) (id string) {
-	body := fmt.Sprintf(`{"applicant":"Test Applicant","amount":"3000000","property_value":%q,"monthly_income":"90000","years":30}`, propertyValue)
-	answer, err := http.Post(s.url+"/api/applications", "application/json", strings.NewReader(body))
-	require.NoError(s.t, err)
+// request returns the status, and decodes the answer into target.
+func (s *system) request(t require.TestingT, method, path, body string, header http.Header, target any) int {
+	request, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
+	require.NoError(t, err)
+	maps.Copy(request.Header, header)
+	answer, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
 	defer answer.Body.Close()
-	require.Equal(s.t, http.StatusCreated, answer.StatusCode)
+	require.NoError(t, json.NewDecoder(answer.Body).Decode(target))
+	return answer.StatusCode
+}
+
+func (s *system) setFaults(body string) (now faults) {
+	require.Equal(s.t, http.StatusOK, s.request(s.t, http.MethodPut, "/api/faults", body, nil, &now))
+	return now
+}
+
+func (s *system) apply(propertyValue string) (id string) {
+	return s.applyAs("Test Applicant", "3000000", propertyValue)
+}
+
+func (s *system) applyAs(applicant, amount, propertyValue string) (id string) {
+	body := fmt.Sprintf(`{"applicant":%q,"amount":%q,"property_value":%q,"monthly_income":"90000","years":30}`, applicant, amount, propertyValue)
 	var receipt struct{ ID string }
-	require.NoError(s.t, json.NewDecoder(answer.Body).Decode(&receipt))
+	header := http.Header{"X-Correlation-Id": {uuid.NewString()}}
+	require.Equal(s.t, http.StatusCreated, s.request(s.t, http.MethodPost, "/api/applications", body, header, &receipt))
 	return receipt.ID
 }
 
-// verdict waits until the application is assessed, and requires that to have happened once.
-func (s *system) verdict(id string) events.RiskAssessed {
-	var application struct {
-		ID, Status string
-		Timeline   []struct {
-			Type string
-			Data events.RiskAssessed
+type ending struct {
+	Status   string
+	Timeline []struct {
+		Type, Service string
+		Data          json.RawMessage
+	}
+}
+
+// ending waits for a final status, and requires each service to have acted once, after its causes.
+func (s *system) ending(id string) (end ending) {
+	require.EventuallyWithT(s.t, func(t *assert.CollectT) {
+		s.request(t, http.MethodGet, "/api/applications/"+id, "", nil, &end)
+		require.Contains(t, []string{"paid_out", "rejected"}, end.Status)
+	}, 3*time.Minute, 50*time.Millisecond)
+	var steps string
+	for _, entry := range end.Timeline {
+		steps += entry.Service + " "
+	}
+	want := "^calculator (identity risk|risk identity) approval "
+	if end.Status == "paid_out" {
+		want += "(account documents|documents account) payout "
+	}
+	require.Regexp(s.t, want+"$", steps)
+	return end
+}
+
+func (s *system) verdict(id string) (verdict events.RiskAssessed) {
+	for _, entry := range s.ending(id).Timeline {
+		if entry.Type == "RiskAssessed" {
+			require.NoError(s.t, json.Unmarshal(entry.Data, &verdict))
 		}
 	}
-	require.EventuallyWithT(s.t, func(t *assert.CollectT) {
-		answer, err := http.Get(s.url + "/api/applications/" + id)
-		require.NoError(t, err)
-		defer answer.Body.Close()
-		require.NoError(t, json.NewDecoder(answer.Body).Decode(&application))
-		require.Equal(t, "assessed", application.Status)
-	}, 90*time.Second, 20*time.Millisecond)
-	require.Equal(s.t, id, application.ID)
-	var types []string
-	for _, entry := range application.Timeline {
-		types = append(types, entry.Type)
-	}
-	require.Equal(s.t, []string{"ApplicationSubmitted", "RiskAssessed"}, types)
-	return application.Timeline[1].Data
+	return verdict
 }

@@ -15,6 +15,16 @@ import (
 
 const minimalSettings = "calculator:\n  config: calculator.yaml\nrisk:\n  config: risk.yaml\n"
 
+// otherSettings are the sections that minimalSettings leaves out.
+func otherSettings() (text string) {
+	for _, s := range allServices() {
+		if !strings.Contains(minimalSettings, s.name) {
+			text += fmt.Sprintf("%s: {config: %[1]s.yaml}\n", s.name)
+		}
+	}
+	return text
+}
+
 // writeSettings returns the path of a --config file, which has a Millrace file for each service beside it.
 func writeSettings(t *testing.T, brokers, settings string) string {
 	dir := t.TempDir()
@@ -29,7 +39,9 @@ func writeSettings(t *testing.T, brokers, settings string) string {
 }
 
 func TestWrongUsageAndSettingsNameTheirCause(t *testing.T) {
-	file := func(settings string) []string { return []string{"--config", writeSettings(t, "", settings)} }
+	file := func(settings string) []string {
+		return []string{"--only", "calculator,risk", "--config", writeSettings(t, "", settings+otherSettings())}
+	}
 	for want, args := range map[string][]string{
 		"service.yaml:5: risk.rate_percent: must be a percentage": file(minimalSettings + "  rate_percent: 1e999999\n"),
 		"service.yaml:5: risk.rate:":                              file(minimalSettings + "  rate: 5\n"),
@@ -40,6 +52,8 @@ func TestWrongUsageAndSettingsNameTheirCause(t *testing.T) {
 		"--config is empty":                                       {"--config", ""},
 		"no use with --config":                                    {"--config", "a", "--data", "b"},
 		"--listen must be host:port":                              {"--listen", "8080"},
+		"--only is empty":                                         {"--only", ""},
+		`"bank" is none of calculator`:                            {"--only", "risk,bank"},
 		"unknown flag":                                            {"--port", "1"},
 	} {
 		var stderr strings.Builder

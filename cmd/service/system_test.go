@@ -1,16 +1,19 @@
 package main
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/broker"
-	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/handlers/web"
 	"github.com/millrace/millrace/internal/kafkatest"
 	"github.com/millrace/millrace/internal/proctest"
 )
@@ -57,34 +60,34 @@ func TestASecondProcessOnTheSameDataIsRefusedAndChangesNothing(t *testing.T) {
 	requireHealthy(t, written, nil)
 }
 
-func TestTwoReplicasRunFromTheShippedFilesOnPostgresAndApacheKafka(t *testing.T) {
+func TestTheFaultPanelHoldsALoanBackAndRefusesBadRequests(t *testing.T) {
 	t.Parallel()
-	brokers := kafkatest.Apache(t)
-	env := []string{
-		"CALCULATOR_DATABASE_URL=" + dbtest.Postgres(t),
-		"RISK_DATABASE_URL=" + dbtest.Postgres(t),
-		"KAFKA_BROKERS=" + strings.Join(brokers, ","),
-	}
-	a, b := launch(t, env, "--config", "../../config/service.yaml"), launch(t, env, "--config", "../../config/service.yaml")
-	sound, unsound := a.ready().apply("4500000"), b.ready().apply("3000000")
-	require.True(t, b.verdict(sound).Acceptable)
-	require.False(t, a.verdict(unsound).Acceptable)
-	a.stop(syscall.SIGTERM)
-	require.True(t, b.verdict(b.apply("4500000")).Acceptable)
-	b.stop(syscall.SIGTERM)
+	s := launch(t, nil, "--data", t.TempDir()).ready()
+	require.Equal(t, faults{BrokerStopped: true}, s.setFaults(`{"broker_stopped":true}`))
+	id := s.apply("4500000")
 
-	var keys []string
-	for _, record := range kafkatest.Records(t, brokers, "mortgage.risk") {
-		keys = append(keys, string(record.Key))
-	}
-	require.Subset(t, keys, []string{sound, unsound})
-	requireHealthy(t, "../../config/services/risk.yaml", env)
+	var problem web.RequestError
+	require.Equal(t, http.StatusBadRequest, s.request(t, http.MethodPut, "/api/faults", `{"broker_stopped":false,"lose_acks":1}`, nil, &problem))
+	require.Equal(t, "lose_acks", problem.Field)
+	crossSite := http.Header{"Sec-Fetch-Site": {"cross-site"}}
+	require.Equal(t, http.StatusForbidden, s.request(t, http.MethodPut, "/api/faults", `{"broker_stopped":false}`, crossSite, &problem))
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		var state systemState
+		s.request(t, http.MethodGet, "/api/system", "", nil, &state)
+		require.Len(t, state.Services, 7)
+		require.Equal(t, serviceState{Name: "calculator", Pending: 1, Console: "/console/calculator/"}, state.Services[0])
+		require.Equal(t, &faults{BrokerStopped: true}, state.Faults)
+	}, time.Minute, 100*time.Millisecond)
+
+	require.Equal(t, faults{BrokerStopped: true, BankFlaky: true}, s.setFaults(`{"bank_flaky":true}`))
+	s.setFaults(`{"broker_stopped":false,"bank_flaky":false}`)
+	require.Equal(t, "paid_out", s.ending(id).Status)
 }
 
 func TestRiskFollowsTheRulesInTheFile(t *testing.T) {
 	t.Parallel()
 	kafka := kafkatest.Fake(t, broker.Options{AutoCreateTopics: true})
-	path := writeSettings(t, kafka.Addrs()[0], "\ufeff"+strings.ReplaceAll(minimalSettings+
+	path := writeSettings(t, kafka.Addrs()[0], "\ufeff"+strings.ReplaceAll(otherSettings()+minimalSettings+
 		"  rate_percent: 6.5\n  max_loan_to_value_percent: 50\n  max_payment_to_income_percent: 20.5\n", "\n", "\r\n"))
 	s := launch(t, nil, "--config", path).ready()
 	verdict := s.verdict(s.apply("4500000"))

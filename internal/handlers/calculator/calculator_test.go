@@ -139,3 +139,29 @@ func TestAnApplicationWhoseEventFailsIsNotStored(t *testing.T) {
 		r.requireRows(0, "applications", "timeline")
 	})
 }
+
+func TestTheLastInstalmentSettlesTheRounding(t *testing.T) {
+	r := newRig(t, dbtest.SQLite(t))
+	schedule := r.get("/api/schedule?amount=1000&rate=0&years=1").Body.String()
+	require.Contains(t, schedule, `{"monthly_payment":"83.33","total_interest":"0.00","instalments":[{"month":1,`)
+	require.Contains(t, schedule, `{"month":12,"payment":"83.37","principal":"83.37","interest":"0.00","balance":"0.00"}]`)
+	r.requireProblem(r.get("/api/schedule?amount=1000&rate=0&years=51"), http.StatusBadRequest, "years", "51")
+}
+
+func TestARepeatedApplicationIsOneForEachClient(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, url string) {
+		r := newRig(t, url)
+		apply := func(client, body string) *httptest.ResponseRecorder {
+			answer, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/api/applications", strings.NewReader(body))
+			request.Header = http.Header{"X-Correlation-Id": {"key"}, "X-Client-Id": {client}}
+			r.mux.ServeHTTP(answer, request)
+			return answer
+		}
+		r.requireProblem(apply("", strings.Repeat(" ", 2<<20)), http.StatusRequestEntityTooLarge, "body", "oversize")
+		require.Equal(t, apply("", valid).Body.String(), apply("", valid).Body.String())
+		require.Equal(t, http.StatusUnprocessableEntity, apply("", valid+" ").Code)
+		r.requireRows(1, "applications", "millrace_outbox")
+		require.Equal(t, http.StatusCreated, apply("another", valid).Code)
+		r.requireRows(2, "applications", "millrace_outbox")
+	})
+}

@@ -102,3 +102,19 @@ func checkLimit[T any](t *testing.T, parse func(string) (T, error), inside, outs
 	_, err = parse(outside)
 	require.Error(t, err, outside)
 }
+
+func TestAScheduleRepaysExactlyTheLoan(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		loan := Loan{amounts(100*minPrincipal).Draw(t, "amount"), rapid.IntRange(1, maxYears).Draw(t, "years")}
+		s := loan.Schedule(Percent{decimal.New(rapid.Int64Range(0, 1e6).Draw(t, "rate"), -4)})
+		require.Len(t, s.Instalments, loan.Months())
+		var paid decimal.Decimal
+		for _, i := range s.Instalments {
+			paid = paid.Add(i.Payment.value)
+			require.False(t, i.Principal.value.IsNegative() || i.Balance.value.IsNegative())
+			require.True(t, i.Balance.IsZero() || i.Payment.value.Equal(s.MonthlyPayment.value))
+		}
+		require.True(t, s.Instalments[loan.Months()-1].Balance.IsZero())
+		require.True(t, paid.Equal(loan.Amount.value.Add(s.TotalInterest.value)))
+	})
+}

@@ -1,0 +1,77 @@
+package handlers_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/handlers/events"
+	"github.com/millrace/millrace/internal/handlers/payout"
+	"github.com/millrace/millrace/internal/handlers/simulated/bank"
+)
+
+// startPayout gives each run one attempt, and puts onOrder in front of the bank's payment route.
+func startPayout(r rig, onOrder func(bank http.Handler, w http.ResponseWriter, r *http.Request)) (ledger rig) {
+	ledger, api, front := rig{r.t, open(r.t, dbtest.SQLite(r.t), nil)}, http.NewServeMux(), http.NewServeMux()
+	require.NoError(r.t, bank.Register(r.t.Context(), ledger.client, api, http.NewServeMux(), quiet()))
+	front.Handle("/", api)
+	front.HandleFunc("POST /payments", func(w http.ResponseWriter, r *http.Request) { onOrder(api, w, r) })
+	settings := payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}
+	r.run(payout.Register(r.t.Context(), r.client, serve(r.t, front), settings, quiet()))
+	return ledger
+}
+
+func halves(t *testing.T) (events.AccountOpened, events.DocumentsReady) {
+	loan := approved(t, "Test Applicant")
+	return events.AccountOpened{Fact: loan.Fact, AccountID: "a", Amount: loan.Amount}, events.DocumentsReady{Fact: loan.Fact}
+}
+
+func TestNothingIsPaidBeforeBothAccountAndDocuments(t *testing.T) {
+	each(t, func(t *testing.T, r rig) {
+		ledger := startPayout(r, http.Handler.ServeHTTP)
+		accountA, documentsA := halves(t)
+		accountB, documentsB := halves(t)
+		r.deliver(accountA, accountA, documentsB, documentsB)
+		const ticks = "millrace_runs WHERE kind <> 'pay_out'"
+		r.await(r.count(ticks)+2, ticks)
+		require.Zero(t, r.count("millrace_runs WHERE kind = 'pay_out'"))
+		r.deliver(documentsA, documentsA, accountB, accountB)
+		published[events.PayoutCompleted](r, 2)
+		require.Equal(t, 2, ledger.count("payments"))
+	})
+}
+
+func TestAPaymentWhoseAttemptsRanOutIsOrderedAgain(t *testing.T) {
+	each(t, func(t *testing.T, r rig) {
+		var orders atomic.Int32
+		ledger := startPayout(r, func(bank http.Handler, w http.ResponseWriter, r *http.Request) {
+			if orders.Add(1) <= 2 {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			bank.ServeHTTP(w, r)
+		})
+		r.deliver(halves(t))
+		published[events.PayoutCompleted](r, 1)
+		require.Equal(t, 1, ledger.count("payments"))
+		require.Equal(t, 2, r.count("millrace_runs WHERE kind = 'pay_out' AND state = 'failed'"))
+	})
+}
+
+func TestAPaymentWhoseEveryReplyIsLostIsFoundAtTheBank(t *testing.T) {
+	each(t, func(t *testing.T, r rig) {
+		ledger := startPayout(r, func(bank http.Handler, w http.ResponseWriter, r *http.Request) {
+			bank.ServeHTTP(httptest.NewRecorder(), r)
+			w.WriteHeader(http.StatusGatewayTimeout)
+		})
+		r.deliver(halves(t))
+		reference := published[events.PayoutCompleted](r, 1)[0].BankReference
+		require.Equal(t, 1, ledger.count("payments"))
+		require.Equal(t, 1, ledger.count("payments WHERE reference = '"+reference+"'"))
+	})
+}
