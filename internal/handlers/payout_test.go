@@ -59,7 +59,7 @@ func TestAPaymentWhoseAttemptsRanOutIsOrderedAgain(t *testing.T) {
 		r.deliver(halves(t))
 		published[events.PayoutCompleted](r, 1)
 		require.Equal(t, 1, ledger.count("payments"))
-		require.Equal(t, 2, r.count("millrace_runs WHERE kind = 'pay_out' AND state = 'failed'"))
+		require.Equal(t, 2, r.count("millrace_runs WHERE kind = 'pay_out' AND outcome = 'failed'"))
 	})
 }
 
