@@ -1,0 +1,93 @@
+// Package millracetest runs a service's commands, handlers and runs in a test, on SQLite and
+// an embedded Kafka broker.
+package millracetest
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/broker"
+)
+
+// Service is a migrated client with a database and a broker of its own, which end with the
+// test. Register handlers, jobs and schedules before the first [Service.Settle], which calls Run.
+type Service struct {
+	*millrace.Client
+	// Brokers are the embedded broker's addresses, for a Watermill subscriber of the test's own.
+	Brokers []string
+
+	t       testing.TB
+	metrics *prometheus.Registry
+	start   func()
+	stopped context.Context // its cause is why Run returned
+}
+
+// Option changes what [New] sets up.
+type Option func(*options)
+
+type options struct {
+	cfg   millrace.Config
+	twice bool
+}
+
+// Configure lets change edit the settings. It must leave the database, the brokers and the
+// retentions as they are, since [Service.Settle] reads what they keep.
+func Configure(change func(*millrace.Config)) Option { return func(o *options) { change(&o.cfg) } }
+
+// New returns a service whose topics are created as needed, whose retries hardly wait, and
+// whose warnings go to the test's log.
+func New(t testing.TB, opts ...Option) *Service {
+	t.Helper()
+	kafka, err := broker.Start(broker.Options{AutoCreateTopics: true})
+	must(t, err)
+	t.Cleanup(kafka.Close)
+
+	o := options{cfg: quickConfig(filepath.Join(t.TempDir(), "service.db"), kafka.Addrs())}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	clientOpts := []millrace.Option{millrace.WithLogger(log)}
+	if o.twice {
+		clientOpts = append(clientOpts, deliverTwice(t, o.cfg, log)...)
+	}
+	client, err := millrace.Open(t.Context(), o.cfg, clientOpts...)
+	must(t, err)
+
+	stopped, stop := context.WithCancelCause(context.Background())
+	s := &Service{Client: client, Brokers: kafka.Addrs(), t: t, metrics: prometheus.NewRegistry(), stopped: stopped}
+	s.start = sync.OnceFunc(func() { go func() { stop(client.Run(context.Background())) }() })
+	t.Cleanup(func() { must(t, client.Close()) })
+	must(t, client.Migrate(t.Context()))
+	must(t, s.metrics.Register(client.Metrics()))
+	if o.twice {
+		_, err = client.DB().ExecContext(t.Context(), repeatRunsSQL)
+		must(t, err)
+	}
+	return s
+}
+
+func quickConfig(databasePath string, brokers []string) millrace.Config {
+	cfg := millrace.DefaultConfig()
+	cfg.Service, cfg.Database.URL, cfg.Kafka.Brokers = "test", "sqlite:"+databasePath, brokers
+	cfg.Kafka.CreateTopics = millrace.TopicLayout{Partitions: 4, Replicas: 1}
+	quick := millrace.Backoff{Min: time.Millisecond, Max: 20 * time.Millisecond}
+	cfg.Forwarder.Backoff, cfg.Inbox.Backoff = quick, quick
+	cfg.Forwarder.Poll, cfg.Runs.Poll = 20*time.Millisecond, 20*time.Millisecond
+	cfg.Inbox.RetryParked = 0
+	return cfg
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("millracetest: %v", err)
+	}
+}

@@ -1,0 +1,99 @@
+package millracetest
+
+import (
+	"context"
+	_ "embed" // for the query
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+const maxListed = 10
+
+//go:embed snapshot.sql
+var snapshotSQL string
+
+// row is an event or a run. Its worker is a consumer's name or a job's kind.
+type row struct{ state, topic, worker, id, lastError string }
+
+// work describes, a line each, what has failed for good and what is still to come.
+type work struct{ failed, pending []string }
+
+func (s *Service) snapshot(ctx context.Context) (all []row, err error) {
+	rows, err := s.DB().QueryContext(ctx, snapshotSQL)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var r row
+		if err := rows.Scan(&r.state, &r.topic, &r.worker, &r.id, &r.lastError); err != nil {
+			return nil, err
+		}
+		all = append(all, r)
+	}
+	return all, rows.Err()
+}
+
+func anyRetryWaits(rows []row) bool {
+	return slices.ContainsFunc(rows, func(r row) bool { return r.state == "backing off" })
+}
+
+func judge(rows []row, consumers map[string][]string, endedDeliveries int) work {
+	w, committed := work{pending: undelivered(rows, consumers)}, 0
+	for _, r := range rows {
+		switch r.state {
+		case "received":
+			committed++
+		case "skipped":
+			committed--
+		case "parked", "refused", "failed":
+			w.failed = append(w.failed, r.String())
+		case "unsent", "queued", "due", "backing off":
+			w.pending = append(w.pending, r.String())
+		}
+	}
+	if committed > endedDeliveries {
+		w.pending = append(w.pending, "a subscriber of a handler's domain event has not returned")
+	}
+	return w
+}
+
+func undelivered(rows []row, consumers map[string][]string) (lines []string) {
+	received := map[row]bool{}
+	for _, r := range rows {
+		received[r] = r.state == "received"
+	}
+	for _, r := range rows {
+		if r.state != "sent" {
+			continue
+		}
+		for _, consumer := range consumers[r.topic] {
+			delivery := row{state: "received", topic: r.topic, worker: consumer, id: store.Delivery{ID: r.id}.Label()}
+			if !received[delivery] {
+				delivery.state = "not handled yet"
+				lines = append(lines, delivery.String())
+			}
+		}
+	}
+	return lines
+}
+
+func (r row) String() string {
+	what := fmt.Sprintf("event %q of topic %q for consumer %q", r.id, r.topic, r.worker)
+	if r.topic == "" {
+		what = fmt.Sprintf("run %s of job %q", r.id, r.worker)
+	} else if r.worker == "" {
+		what = fmt.Sprintf("event %q of topic %q", r.id, r.topic)
+	}
+	return strings.TrimSuffix(what+": "+r.state+": "+r.lastError, ": ")
+}
+
+func list(lines []string) string {
+	if len(lines) > maxListed {
+		lines = append(lines[:maxListed:maxListed], fmt.Sprintf("and %d more", len(lines)-maxListed))
+	}
+	return strings.Join(lines, "\n")
+}
