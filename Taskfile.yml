@@ -22,6 +22,7 @@ tasks:
     cmd: |
       packages=$(go list ./... | grep -Ev '/chaos(/|$)')
       go run -race ./internal/cmd/testenv go test -race -count=1 $packages {{.CLI_ARGS}}
+      go run -race ./internal/cmd/testenv go test -C examples -race -count=1 ./... {{.CLI_ARGS}}
 
   chaos:
     desc: Check the guarantees while processes and servers fail
@@ -52,6 +53,8 @@ tasks:
       linter=$(scripts/tool golangci-lint)
       "$linter" run ./...
       go vet ./...
+      # The examples reach this module through a replace directive.
+      (cd examples && "$linter" run --disable gomoddirectives ./... && go vet ./...)
 
   lint:shell:
     desc: Run shellcheck
