@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/debeziumtest"
+)
+
+const (
+	debeziumJava   = "-Xmx512m -XX:+UseParallelGC"
+	debeziumWarmUp = 100_000 // events, for the JIT compiler
+	clockTick      = 10 * time.Millisecond
+)
+
+// debezium is the connector of config/debezium.yaml, tuned, in a JVM that is already warm.
+// Nothing records its rows as sent.
+func debezium() contender {
+	d := &warmDebezium{}
+	return contender{name: "debezium", load: d.load, start: d.start}
+}
+
+// debeziumTuning waits for fuller batches if there is a backlog, and else as little as it can.
+func debeziumTuning(backlog events) map[string]string {
+	tuning := map[string]string{
+		"max.batch.size": "4096", "max.queue.size": "16384", "producer.override.batch.size": "262144",
+		"poll.interval.ms": "10", "producer.override.linger.ms": "5",
+	}
+	if backlog.count == 0 {
+		tuning["poll.interval.ms"], tuning["producer.override.linger.ms"] = "1", "0"
+	}
+	return tuning
+}
+
+// warmDebezium is the current trial's worker.
+type warmDebezium struct {
+	connect *debeziumtest.Connect
+	atStart consumption
+}
+
+func markerTopic(t *trial) string { return t.topic + "-marker" }
+
+// load leaves the worker warm and its connector stopped, with a marker and then the backlog to send.
+func (d *warmDebezium) load(ctx context.Context, t *trial, backlog events) error {
+	client, err := openMillrace(ctx, t)
+	if err != nil {
+		return err
+	}
+	t.onClose(client.Close)
+	d.connect, err = debeziumtest.Start(ctx, debeziumtest.Options{
+		DatabaseURL: t.url, Brokers: t.kafka.addrs, Name: strings.ReplaceAll(t.topic, "-", "_"),
+		Properties: debeziumTuning(backlog), Java: strings.Fields(debeziumJava),
+	})
+	if err != nil {
+		return err
+	}
+	// A database cannot be dropped while its slot is in use.
+	t.onClose(func() error {
+		return errors.Join(d.connect.Close(), d.awaitSlots(context.WithoutCancel(ctx), client, 0))
+	})
+	if err := d.warmUp(ctx, t, client); err != nil {
+		return fmt.Errorf("warm Debezium up: %w", err)
+	}
+	if err := t.createTopic(ctx, markerTopic(t), nil); err != nil {
+		return err
+	}
+	if err := publish(ctx, client, markerTopic(t), events{count: 1, aggregates: 1, bytes: 1}); err != nil {
+		return err
+	}
+	return publish(ctx, client, t.topic, backlog)
+}
+
+func (d *warmDebezium) warmUp(ctx context.Context, t *trial, client *millrace.Client) error {
+	topic, series := t.topic+"-warm-up", events{count: debeziumWarmUp, aggregates: 10_000, bytes: 256}
+	if err := t.createTopic(ctx, topic, nil); err != nil {
+		return err
+	}
+	if err := d.awaitSlots(ctx, client, 1); err != nil { // A snapshot would warm other code.
+		return err
+	}
+	if err := publish(ctx, client, topic, series); err != nil {
+		return err
+	}
+	if err := d.await(ctx, series.count, func() (int, error) { return t.kafka.count(topic) }); err != nil {
+		return err
+	}
+	if err := d.connect.Stop(ctx); err != nil {
+		return err
+	}
+	if err := d.awaitSlots(ctx, client, 0); err != nil {
+		return err
+	}
+	_, err := client.DB().ExecContext(ctx, "TRUNCATE millrace_outbox, millrace_aggregates")
+	return err
+}
+
+// awaitSlots waits until that many of the database's replication slots are being read.
+func (d *warmDebezium) awaitSlots(ctx context.Context, client *millrace.Client, active int) error {
+	const query = `SELECT (count(*) = $1)::int FROM pg_replication_slots WHERE active AND database = current_database()`
+	err := awaitProgress(ctx, 1, func() (holds int, err error) {
+		err = client.DB().QueryRowContext(ctx, query, active).Scan(&holds)
+		return holds, err
+	})
+	if err != nil {
+		return fmt.Errorf("wait for %d active slots: %w\n%s", active, err, d.connect.Output())
+	}
+	return nil
+}
+
+// start starts the clock when the marker arrives, so that reconnecting is not on it.
+func (d *warmDebezium) start(ctx context.Context, t *trial) (running, error) {
+	if err := d.connect.Resume(ctx); err != nil {
+		return nil, err
+	}
+	err := d.await(ctx, 1, func() (int, error) { return t.kafka.count(markerTopic(t)) })
+	if err == nil {
+		d.atStart, err = consumedSoFar(d.connect.PID())
+		d.atStart.Started = time.Now()
+	}
+	return d, err
+}
+
+func (d *warmDebezium) await(ctx context.Context, goal int, progress func() (int, error)) error {
+	return fleet{d.connect.Process}.await(ctx, goal, progress)
+}
+
+// stop returns the CPU time since start, and the peak memory of the JVM's whole life.
+func (d *warmDebezium) stop(context.Context) (consumption, error) {
+	defer d.connect.Kill()
+	used, err := consumedSoFar(d.connect.PID())
+	used.Started, used.CPU = d.atStart.Started, used.CPU-d.atStart.CPU
+	return used, err
+}
+
+// consumedSoFar measures a process that still runs, on Linux.
+func consumedSoFar(pid int) (consumption, error) {
+	user, userErr := procNumber(pid, "stat", `\)(?: \S+){11} (\d+)`)
+	system, systemErr := procNumber(pid, "stat", `\)(?: \S+){12} (\d+)`)
+	peakKiB, peakErr := procNumber(pid, "status", `VmHWM:\s+(\d+)`)
+	return consumption{CPU: time.Duration(user+system) * clockTick, PeakBytes: peakKiB << 10}, errors.Join(userErr, systemErr, peakErr)
+}
+
+func procNumber(pid int, file, pattern string) (int64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+	if err != nil {
+		return 0, fmt.Errorf("measure Debezium, which needs Linux: %w", err)
+	}
+	match := regexp.MustCompile(pattern).FindSubmatch(text)
+	if match == nil {
+		return 0, fmt.Errorf("/proc/%d/%s has no %s", pid, file, pattern)
+	}
+	return strconv.ParseInt(string(match[1]), 10, 64)
+}
