@@ -3,8 +3,12 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/binary"
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/millrace/millrace/internal/telemetry"
@@ -64,11 +68,18 @@ const (
 // EnterInbox locks d's aggregate and claims d's inbox row. The database ends tx if it then
 // idles for longer than hold.
 func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, d Delivery, hold time.Duration) (Admission, error) {
-	queued, claimed, err := first(ctx, tx.store, tx, "enter_inbox", single[bool],
-		sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, d.Label(), hold.Milliseconds())
-	switch {
-	case !claimed:
-		return Duplicate, err
+	query, event, aggregate := tx.store.queries["enter_inbox"], sub.eventHash(d), []byte(sub.aggregate(d))
+	args := []any{event, aggregate, sub.Consumer, sub.Topic, d.Label(), hold.Milliseconds()}
+	if tx.store.users != tx.store.db { // our own lib/pq pool, which holds the BEGIN back
+		args, query = nil, withLiterals(query, `\x`+hex.EncodeToString(event), `\x`+hex.EncodeToString(aggregate),
+			sub.Consumer, sub.Topic, d.Label(), strconv.FormatInt(hold.Milliseconds(), 10))
+	}
+	var queued bool
+	switch err := tx.QueryRowContext(ctx, query, args...).Scan(&queued); {
+	case errors.Is(err, sql.ErrNoRows):
+		return Duplicate, nil
+	case err != nil:
+		return Duplicate, fmt.Errorf("enter_inbox: %w", err)
 	case queued:
 		return Behind, nil
 	}

@@ -99,3 +99,24 @@ func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, due, 1)
 }
+
+func TestAnIdIsTextToTheInboxAndItsRowRollsBack(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, url string) {
+		s, sub := migrated(t, url), Subscription{Consumer: `o'neil\`, Topic: "loans"}
+		for _, id := range []string{`'); DROP TABLE millrace_inbox; --`, `\'`, "$1 $2", `é\\`} {
+			enter := func(outcome error) (admission Admission) {
+				require.ErrorIs(t, s.Transact(t.Context(), TxOptions{Share: HandlerShare}, func(tx *Tx) (err error) {
+					admission, err = tx.EnterInbox(t.Context(), sub, Delivery{ID: id}, time.Hour)
+					require.NoError(t, err)
+					return outcome
+				}), outcome)
+				return admission
+			}
+			require.Equal(t, []Admission{Fresh, Fresh, Duplicate}, []Admission{enter(ErrChanged), enter(nil), enter(nil)})
+			var stored int
+			require.NoError(t, s.db.QueryRow("SELECT count(*) FROM millrace_inbox WHERE event_id = $1 AND consumer = $2", id, sub.Consumer).Scan(&stored))
+			require.Equal(t, 1, stored, id)
+		}
+	})
+}

@@ -61,29 +61,24 @@ func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	line.established.Store(true)
-	return postgresConn{guardedConn{conn.(fullConn)}, line}, nil
+	return &postgresConn{guardedConn: guardedConn{conn.(fullConn)}, line: line}, nil
 }
 
 type postgresConn struct {
 	guardedConn
-	line *line
-}
-
-// BeginTx watches the BEGIN itself, which lib/pq does not.
-func (c postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	defer context.AfterFunc(ctx, c.line.cutIfSilent)()
-	return c.guardedConn.BeginTx(ctx, opts)
+	line      *line
+	beginHeld bool
 }
 
 // ResetSession drops an idle connection once a sibling was found silent, as it probably is too.
-func (c postgresConn) ResetSession(ctx context.Context) error {
+func (c *postgresConn) ResetSession(ctx context.Context) error {
 	if c.line.cuts.Load() != c.line.cutsAtDial {
 		return driver.ErrBadConn
 	}
 	return c.guardedConn.ResetSession(ctx)
 }
 
-func (c postgresConn) CheckNamedValue(value *driver.NamedValue) error {
+func (c *postgresConn) CheckNamedValue(value *driver.NamedValue) error {
 	return c.fullConn.(driver.NamedValueChecker).CheckNamedValue(value)
 }
 

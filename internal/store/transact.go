@@ -78,7 +78,11 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	if opts.Isolation == sql.LevelDefault && s.writer == nil {
 		opts.Isolation = sql.LevelReadCommitted // whatever the server's default is
 	}
-	raw, err := s.users.BeginTx(ForbidTransactions(ctx, nil), &sql.TxOptions{Isolation: opts.Isolation})
+	begin := ForbidTransactions(ctx, nil)
+	if opts.Share == HandlerShare {
+		begin = withHeldBegin(begin)
+	}
+	raw, err := s.users.BeginTx(begin, &sql.TxOptions{Isolation: opts.Isolation})
 	if err != nil {
 		return unavailable(ctx, fmt.Errorf("begin: %w", err))
 	}
