@@ -158,7 +158,8 @@ func TestARepeatedApplicationIsOneForEachClient(t *testing.T) {
 			return answer
 		}
 		r.requireProblem(apply("", strings.Repeat(" ", 2<<20)), http.StatusRequestEntityTooLarge, "body", "oversize")
-		require.Equal(t, apply("", valid).Body.String(), apply("", valid).Body.String())
+		first := apply("", valid).Body.String()
+		require.Equal(t, first, apply("", valid).Body.String())
 		require.Equal(t, http.StatusUnprocessableEntity, apply("", valid+" ").Code)
 		r.requireRows(1, "applications", "millrace_outbox")
 		require.Equal(t, http.StatusCreated, apply("another", valid).Code)
