@@ -11,28 +11,45 @@ import (
 )
 
 const (
-	// slotBatch is how many rows can be recorded for each of Debezium's offset flushes.
+	// slotBatch is how many rows can be recorded for every two of Debezium's offset flushes.
 	slotBatch = 200_000
 	slotPoll  = 250 * time.Millisecond
 )
 
+// slotWait holds rows until a slot's position proves that they were sent.
+type slotWait struct {
+	store.LoggedRows
+	passedAt int64 // the first position seen beyond the rows
+}
+
+// provenBy needs the slot to pass the rows and then move again. A new slot starts beyond all
+// earlier rows, and stays there until the snapshot that sends them is acknowledged.
+func (w *slotWait) provenBy(position int64) bool {
+	if w.passedAt == 0 && position >= w.Before {
+		w.passedAt = position
+	}
+	return w.passedAt != 0 && position > w.passedAt
+}
+
 // followSlot sends nothing. Debezium reads the outbox from the write-ahead log, and this records
 // rows as sent once its slot has passed them, so that alarms and retention work as ever.
 func (f *Forwarder) followSlot(ctx context.Context) {
-	var waiting store.LoggedRows
+	var waiting slotWait
 	for wait.Sleep(ctx, slotPoll) {
 		bounded, cancel := context.WithTimeout(ctx, time.Minute)
 		err := f.settleLogged(bounded, &waiting)
 		cancel()
 		if err != nil && ctx.Err() == nil {
+			waiting.passedAt = 0 // The slot may be another by the next look.
 			f.Telemetry.Quiet.Warn("cannot follow forwarder.debezium_slot; trying again", "error", telemetry.ErrorText(err))
 		}
 	}
 }
 
-func (f *Forwarder) settleLogged(ctx context.Context, waiting *store.LoggedRows) (err error) {
+func (f *Forwarder) settleLogged(ctx context.Context, waiting *slotWait) error {
 	if len(waiting.Seqs) > 0 {
-		if passed, err := f.Store.SlotHasPassed(ctx, f.Config.DebeziumSlot, *waiting); !passed {
+		position, err := f.Store.SlotPosition(ctx, f.Config.DebeziumSlot)
+		if err != nil || !waiting.provenBy(position) {
 			return err
 		}
 		for seqs := range slices.Chunk(waiting.Seqs, claimRows) {
@@ -41,6 +58,7 @@ func (f *Forwarder) settleLogged(ctx context.Context, waiting *store.LoggedRows)
 			}
 		}
 	}
-	*waiting, err = f.Store.LoggedRows(ctx, slotBatch)
+	rows, err := f.Store.LoggedRows(ctx, slotBatch)
+	*waiting = slotWait{LoggedRows: rows}
 	return err
 }

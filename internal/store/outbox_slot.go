@@ -5,10 +5,10 @@ import (
 	"fmt"
 )
 
-// LoggedRows are pending rows whose commits lie before a place in PostgreSQL's write-ahead log.
+// LoggedRows are pending rows whose commits lie before a position in PostgreSQL's write-ahead log.
 type LoggedRows struct {
 	Seqs   []int64
-	before string
+	Before int64
 }
 
 // LoggedRows reads up to limit of the oldest pending rows, and then where the log ends.
@@ -17,18 +17,18 @@ func (s *Store) LoggedRows(ctx context.Context, limit int) (LoggedRows, error) {
 	if len(seqs) == 0 {
 		return LoggedRows{}, err
 	}
-	end, found, err := first(ctx, s, s.db, "log_end", single[string])
+	end, found, err := first(ctx, s, s.db, "log_end", single[int64])
 	if !found {
 		return LoggedRows{}, err
 	}
-	return LoggedRows{Seqs: seqs, before: end}, nil
+	return LoggedRows{Seqs: seqs, Before: end}, nil
 }
 
-// SlotHasPassed reports whether a replication slot's reader has confirmed all of rows.
-func (s *Store) SlotHasPassed(ctx context.Context, slot string, rows LoggedRows) (bool, error) {
-	passed, exists, err := first(ctx, s, s.db, "slot_has_passed", single[bool], slot, rows.before)
+// SlotPosition returns how much of the log a replication slot's reader has confirmed.
+func (s *Store) SlotPosition(ctx context.Context, slot string) (int64, error) {
+	position, exists, err := first(ctx, s, s.db, "slot_position", single[int64], slot)
 	if err == nil && !exists {
 		err = fmt.Errorf("this database has no replication slot %q: start the connector", slot)
 	}
-	return passed, err
+	return position, err
 }
