@@ -2,6 +2,7 @@ package millrace_test
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -19,7 +20,7 @@ type exampleService struct {
 	kafka *broker.Broker
 }
 
-func openExampleService(ctx context.Context) exampleService {
+func openExampleService(ctx context.Context, opts ...millrace.Option) exampleService {
 	dir, err := os.MkdirTemp("", "millrace-example-")
 	exitOn(err)
 	kafka, err := broker.Start(broker.Options{})
@@ -28,7 +29,7 @@ func openExampleService(ctx context.Context) exampleService {
 
 	cfg := millrace.DefaultConfig()
 	cfg.Service, cfg.Database.URL, cfg.Kafka.Brokers = "lending", "sqlite:"+filepath.Join(dir, "lending.db"), kafka.Addrs()
-	client, err := millrace.Open(ctx, cfg)
+	client, err := millrace.Open(ctx, cfg, opts...)
 	exitOn(err)
 	exitOn(client.Migrate(ctx))
 	_, err = client.DB().ExecContext(ctx, `CREATE TABLE loans (id text PRIMARY KEY)`)
@@ -53,6 +54,16 @@ func (s exampleService) runUntil(ctx context.Context, done <-chan struct{}) {
 func (s exampleService) countLoans(ctx context.Context) (n int) {
 	exitOn(s.DB().QueryRowContext(ctx, `SELECT count(*) FROM loans`).Scan(&n))
 	return n
+}
+
+func (s exampleService) publish(ctx context.Context, events ...millrace.Event) {
+	exitOn(s.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error { return tx.Publish(ctx, events...) }))
+}
+
+func (s exampleService) printOutbox(ctx context.Context) {
+	var events string
+	exitOn(s.DB().QueryRowContext(ctx, `SELECT group_concat(type || ' ' || aggregate_key) FROM millrace_outbox`).Scan(&events))
+	fmt.Println(events)
 }
 
 func (s exampleService) remove() {

@@ -1,0 +1,128 @@
+package millrace_test
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/millrace/millrace"
+)
+
+// A service starts from a YAML file.
+func ExampleOpen() {
+	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "millrace-example-")
+	exitOn(err)
+	defer func() { exitOn(os.RemoveAll(dir)) }()
+	path := filepath.Join(dir, "service.yaml")
+	exitOn(os.WriteFile(path, fmt.Appendf(nil, "service: lending\ndatabase:\n  url: sqlite:%s/lending.db\n", dir), 0o600))
+
+	cfg, err := millrace.LoadConfig(path)
+	exitOn(err)
+	client, err := millrace.Open(ctx, cfg)
+	exitOn(err)
+	defer client.Close()
+	fmt.Println(cfg.Service, cfg.Forwarder.Lease, client.Migrate(ctx))
+	// Output: lending 15s <nil>
+}
+
+// A service keeps its own pool.
+func ExampleWithDB() {
+	ctx := context.Background()
+	db, err := sql.Open("sqlite", ":memory:")
+	exitOn(err)
+	defer db.Close()
+	db.SetMaxOpenConns(1) // each connection would have a memory of its own
+
+	cfg := millrace.DefaultConfig()
+	cfg.Service = "lending"
+	client, err := millrace.Open(ctx, cfg, millrace.WithDB(db))
+	exitOn(err)
+	exitOn(client.Close())
+	fmt.Println("still open:", db.PingContext(ctx) == nil)
+	// Output: still open: true
+}
+
+// Code that begins and commits its own transactions publishes in them.
+func ExampleClient_Bind() {
+	ctx := context.Background()
+	service := openExampleService(ctx)
+	defer service.remove()
+
+	open := func(id string, end func(*sql.Tx) error) {
+		tx, err := service.DB().BeginTx(ctx, nil)
+		exitOn(err)
+		exitOn(service.Bind(tx).Publish(ctx, millrace.Event{Topic: "loans", Key: id, Type: "LoanOpened"}))
+		exitOn(end(tx))
+	}
+	open("loan-1", (*sql.Tx).Rollback)
+	open("loan-2", (*sql.Tx).Commit)
+	service.printOutbox(ctx)
+	// Output: LoanOpened loan-2
+}
+
+// A repeated request gets the first answer, and has no second effect.
+func ExampleClient_Idempotent() {
+	ctx := context.Background()
+	service := openExampleService(ctx)
+	defer service.remove()
+
+	opened := 0
+	user := func(*http.Request) string { return "the signed-in user" }
+	handler := service.Idempotent(user)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		opened++
+		id := fmt.Sprint("loan-", opened)
+		service.publish(r.Context(), millrace.Event{Topic: "loans", Key: id, Type: "LoanOpened"})
+		fmt.Fprint(w, id)
+	}))
+	for range 2 {
+		request, answer := httptest.NewRequest(http.MethodPost, "/loans", nil), httptest.NewRecorder()
+		request.Header.Set("Idempotency-Key", "form-42")
+		handler.ServeHTTP(answer, request)
+		fmt.Println(answer.Code, answer.Body)
+	}
+	service.printOutbox(ctx)
+	// Output:
+	// 200 loan-1
+	// 200 loan-1
+	// LoanOpened loan-1
+}
+
+// Health checks, metrics and the console can live in the service's own server.
+func ExampleClient_AdminHandler() {
+	service := openExampleService(context.Background())
+	defer service.remove()
+
+	mux := http.NewServeMux()
+	mux.Handle("/millrace/", http.StripPrefix("/millrace", service.AdminHandler()))
+
+	answer := httptest.NewRecorder()
+	mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/millrace/readyz", nil))
+	fmt.Println(answer.Code)
+	// Output: 200
+}
+
+// The metrics can join the service's own registry.
+func ExampleClient_Metrics() {
+	ctx := context.Background()
+	service := openExampleService(ctx)
+	defer service.remove()
+	service.publish(ctx, millrace.Event{Topic: "loans", Type: "LoanOpened"})
+
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(service.Metrics())
+	families, err := registry.Gather()
+	exitOn(err)
+	for _, family := range families {
+		if family.GetName() == "millrace_outbox_pending" {
+			fmt.Println(family.GetName(), family.GetMetric()[0].GetGauge().GetValue())
+		}
+	}
+	// Output: millrace_outbox_pending 1
+}
