@@ -23,6 +23,9 @@ const (
 	maxLapRest   = 3 * time.Second
 )
 
+// wakeGap gathers a stream of commits into fewer claims, each of which costs the database four statements.
+const wakeGap = 2 * time.Millisecond
+
 // claimer leases chains for as long as the broker is up and there is room for them.
 type claimer struct {
 	*subscriber
@@ -42,7 +45,8 @@ func (c *claimer) run(ctx context.Context) {
 	var laps sync.WaitGroup
 	defer laps.Wait()
 	laps.Go(func() { c.runLaps(ctx, finishing) })
-	for c.Wake.Wait(ctx, c.Config.Poll) {
+	for last := time.Now(); c.Wake.Wait(ctx, c.Config.Poll) && wait.Sleep(ctx, time.Until(last.Add(wakeGap))); {
+		last = time.Now()
 		c.lapDue.Raise()
 		if bytes := c.load.room(); bytes > 0 && c.slowLaps.Load() && c.link.up.Load() {
 			// A failure is the laps' to report.

@@ -11,8 +11,8 @@ import (
 
 // What one claim may take. Its bytes follow the window.
 const (
-	claimChains = 512
-	claimRows   = 8192
+	claimChains = 256
+	claimRows   = 4096
 	claimDepth  = 256
 )
 

@@ -77,6 +77,8 @@ func (p *producer) config(ctx context.Context) *sarama.Config {
 	cfg.Producer.MaxMessageBytes = p.kafka.Config.MaxMessageBytes
 	cfg.Producer.Timeout = p.timeout * 3 / 4
 	cfg.Producer.Return.Successes = true
+	// Records gather while requests are out, and fewer, larger requests cost both sides less.
+	cfg.Net.MaxOpenRequests = 2
 	// Retries are the outbox's: there they are counted, and stay inside the lease.
 	cfg.Producer.Retry.Max = 0
 	cfg.Producer.Retry.Backoff = 0

@@ -120,21 +120,19 @@ func (s *Store) readChains(ctx context.Context, leased []head, lease Chain, req 
 		payloadBytes        sql.Null[int]
 	}
 	depth := max(1, min(req.Depth, req.Rows/len(heads)))
-	links, err := collect(ctx, s, s.db, "read_chains", func(l *link) []any {
+	byHead := make(map[int64][]Row, len(heads))
+	err := each(ctx, s, s.db, "read_chains", func(l *link) []any {
 		return []any{
 			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
 			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.LastError,
 		}
-	}, list(heads), depth, req.Bytes/len(heads), req.MaxPayload)
-	if err != nil {
-		return nil, err
-	}
-	byHead := make(map[int64][]Row, len(heads))
-	for i := range links {
-		l := &links[i]
+	}, func(l *link) {
 		l.Payload, l.PayloadBytes = restoreEmpty(l.Payload, !l.payloadBytes.Valid), l.payloadBytes.V
 		l.CreatedAt = time.UnixMicro(l.createdMicros)
 		byHead[l.head] = append(byHead[l.head], l.Row)
+	}, list(heads), depth, req.Bytes/len(heads), req.MaxPayload)
+	if err != nil {
+		return nil, err
 	}
 	chains := make([]Chain, 0, len(heads))
 	for _, h := range leased {

@@ -90,28 +90,30 @@ func (s *Store) write(ctx context.Context, name string, args ...any) (int64, err
 	return s.exec(ctx, s.db, name, args...)
 }
 
-// collect runs the named query, and scans each row into the fields that columns lists.
-func collect[T any](ctx context.Context, s *Store, q querier, name string, columns func(*T) []any, args ...any) ([]T, error) {
+// each runs the named query, scans each row into the fields that columns lists, and lends it to use.
+func each[T any](ctx context.Context, s *Store, q querier, name string, columns func(*T) []any, use func(*T), args ...any) error {
 	rows, err := q.QueryContext(ctx, s.queries[name], args...)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	defer rows.Close()
-	var (
-		all   []T
-		row   T
-		zero  T
-		slots = columns(&row)
-	)
-	for rows.Next() {
-		row = zero
+	var row, zero T
+	for slots := columns(&row); rows.Next(); row = zero {
 		if err := rows.Scan(slots...); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		all = append(all, row)
+		use(&row)
 	}
 	if err := rows.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// collect returns all of a query's rows, or none.
+func collect[T any](ctx context.Context, s *Store, q querier, name string, columns func(*T) []any, args ...any) (all []T, err error) {
+	if err := each(ctx, s, q, name, columns, func(row *T) { all = append(all, *row) }, args...); err != nil {
+		return nil, err
 	}
 	return all, nil
 }
