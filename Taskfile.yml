@@ -35,7 +35,7 @@ tasks:
     cmd: go run ./chaos/harness {{.CLI_ARGS}}
 
   bench:
-    desc: Measure throughput beside stock Watermill
+    desc: Measure Millrace beside stock Watermill and Debezium (-- -h lists the workloads)
     cmds:
       - scripts/need postgres java mvn
       - go run ./bench {{.CLI_ARGS}}

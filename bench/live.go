@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +20,10 @@ const (
 // A live workload commits events on a fixed timetable, whether or not the earlier ones have
 // arrived, and times each on its way.
 type live struct {
-	untimed, timed int  // events, in that order
-	toEffect       bool // the way ends in another service's database, not at a consumer
-	snapshot       bool // a REPEATABLE READ transaction stays open throughout
+	untimed, timed int           // events, in that order
+	interval       time.Duration // between events, if not liveInterval
+	toEffect       bool          // the way ends in another service's database, not at a consumer
+	snapshot       bool          // a REPEATABLE READ transaction stays open throughout
 }
 
 func liveLayout(note string, more ...figure) layout {
@@ -31,6 +33,8 @@ func liveLayout(note string, more ...figure) layout {
 	}
 }
 
+func (l live) gap() time.Duration { return cmp.Or(l.interval, liveInterval) }
+
 func (l live) events() events {
 	count := l.untimed + l.timed
 	return events{count: count, aggregates: min(liveAggregates, max(1, count/2)), bytes: 256}
@@ -38,7 +42,7 @@ func (l live) events() events {
 
 func (l live) by(c contender) entry {
 	measure := func(ctx context.Context, t *trial) (sample, error) { return l.measure(ctx, t, c) }
-	about := fmt.Sprintf("%s, the last %s timed", l.events(), time.Duration(l.timed)*liveInterval)
+	about := fmt.Sprintf("%s, the last %s timed", l.events(), time.Duration(l.timed)*l.gap())
 	return entry{name: c.name, about: about, measure: measure}
 }
 
@@ -105,7 +109,7 @@ func (l live) flow(ctx context.Context, write writer, forwarders running, got *r
 	}
 	began := time.Now()
 	err := series.share(ctx, 1, liveWriters, func(ctx context.Context, number int) error {
-		wait.Sleep(ctx, time.Until(began.Add(time.Duration(number)*liveInterval)))
+		wait.Sleep(ctx, time.Until(began.Add(time.Duration(number)*l.gap())))
 		return commit(ctx, number)
 	})
 	if err != nil {

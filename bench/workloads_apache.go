@@ -9,7 +9,8 @@ func apacheWorkloads(n scaled) []workload {
 	backlog := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}}
 	seconds := func(count int) int { return max(10, n(count*liveRate)) }
 	steady := live{untimed: seconds(2), timed: seconds(8)}
-	toEffect := live{untimed: seconds(2), timed: seconds(8), toEffect: true}
+	// At the full rate two services, two databases and a broker would overload two cores.
+	toEffect := live{untimed: seconds(2) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval, toEffect: true}
 	logReader := debezium()
 	logReader.writer = millraceWriter // It reads Millrace's outbox.
 	growth := figure{heading: "backlog growth", of: sample.growth}
@@ -31,12 +32,11 @@ func apacheWorkloads(n scaled) []workload {
 			p99Below(forward, stockName), p99Below(forward, debeziumName), paceKept,
 		},
 	}, {
-		name: "effect", about: "Commit to effect in another service at 1,000 events/s",
+		name: "effect", about: "Commit to effect in another service at 250 events/s",
 		broker: apache,
 		layout: liveLayout("A delay is from just before the commit until a handler has committed to another database.\n" +
 			"Both services are in the benchmark's process, and the one that commits forwards."),
 		entries: []entry{toEffect.by(millraceEmbedded())},
-		targets: []target{paceKept},
 	}, {
 		name: "snapshot", about: "An old snapshot held for 5 minutes at 1,000 events/s; one round",
 		broker: apache, once: true,

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"flag"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/dbtest"
+)
+
+const listingFile = "../../api.txt"
+
+var record = flag.Bool("record", false, "add what is new to api.txt")
+
+func TestThePublicSurfaceOnlyGrows(t *testing.T) {
+	now := slices.Concat(goAPI(t, "../.."), goAPI(t, "../../millracetest"), commandLine(newRoot(&tool{})), routes(t), headers(t),
+		prefixed("metric ", metricNames(t)), configKeys("", decode[map[string]any](t, newSite(t, dbtest.SQLite(t), "").must("config", "--json"))))
+	promised := strings.FieldsFunc(readFile(t, listingFile), func(r rune) bool { return r == '\n' || r == '\r' })
+	require.Empty(t, without(promised, now), "programs rely on these: put them back")
+	if *record {
+		slices.Sort(now)
+		require.NoError(t, os.WriteFile(listingFile, []byte(strings.Join(slices.Compact(now), "\n")+"\n"), 0o644))
+		return
+	}
+	require.Empty(t, without(now, promised), "these would be kept for ever; if that is meant, run: go test ./cmd/millrace -run OnlyGrows -record")
+}
+
+func without(all, known []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(line string) bool { return slices.Contains(known, line) })
+}
+
+func prefixed(prefix string, names []string) (lines []string) {
+	for _, name := range names {
+		lines = append(lines, prefix+name)
+	}
+	return lines
+}
+
+func quotedIn(t *testing.T, pattern string, files ...string) (found []string) {
+	t.Helper()
+	for _, file := range files {
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(readFile(t, "../../internal/"+file), -1) {
+			found = append(found, match[1])
+		}
+	}
+	return found
+}
+
+func routes(t *testing.T) []string {
+	return prefixed("route ", quotedIn(t, `"((?:GET|POST) /[^"]*)"`, "admin/api.go", "admin/server.go"))
+}
+
+func headers(t *testing.T) []string {
+	return prefixed("header ", quotedIn(t, `(?i)\w*(?:header|metadata)\w* += "([^"]+)"`, "messaging/wire.go", "telemetry/propagate.go", "requests/request.go"))
+}
+
+func configKeys(prefix string, section map[string]any) (lines []string) {
+	for name, value := range section {
+		if inner, ok := value.(map[string]any); ok {
+			lines = append(lines, configKeys(prefix+name+".", inner)...)
+		} else {
+			lines = append(lines, "key "+prefix+name)
+		}
+	}
+	return lines
+}
+
+func commandLine(command *cobra.Command) []string {
+	lines := []string{"command " + command.CommandPath()}
+	command.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		lines = append(lines, lines[0]+" --"+f.Name+" "+f.Value.Type())
+		if f.Shorthand != "" {
+			lines = append(lines, lines[0]+" -"+f.Shorthand)
+		}
+	})
+	for _, sub := range command.Commands() {
+		lines = append(lines, commandLine(sub)...)
+	}
+	return lines
+}
+
+// goAPI lists a package's exports, one to a line, without the names of parameters.
+func goAPI(t *testing.T, dir string) (lines []string) {
+	t.Helper()
+	paths, err := filepath.Glob(dir + "/*.go")
+	require.NoError(t, err)
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		require.NoError(t, err)
+		ast.FileExports(file)
+		ast.Inspect(file, func(node ast.Node) bool {
+			if fn, ok := node.(*ast.FuncType); ok {
+				unname(fn.Params)
+				unname(fn.Results)
+			}
+			return true
+		})
+		ast.Inspect(file, func(node ast.Node) bool {
+			declared := declarations(node)
+			lines = append(lines, prefixed("go "+file.Name.Name+": ", declared)...)
+			_, isFunc := node.(*ast.FuncDecl)
+			return declared == nil && !isFunc
+		})
+	}
+	require.NotEmpty(t, lines)
+	return lines
+}
+
+func unname(list *ast.FieldList) {
+	if list == nil {
+		return
+	}
+	var fields []*ast.Field
+	for _, field := range list.List {
+		fields = append(fields, slices.Repeat([]*ast.Field{{Type: field.Type}}, max(1, len(field.Names)))...)
+	}
+	list.List = fields
+}
+
+func declarations(node ast.Node) (lines []string) {
+	switch node := node.(type) {
+	case *ast.FuncDecl:
+		name := node.Name.Name + typeParameters(node.Type.TypeParams)
+		if node.Recv != nil {
+			receiver := types.ExprString(node.Recv.List[0].Type)
+			if !token.IsExported(strings.TrimPrefix(receiver, "*")) {
+				return nil
+			}
+			name = "(" + receiver + ") " + name
+		}
+		return []string{"func " + name + strings.TrimPrefix(types.ExprString(node.Type), "func")}
+	case *ast.ValueSpec:
+		for _, name := range node.Names {
+			lines = append(lines, "value "+name.Name)
+		}
+	case *ast.TypeSpec:
+		name := "type " + node.Name.Name + typeParameters(node.TypeParams)
+		fields, isStruct := node.Type.(*ast.StructType)
+		if !isStruct {
+			return []string{name + " " + types.ExprString(node.Type)}
+		}
+		lines = []string{name + " struct"}
+		for _, field := range fields.Fields.List {
+			if field.Names == nil {
+				lines = append(lines, name+" embeds "+types.ExprString(field.Type))
+			}
+			for _, member := range field.Names {
+				lines = append(lines, name+" field "+member.Name+" "+types.ExprString(field.Type))
+			}
+		}
+	}
+	return lines
+}
+
+func typeParameters(list *ast.FieldList) string {
+	if list == nil {
+		return ""
+	}
+	var each []string
+	for _, field := range list.List {
+		for _, name := range field.Names {
+			each = append(each, name.Name+" "+types.ExprString(field.Type))
+		}
+	}
+	return "[" + strings.Join(each, ", ") + "]"
+}
