@@ -47,13 +47,13 @@ func (s *service) useEmbedded(dir string, brokers []string) error {
 	c.Kafka.Brokers = brokers
 	c.Kafka.CreateTopics = config.TopicLayout{Partitions: 4, Replicas: 1}
 	// Somebody is watching, and the broker is next door: recover within moments.
-	c.Kafka.SessionTimeout = 6 * time.Second
-	c.Forwarder.Lease = 5 * time.Second
-	c.Forwarder.Backoff.Max = 2 * time.Second
+	c.Kafka.SessionTimeout = 3 * time.Second
+	c.Forwarder.Lease = 3 * time.Second
+	c.Forwarder.Backoff.Max = 250 * time.Millisecond
 	c.Inbox.Backoff.Max = 2 * time.Second
-	c.Runs.Lease = 5 * time.Second
+	c.Runs.Lease = 3 * time.Second
 	// Each commit wakes its own forwarder, so an idle one need not look often.
-	c.Forwarder.Poll = time.Second
+	c.Forwarder.Poll = 2 * time.Second
 
 	yaml, err := c.YAML()
 	if err != nil {

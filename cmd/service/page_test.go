@@ -208,7 +208,7 @@ func TestTheBrowserOutboxKeepsItsOrderAndItsIDsThroughLostRepliesAndRefusals(t *
 	v.apply("Third Applicant")
 	v.AwaitText("#outbox", "3 waiting")
 
-	v.wire.plan(v.wire.loseReply, answerWith(http.StatusServiceUnavailable), answerWith(http.StatusTooManyRequests), answerWith(http.StatusRequestTimeout))
+	v.wire.plan(v.wire.loseReply, answerWith(http.StatusServiceUnavailable), answerWith(http.StatusForbidden), answerWith(http.StatusBadRequest))
 	v.setOffline(false)
 	v.Await(`(document.querySelector(".retry")?.click(), !document.querySelector(".waiting"))`)
 	v.requirePaidOnce(2)
@@ -233,16 +233,24 @@ func TestTheBrowserOutboxKeepsItsOrderAndItsIDsThroughLostRepliesAndRefusals(t *
 func TestAnApplicationThatTheServerMayHaveForgottenWaitsForConsent(t *testing.T) {
 	t.Parallel()
 	v := visit(t)
+	const aDayPasses = `(now => Date.now = () => now() + 24 * 3600e3)(Date.now)`
 	v.setOffline(true)
 	v.apply("Late Applicant")
 	v.AwaitText(".waiting", "failed")
-	v.Await(`(now => Date.now = () => now() + 24 * 3600e3)(Date.now)`)
+	v.Await(aDayPasses) // which does not count, since nothing has left the browser
+
+	v.wire.plan(func(w http.ResponseWriter, r *http.Request) {
+		v.wire.cut.Store(true)
+		v.wire.loseReply(w, r)
+	})
+	v.setOffline(false)
+	require.Eventually(t, func() bool { return len(v.wire.posted()) > 0 }, 90*time.Second, 20*time.Millisecond)
+	v.Await(aDayPasses)
 	v.AwaitText(".held", "a second application")
 	v.setOffline(false)
-	v.AwaitText("#connection", "Online")
-	require.Empty(t, v.wire.posted())
 	v.Press(".held .resend")
 	v.requirePaidOnce(1)
+	require.Len(t, v.wire.posted(), 2)
 }
 
 func TestMarkupInANameStaysTextInThePageAndTheContract(t *testing.T) {

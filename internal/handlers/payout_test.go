@@ -75,3 +75,28 @@ func TestAPaymentWhoseEveryReplyIsLostIsFoundAtTheBank(t *testing.T) {
 		require.Equal(t, 1, ledger.count("payments WHERE reference = '"+reference+"'"))
 	})
 }
+
+func TestAWrongAmountFailsTheReconciliationAndAnOutageDoesNot(t *testing.T) {
+	each(t, func(t *testing.T, r rig) {
+		var up atomic.Bool
+		var lookups atomic.Int32
+		bankURL := serve(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if request.Method == http.MethodGet {
+				lookups.Add(1)
+			}
+			if request.Method == http.MethodPost || !up.Load() {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			_, _ = w.Write([]byte(`{"payments":[{"reference":"r","amount":"1.00"}]}`))
+		}))
+		r.run(payout.Register(t.Context(), r.client, bankURL, payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}, quiet()))
+		r.deliver(halves(t))
+		const failedTicks = "millrace_runs WHERE kind <> 'pay_out' AND last_error <> ''"
+		require.Eventually(t, func() bool { return lookups.Load() >= 3 }, patience, 20*time.Millisecond)
+		require.Zero(t, r.count(failedTicks))
+		up.Store(true)
+		r.await(1, failedTicks+" AND last_error LIKE '%another amount%'")
+		published[events.PayoutCompleted](r, 0)
+	})
+}

@@ -72,7 +72,7 @@ func TestABadApplicationNamesItsFieldAndStoresNothing(t *testing.T) {
 		"body": {"", "null", "[]", "1e999999", valid[:40], valid + valid, with("Test", "\xff"), strings.Repeat("[", 15000)},
 		"applicant": {
 			"{}", with("Test Applicant", " "), with(`"Test Applicant"`, "7"), with("Test", `\u0000`), with("Test", `\ud800`),
-			with("Test", strings.Repeat("é", 200)),
+			with("Test", strings.Repeat("é", 200)), with("Test", `A\u2028B`), with("Test", `A\u2029B`),
 		},
 		"amount": {
 			with(`"3000000"`, `"-1"`), with(`"3000000"`, "1e999999"), with(`"3000000"`, "null"), with(`"3000000"`, "[1]"),
@@ -81,7 +81,7 @@ func TestABadApplicationNamesItsFieldAndStoresNothing(t *testing.T) {
 		"AMOUNT":         {with("amount", "AMOUNT")},
 		"property_value": {with("4500000", "0")},
 		"monthly_income": {with(`"monthly_income":"90000",`, ""), with("90000", "NaN")},
-		"years":          {with(":30}", ":0}"), with(":30}", ":30.5}"), with(":30}", ":true}"), with(":30}", ":99999999999999999999}")},
+		"years":          {with(":30}", `:"+30"}`), with(":30}", ":0}"), with(":30}", ":30.5}"), with(":30}", ":true}"), with(":30}", ":99999999999999999999}")},
 	}
 	dbtest.Each(t, func(t *testing.T, url string) {
 		r := newRig(t, url)

@@ -76,8 +76,8 @@ func parseName(text string) (string, error) {
 	if name == "" || utf8.RuneCountInString(name) > maxNameLength {
 		return "", fmt.Errorf("must be 1 to %d characters", maxNameLength)
 	}
-	// U+FFFD is what is left of a letter that was wrongly encoded on its way here.
-	if strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsRune(name, unicode.ReplacementChar) {
+	// U+2028 and U+2029 break lines. U+FFFD is what is left of a letter that was wrongly encoded on its way here.
+	if strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsAny(name, "\u2028\u2029\ufffd") {
 		return "", errors.New("must be one line of text, with no control or broken characters")
 	}
 	return name, nil

@@ -6,8 +6,10 @@ import (
 	"embed"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
@@ -37,7 +39,10 @@ func Register(ctx context.Context, client *millrace.Client, mux *http.ServeMux, 
 		return err
 	}
 	s := &service{client: client}
-	s.writing = millrace.Durable(client, "write_documents", s.write)
+	// Nothing else would pick a loan up again, so the run outlasts any outage or crash.
+	s.writing = millrace.Durable(client, "write_documents", s.write,
+		millrace.JobAttempts(math.MaxInt32), millrace.JobCrashes(math.MaxInt32),
+		millrace.JobBackoff(millrace.Backoff{Min: 200 * time.Millisecond, Max: 30 * time.Second}))
 	mux.Handle("GET /api/applications/{id}/documents/{name}", web.Handler(log, s.getDocument))
 	return events.Consume(client, Name, events.On(s.onApproved))
 }

@@ -35,8 +35,9 @@ type finding struct {
 // Register adds the service's handler and job to client.
 func Register(client *millrace.Client, registryURL string) error {
 	s := &service{client: client, registryURL: registryURL}
-	// Nothing else would pick an application up again, so the run outlasts any outage.
-	s.verifying = millrace.FireAndForget(client, "verify_identity", s.verify, millrace.JobAttempts(math.MaxInt32),
+	// Nothing else would pick an application up again, so the run outlasts any outage or crash.
+	s.verifying = millrace.FireAndForget(client, "verify_identity", s.verify,
+		millrace.JobAttempts(math.MaxInt32), millrace.JobCrashes(math.MaxInt32),
 		millrace.JobBackoff(millrace.Backoff{Min: 200 * time.Millisecond, Max: 30 * time.Second}))
 	return events.Consume(client, Name, events.On(s.onSubmitted))
 }

@@ -31,11 +31,11 @@ func ParsePrincipal(text string) (Amount, error) {
 
 // ParseYears reads the length of a loan.
 func ParseYears(text string) (int, error) {
-	years, err := strconv.Atoi(text)
-	if err != nil || !isTerm(years) {
+	years, err := strconv.ParseUint(text, 10, 8) // unlike Atoi, it takes no sign
+	if err != nil || !isTerm(int(years)) {
 		return 0, fmt.Errorf("must be a whole number from 1 to %d", maxYears)
 	}
-	return years, nil
+	return int(years), nil
 }
 
 func isPrincipal(a Amount) bool { return a.value.GreaterThanOrEqual(decimal.NewFromInt(minPrincipal)) }

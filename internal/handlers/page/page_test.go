@@ -47,6 +47,17 @@ func TestPollingStopsWhenNothingMovesOrTheTabIsHidden(t *testing.T) {
 	require.Equal(t, []int{3, 4, 4}, calls)
 }
 
+func TestTheOutboxTriesAgainAfterAStorageError(t *testing.T) {
+	tab := openModules(t)
+	reported := browsertest.Eval[string](tab, `import("/assets/outbox.js").then(({Outbox}) => {
+		window.reads = 0;
+		const store = {list: async () => { if (++reads === 1) throw new Error("busy"); return []; }};
+		return new Promise((resolve) => new Outbox(store, {onError: (error) => resolve(error.message)}).flush());
+	})`)
+	require.Equal(t, "busy", reported)
+	tab.Await("window.reads === 2")
+}
+
 func TestOnlyThePageAndItsFilesAreServed(t *testing.T) {
 	for path, want := range map[string]int{
 		"/": 200, "/service-worker.js": 200, "/assets/main.js": 200, "/other": 404, "/assets/": 404, "/assets/other.js": 404,
@@ -82,6 +93,10 @@ func TestNumbersAreReadAsPeopleTypeThem(t *testing.T) {
 			"3,000":                 "is ambiguous: “3,000” could mean 3000 or 3. Write the one you mean",
 			"3.000":                 "is ambiguous: “3.000” could mean 3000 or 3. Write the one you mean",
 			"250.500":               "is ambiguous: “250.500” could mean 250500 or 250.5. Write the one you mean",
+			"3000,000":              "must have at most 2 decimals",
+			"3000.000":              "must have at most 2 decimals",
+			"3 000,000":             "must have at most 2 decimals",
+			"3,000.000":             "must have at most 2 decimals",
 			"0,125":                 "must have at most 2 decimals",
 			"3 000,125":             "must have at most 2 decimals",
 			"":                      notAnAmount,

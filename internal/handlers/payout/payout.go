@@ -32,6 +32,7 @@ func DefaultSettings() Settings { return Settings{Attempts: 20, ReconcileEvery: 
 type service struct {
 	client *millrace.Client
 	bank   bank
+	log    *slog.Logger
 	paying *millrace.Job[order]
 }
 
@@ -40,7 +41,7 @@ func Register(ctx context.Context, client *millrace.Client, bankURL string, sett
 	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
 		return err
 	}
-	s := &service{client: client, bank: bank{bankURL}}
+	s := &service{client: client, bank: bank{bankURL}, log: log}
 	s.paying = millrace.FireAndForget(client, "pay_out", s.pay, millrace.JobAttempts(settings.Attempts),
 		millrace.JobBackoff(millrace.Backoff{Min: 200 * time.Millisecond, Max: 30 * time.Second}))
 	// A domain event fits: the line must not be written for a transaction that rolls back,

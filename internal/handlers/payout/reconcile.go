@@ -31,7 +31,9 @@ func (s *service) reconcile(ctx context.Context) error {
 func (s *service) reconcileOne(ctx context.Context, o order) error {
 	paid, found, err := s.bank.find(ctx, o)
 	if err != nil {
-		return fmt.Errorf("ask the bank: %w", err)
+		// The next tick asks again. A failed one would raise an alert that outlives the outage.
+		s.log.WarnContext(ctx, "cannot ask the bank about a payout", "application", o.ApplicationID, "error", err)
+		return ctx.Err()
 	}
 	if found {
 		return s.settle(ctx, o, paid)

@@ -1,13 +1,16 @@
 const timeout = 10_000;
 
-// A Refusal is an answer that asking again would not change. Any other error may pass.
-export class Refusal extends Error {
+class ErrorAnswer extends Error {
   constructor(status, answer) {
-    super(answer?.error ?? `the server answered ${status}`);
+    super((status < 500 && answer?.error) || `the server answered ${status}`);
     this.status = status;
     this.field = answer?.field;
   }
 }
+
+// A Refusal is the service's own verdict on a request, which asking again would not change.
+// Any other error may be a proxy's, and says nothing of what became of an earlier try.
+export class Refusal extends ErrorAnswer {}
 
 export class Unreachable extends Error {}
 
@@ -25,6 +28,6 @@ export async function request(path, { method, headers, body } = {}) {
   const answer = await response.json().catch(() => null);
   if (ok && answer) return answer;
   if (ok) throw new Error("the server's answer was lost");
-  if (status >= 500 || status === 408 || status === 429) throw new Error(`the server answered ${status}`);
-  throw new Refusal(status, answer);
+  if ([400, 413, 422].includes(status) && answer?.field) throw new Refusal(status, answer);
+  throw new ErrorAnswer(status, answer);
 }

@@ -1,6 +1,6 @@
 // The list of this browser's applications: those in the outbox, and those that the server has.
 
-import { Refusal, request } from "./api.js";
+import { request } from "./api.js";
 import { $, element, say, show } from "./dom.js";
 import { refill } from "./form.js";
 import { formatAmount } from "./numbers.js";
@@ -113,7 +113,7 @@ async function fetchProgress(id) {
   try {
     return await request(`/api/applications/${encodeURIComponent(id)}`);
   } catch (error) {
-    if (error instanceof Refusal && error.status === 404) return { status: "unknown" };
+    if (error.status === 404 && error.field === "id") return { status: "unknown" };
     throw error;
   }
 }

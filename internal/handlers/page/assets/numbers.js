@@ -3,13 +3,15 @@
 
 export function parseAmount(typed) {
   const text = tidy(typed);
-  const values = [...new Set([read(text, ".", ","), read(text, ",", ".")])].filter(Boolean);
+  const readings = [read(text, ".", ","), read(text, ",", ".")].filter(Boolean);
+  const values = [...new Set(readings.map(({ value }) => value))];
   if (values.length === 0) return { error: "must be a positive number, such as 3 000 000 or 3000000.50" };
   if (values.length > 1) {
     const [small, large] = values.sort((a, b) => a - b);
     return { error: `is ambiguous: “${text}” could mean ${large} or ${small}. Write the one you mean` };
   }
-  return /\.\d{3}/.test(values[0]) ? { error: "must have at most 2 decimals" } : { value: values[0] };
+  // Zeros count too: 3000,000 is more likely a slip for three million than a way to write 3000.
+  return readings[0].decimals > 2 ? { error: "must have at most 2 decimals" } : { value: values[0] };
 }
 
 // No rate reaches a thousand, so its comma or point always starts the decimals.
@@ -25,11 +27,13 @@ export function parseYears(typed) {
 
 const tidy = (typed) => typed.replace(/\s+/g, " ").trim();
 
-// read gives the value of text under one convention, or null if text does not follow it.
+// read gives text's value and typed decimals under one convention, or null if text does not follow it.
 function read(text, decimalMark, groupMark) {
   const grouped = `[1-9]\\d{0,2}(?<mark>[ '’${groupMark}])\\d{3}(?:\\k<mark>\\d{3})*`;
   const match = new RegExp(`^(?<whole>\\d+|${grouped})(?:[${decimalMark}](?<fraction>\\d*))?$`).exec(text);
-  return match && plain(match.groups.whole.replace(/\D/g, ""), match.groups.fraction);
+  if (!match) return null;
+  const { whole, fraction = "" } = match.groups;
+  return { value: plain(whole.replace(/\D/g, ""), fraction), decimals: fraction.length };
 }
 
 function plain(whole, fraction = "") {

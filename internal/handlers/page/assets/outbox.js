@@ -8,6 +8,9 @@ const name = "millrace-outbox";
 // The server forgets an id after 24 hours, and a later repeat would be a second application.
 const repeatableFor = 23 * 60 * 60 * 1000;
 
+// Any cheap GET of the service that takes applications would do.
+const probe = "/api/quote?amount=100&rate=0&years=1";
+
 const backoff = (attempts) => Math.min(500 * 2 ** attempts, 15_000) * (0.5 + Math.random() / 2);
 
 // Plain HTTP has no Web Locks. Two tabs may then send the same command, which the server absorbs.
@@ -53,7 +56,10 @@ export class Outbox {
   }
 
   flush() {
-    return inTurn(() => this.#drain()).catch(this.#onError);
+    return inTurn(() => this.#drain()).catch((error) => {
+      this.#retryIn(backoff(3));
+      this.#onError(error);
+    });
   }
 
   // Only the oldest waiting command is ever sent, which keeps the order.
@@ -69,9 +75,14 @@ export class Outbox {
   }
 
   async #attempt(command) {
-    const firstTriedAt = command.firstTriedAt ?? Date.now();
-    if (Date.now() - firstTriedAt > repeatableFor) return { state: "held" };
-    await this.#store.update(command, { firstTriedAt, attempts: command.attempts + 1 });
+    if (command.firstTriedAt && Date.now() - command.firstTriedAt > repeatableFor) return { state: "held" };
+    await this.#store.update(command, { attempts: command.attempts + 1 });
+    if (!command.firstTriedAt) {
+      // A failed POST may have arrived, so the clock starts with the first. Offline, none is made.
+      const failure = await request(probe).then(() => null, (error) => error);
+      if (failure) return { state: "waiting", reason: failure.message };
+      await this.#store.update(command, { firstTriedAt: Date.now() });
+    }
     const headers = { "X-Correlation-Id": command.correlationID, "X-Client-Id": await this.#store.clientID() };
     try {
       const { id } = await request("/api/applications", { method: "POST", headers, body: command.body });
