@@ -139,6 +139,7 @@ func TestDebeziumSendsTheOutboxAsMillraceWould(t *testing.T) {
 	r.publish(loan[10:20]...)
 	// The first pending row moves behind its successors in the table.
 	r.exec("UPDATE millrace_outbox SET attempts = 1 WHERE position = 11")
+	r.exec("ANALYZE millrace_outbox") // or an index would hand the rows over in order anyway
 
 	stop = r.following(slot).start()
 	connect, err := debeziumtest.Start(t.Context(), debeziumtest.Options{
