@@ -93,3 +93,14 @@ func TestAHandlersOwnStatementTimeoutIsItsOwnFailure(t *testing.T) {
 	r.awaitCount(1, "millrace_parked")
 	require.EqualValues(t, 2, calls.Load())
 }
+
+func TestAHandlersTimeLimitEndsAStatementThatHasNoContext(t *testing.T) {
+	r := onPostgres(t, func(cfg *millrace.Config) { cfg.Inbox.Attempts, cfg.Inbox.Timeout = 1, 500*time.Millisecond })
+	r.handle(func(_ context.Context, tx *millrace.Tx, _ millrace.Event) error {
+		_, err := tx.ExecContext(context.Background(), "SELECT pg_sleep(600)")
+		return err
+	})
+	r.publish(event("a", "1"))
+	r.start()
+	r.awaitCount(1, "millrace_parked")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -99,6 +100,19 @@ func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.Ha
 		defer maintain()
 		return inbox.Middleware(handler)
 	}
+}
+
+// Subscriptions returns, for each topic, the sorted consumer names that [Client.Handle] and
+// [Client.Inbox] have been given.
+func (c *Client) Subscriptions() map[string][]string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	consumers := map[string][]string{}
+	for sub := range c.inboxes {
+		consumers[sub.Topic] = append(consumers[sub.Topic], sub.Consumer)
+		slices.Sort(consumers[sub.Topic])
+	}
+	return consumers
 }
 
 func (c *Client) newInbox(consumer, topic string, opts []HandlerOption) (*messaging.Inbox, error) {

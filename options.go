@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"database/sql"
 	"log/slog"
-	"slices"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"go.opentelemetry.io/otel"
@@ -52,17 +51,4 @@ func WithTracerProvider(provider trace.TracerProvider) Option {
 // returns after the message is stored, and a key's next message waits for the ack of the last.
 func WithTransport(publisher message.Publisher, subscribe func(consumer, topic string) (message.Subscriber, error)) Option {
 	return func(o *options) { o.transport = &messaging.Transport{Publisher: publisher, Subscribe: subscribe} }
-}
-
-// Subscriptions returns, for each topic, the sorted consumer names that [Client.Handle] and
-// [Client.Inbox] have been given.
-func (c *Client) Subscriptions() map[string][]string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	consumers := map[string][]string{}
-	for sub := range c.inboxes {
-		consumers[sub.Topic] = append(consumers[sub.Topic], sub.Consumer)
-		slices.Sort(consumers[sub.Topic])
-	}
-	return consumers
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // debezium is the connector of config/debezium.yaml, tuned, in a JVM that is already warm.
-// Nothing records its rows as sent.
+// In a drain, nothing records its rows as sent.
 func debezium() contender {
 	d := &warmDebezium{}
 	return contender{name: "debezium", load: d.load, start: d.start}
@@ -45,6 +45,15 @@ type warmDebezium struct {
 	atStart consumption
 }
 
+func slotName(t *trial) string { return strings.ReplaceAll(t.topic, "-", "_") }
+
+// debeziumWriter commits to Millrace's outbox. Naming a slot keeps it from waking a forwarder that is not there.
+func debeziumWriter(ctx context.Context, t *trial) (writer, error) {
+	cfg := millraceConfig(t.url, t.kafka.addrs)
+	cfg.Forwarder.DebeziumSlot = slotName(t)
+	return runningWriter(ctx, t, cfg)
+}
+
 func markerTopic(t *trial) string { return t.topic + "-marker" }
 
 // load leaves the worker warm and its connector stopped, with a marker and then the backlog to send.
@@ -55,7 +64,7 @@ func (d *warmDebezium) load(ctx context.Context, t *trial, backlog events) error
 	}
 	t.onClose(client.Close)
 	d.connect, err = debeziumtest.Start(ctx, debeziumtest.Options{
-		DatabaseURL: t.url, Brokers: t.kafka.addrs, Name: strings.ReplaceAll(t.topic, "-", "_"),
+		DatabaseURL: t.url, Brokers: t.kafka.addrs, Name: slotName(t),
 		Properties: debeziumTuning(backlog), Java: strings.Fields(debeziumJava),
 	})
 	if err != nil {

@@ -21,14 +21,18 @@ func millraceForward() contender {
 // millraceEmbedded forwards from the process that commits.
 func millraceEmbedded() contender {
 	return contender{name: millraceName, load: loadMillrace, writer: func(ctx context.Context, t *trial) (writer, error) {
-		client, err := millrace.Open(ctx, millraceConfig(t.url, t.kafka.addrs))
-		if err != nil {
-			return nil, err
-		}
-		t.onClose(client.Close)
-		t.background(ctx, client.Run)
-		return commandWriter(client, t.topic), nil
+		return runningWriter(ctx, t, millraceConfig(t.url, t.kafka.addrs))
 	}}
+}
+
+func runningWriter(ctx context.Context, t *trial, cfg millrace.Config) (writer, error) {
+	client, err := millrace.Open(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	t.onClose(client.Close)
+	t.background(ctx, client.Run)
+	return commandWriter(client, t.topic), nil
 }
 
 // millraceWriter leaves forwarding to another process.

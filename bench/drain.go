@@ -10,6 +10,7 @@ import (
 type drain struct {
 	events          events
 	extraForwarders int
+	flyingStart     bool // the clock starts once a quarter has arrived
 	// The rest suit Millrace only.
 	sqlite   bool
 	copied   bool // the database is loaded once, and copied for each round
@@ -67,7 +68,18 @@ func (d drain) forward(ctx context.Context, t *trial, c contender) (sample, erro
 	if err != nil {
 		return sample{}, err
 	}
-	if err := forwarders.await(ctx, d.events.count, func() (int, error) { return t.kafka.count(t.topic) }); err != nil {
+	var flying struct {
+		since  time.Time
+		before int
+	}
+	err = forwarders.await(ctx, d.events.count, func() (int, error) {
+		arrived, err := t.kafka.count(t.topic)
+		if d.flyingStart && flying.since.IsZero() && arrived >= d.events.count/4 && arrived < d.events.count {
+			flying.since, flying.before = time.Now(), arrived
+		}
+		return arrived, err
+	})
+	if err != nil {
 		return sample{}, err
 	}
 	ended := time.Now()
@@ -76,6 +88,9 @@ func (d drain) forward(ctx context.Context, t *trial, c contender) (sample, erro
 		return sample{}, err
 	}
 	s := sample{events: d.events.count, elapsed: ended.Sub(used.Started), cpu: used.CPU, peakBytes: used.PeakBytes}
+	if !flying.since.IsZero() { // the time that all would have taken at that rate
+		s.elapsed = time.Duration(float64(ended.Sub(flying.since)) * float64(s.events) / float64(s.events-flying.before))
+	}
 	return s, d.verify(ctx, t)
 }
 

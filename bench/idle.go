@@ -15,7 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
-const idleAfter = time.Second
+const idleAfter = 5 * time.Second
 
 // idleness is what a process used while it had nothing to do.
 type idleness struct{ Elapsed, CPU time.Duration }

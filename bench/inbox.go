@@ -13,7 +13,7 @@ type inbox struct{ events events }
 func inboxLayout() layout {
 	return layout{
 		figures: []figure{rateFigure("events/s")},
-		note: "The clock runs from the first committed effect to the last. An effect is one state row.\n" +
+		note: "The clock runs from the first effect to the last. An effect is one state row.\n" +
 			"Both are consumer groups in the benchmark's process, with one event in flight for each partition,\n" +
 			"lib/pq and a pool of the same size. Every event took effect once, unchanged and in order.",
 	}
@@ -40,6 +40,13 @@ func (i inbox) measure(ctx context.Context, t *trial, receive receiver) (sample,
 		return sample{}, err
 	}
 	if err := t.profiled(func() error { return awaitProgress(ctx, i.events.count, got.progress) }); err != nil {
+		return sample{}, err
+	}
+	err = awaitProgress(ctx, i.events.count, func() (changes int, err error) { // the last may still be committing
+		err = db.QueryRowContext(ctx, countChanges).Scan(&changes)
+		return changes, err
+	})
+	if err != nil {
 		return sample{}, err
 	}
 	first, last := slices.MinFunc(got.at, time.Time.Compare), slices.MaxFunc(got.at, time.Time.Compare)

@@ -57,6 +57,18 @@ func tail(_ context.Context, t *trial, see func(record)) error {
 
 // handle reports an event once Client.Handle has committed its effect.
 func handle(ctx context.Context, t *trial, see func(record)) error {
+	return handleWith(ctx, t, see, millrace.Raise[record])
+}
+
+// handleBare reports an event just before its commit, and so pays for no domain event.
+func handleBare(ctx context.Context, t *trial, see func(record)) error {
+	return handleWith(ctx, t, see, func(_ *millrace.Tx, r record) error {
+		see(r)
+		return nil
+	})
+}
+
+func handleWith(ctx context.Context, t *trial, see func(record), report func(*millrace.Tx, record) error) error {
 	client, err := openMillrace(ctx, t)
 	if err != nil {
 		return err
@@ -70,7 +82,7 @@ func handle(ctx context.Context, t *trial, see func(record)) error {
 		if _, err := tx.ExecContext(ctx, changeAccount, e.Key); err != nil {
 			return err
 		}
-		return millrace.Raise(tx, record{event: event{id: e.ID, key: e.Key, payload: e.Payload}})
+		return report(tx, record{event: event{id: e.ID, key: e.Key, payload: e.Payload}})
 	})
 	if err == nil {
 		t.background(ctx, client.Run)

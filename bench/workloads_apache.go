@@ -6,19 +6,19 @@ const growingBacklog = liveRate / 10
 func apacheWorkloads(n scaled) []workload {
 	const forward, debeziumName = "forward", "debezium"
 	apache := brokerSpec{apache: true}
-	backlog := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}}
+	backlog := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, flyingStart: true}
 	seconds := func(count int) int { return max(10, n(count*liveRate)) }
-	steady := live{untimed: seconds(2), timed: seconds(8)}
+	steady := live{untimed: seconds(6), timed: seconds(10)}
 	// At the full rate two services, two databases and a broker would overload two cores.
 	toEffect := live{untimed: seconds(2) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval, toEffect: true}
 	logReader := debezium()
-	logReader.writer = millraceWriter // It reads Millrace's outbox.
+	logReader.writer = debeziumWriter
 	growth := figure{heading: "backlog growth", of: sample.growth}
 
 	return []workload{{
 		name: "kafka", about: "A backlog, on Apache Kafka",
 		broker: apache, logical: true,
-		remark:  fewerForStock + "\nDebezium's JVM is warm, its clock starts at its first record, and nothing marks its rows as sent.",
+		remark:  fewerForStock + "\nEach rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm, and nothing marks its rows as sent.",
 		entries: append(backlog.byAll(5), backlog.by(debezium())),
 		targets: []target{fasterThan(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)},
 	}, {

@@ -53,7 +53,7 @@ func drainWorkloads(n scaled) []workload {
 		targets: []target{small},
 	}, {
 		name: "backlog", about: "Ten times the usual backlog",
-		entries: drain{events: sized(n(1_000_000), n(10_000), 256).events, copied: true}.besideUsual(usual),
+		entries: drain{events: sized(n(1_000_000), n(100_000), 256).events, copied: true}.besideUsual(usual),
 		remark:  copiedOutbox,
 		targets: []target{rateAtLeast(0.8, "usual"), small},
 	}, {

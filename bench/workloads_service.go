@@ -14,7 +14,7 @@ func serviceWorkloads(n scaled) []workload {
 	}, {
 		name: "inbox", about: "Client.Handle beside a hand-written begin, insert, effect, commit loop",
 		layout:  inboxLayout(),
-		entries: []entry{inbox{business}.by(millraceName, handle), inbox{business}.by("by-hand", handleByHand)},
+		entries: []entry{inbox{business}.by(millraceName, handleBare), inbox{business}.by("by-hand", handleByHand)},
 		targets: []target{rateAtLeast(0.9, "by-hand")},
 	}, {
 		name: "big-publish", about: "One Publish of many events to one aggregate",

@@ -123,7 +123,7 @@ func (c *claimer) settled(batch []outcome) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, o := range batch {
-		if o.sent > 0 && len(c.flowing) < claimChains {
+		if o.sent > 0 && len(c.flowing) < claimsInFlight*claimChains {
 			c.flowing = append(c.flowing, o.chain.Lane)
 		}
 	}
@@ -132,6 +132,7 @@ func (c *claimer) settled(batch []outcome) {
 func (c *claimer) takeFlowing() (lanes []int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	lanes, c.flowing = c.flowing, nil
+	n := min(len(c.flowing), claimChains)
+	lanes, c.flowing = c.flowing[:n], c.flowing[n:]
 	return lanes
 }

@@ -31,6 +31,9 @@ func (s *subscriber) settleAll(ctx context.Context, settled func([]outcome)) {
 	ctx, cancel := wait.Outlive(ctx, s.Config.Lease)
 	defer cancel()
 	for first := range s.outcomes {
+		if len(first.chain.Rows) == 1 && len(s.outcomes) == 0 { // live traffic, and no backlog behind it
+			time.Sleep(wakeGap)
+		}
 		batch := []outcome{first}
 		for range len(s.outcomes) {
 			batch = append(batch, <-s.outcomes)

@@ -45,7 +45,7 @@ func (g *Guard) read(w http.ResponseWriter, r *http.Request, field string) (requ
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return request{}, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("body must be at most %d bytes", tooLarge.Limit), "body"}
 	} else if err != nil {
-		return request{}, &refusal{http.StatusBadRequest, "body did not arrive whole", "body"}
+		return request{}, &refusal{http.StatusRequestTimeout, "body did not arrive whole", "body"}
 	}
 	keyHash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s", key, g.Caller(r)))
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s %s\n%s", r.Method, r.URL.RequestURI(), body))

@@ -24,7 +24,7 @@ func withHeldBegin(ctx context.Context) context.Context {
 func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
 	stopWatching := context.AfterFunc(ctx, c.line.cutIfSilent)
 	if ctx.Value(heldBeginKey{}) != nil {
-		c.beginHeld = true
+		c.beginHeld, c.heldTx = true, ctx
 		return heldTx{c, stopWatching}, nil
 	}
 	defer stopWatching()
@@ -32,8 +32,14 @@ func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driv
 }
 
 func (c *postgresConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	ctx = c.withinTx(ctx)
 	if c.beginHeld && len(args) == 0 {
-		query, c.beginHeld = heldBegin+query, false
+		c.beginHeld = false
+		rows, err := c.guardedConn.QueryContext(ctx, heldBegin+query, nil)
+		if err != nil && ctx.Err() == nil && !c.IsValid() {
+			c.line.cuts.Add(1) // database/sql would have tried the pool's other stale connections at once
+		}
+		return rows, err
 	}
 	if err := c.sendBegin(ctx); err != nil {
 		return nil, err
@@ -42,6 +48,7 @@ func (c *postgresConn) QueryContext(ctx context.Context, query string, args []dr
 }
 
 func (c *postgresConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	ctx = c.withinTx(ctx)
 	if err := c.sendBegin(ctx); err != nil {
 		return nil, err
 	}
@@ -53,6 +60,15 @@ func (c *postgresConn) PrepareContext(ctx context.Context, query string) (driver
 		return nil, err
 	}
 	return c.guardedConn.PrepareContext(ctx, query)
+}
+
+// withinTx has the end of a held transaction's context cancel a statement that has no end of
+// its own, as lib/pq does for transactions that it began.
+func (c *postgresConn) withinTx(ctx context.Context) context.Context {
+	if c.heldTx != nil && ctx.Done() == nil {
+		return c.heldTx
+	}
+	return ctx
 }
 
 func (c *postgresConn) sendBegin(ctx context.Context) (err error) {
@@ -73,6 +89,7 @@ func (t heldTx) Rollback() error { return t.end(driver.Tx.Rollback) }
 
 func (t heldTx) end(how func(driver.Tx) error) error {
 	defer t.stopWatching()
+	t.conn.heldTx = nil
 	if t.conn.beginHeld {
 		t.conn.beginHeld = false
 		return nil

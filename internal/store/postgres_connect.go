@@ -68,6 +68,7 @@ type postgresConn struct {
 	guardedConn
 	line      *line
 	beginHeld bool
+	heldTx    context.Context // while such a transaction is open
 }
 
 // ResetSession drops an idle connection once a sibling was found silent, as it probably is too.

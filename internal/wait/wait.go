@@ -8,6 +8,9 @@ import (
 
 // Sleep waits for d, and reports false if ctx ended first.
 func Sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return ctx.Err() == nil
+	}
 	return Signal(nil).Wait(ctx, d)
 }
 
