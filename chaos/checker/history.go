@@ -22,10 +22,12 @@ const (
 type history struct {
 	transactions map[string]*transaction
 	events       map[string]*event
-	records      []sighting // in Kafka, each partition in order
-	effects      []sighting // in the consumers' table, in order
-	steps        []step     // in the workers' table, in order
-	heals        []int64    // when each round of faults was over
+	records      []sighting          // in Kafka, each partition in order
+	effects      []sighting          // in the consumers' table, in order
+	steps        []step              // in the workers' table, in order
+	heals        []int64             // when each round of faults was over
+	outcomes     map[string][]string // of the runs that each transaction enqueued
+	stepPause    int64               // how long the workload itself waits before each step
 }
 
 type transaction struct {
@@ -35,6 +37,7 @@ type transaction struct {
 	events     []*event
 	versions   map[string]int64 // its state rows: by key, its place in commit order
 	at         int64            // when it wrote them
+	confirmed  int64            // when the writer had heard that it committed, if it did
 }
 
 // happened goes by the database's state rows, whatever the writer was told.
@@ -58,7 +61,7 @@ type step struct {
 }
 
 func readHistory(r io.Reader) (*history, error) {
-	h := &history{transactions: map[string]*transaction{}, events: map[string]*event{}}
+	h := &history{transactions: map[string]*transaction{}, events: map[string]*event{}, outcomes: map[string][]string{}}
 	lines := bufio.NewScanner(r)
 	for number := 1; lines.Scan(); number++ {
 		kind, fields, _ := strings.Cut(strings.TrimSpace(lines.Text()), " ")
@@ -89,6 +92,12 @@ func (h *history) add(kind, fields string) (err error) {
 		var done step
 		_, err = fmt.Sscanln(fields, &done.transaction, &done.number, &done.at)
 		h.steps = append(h.steps, done)
+	case "outcome":
+		var ended string
+		_, err = fmt.Sscanln(fields, &s.id, &ended)
+		h.outcomes[s.id] = append(h.outcomes[s.id], ended)
+	case "pause":
+		_, err = fmt.Sscanln(fields, &h.stepPause)
 	case "healed":
 		_, err = fmt.Sscanln(fields, &s.at)
 		h.heals = append(h.heals, s.at)
@@ -124,10 +133,14 @@ func (h *history) end(fields string) error {
 	if err != nil {
 		return err
 	}
-	if t.told = outcome(rest); !slices.Contains([]outcome{committed, rolledBack, unknown}, t.told) {
+	told, at, _ := strings.Cut(rest, " ")
+	if t.told = outcome(told); !slices.Contains([]outcome{committed, rolledBack, unknown}, t.told) {
 		return fmt.Errorf("%q is no outcome", rest)
 	}
-	return nil
+	if t.told == committed {
+		_, err = fmt.Sscanln(at, &t.confirmed)
+	}
+	return err
 }
 
 func (h *history) row(fields string) error {

@@ -13,6 +13,7 @@ type verdict struct {
 	Transactions     map[outcome]int
 	UnknownCommitted int // of the unknown ones, those whose state rows exist
 	Events, Runs     int // committed
+	Lost             int // events and runs, each once however many places miss it
 	Repeats          int // records in Kafka beyond each event's first
 	Anomalies        map[string]*anomaly
 	Recoveries       []recovery // one for each round of faults
@@ -42,6 +43,7 @@ func judge(h *history) verdict {
 	for _, id := range slices.Sorted(maps.Keys(h.transactions)) {
 		v.checkTransaction(h.transactions[id])
 	}
+	v.checkVersions(h)
 	order := commitOrder(h)
 	delivered, repeats := v.checkSightings(h, order, h.records, "delivery")
 	v.Repeats = len(repeats)
@@ -49,7 +51,9 @@ func judge(h *history) verdict {
 	for _, id := range repeats {
 		v.flag("applied twice", "%s", id)
 	}
+	v.countLost(h, delivered, applied)
 	v.checkRuns(h)
+	v.checkOutcomes(h)
 	v.checkProgress(h, applied)
 	v.Recoveries = recoveries(h, delivered, applied)
 	v.Backlog = backlogs(h, delivered, applied)
@@ -74,6 +78,33 @@ func (v *verdict) checkTransaction(t *transaction) {
 	}
 	if slices.ContainsFunc(t.events, func(e *event) bool { return t.versions[e.key] == 0 }) {
 		v.flag("torn transaction", "%s", t.id)
+	}
+}
+
+// checkVersions requires that a key's versions differ, or there is no commit order to judge by.
+func (v *verdict) checkVersions(h *history) {
+	type place struct {
+		key     string
+		version int64
+	}
+	holders := map[place]string{}
+	for _, id := range slices.Sorted(maps.Keys(h.transactions)) {
+		for key, version := range h.transactions[id].versions {
+			if other, taken := holders[place{key, version}]; taken {
+				v.flag("version taken twice", "%s and %s both wrote version %d of %s", other, id, version, key)
+			}
+			holders[place{key, version}] = id
+		}
+	}
+}
+
+func (v *verdict) countLost(h *history, delivered, applied arrivals) {
+	for _, e := range h.events {
+		_, sent := delivered[e]
+		_, done := applied[e]
+		if owed := e.transaction.happened() || e.transaction.told == committed; owed && (!sent || !done) {
+			v.Lost++
+		}
 	}
 }
 
@@ -149,11 +180,30 @@ func (v *verdict) checkRuns(h *history) {
 		v.Runs++
 		switch distinct := len(slices.Compact(slices.Sorted(slices.Values(done[id])))); {
 		case distinct < t.steps:
+			v.Lost++
 			v.flag("lost run", "%s did steps %v of %d", id, done[id], t.steps)
 		case distinct < len(done[id]):
 			v.flag("run step done twice", "%s did steps %v", id, done[id])
 		case !slices.IsSorted(done[id]):
 			v.flag("run out of order", "%s did steps %v", id, done[id])
+		}
+	}
+}
+
+// checkOutcomes requires that each committed run succeeded, and that there is no other.
+func (v *verdict) checkOutcomes(h *history) {
+	enqueued := func(id string) bool {
+		t := h.transactions[id]
+		return t != nil && t.happened() && t.steps > 0
+	}
+	for _, id := range slices.Sorted(maps.Keys(h.transactions)) {
+		if enqueued(id) && !slices.Equal(h.outcomes[id], []string{"succeeded"}) {
+			v.flag("run did not succeed", "%s ended as %v", id, h.outcomes[id])
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(h.outcomes)) {
+		if !enqueued(id) {
+			v.flag("phantom run", "%s was never enqueued", id)
 		}
 	}
 }

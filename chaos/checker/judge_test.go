@@ -14,9 +14,9 @@ import (
 // commit, and Kafka holds one repeat.
 const clean = `
 begin t1 w 2 a:11 a:12
-end t1 committed
+end t1 committed 2600
 begin t2 w 0 a:21 b:22
-end t2 committed
+end t2 committed 1005
 begin t3 w 1 a:31
 end t3 rolled_back
 begin t4 w 0 b:41
@@ -39,6 +39,8 @@ effect t1/0 a 11 4700
 effect t1/1 a 12 5000
 step t1 1 1200
 step t1 2 3500
+outcome t1 succeeded
+pause 150
 healed 2000
 `
 
@@ -62,7 +64,7 @@ func TestEachAnomalyIsFoundAndNoOther(t *testing.T) {
 		{"lost delivery", "record t1/1 a 12 0 4500", ""},
 		{"lost delivery", "record t4/0 b 41 1 2400", ""},
 		{"lost effect", "effect t1/0 a 11 4700", ""},
-		{"lost commit", end, "begin t6 w 0 a:61\nend t6 committed"},
+		{"lost commit", end, "begin t6 w 0 a:61\nend t6 committed 1500"},
 		{"false rollback", "end t4 unknown", "end t4 rolled_back"},
 		{"torn transaction", "row t2 b 1 1000", ""},
 		{"phantom delivery", end, "record t3/0 a 31 0 5000"},
@@ -77,6 +79,10 @@ func TestEachAnomalyIsFoundAndNoOther(t *testing.T) {
 		{"lost run", "step t1 2 3500", ""},
 		{"run step done twice", end, "step t1 2 5000"},
 		{"run out of order", "step t1 1 1200\nstep t1 2 3500", "step t1 2 1200\nstep t1 1 3500"},
+		{"run did not succeed", "outcome t1 succeeded", "outcome t1 failed"},
+		{"run did not succeed", "outcome t1 succeeded", ""},
+		{"version taken twice", end, "begin t6 w 0\nrow t6 a 2 1500"},
+		{"phantom run", end, "outcome t3 succeeded"},
 		{"phantom run", end, "step t3 1 5000"},
 		{"no progress", end, "healed 2300"},
 		{"no progress", "begin t5 w", "begin t5 stuck"},
@@ -90,7 +96,18 @@ func TestEachAnomalyIsFoundAndNoOther(t *testing.T) {
 }
 
 func TestRecoveryIsThatOfTheSlowestQueue(t *testing.T) {
-	require.Equal(t, []recovery{{Write: 300, Forward: 2000, Consume: 700, Run: 1500}}, judgeText(t, clean).Recoveries)
+	require.Equal(t, []recovery{{Write: 600, Forward: 2000, Consume: 700, Run: 1350}}, judgeText(t, clean).Recoveries)
+	require.EqualValues(t, noneWaiting, judgeText(t, clean+"healed 3600").Recoveries[1].Run)
+}
+
+func TestALossCountsOnceWhereverItIsMissed(t *testing.T) {
+	const record, effect = "record t1/1 a 12 0 4500", "effect t1/1 a 12 5000"
+	for _, spoil := range [][]string{
+		{record, ""}, {effect, ""}, {record, "", effect, ""}, {"step t1 2 3500", ""},
+		{"healed", "begin t6 w 0 a:61\nend t6 committed 1500\nhealed"},
+	} {
+		require.Equal(t, 1, judgeText(t, strings.NewReplacer(spoil...).Replace(clean)).Lost, spoil)
+	}
 }
 
 func TestTheBacklogRisesAndDrains(t *testing.T) {
@@ -98,7 +115,7 @@ func TestTheBacklogRisesAndDrains(t *testing.T) {
 }
 
 func TestADamagedHistoryIsRefused(t *testing.T) {
-	for _, line := range []string{"bogus", "end t9 committed", "end t1 maybe", "begin t1 w 0", "begin t9 w 0 a", "effect t1/0 a", "row t1 a x 1"} {
+	for _, line := range []string{"bogus", "end t9 committed", "end t1 maybe", "end t1 committed", "begin t1 w 0", "begin t9 w 0 a", "effect t1/0 a", "row t1 a x 1"} {
 		_, err := readHistory(strings.NewReader("begin t1 w 0 a:1\n" + line))
 		require.ErrorContains(t, err, "line 2", line)
 	}

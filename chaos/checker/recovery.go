@@ -5,12 +5,15 @@ import (
 	"strconv"
 )
 
+// noneWaiting stands for a recovery with no work to time.
+const noneWaiting = -1
+
 // A recovery says how many milliseconds after a round of faults the slowest of each kind moved again.
 type recovery struct {
-	Write   int64 // a writer committed
+	Write   int64 // a writer heard that it had committed
 	Forward int64 // an aggregate with an event waiting in the outbox got one into Kafka
 	Consume int64 // a partition with a record waiting had one applied
-	Run     int64 // a run that had begun did a step
+	Run     int64 // a run that had begun did a step, less the workload's own pause
 }
 
 // A wait is one piece of work in its queue.
@@ -22,8 +25,8 @@ type wait struct {
 func recoveries(h *history, delivered, applied arrivals) []recovery {
 	var writes, forwards, consumes, runs []wait
 	for _, t := range h.transactions {
-		if t.happened() {
-			writes = append(writes, wait{queue: t.writer, until: t.at})
+		if t.told == committed {
+			writes = append(writes, wait{queue: t.writer, until: t.confirmed})
 		}
 	}
 	for e, record := range delivered {
@@ -45,6 +48,9 @@ func recoveries(h *history, delivered, applied arrivals) []recovery {
 			Write: slowest(writes, healed, false), Forward: slowest(forwards, healed, false),
 			Consume: slowest(consumes, healed, true), Run: slowest(runs, healed, false),
 		}
+		if all[i].Run != noneWaiting {
+			all[i].Run = max(0, all[i].Run-h.stepPause)
+		}
 	}
 	return all
 }
@@ -62,6 +68,9 @@ func slowest(waits []wait, healed int64, later bool) (longest int64) {
 			n = w
 		}
 		next[w.queue] = wait{from: min(n.from, w.from), until: min(n.until, w.until)}
+	}
+	if len(next) == 0 {
+		return noneWaiting
 	}
 	for _, n := range next {
 		longest = max(longest, n.until-max(n.from, healed))

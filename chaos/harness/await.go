@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -27,6 +28,26 @@ func await(ctx context.Context, what string, check func() error) error {
 		}
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			return fmt.Errorf("waiting for %s: %w", what, errors.Join(context.Cause(ctx), err))
+		}
+	}
+}
+
+// awaitEmpty waits until nothing is left, and gives up only when what is left stops shrinking.
+func awaitEmpty(ctx context.Context, what string, count func() (int64, error)) error {
+	for least := int64(math.MaxInt64); ; hold(ctx, pollInterval) {
+		err := await(ctx, what, func() error {
+			left, err := count()
+			if err != nil {
+				return err
+			}
+			if left >= least {
+				return fmt.Errorf("%d left", left)
+			}
+			least = left
+			return nil
+		})
+		if err != nil || least <= 0 {
+			return err
 		}
 	}
 }

@@ -14,6 +14,8 @@ const (
 	lostAckShare  = 0.3
 	resetsInARow  = 4
 	resetInterval = 500 * time.Millisecond
+	// pastLease has a silence outlast the lease.
+	pastLease = freezeTime - faultTime
 )
 
 // A toggle is a fault that is switched on and off, and counts what it has hit.
@@ -21,15 +23,17 @@ type toggle struct {
 	set   func(s *strike, on bool)
 	count func(k *kafka) int
 	unit  string
+	extra time.Duration // how long it lasts beyond faultTime
 }
 
 func (t toggle) fault(name string, needs part) fault {
-	return fault{name: name, lane: kafkaLane, needs: needs, length: faultTime, inject: func(ctx context.Context, s *strike) (string, error) {
+	return fault{name: name, lane: kafkaLane, needs: needs, length: faultTime + t.extra, inject: func(ctx context.Context, s *strike) (string, error) {
 		count := func() int { return t.count(s.kafka) }
 		before := count()
 		t.set(s, true)
 		defer t.set(s, false)
 		s.outage(ctx, s.kafka.proxies...)
+		hold(ctx, t.extra)
 		hits, err := awaitRise(ctx, count, before)
 		return fmt.Sprint(hits, " ", t.unit), err
 	}}
@@ -59,7 +63,7 @@ func wireFaults() []fault {
 					p.Silence(on)
 				}
 			},
-			count: func(k *kafka) int { return total(k.proxies).Silenced }, unit: "messages held on open connections",
+			count: func(k *kafka) int { return total(k.proxies).Silenced }, unit: "messages held on open connections", extra: pastLease,
 		}.fault("kafka-silence", apache),
 		toggle{
 			set:   func(s *strike, on bool) { s.kafka.cluster.Refuse(share(on, refusedShare), s.pick) },
@@ -93,7 +97,7 @@ func embeddedFaults() []fault {
 	return []fault{
 		toggle{
 			set:   func(s *strike, on bool) { s.kafka.embedded.Silence(on) },
-			count: func(k *kafka) int { return k.embedded.Faults().Silenced }, unit: "replies held on open connections",
+			count: func(k *kafka) int { return k.embedded.Faults().Silenced }, unit: "replies held on open connections", extra: pastLease,
 		}.fault("broker-silence", embedded),
 		toggle{
 			set:   func(s *strike, on bool) { s.kafka.embedded.Refuse(share(on, refusedShare), s.pick) },

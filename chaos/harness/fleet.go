@@ -34,6 +34,8 @@ type member struct {
 	number int
 	doomed atomic.Bool    // the harness is ending it
 	traps  map[string]int // how often each has fired
+	// busySamples is how many usage lines it had printed when the drain ended, or zero if it was gone.
+	busySamples int
 }
 
 func (m *member) String() string { return fmt.Sprintf("%s-%d", m.role, m.number) }
@@ -66,7 +68,7 @@ func (f *fleet) start(ctx context.Context, role string, number int) (*member, er
 	f.lives = append(f.lives, m)
 	f.mu.Unlock()
 	go func() {
-		if <-m.Exited(); !m.doomed.Load() {
+		if <-m.Exited(); !m.doomed.Swap(true) {
 			f.abort(fmt.Errorf("%s exited by itself", m))
 		}
 	}()

@@ -8,12 +8,14 @@ import (
 )
 
 const (
-	// Limits for each process, averaged over all of them, while a server is down.
+	// Limits while a server is down: for the average process that dials it, and for the process that logs most.
 	maxAttemptsPerSecond = 20
 	maxLinesPerSecond    = 2
 
 	// shortestTrend is how many samples, one a second, it takes to judge growth.
 	shortestTrend = 45
+	// idleSamples is how many are taken after the drain.
+	idleSamples = 5
 )
 
 // A gauge is one of the figures on a process's usage lines.
@@ -29,12 +31,10 @@ func gauges() [3]gauge {
 // A trend compares the start of a process's life with its end.
 type trend struct{ Early, Late int }
 
-// trendOf takes the median of the first third, and the lower quartile of the last: faults cause
-// peaks, while a leak raises the floor.
-func trendOf(samples []int) trend {
-	third := len(samples) / 3
-	early, late := slices.Sorted(slices.Values(samples[:third])), slices.Sorted(slices.Values(samples[len(samples)-third:]))
-	return trend{Early: early[third/2], Late: late[third/4]}
+// trendOf takes the peak of the first third and the median at rest: faults and backlogs cause peaks,
+// while a leak outlasts the drain.
+func trendOf(busy, idle []int) trend {
+	return trend{Early: slices.Max(busy[:len(busy)/3]), Late: slices.Sorted(slices.Values(idle))[len(idle)/2]}
 }
 
 func (g gauge) grew(t trend) bool { return t.Late > t.Early+t.Early/4+g.slack }
@@ -45,10 +45,11 @@ type usage struct {
 	Trends  [3]trend
 }
 
-// usageOf reports false for a life too short to have a trend.
-func usageOf(process, output string) (usage, bool) {
-	var samples [3][]int
+func samplesOf(output string) (samples [3][]int) {
 	for line := range strings.Lines(output) {
+		if !strings.HasPrefix(line, "usage ") {
+			continue
+		}
 		var values [3]int
 		if _, err := fmt.Sscanf(line, "usage %d %d %d", &values[0], &values[1], &values[2]); err == nil {
 			for i, value := range values {
@@ -56,12 +57,18 @@ func usageOf(process, output string) (usage, bool) {
 			}
 		}
 	}
+	return samples
+}
+
+// usageOf reports false unless the process lived through most of the run and the idle time after it.
+func usageOf(process, output string, busy int, run time.Duration) (usage, bool) {
+	samples := samplesOf(output)
 	u := usage{Process: process, Seconds: len(samples[0])}
-	if u.Seconds < shortestTrend {
+	if u.Seconds < max(shortestTrend, int(run.Seconds()/2), busy+idleSamples) || busy < shortestTrend-idleSamples {
 		return u, false
 	}
 	for i := range samples {
-		u.Trends[i] = trendOf(samples[i])
+		u.Trends[i] = trendOf(samples[i][:busy], samples[i][busy:busy+idleSamples])
 	}
 	return u, true
 }
@@ -83,18 +90,21 @@ type storm struct {
 	Lines    float64
 }
 
-func stormOf(down time.Time, attempts int, logged []time.Time) *storm {
+func stormOf(down time.Time, attempts, dialers int, logged [][]time.Time) *storm {
 	if down.IsZero() {
 		return nil
 	}
-	lines := 0
-	for _, at := range logged {
-		if since := at.Sub(down); since >= 0 && since < faultTime {
-			lines++
+	worst := 0
+	for _, process := range logged {
+		lines := 0
+		for _, at := range process {
+			if since := at.Sub(down); since >= 0 && since < faultTime {
+				lines++
+			}
 		}
+		worst = max(worst, lines)
 	}
-	processSeconds := float64(replicas*len(roles())) * faultTime.Seconds()
-	return &storm{Attempts: float64(attempts) / processSeconds, Lines: float64(lines) / processSeconds}
+	return &storm{Attempts: float64(attempts) / float64(dialers) / faultTime.Seconds(), Lines: float64(worst) / faultTime.Seconds()}
 }
 
 func (s *storm) String() string {

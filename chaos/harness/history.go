@@ -11,17 +11,18 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/IBM/sarama"
 )
 
 // verdict is what the checker prints.
 type verdict struct {
-	Transactions                            map[string]int
-	UnknownCommitted, Events, Runs, Repeats int
-	Anomalies                               map[string]anomaly
-	Recoveries                              []recovery
-	Backlog                                 []backlog
+	Transactions                                  map[string]int
+	UnknownCommitted, Events, Runs, Lost, Repeats int
+	Anomalies                                     map[string]anomaly
+	Recoveries                                    []recovery
+	Backlog                                       []backlog
 }
 
 type anomaly struct {
@@ -29,7 +30,7 @@ type anomaly struct {
 	Examples []string
 }
 
-// recovery is in milliseconds.
+// recovery is in milliseconds, or negative where no work was waiting.
 type recovery struct{ Write, Forward, Consume, Run int64 }
 
 type backlog struct {
@@ -39,7 +40,7 @@ type backlog struct {
 
 // check writes the history down, and has the checker judge it.
 func (r *run) check(ctx context.Context, checker string) (v verdict, err error) {
-	reading, cancel := context.WithTimeout(ctx, patience+r.duration)
+	reading, cancel := context.WithTimeout(ctx, patience+time.Since(r.began))
 	defer cancel()
 	history, err := r.history(reading)
 	if err != nil {
@@ -63,7 +64,7 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 	var history bytes.Buffer
 	for _, m := range r.fleet.everyLife() {
 		for line := range strings.Lines(m.Stdout()) {
-			if strings.HasPrefix(line, "begin ") || strings.HasPrefix(line, "end ") {
+			if strings.HasPrefix(line, "begin ") || strings.HasPrefix(line, "end ") || strings.HasPrefix(line, "pause ") {
 				history.WriteString(line)
 			}
 		}
@@ -72,6 +73,7 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 		"SELECT 'row ' || id || ' ' || account || ' ' || version || ' ' || at FROM postings ORDER BY seq",
 		"SELECT 'effect ' || event || ' ' || account || ' ' || digest || ' ' || at FROM effects ORDER BY seq",
 		"SELECT 'step ' || posting || ' ' || step || ' ' || at FROM steps ORDER BY seq",
+		`SELECT 'outcome ' || replace(args, '"', '') || ' ' || coalesce(outcome, 'unfinished') FROM millrace_runs ORDER BY seq`,
 	} {
 		lines, err := r.db.lines(ctx, query)
 		if err != nil {

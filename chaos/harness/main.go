@@ -18,6 +18,7 @@ import (
 const (
 	minRate, maxRate = 50, 100_000
 	maxDuration      = 24 * time.Hour
+	maxEvents        = 100_000_000
 	// sideRate is the most that the profiles beside the full one write: SQLite has one writer at a time.
 	sideRate = 150
 )
@@ -28,7 +29,8 @@ type options struct {
 	seed     uint64
 	duration time.Duration // zero injects each fault once
 	rate     int
-	timed    bool // also judge recovery times, growth and storms
+	events   int64 // the fewest to commit
+	timed    bool  // also judge recovery times, growth and storms
 	out      string
 }
 
@@ -54,6 +56,7 @@ func parseFlags(args []string) ([]options, error) {
 	flags.Uint64Var(&o.seed, "seed", 1, "fixes the schedule of faults")
 	flags.DurationVar(&o.duration, "duration", 4*time.Minute, "about how long the first profile injects faults; each is injected at least once")
 	flags.IntVar(&o.rate, "rate", 1200, "events a second, in the first profile")
+	flags.Int64Var(&o.events, "events", 0, "after its last round, the first profile writes until this many events are committed")
 	flags.BoolVar(&o.timed, "timed", true, "judge recovery times, growth and storms, which needs an idle machine")
 	flags.StringVar(&o.out, "out", filepath.Join("out", "chaos"), "the directory for reports")
 	if err := flags.Parse(args); err != nil {
@@ -64,6 +67,8 @@ func parseFlags(args []string) ([]options, error) {
 		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case o.rate < minRate || o.rate > maxRate:
 		return nil, fmt.Errorf("-rate must be from %d to %d", minRate, maxRate)
+	case o.events < 0 || o.events > maxEvents:
+		return nil, fmt.Errorf("-events must be from 0 to %d", maxEvents)
 	case o.duration < 0 || o.duration > maxDuration:
 		return nil, fmt.Errorf("-duration must be from 0 to %s", maxDuration)
 	}
@@ -74,7 +79,7 @@ func parseFlags(args []string) ([]options, error) {
 			return nil, err
 		}
 		runs = append(runs, run)
-		o.duration, o.rate = 0, min(o.rate, sideRate)
+		o.duration, o.events, o.rate = 0, 0, min(o.rate, sideRate)
 	}
 	return runs, nil
 }

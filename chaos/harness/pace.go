@@ -12,8 +12,10 @@ import (
 const (
 	// warmUpEffects is enough that some consumer's handler has failed on purpose.
 	warmUpEffects = 600
+	// eventsPerRow is how many events a writer publishes for each row of postings.
+	eventsPerRow = 5
 
-	unfinishedWork = `SELECT (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL)
+	unfinishedWork = `SELECT (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL)
 		+ (SELECT count(*) FROM millrace_parked) + (SELECT count(*) FROM millrace_runs WHERE outcome IS NULL)`
 	unsentByStock = `SELECT count(*) FROM watermill_outbox
 		WHERE (transaction_id, "offset") > (SELECT last_processed_transaction_id, offset_acked FROM watermill_offsets_outbox)`
@@ -40,20 +42,25 @@ func (r *run) expectCount(ctx context.Context, ok func(int64) bool, query string
 // awaitRecovery holds the next round back until everything has moved, so that its faults are
 // not charged to this one.
 func (r *run) awaitRecovery(ctx context.Context, healed time.Time) error {
-	at, none := healed.UnixMilli(), func(n int64) bool { return n == 0 }
-	moved := map[int32]bool{}
+	at, moved := healed.UnixMilli(), map[int32]bool{}
 	for _, stage := range []struct {
-		what  string
-		check func() error
+		what string
+		left func() (int64, error)
 	}{
-		{"every writer to commit", func() error { return r.expectCount(ctx, func(n int64) bool { return n == replicas }, writersSince, at) }},
-		{"the outbox to move", func() error {
-			return r.expectCount(ctx, none, unsentSince, healed.UTC().Format("2006-01-02T15:04:05.000Z"))
+		{"every writer to commit", func() (int64, error) {
+			writers, err := r.db.count(ctx, writersSince, at)
+			return replicas - writers, err
 		}},
-		{"every run to move", func() error { return r.expectCount(ctx, none, runsIdleSince, at) }},
-		{"every partition to move", func() error { return r.notePartitions(ctx, moved, at) }},
+		{"the outbox to move", func() (int64, error) {
+			return r.db.count(ctx, unsentSince, healed.UTC().Format("2006-01-02T15:04:05.000Z"))
+		}},
+		{"every run to move", func() (int64, error) { return r.db.count(ctx, runsIdleSince, at) }},
+		{"every partition to move", func() (int64, error) {
+			err := r.notePartitions(ctx, moved, at)
+			return int64(partitions - len(moved)), err
+		}},
 	} {
-		if err := await(ctx, stage.what, stage.check); err != nil {
+		if err := awaitEmpty(ctx, stage.what, stage.left); err != nil {
 			return fmt.Errorf("no progress after the faults ended: %w", err)
 		}
 	}
@@ -73,28 +80,25 @@ func (r *run) notePartitions(ctx context.Context, moved map[int32]bool, since in
 		}
 		moved[partition] = true
 	}
-	if len(moved) < partitions {
-		return fmt.Errorf("only these have: %v", moved)
-	}
 	return nil
+}
+
+func (r *run) awaitEvents(ctx context.Context) error {
+	if r.events > 0 {
+		fmt.Fprintf(r.progress, "%6.1fs  writing until %d events are committed\n", time.Since(r.began).Seconds(), r.events)
+	}
+	return awaitEmpty(ctx, "the events to be committed", func() (int64, error) {
+		rows, err := r.db.count(ctx, "SELECT count(*) FROM postings")
+		return r.events - rows*eventsPerRow, err
+	})
 }
 
 // drain waits for as long as the work left shrinks. It does not know how many events there should be.
 func (r *run) drain(ctx context.Context) error {
 	fmt.Fprintf(r.progress, "%6.1fs  draining\n", time.Since(r.began).Seconds())
-	// Work passes from one queue to the next between two looks, so it takes two empty looks in a row.
-	for least, empty := int64(-1), 0; empty < 2; {
-		err := await(ctx, "the backlog to shrink", func() error {
-			left, err := r.workLeft(ctx)
-			if err != nil || (left >= least && least > 0) {
-				return errors.Join(fmt.Errorf("%d left", least), err)
-			}
-			if least, empty = left, empty+1; left > 0 {
-				empty = 0
-			}
-			return nil
-		})
-		if err != nil {
+	// Work passes from one queue to the next between two looks, so one empty look is not enough.
+	for range 2 {
+		if err := awaitEmpty(ctx, "the backlog to shrink", func() (int64, error) { return r.workLeft(ctx) }); err != nil {
 			return err
 		}
 	}

@@ -38,11 +38,11 @@ type faultReport struct {
 
 func (r *run) report(v verdict, trouble error) *report {
 	result := &report{verdict: v, Profile: r.profile.name, About: r.profile.about, Seed: r.seed, Timed: r.timed, Began: r.began, Length: time.Since(r.began)}
-	var logged []time.Time
+	var logged [][]time.Time
 	for _, m := range r.fleet.everyLife() {
 		output := m.Output()
-		logged = append(logged, logTimes(output)...)
-		if u, ok := usageOf(m.String(), output); ok {
+		logged = append(logged, logTimes(output))
+		if u, ok := usageOf(m.String(), output, m.busySamples, r.ended.Sub(r.began)); ok {
 			result.Usage = append(result.Usage, u)
 		}
 	}
@@ -54,14 +54,14 @@ func (r *run) report(v verdict, trouble error) *report {
 		}
 		result.Rounds[s.round].Faults = append(result.Rounds[s.round].Faults, faultReport{
 			Name: s.name, Evidence: s.evidence, From: s.from.Sub(r.began), Until: s.until.Sub(r.began),
-			Storm: stormOf(s.down, s.attempts, logged), lane: s.lane,
+			Storm: stormOf(s.down, s.attempts, s.dialers(), logged), lane: s.lane,
 		})
 	}
 	for i := range v.Recoveries {
 		result.Rounds[i].Healed, result.Rounds[i].Resumed = r.heals[i].Sub(r.began), &v.Recoveries[i]
 	}
 	if trouble != nil {
-		result.fail("the run was cut short, so what counts as lost may only be waiting: %v", trouble)
+		result.fail("the run went wrong: %v", trouble)
 	}
 	result.judge(r.faults)
 	return result
@@ -122,7 +122,7 @@ func (r *report) judgeRecovery(round roundReport) {
 func (r *report) judgeStorms(round roundReport) {
 	for _, f := range round.Faults {
 		if f.Storm != nil && (f.Storm.Attempts > maxAttemptsPerSecond || f.Storm.Lines > maxLinesPerSecond) {
-			r.fail("round %d: a storm in %s: %s a second from each process", round.Number, f.Name, f.Storm)
+			r.fail("round %d: a storm in %s: %s a second from a process", round.Number, f.Name, f.Storm)
 		}
 	}
 }

@@ -43,18 +43,22 @@ func TestEachLimitFailsTheRun(t *testing.T) {
 func TestALeakIsGrowthAndPeaksAreNot(t *testing.T) {
 	var output strings.Builder
 	for second := range 90 {
-		fmt.Fprintf(&output, "usage %d %d 2000\nend t1 committed\n", 30+second, 20+second%2*second)
+		fmt.Fprintf(&output, "usage %d %d 2000\nend t1 committed\n", 30+second, 20+second)
 	}
-	u, ok := usageOf("worker-0", output.String())
+	output.WriteString(strings.Repeat("usage 120 20 2000\n", idleSamples))
+	u, ok := usageOf("worker-0", output.String(), 90, 95*time.Second)
 	require.True(t, ok)
+	require.Equal(t, [3]trend{{59, 120}, {49, 20}, {2000, 2000}}, u.Trends)
 	require.True(t, gauges()[0].grew(u.Trends[0]))
 	require.False(t, gauges()[1].grew(u.Trends[1]))
+	_, ok = usageOf("worker-1", output.String(), 90, 10*time.Minute)
+	require.False(t, ok, "it lived through too little of the run")
 }
 
 func TestAStormCountsOnlyTheLinesOfTheOutage(t *testing.T) {
 	const during = "time=2030-01-01T00:00:01.000Z level=WARN msg=down\n"
-	logged := logTimes("ready\ntime=2030-01-01T00:00:09.000Z level=INFO msg=back\n" + strings.Repeat(during, 72))
-	require.Equal(t, &storm{Attempts: 10, Lines: 2}, stormOf(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), 360, logged))
+	logged := logTimes("ready\ntime=2030-01-01T00:00:09.000Z level=INFO msg=back\n" + strings.Repeat(during, 6))
+	require.Equal(t, &storm{Attempts: 10, Lines: 2}, stormOf(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), 180, 6, [][]time.Time{nil, logged, logged[:3]}))
 }
 
 func TestErrorsStayTextInThePage(t *testing.T) {

@@ -29,7 +29,7 @@ func (r *report) Summary() []string {
 	return []string{
 		fmt.Sprintf("%d faults in %s, on %s.", r.Fired, r.Length.Round(time.Second), r.About),
 		fmt.Sprintf("%d events and %d runs checked: %d lost, %d out of order, %d applied twice. Kafka held %d repeats.", r.Events, r.Runs,
-			count("lost effect", "lost run"), count("delivery out of order", "effect out of order", "run out of order"),
+			r.Lost, count("delivery out of order", "effect out of order", "run out of order"),
 			count("applied twice", "run step done twice"), r.Repeats),
 		fmt.Sprintf("Transactions: %d committed, %d rolled back, %d unknown, of which %d had committed.",
 			r.Transactions["committed"], r.Transactions["rolled_back"], r.Transactions["unknown"], r.UnknownCommitted),
@@ -41,7 +41,14 @@ func (r *recovery) String() string {
 	if r == nil {
 		return "not measured"
 	}
-	return fmt.Sprintf("writing %d ms, forwarding %d ms, consuming %d ms, runs %d ms", r.Write, r.Forward, r.Consume, r.Run)
+	return fmt.Sprintf("writing %s, forwarding %s, consuming %s, runs %s", delay(r.Write), delay(r.Forward), delay(r.Consume), delay(r.Run))
+}
+
+func delay(milliseconds int64) string {
+	if milliseconds < 0 {
+		return "none waiting"
+	}
+	return fmt.Sprint(milliseconds, " ms")
 }
 
 func (t trend) String() string { return fmt.Sprintf("%d → %d", t.Early, t.Late) }

@@ -18,11 +18,11 @@ import (
 
 type run struct {
 	options
-	db       *database
-	kafka    *kafka
-	fleet    *fleet
-	progress io.Writer
-	began    time.Time
+	db           *database
+	kafka        *kafka
+	fleet        *fleet
+	progress     io.Writer
+	began, ended time.Time
 
 	mu      sync.Mutex
 	strikes []*strike
@@ -38,6 +38,14 @@ type strike struct {
 	evidence    string    // empty unless it fired
 	down        time.Time // when its outage of faultTime began, if it had one
 	attempts    int       // connections tried in that time, or -1 if nothing counts them
+}
+
+// dialers is how many processes connect to the server that was struck.
+func (s *strike) dialers() int {
+	if s.lane == kafkaLane {
+		return replicas * len([]string{forwarder, consumer})
+	}
+	return replicas * len(roles())
 }
 
 // outage waits while a server is down, and counts the connections that are tried meanwhile.
@@ -66,6 +74,8 @@ func execute(ctx context.Context, o options, programs programs, progress io.Writ
 	}
 	r.began = time.Now()
 	playErr := r.play(playing)
+	finishErr := r.finish(ctx)
+	r.ended = time.Now()
 	if cause := context.Cause(playing); cause != nil {
 		playErr = cause
 	}
@@ -74,7 +84,7 @@ func execute(ctx context.Context, o options, programs programs, progress io.Writ
 		return nil, err
 	}
 	v, checkErr := r.check(ctx, programs.checker)
-	result := r.report(v, errors.Join(playErr, checkErr))
+	result := r.report(v, errors.Join(playErr, finishErr, checkErr))
 	return result, result.save(o.out)
 }
 
@@ -103,13 +113,7 @@ func (r *run) play(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.fleet.stopAll(ctx, writer); err != nil {
-		return err
-	}
-	if err := r.drain(ctx); err != nil {
-		return err
-	}
-	return r.fleet.stopAll(ctx, roles()...)
+	return r.awaitEvents(ctx)
 }
 
 func (r *run) playRound(ctx context.Context, number int, faults round) error {
@@ -138,9 +142,11 @@ func (r *run) strike(ctx context.Context, s *strike) error {
 		r.fleet.starting.Lock()
 		defer r.fleet.starting.Unlock()
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, strikeTimeout, fmt.Errorf("not over after %s", strikeTimeout))
+	defer cancel()
 	s.from = time.Now()
 	evidence, err := s.inject(ctx, s)
-	s.until = time.Now()
+	s.until, err = time.Now(), errors.Join(err, context.Cause(ctx))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.strikes = append(r.strikes, s)

@@ -23,21 +23,28 @@ func play(t *testing.T, profile string, faults ...string) *report {
 	return r
 }
 
+func requireGuarantees(t *testing.T, r *report) {
+	t.Helper()
+	require.Empty(t, r.Failures)
+	require.GreaterOrEqual(t, r.Events, warmUpEffects)
+}
+
+// This test is not parallel: three brokers need the machine to themselves.
+func TestTheGuaranteesHoldOnApacheKafka(t *testing.T) {
+	requireGuarantees(t, play(t, "full",
+		"offsets-reset", "kafka-leader-kill", "kafka-lost-acks", "postgres-commit-reply-lost", "postgres-failover",
+		"forwarder-kill", "forwarder-stop", "consumer-frozen-in-transaction", "consumer-churn"))
+}
+
 func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
 	t.Parallel()
 	for profile, faults := range map[string][]string{
 		"light":     nil,
 		"pgbouncer": {"postgres-backends-terminated", "postgres-crash", "worker-frozen-in-transaction", "forwarder-term"},
-		"full": {
-			"offsets-reset", "kafka-leader-kill", "kafka-lost-acks", "postgres-commit-reply-lost", "postgres-failover",
-			"forwarder-kill", "forwarder-stop", "consumer-frozen-in-transaction", "consumer-churn",
-		},
 	} {
 		t.Run(profile, func(t *testing.T) {
 			t.Parallel()
-			r := play(t, profile, faults...)
-			require.Empty(t, r.Failures)
-			require.GreaterOrEqual(t, r.Events, warmUpEffects)
+			requireGuarantees(t, play(t, profile, faults...))
 		})
 	}
 }

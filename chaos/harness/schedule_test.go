@@ -62,6 +62,7 @@ func TestBadFlagsAreRefused(t *testing.T) {
 	for want, args := range map[string][]string{
 		`no profile "heavy"`:                     {"-profile", "heavy"},
 		`light has no fault "kafka-leader-kill"`: {"-profile", "light", "-faults", "kafka-leader-kill"},
+		"-events must be":                        {"-events", "-1"},
 		"-rate must be":                          {"-rate", "0"},
 		"-duration must be":                      {"-duration", "-1s"},
 		`unexpected argument "4m"`:               {"4m"},

@@ -24,6 +24,8 @@ const (
 
 	// patience is how long anything may stand still before the run fails. It allows for a loaded machine.
 	patience = 2 * time.Minute
+	// strikeTimeout is how long one fault may take to cause and mend.
+	strikeTimeout = 5 * time.Minute
 )
 
 func roleConfig(databaseURL string, brokers []string) []byte {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/millrace/millrace"
@@ -36,6 +37,7 @@ func (p *process) settlement() *millrace.Job[string] {
 }
 
 func (p *process) work(ctx context.Context) error {
+	fmt.Println("pause", stepTime.Milliseconds())
 	p.settlement()
 	return p.run(ctx)
 }

@@ -21,7 +21,7 @@ const (
 	eventsPerPosting = 2 * eventsPerAccount
 	rollBackOneIn    = 20
 	runOneIn         = 15
-	writerThreads    = 2
+	writerThreads    = 4
 	restAfterError   = 200 * time.Millisecond
 )
 
@@ -100,14 +100,17 @@ func (p *process) write(ctx context.Context) error {
 
 type postFunc func(context.Context, posting) error
 
-// post commits postings at the process's rate until ctx ends. afterCommit may be nil.
+// post commits postings at the process's rate until it is asked to rest, and returns when ctx ends. afterCommit may be nil.
 func (p *process) post(ctx context.Context, steps int, commit, afterCommit postFunc) error {
-	ticks := time.NewTicker(time.Duration(float64(time.Second) * eventsPerPosting / p.rate))
-	defer ticks.Stop()
+	turns := make(chan struct{}, longestBurst)
+	go p.pace(ctx, turns)
 	var threads sync.WaitGroup
 	for range writerThreads {
 		threads.Go(func() {
-			for <-ticks.C; ctx.Err() == nil; <-ticks.C {
+			for range turns {
+				if ctx.Err() != nil {
+					return
+				}
 				post := newPosting()
 				if random.N(runOneIn) == 0 {
 					post.steps = steps
@@ -127,6 +130,10 @@ func (p *process) post(ctx context.Context, steps int, commit, afterCommit postF
 		})
 	}
 	threads.Wait()
+	if ctx.Err() == nil {
+		fmt.Println("trap rest 1")
+	}
+	<-ctx.Done()
 	return nil
 }
 
@@ -140,7 +147,7 @@ func (p *process) record(ctx context.Context, post posting, commit postFunc) err
 	err := commit(ctx, post)
 	switch {
 	case err == nil:
-		fmt.Println("end", post.id, "committed")
+		fmt.Println("end", post.id, "committed", time.Now().UnixMilli())
 	case errors.Is(err, millrace.ErrCommitUnknown):
 		fmt.Println("end", post.id, "unknown")
 	default:
