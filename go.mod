@@ -1,6 +1,8 @@
 module github.com/millrace/millrace
 
-go 1.26.8
+go 1.26.0
+
+toolchain go1.26.8
 
 require (
 	github.com/IBM/sarama v1.62.0

@@ -42,6 +42,10 @@ func TestASchemaOfAnotherBuildIsAClearError(t *testing.T) {
 		for _, err := range []error{old.Migrate(t.Context()), old.Run(t.Context()), old.tryPublish(event("a", "1"))} {
 			require.ErrorContains(t, err, "version 999, newer than this build")
 		}
+		r.exec("INSERT INTO millrace_compatibility VALUES (999, 1)")
+		tolerated := r.replica()
+		require.NoError(t, tolerated.Migrate(t.Context()))
+		tolerated.publish(event("a", "1"))
 		r.exec("DELETE FROM millrace_migrations WHERE version_id > 1")
 		for _, err := range []error{old.Run(t.Context()), old.tryPublish(event("a", "1"))} {
 			require.ErrorContains(t, err, "run `millrace migrate`")

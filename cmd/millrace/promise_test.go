@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
@@ -25,7 +26,7 @@ const listingFile = "../../api.txt"
 var record = flag.Bool("record", false, "add what is new to api.txt")
 
 func TestThePublicSurfaceOnlyGrows(t *testing.T) {
-	now := slices.Concat(goAPI(t, "../.."), goAPI(t, "../../millracetest"), commandLine(newRoot(&tool{})), routes(t), headers(t),
+	now := slices.Concat(goAPI(t, "../.."), goAPI(t, "../../millracetest"), commandLine(newRoot(&tool{})), routes(t), headers(t), storedAndPrinted(t),
 		prefixed("metric ", metricNames(t)), configKeys("", decode[map[string]any](t, newSite(t, dbtest.SQLite(t), "").must("config", "--json"))))
 	promised := strings.FieldsFunc(readFile(t, listingFile), func(r rune) bool { return r == '\n' || r == '\r' })
 	require.Empty(t, without(promised, now), "programs rely on these: put them back")
@@ -63,7 +64,21 @@ func routes(t *testing.T) []string {
 }
 
 func headers(t *testing.T) []string {
-	return prefixed("header ", quotedIn(t, `(?i)\w*(?:header|metadata)\w* += "([^"]+)"`, "messaging/wire.go", "telemetry/propagate.go", "requests/request.go"))
+	return prefixed("header ", slices.Concat([]string{kafka.UUIDHeaderKey}, quotedIn(t, `Header\{"([^"]+)"`, "requests/guard.go"),
+		quotedIn(t, `(?i)\w*(?:header|metadata)\w* += "([^"]+)"`, "messaging/wire.go", "telemetry/propagate.go", "requests/request.go")))
+}
+
+func storedAndPrinted(t *testing.T) []string {
+	s := newSite(t, dbtest.SQLite(t), "kafka: {create_topics: {partitions: 1, replicas: 1}}")
+	s.must("migrate")
+	var columns string
+	require.NoError(t, s.client().DB().QueryRow("SELECT group_concat(name, ' ') FROM pragma_table_info('millrace_outbox')").Scan(&columns))
+	documented := slices.DeleteFunc(strings.Fields(columns), func(name string) bool {
+		return !strings.Contains(readFile(t, "../../docs/formats.md"), "`"+name+"`")
+	})
+	return slices.Concat(prefixed("column millrace_outbox.", documented),
+		prefixed("json ", quotedIn(t, `json:"(\w+)`, "admin/status.go", "admin/outbox.go", "admin/inbox.go", "admin/runs.go", "admin/content.go")),
+		configKeys("", decode[map[string]any](t, s.must("config", "--json"))))
 }
 
 func configKeys(prefix string, section map[string]any) (lines []string) {
@@ -149,7 +164,7 @@ func declarations(node ast.Node) (lines []string) {
 		name := "type " + node.Name.Name + typeParameters(node.TypeParams)
 		fields, isStruct := node.Type.(*ast.StructType)
 		if !isStruct {
-			return []string{name + " " + types.ExprString(node.Type)}
+			return []string{name + " " + regexp.MustCompile(`^func\(\*[a-z]\w*\)$`).ReplaceAllString(types.ExprString(node.Type), "opaque")}
 		}
 		lines = []string{name + " struct"}
 		for _, field := range fields.Fields.List {

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"syscall"
 
 	"github.com/millrace/millrace"
 )
@@ -18,7 +19,7 @@ func main() {
 }
 
 func run(ids []string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	cfg, err := millrace.LoadConfig("lending.yaml")
 	if err != nil {

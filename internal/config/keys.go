@@ -20,7 +20,7 @@ func (c *Config) keys() []Key {
 		Int("database.max_connections", &c.Database.MaxConnections, 1, math.MaxInt32),
 		Duration("database.slow_transaction", &c.Database.SlowTransaction, tick),
 		Addresses("kafka.brokers", &c.Kafka.Brokers),
-		Int("kafka.max_message_bytes", &c.Kafka.MaxMessageBytes, 1, math.MaxInt32),
+		Int("kafka.max_message_bytes", &c.Kafka.MaxMessageBytes, 1, 100_000_000),
 		Duration("kafka.session_timeout", &c.Kafka.SessionTimeout, tick),
 		topicLayout("kafka.create_topics", &c.Kafka.CreateTopics),
 	}, c.Kafka.clientKeys(), []Key{

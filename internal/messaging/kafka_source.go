@@ -93,6 +93,19 @@ func (h trackedHandler) Setup(session sarama.ConsumerGroupSession) error {
 	return h.ConsumerGroupHandler.Setup(session)
 }
 
+func (h trackedHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	return h.ConsumerGroupHandler.ConsumeClaim(liveSession{session}, claim)
+}
+
+// liveSession marks no offset once it has ended, whichever version of the subscriber asks.
+type liveSession struct{ sarama.ConsumerGroupSession }
+
+func (s liveSession) MarkMessage(msg *sarama.ConsumerMessage, metadata string) {
+	if s.Context().Err() == nil {
+		s.ConsumerGroupSession.MarkMessage(msg, metadata)
+	}
+}
+
 // within cancels handler when the session ends. It then acks, because the subscriber would
 // resend a nacked message for ever and stall the rebalance, while it commits no offset for
 // an ack after the session. The partition's next owner gets the message again.

@@ -51,7 +51,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 
 var errSchemaNewer = errors.New("deploy a newer build")
 
-// CheckSchema fails with ErrSchema unless the schema is this build's.
+// CheckSchema fails with ErrSchema unless the schema is this build's, or a newer one that still serves it.
 func (s *Store) CheckSchema(ctx context.Context) error { return s.checkSchema(ctx, s.db) }
 
 func (s *Store) checkSchema(ctx context.Context, q querier) error {
@@ -60,12 +60,17 @@ func (s *Store) checkSchema(ctx context.Context, q querier) error {
 	if exists {
 		have, _, err = first(ctx, s, q, "schema_version", single[int64])
 	}
-	switch want := s.wantedVersion(); {
+	want := s.wantedVersion()
+	var stillServed bool
+	if have > want {
+		stillServed, _, err = first(ctx, s, q, "serves_build", single[bool], have, want)
+	}
+	switch {
 	case err != nil:
 		return err
 	case have < want:
 		return fmt.Errorf("%w: the schema is at version %d, this build needs %d: run `millrace migrate`", ErrSchema, have, want)
-	case have > want:
+	case have > want && !stillServed:
 		return fmt.Errorf("%w: the schema is at version %d, newer than this build's %d: %w", ErrSchema, have, want, errSchemaNewer)
 	}
 	s.schemaKnown.Store(true)

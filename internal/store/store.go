@@ -64,8 +64,8 @@ func newStore(ctx context.Context, users, db *sql.DB, cfg config.Database, log *
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
 	s := &Store{db: db, users: users, shares: newPoolShares(users.Stats().MaxOpenConnections), cfg: cfg, log: log}
-	// Only PostgreSQL has version(), and asking spares its log a failed statement.
-	_, notPostgres := db.ExecContext(ctx, "SELECT version()")
+	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
+	_, notPostgres := db.ExecContext(ctx, "SELECT pg_backend_pid()")
 	if notPostgres == nil {
 		s.dialect = postgres{db: db, url: cfg.URL}
 	} else {

@@ -66,6 +66,10 @@ func build(ctx context.Context, platform string) (name string, archive []byte, e
 			return "", nil, err
 		}
 	}
+	readme, err := os.ReadFile("README.md")
+	if err = errors.Join(err, os.WriteFile(filepath.Join(dir, "README.md"), readme, 0o644)); err != nil {
+		return "", nil, err
+	}
 	extension, pack := ".tar.gz", tarball
 	if system == "windows" {
 		extension, pack = ".zip", zipped

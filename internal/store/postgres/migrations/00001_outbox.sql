@@ -3,6 +3,9 @@
 SELECT pg_advisory_xact_lock(hashtext('millrace_migrations'));
 CREATE UNIQUE INDEX millrace_migrations_version ON millrace_migrations (version_id);
 
+-- A later migration that older builds can live with says so here, which allows a rolling deploy.
+CREATE TABLE millrace_compatibility (version bigint PRIMARY KEY, oldest_build bigint NOT NULL);
+
 CREATE TABLE millrace_outbox (
     seq             bigint PRIMARY KEY,
     -- The aggregate as a number: the seq of its first event. A keyless event is a lane of its own.

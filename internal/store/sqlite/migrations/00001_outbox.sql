@@ -2,6 +2,9 @@
 -- Of replicas that start together, only one can record a version.
 CREATE UNIQUE INDEX millrace_migrations_version ON millrace_migrations (version_id);
 
+-- A later migration that older builds can live with says so here, which allows a rolling deploy.
+CREATE TABLE millrace_compatibility (version INTEGER PRIMARY KEY, oldest_build INTEGER NOT NULL);
+
 -- Times are RFC 3339 in UTC with milliseconds, which sort as text. A trigger cannot set NEW
 -- here, so the columns that it fills in after the insert allow null.
 CREATE TABLE millrace_outbox (
