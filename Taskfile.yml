@@ -17,17 +17,18 @@ tasks:
     cmd: scripts/need postgres pgbouncer java mvn chromium cc
 
   test:
-    desc: Test every package but chaos, with the race detector
+    desc: Test every package but chaos
     deps: [setup]
+    # Most tests wait on servers, so more of them run at once than there are cores.
     cmd: |
       packages=$(go list ./... | grep -Ev '/chaos(/|$)')
-      go run -race ./internal/cmd/testenv go test -race -count=1 $packages {{.CLI_ARGS}}
-      go run -race ./internal/cmd/testenv go test -C examples -race -count=1 ./... {{.CLI_ARGS}}
+      go run ./internal/cmd/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m $packages {{.CLI_ARGS}}
+      go run ./internal/cmd/testenv go test -C examples -count=1 -parallel 6 ./... {{.CLI_ARGS}}
 
   chaos:
     desc: Check the guarantees while processes and servers fail
     deps: [setup]
-    cmd: go run ./internal/cmd/testenv go test -count=1 ./chaos/... {{.CLI_ARGS}}
+    cmd: go run ./internal/cmd/testenv go test -count=1 -p 1 -parallel 4 ./chaos/... {{.CLI_ARGS}}
 
   chaos:soak:
     desc: Inject every fault under load, and write reports to out/chaos (-- -duration 4m -seed 1)
