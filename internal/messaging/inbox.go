@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -49,7 +50,16 @@ func (in *Inbox) Middleware(handler message.HandlerFunc) message.HandlerFunc {
 			return nil, err
 		}
 		in.handler.CompareAndSwap(nil, &handler)
+		defer in.logPanic()
 		return nil, in.receive(msg.Context(), deliveryOf(msg), handler)
+	}
+}
+
+// logPanic reports a panic outside the handler, which the router would turn into a silent nack.
+func (in *Inbox) logPanic() {
+	if value := recover(); value != nil {
+		in.Telemetry.Quiet.Error("the inbox panicked", "panic", telemetry.Printable(fmt.Sprint(value), 500), "stack", string(debug.Stack()))
+		panic(value)
 	}
 }
 

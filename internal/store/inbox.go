@@ -70,7 +70,7 @@ const (
 func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, d Delivery, hold time.Duration) (Admission, error) {
 	query, event, aggregate := tx.store.queries["enter_inbox"], sub.eventHash(d), []byte(sub.aggregate(d))
 	args := []any{event, aggregate, sub.Consumer, sub.Topic, d.Label(), hold.Milliseconds()}
-	if tx.store.users != tx.store.db { // our own lib/pq pool, which holds the BEGIN back
+	if tx.store.users != tx.store.db { // our own lib/pq pool, where arguments cost a second round trip
 		args, query = nil, withLiterals(query, `\x`+hex.EncodeToString(event), `\x`+hex.EncodeToString(aggregate),
 			sub.Consumer, sub.Topic, d.Label(), strconv.FormatInt(hold.Milliseconds(), 10))
 	}

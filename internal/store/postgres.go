@@ -103,3 +103,12 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 	_ = conn.Close() // it has failed already, or ctx has closed it
 	return conn.Err()
 }
+
+// withLiterals writes up to nine arguments into query, quoted by the driver.
+func withLiterals(query string, args ...string) string {
+	parts := strings.Split(query, "$")
+	for i, part := range parts[1:] {
+		parts[i+1] = pq.QuoteLiteral(args[part[0]-'1']) + part[1:]
+	}
+	return strings.Join(parts, "")
+}

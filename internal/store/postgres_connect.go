@@ -66,9 +66,14 @@ func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 
 type postgresConn struct {
 	guardedConn
-	line      *line
-	beginHeld bool
-	heldTx    context.Context // while such a transaction is open
+	line *line
+}
+
+// BeginTx watches the BEGIN itself, which lib/pq does not. Transactions must stay lib/pq's own:
+// its Commit panics on a connection that has also had one which it did not begin.
+func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	defer context.AfterFunc(ctx, c.line.cutIfSilent)()
+	return c.guardedConn.BeginTx(ctx, opts)
 }
 
 // ResetSession drops an idle connection once a sibling was found silent, as it probably is too.

@@ -78,11 +78,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	if opts.Isolation == sql.LevelDefault && s.writer == nil {
 		opts.Isolation = sql.LevelReadCommitted // whatever the server's default is
 	}
-	begin := ForbidTransactions(ctx, nil)
-	if opts.Share == HandlerShare {
-		begin = withHeldBegin(begin)
-	}
-	raw, err := s.users.BeginTx(begin, &sql.TxOptions{Isolation: opts.Isolation})
+	raw, err := s.users.BeginTx(ForbidTransactions(ctx, nil), &sql.TxOptions{Isolation: opts.Isolation})
 	if err != nil {
 		return unavailable(ctx, fmt.Errorf("begin: %w", err))
 	}
