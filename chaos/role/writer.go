@@ -111,21 +111,7 @@ func (p *process) post(ctx context.Context, steps int, commit, afterCommit postF
 				if ctx.Err() != nil {
 					return
 				}
-				post := newPosting()
-				if random.N(runOneIn) == 0 {
-					post.steps = steps
-				}
-				err := p.record(ctx, post, commit)
-				if err == nil {
-					p.traps.freezeIfAsked()
-				}
-				if err == nil && afterCommit != nil {
-					err = afterCommit(ctx, post)
-				}
-				if err != nil && !errors.Is(err, errChangedMind) {
-					fmt.Printf("failed %s %q\n", post.id, err)
-					pause(ctx, restAfterError)
-				}
+				p.postOne(ctx, steps, commit, afterCommit)
 			}
 		})
 	}
@@ -135,6 +121,24 @@ func (p *process) post(ctx context.Context, steps int, commit, afterCommit postF
 	}
 	<-ctx.Done()
 	return nil
+}
+
+func (p *process) postOne(ctx context.Context, steps int, commit, afterCommit postFunc) {
+	post := newPosting()
+	if random.N(runOneIn) == 0 {
+		post.steps = steps
+	}
+	err := p.record(ctx, post, commit)
+	if err == nil {
+		p.traps.freezeIfAsked()
+	}
+	if err == nil && afterCommit != nil {
+		err = afterCommit(ctx, post)
+	}
+	if err != nil && !errors.Is(err, errChangedMind) {
+		fmt.Printf("failed %s %q\n", post.id, err)
+		pause(ctx, restAfterError)
+	}
 }
 
 // record prints the posting before it is tried, so that a killed writer leaves it as unknown.
