@@ -60,3 +60,18 @@ func ExampleStartAfter() {
 	service.runUntil(ctx, done)
 	// Output: in a moment
 }
+
+// A spec is checked when it is registered, not when it is first due.
+func ExampleScheduleZone() {
+	service := openExampleService(context.Background())
+	defer service.remove()
+
+	oslo, err := time.LoadLocation("Europe/Oslo")
+	exitOn(err)
+	closeBooks := func(context.Context) error { return nil }
+	fmt.Println(service.Schedule("nightly", "30 2 * * *", closeBooks, millrace.ScheduleZone(oslo), millrace.ScheduleSkipMissed()))
+	fmt.Println(service.Schedule("never", "0 0 30 2 *", closeBooks, millrace.ScheduleZone(oslo)))
+	// Output:
+	// <nil>
+	// millrace: the schedule "never": the spec "0 0 30 2 *" can never fire
+}
