@@ -26,8 +26,9 @@ var errBadURL = errors.New("database.url is not a valid URL")
 // postgresConnector makes connections that a context can free from a silent server. lib/pq
 // itself only asks the server to cancel, and goes on reading for ever.
 type postgresConnector struct {
-	cfg  pq.Config
-	cuts *atomic.Int64
+	cfg     pq.Config
+	cuts    *atomic.Int64
+	cancels *cancelRequests
 }
 
 // newPostgresConnector's own connections send a statement in one round trip, which PgBouncer's
@@ -42,17 +43,23 @@ func newPostgresConnector(dsn string, own bool) (driver.Connector, error) {
 	cfg.BinaryParameters = cfg.BinaryParameters || own
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return postgresConnector{cfg, new(atomic.Int64)}, nil
+	return postgresConnector{cfg, new(atomic.Int64), new(cancelRequests)}, nil
 }
 
 func (postgresConnector) Driver() driver.Driver { return &pq.Driver{} }
+
+// Close is called by the pool's own.
+func (c postgresConnector) Close() error {
+	c.cancels.close()
+	return nil
+}
 
 func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	connector, err := pq.NewConnectorConfig(c.cfg.Clone())
 	if err != nil {
 		return nil, err
 	}
-	line := &line{cuts: c.cuts, cutsAtDial: c.cuts.Load()}
+	line := &line{cuts: c.cuts, cutsAtDial: c.cuts.Load(), cancels: c.cancels}
 	connector.Dialer(line)
 	stop := context.AfterFunc(ctx, line.cutIfSilent)
 	conn, err := connector.Connect(ctx)
@@ -94,12 +101,13 @@ type line struct {
 	established atomic.Bool
 	cuts        *atomic.Int64 // in the whole pool
 	cutsAtDial  int64
+	cancels     *cancelRequests
 }
 
 func (l *line) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	if l.established.Load() {
 		l.cutIfSilent()
-		return (&net.Dialer{Timeout: silenceGrace}).DialContext(ctx, network, address)
+		return l.cancels.dial(ctx, network, address)
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
