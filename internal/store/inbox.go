@@ -74,13 +74,13 @@ func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, d Delivery, hold
 		args, query = nil, withLiterals(query, `\x`+hex.EncodeToString(event), `\x`+hex.EncodeToString(aggregate),
 			sub.Consumer, sub.Topic, d.Label(), strconv.FormatInt(hold.Milliseconds(), 10))
 	}
-	var queued bool
+	var queued sql.Null[bool]
 	switch err := tx.QueryRowContext(ctx, query, args...).Scan(&queued); {
-	case errors.Is(err, sql.ErrNoRows):
+	case errors.Is(err, sql.ErrNoRows), err == nil && !queued.Valid:
 		return Duplicate, nil
 	case err != nil:
 		return Duplicate, fmt.Errorf("enter_inbox: %w", err)
-	case queued:
+	case queued.V:
 		return Behind, nil
 	}
 	return Fresh, nil

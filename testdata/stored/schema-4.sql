@@ -92,19 +92,21 @@ END $$;
 -- Name: millrace_enter_inbox(bytea, bytea, text, text, text, bigint); Type: FUNCTION; Schema: public; Owner: -
 --
 
-CREATE FUNCTION public.millrace_enter_inbox(event bytea, aggregate bytea, of_consumer text, of_topic text, id text, idle_ms bigint) RETURNS SETOF boolean
+CREATE FUNCTION public.millrace_enter_inbox(event bytea, aggregate bytea, of_consumer text, of_topic text, id text, idle_ms bigint) RETURNS boolean
     LANGUAGE plpgsql
     SET enable_seqscan TO 'off'
     AS $$
+DECLARE
+    locked text := millrace_lock_aggregate(aggregate, idle_ms); -- unlike PERFORM, this starts no executor
+    queued boolean;
 BEGIN
-    PERFORM millrace_lock_aggregate(aggregate, idle_ms);
-    RETURN QUERY
     INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at)
     VALUES (event, of_consumer, of_topic, id, statement_timestamp())
     ON CONFLICT DO NOTHING
     RETURNING (SELECT p.seq FROM millrace_parked p
         WHERE p.aggregate_hash = aggregate AND p.skipped_at IS NULL
-        ORDER BY p.aggregate_hash LIMIT 1) IS NOT NULL;
+        ORDER BY p.aggregate_hash LIMIT 1) IS NOT NULL INTO queued;
+    RETURN queued;
 END $$;
 
 
@@ -131,13 +133,12 @@ END $$;
 -- Name: millrace_lock_aggregate(bytea, bigint); Type: FUNCTION; Schema: public; Owner: -
 --
 
-CREATE FUNCTION public.millrace_lock_aggregate(aggregate bytea, idle_ms bigint) RETURNS void
-    LANGUAGE plpgsql
+CREATE FUNCTION public.millrace_lock_aggregate(aggregate bytea, idle_ms bigint) RETURNS text
+    LANGUAGE sql
     AS $$
-BEGIN
-    PERFORM set_config('idle_in_transaction_session_timeout', idle_ms::text, true),
-        pg_advisory_xact_lock(hashtextextended(encode(aggregate, 'hex'), 'millrace_inbox'::regclass::oid::bigint));
-END $$;
+    SELECT set_config('idle_in_transaction_session_timeout', idle_ms::text, true)
+        || pg_advisory_xact_lock(hashtextextended(encode(aggregate, 'hex'), 'millrace_inbox'::regclass::oid::bigint))::text
+$$;
 
 
 SET default_tablespace = '';
@@ -402,63 +403,63 @@ INSERT INTO public.millrace_aggregates VALUES ('loans', 'a', 7, 1, false);
 -- Data for Name: millrace_inbox; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.millrace_inbox VALUES ('\x5ef111243602bf81d85c94492123bfed7f42f1eaf99c24aacd94c08377be7e38', 'ledger', 'loans', 's1', '2026-12-25 22:12:51.123581+00');
-INSERT INTO public.millrace_inbox VALUES ('\xfa54c4774ae36de97f160bf6f6b59a91d2203e90a8cec9307ed1929622b9f950', 'ledger', 'loans', 'p1', '2026-12-25 22:12:51.321832+00');
-INSERT INTO public.millrace_inbox VALUES ('\xf882aaf51bccb1f70b6d14725bc310572b47bf3e65cc7ca2b8eb828f87255c20', 'ledger', 'loans', 's2', '2026-12-25 22:12:51.324659+00');
-INSERT INTO public.millrace_inbox VALUES ('\xe36f19f37261fd42eda5881666c80a1416d077a8a69cac350fe730be8ff5b520', 'ledger', 'loans', 'p2', '2026-12-25 22:12:51.328203+00');
+INSERT INTO public.millrace_inbox VALUES ('\x5ef111243602bf81d85c94492123bfed7f42f1eaf99c24aacd94c08377be7e38', 'ledger', 'loans', 's1', '2026-12-26 06:52:42.883164+00');
+INSERT INTO public.millrace_inbox VALUES ('\xfa54c4774ae36de97f160bf6f6b59a91d2203e90a8cec9307ed1929622b9f950', 'ledger', 'loans', 'p1', '2026-12-26 06:52:42.946662+00');
+INSERT INTO public.millrace_inbox VALUES ('\xf882aaf51bccb1f70b6d14725bc310572b47bf3e65cc7ca2b8eb828f87255c20', 'ledger', 'loans', 's2', '2026-12-26 06:52:42.948989+00');
+INSERT INTO public.millrace_inbox VALUES ('\xe36f19f37261fd42eda5881666c80a1416d077a8a69cac350fe730be8ff5b520', 'ledger', 'loans', 'p2', '2026-12-26 06:52:42.950338+00');
 
 
 --
 -- Data for Name: millrace_migrations; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.millrace_migrations VALUES (1, 0, true, '2026-12-25 22:12:50.239113');
-INSERT INTO public.millrace_migrations VALUES (2, 1, true, '2026-12-25 22:12:50.246561');
-INSERT INTO public.millrace_migrations VALUES (3, 2, true, '2026-12-25 22:12:50.272336');
-INSERT INTO public.millrace_migrations VALUES (4, 3, true, '2026-12-25 22:12:50.288431');
-INSERT INTO public.millrace_migrations VALUES (5, 4, true, '2026-12-25 22:12:50.299199');
+INSERT INTO public.millrace_migrations VALUES (1, 0, true, '2026-12-26 06:52:42.093595');
+INSERT INTO public.millrace_migrations VALUES (2, 1, true, '2026-12-26 06:52:42.099138');
+INSERT INTO public.millrace_migrations VALUES (3, 2, true, '2026-12-26 06:52:42.113465');
+INSERT INTO public.millrace_migrations VALUES (4, 3, true, '2026-12-26 06:52:42.120642');
+INSERT INTO public.millrace_migrations VALUES (5, 4, true, '2026-12-26 06:52:42.127408');
 
 
 --
 -- Data for Name: millrace_outbox; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.millrace_outbox VALUES (4, 3, 2, '2026-12-25 22:12:50.965249+00', 8, 0, 's2', 'loans', 'sent', 'Changed', '{}', '\x7332', '2026-12-25 22:12:51.025393+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.millrace_outbox VALUES (3, 3, 1, '2026-12-25 22:12:50.965166+00', 8, 0, 's1', 'loans', 'sent', 'Changed', '{}', '\x7331', '2026-12-25 22:12:51.025393+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.millrace_outbox VALUES (2, 1, 2, '2026-12-25 22:12:50.964901+00', 10, 0, 'p2', 'loans', 'parked', 'Changed', '{}', '\x7032', '2026-12-25 22:12:51.032422+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.millrace_outbox VALUES (1, 1, 1, '2026-12-25 22:12:50.95885+00', 10, 0, 'p1', 'loans', 'parked', 'Changed', '{}', '\x7031', '2026-12-25 22:12:51.032422+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.millrace_outbox VALUES (5, 1, 3, '2026-12-25 22:12:51.628576+00', 10, 0, 'p3', 'loans', 'parked', 'Changed', '{}', '\x7033', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.millrace_outbox VALUES (6, 3, 3, '2026-12-25 22:12:51.632236+00', 8, 0, 's3', 'loans', 'sent', 'Changed', '{}', '\x7333', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.millrace_outbox VALUES (7, 7, 1, '2026-12-25 22:12:51.641998+00', 28, 0, '01a2af43-9539-799e-837b-67be649468a1', 'loans', 'a', 'Changed', '{"correlation_id": "k"}', '\x6c6f616e', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.millrace_outbox VALUES (4, 3, 2, '2026-12-26 06:52:42.765938+00', 8, 0, 's2', 'loans', 'sent', 'Changed', '{}', '\x7332', '2026-12-26 06:52:42.799018+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.millrace_outbox VALUES (3, 3, 1, '2026-12-26 06:52:42.765839+00', 8, 0, 's1', 'loans', 'sent', 'Changed', '{}', '\x7331', '2026-12-26 06:52:42.799018+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.millrace_outbox VALUES (2, 1, 2, '2026-12-26 06:52:42.765666+00', 10, 0, 'p2', 'loans', 'parked', 'Changed', '{}', '\x7032', '2026-12-26 06:52:42.802835+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.millrace_outbox VALUES (1, 1, 1, '2026-12-26 06:52:42.763081+00', 10, 0, 'p1', 'loans', 'parked', 'Changed', '{}', '\x7031', '2026-12-26 06:52:42.802835+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.millrace_outbox VALUES (5, 1, 3, '2026-12-26 06:52:43.38605+00', 10, 0, 'p3', 'loans', 'parked', 'Changed', '{}', '\x7033', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.millrace_outbox VALUES (6, 3, 3, '2026-12-26 06:52:43.387134+00', 8, 0, 's3', 'loans', 'sent', 'Changed', '{}', '\x7333', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.millrace_outbox VALUES (7, 7, 1, '2026-12-26 06:52:43.39149+00', 28, 0, '01a2b11f-87ff-7022-ba30-f248eb1b9091', 'loans', 'a', 'Changed', '{"correlation_id": "k"}', '\x6c6f616e', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 
 
 --
 -- Data for Name: millrace_parked; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.millrace_parked OVERRIDING SYSTEM VALUE VALUES (1, '\xfa54c4774ae36de97f160bf6f6b59a91d2203e90a8cec9307ed1929622b9f950', '\xa84061d1ef10042884010ccd5c5d3324fe5f5746998e4e8b25dd9304128bf5b3', 'ledger', 'loans', 'p1', '\x7031', '\x7061726b6564', '\x5b7b226e616d65223a225932566663323931636d4e6c222c2276616c7565223a22624756755a476c755a773d3d227d2c7b226e616d65223a225932566664476c745a513d3d222c2276616c7565223a224d6a41794e6930784d6930794e5651794d6a6f784d6a6f314d4334354e5467344e566f3d227d2c7b226e616d65223a225932566662576c7362484a685932567762334e7064476c7662673d3d222c2276616c7565223a224d513d3d227d2c7b226e616d65223a22593256666333426c59335a6c636e4e706232343d222c2276616c7565223a224d533477227d2c7b226e616d65223a22593256666157513d222c2276616c7565223a226344453d227d2c7b226e616d65223a225932566664486c775a513d3d222c2276616c7565223a2251326868626d646c5a413d3d227d5d', '\x7031', true, 5, 'the handler is broken', '2026-12-25 22:12:51.323783+00', '2026-12-25 22:12:51.323783+00', NULL);
-INSERT INTO public.millrace_parked OVERRIDING SYSTEM VALUE VALUES (2, '\xe36f19f37261fd42eda5881666c80a1416d077a8a69cac350fe730be8ff5b520', '\xa84061d1ef10042884010ccd5c5d3324fe5f5746998e4e8b25dd9304128bf5b3', 'ledger', 'loans', 'p2', '\x7032', '\x7061726b6564', '\x5b7b226e616d65223a225932566664486c775a513d3d222c2276616c7565223a2251326868626d646c5a413d3d227d2c7b226e616d65223a225932566663323931636d4e6c222c2276616c7565223a22624756755a476c755a773d3d227d2c7b226e616d65223a225932566664476c745a513d3d222c2276616c7565223a224d6a41794e6930784d6930794e5651794d6a6f784d6a6f314d4334354e6a51354d444661227d2c7b226e616d65223a225932566662576c7362484a685932567762334e7064476c7662673d3d222c2276616c7565223a224d673d3d227d2c7b226e616d65223a22593256666333426c59335a6c636e4e706232343d222c2276616c7565223a224d533477227d2c7b226e616d65223a22593256666157513d222c2276616c7565223a226344493d227d5d', '\x7032', false, 0, NULL, '2026-12-25 22:12:51.328932+00', NULL, NULL);
+INSERT INTO public.millrace_parked OVERRIDING SYSTEM VALUE VALUES (1, '\xfa54c4774ae36de97f160bf6f6b59a91d2203e90a8cec9307ed1929622b9f950', '\xa84061d1ef10042884010ccd5c5d3324fe5f5746998e4e8b25dd9304128bf5b3', 'ledger', 'loans', 'p1', '\x7031', '\x7061726b6564', '\x5b7b226e616d65223a225932566664476c745a513d3d222c2276616c7565223a224d6a41794e6930784d6930794e6c51774e6a6f314d6a6f304d6934334e6a4d774f444661227d2c7b226e616d65223a225932566662576c7362484a685932567762334e7064476c7662673d3d222c2276616c7565223a224d513d3d227d2c7b226e616d65223a22593256666333426c59335a6c636e4e706232343d222c2276616c7565223a224d533477227d2c7b226e616d65223a22593256666157513d222c2276616c7565223a226344453d227d2c7b226e616d65223a225932566664486c775a513d3d222c2276616c7565223a2251326868626d646c5a413d3d227d2c7b226e616d65223a225932566663323931636d4e6c222c2276616c7565223a22624756755a476c755a773d3d227d5d', '\x7031', true, 5, 'the handler is broken', '2026-12-26 06:52:42.947889+00', '2026-12-26 06:52:42.947889+00', NULL);
+INSERT INTO public.millrace_parked OVERRIDING SYSTEM VALUE VALUES (2, '\xe36f19f37261fd42eda5881666c80a1416d077a8a69cac350fe730be8ff5b520', '\xa84061d1ef10042884010ccd5c5d3324fe5f5746998e4e8b25dd9304128bf5b3', 'ledger', 'loans', 'p2', '\x7032', '\x7061726b6564', '\x5b7b226e616d65223a225932566664486c775a513d3d222c2276616c7565223a2251326868626d646c5a413d3d227d2c7b226e616d65223a225932566663323931636d4e6c222c2276616c7565223a22624756755a476c755a773d3d227d2c7b226e616d65223a225932566664476c745a513d3d222c2276616c7565223a224d6a41794e6930784d6930794e6c51774e6a6f314d6a6f304d6934334e6a55324e6a5a61227d2c7b226e616d65223a225932566662576c7362484a685932567762334e7064476c7662673d3d222c2276616c7565223a224d673d3d227d2c7b226e616d65223a22593256666333426c59335a6c636e4e706232343d222c2276616c7565223a224d533477227d2c7b226e616d65223a22593256666157513d222c2276616c7565223a226344493d227d5d', '\x7032', false, 0, NULL, '2026-12-26 06:52:42.950926+00', NULL, NULL);
 
 
 --
 -- Data for Name: millrace_requests; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.millrace_requests VALUES ('\x19732980d68fbd00358a0a4d98246c960400b87e4fa2a2e155db98be2b42ed6c', '\x7be3d7d598d70903342052533027c571781689c1e73822a1d90963b48806328a', '2126-12-01 22:12:51.639686+00', '\x7b22737461747573223a3230312c2268656164657273223a7b224c6f636174696f6e223a5b222f6c6f616e732f31225d7d2c22626f6479223a225932467362434178227d');
+INSERT INTO public.millrace_requests VALUES ('\x19732980d68fbd00358a0a4d98246c960400b87e4fa2a2e155db98be2b42ed6c', '\x7be3d7d598d70903342052533027c571781689c1e73822a1d90963b48806328a', '2126-12-02 06:52:43.389865+00', '\x7b22737461747573223a3230312c2268656164657273223a7b224c6f636174696f6e223a5b222f6c6f616e732f31225d7d2c22626f6479223a225932467362434178227d');
 
 
 --
 -- Data for Name: millrace_runs; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.millrace_runs OVERRIDING SYSTEM VALUE VALUES (1, '01a2af43-9296-762f-a90d-7b7659e08f46', 'import', NULL, '2026-12-25 22:12:50.968735+00', '2026-12-25 22:12:50.968735+00', 1, '2026-12-25 22:12:50.968735+00', 0, 0, NULL, NULL, NULL, NULL, '{}', '["i1","i2","i3","i4"]', '2');
+INSERT INTO public.millrace_runs OVERRIDING SYSTEM VALUE VALUES (1, '01a2b11f-858e-7a1f-947a-381da4f3f7db', 'import', NULL, '2026-12-26 06:52:42.767873+00', '2026-12-26 06:52:42.767873+00', 1, '2026-12-26 06:52:42.767873+00', 0, 0, NULL, NULL, NULL, NULL, '{}', '["i1","i2","i3","i4"]', '2');
 
 
 --
 -- Data for Name: millrace_schedules; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.millrace_schedules VALUES ('sync', '@every 1h', '2020-01-01 00:00:00+00', NULL, '2026-12-25 22:12:53.033195+00');
+INSERT INTO public.millrace_schedules VALUES ('sync', '@every 1h', '2020-01-01 00:00:00+00', NULL, '2026-12-26 06:52:44.80636+00');
 
 
 --

@@ -1,2 +1,2 @@
--- No row means a duplicate. Otherwise it says whether the aggregate has a queue.
-SELECT * FROM millrace_enter_inbox($1, $2, $3, $4, $5, $6)
+-- Null means a duplicate. Otherwise it says whether the aggregate has a queue.
+SELECT millrace_enter_inbox($1, $2, $3, $4, $5, $6)

@@ -38,26 +38,28 @@ CREATE INDEX millrace_parked_queue ON millrace_parked (aggregate_hash, seq) WHER
 CREATE INDEX millrace_parked_heads ON millrace_parked (consumer, topic, tried_at NULLS FIRST) WHERE is_head;
 
 -- The timeout makes the server end the session of a frozen process, which frees the lock.
+-- One SQL expression, which the planner inlines into its caller. The result means nothing.
 -- +goose StatementBegin
-CREATE FUNCTION millrace_lock_aggregate(aggregate bytea, idle_ms bigint) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM set_config('idle_in_transaction_session_timeout', idle_ms::text, true),
-        pg_advisory_xact_lock(hashtextextended(encode(aggregate, 'hex'), 'millrace_inbox'::regclass::oid::bigint));
-END $$;
+CREATE FUNCTION millrace_lock_aggregate(aggregate bytea, idle_ms bigint) RETURNS text LANGUAGE sql AS $$
+    SELECT set_config('idle_in_transaction_session_timeout', idle_ms::text, true)
+        || pg_advisory_xact_lock(hashtextextended(encode(aggregate, 'hex'), 'millrace_inbox'::regclass::oid::bigint))::text
+$$;
 -- +goose StatementEnd
 
 -- A function, so that one round trip takes the lock and then looks with a newer snapshot.
 -- +goose StatementBegin
 CREATE FUNCTION millrace_enter_inbox(event bytea, aggregate bytea, of_consumer text, of_topic text, id text, idle_ms bigint)
-RETURNS SETOF boolean LANGUAGE plpgsql SET enable_seqscan = off AS $$
+RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    locked text := millrace_lock_aggregate(aggregate, idle_ms); -- unlike PERFORM, this starts no executor
+    queued boolean;
 BEGIN
-    PERFORM millrace_lock_aggregate(aggregate, idle_ms);
-    RETURN QUERY
     INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at)
     VALUES (event, of_consumer, of_topic, id, statement_timestamp())
     ON CONFLICT DO NOTHING
     RETURNING (SELECT p.seq FROM millrace_parked p
         WHERE p.aggregate_hash = aggregate AND p.skipped_at IS NULL
-        ORDER BY p.aggregate_hash LIMIT 1) IS NOT NULL;
+        ORDER BY p.aggregate_hash LIMIT 1) IS NOT NULL INTO queued;
+    RETURN queued;
 END $$;
 -- +goose StatementEnd
