@@ -30,8 +30,8 @@ func playRole(ctx context.Context, role string, args []string) error {
 		return meter(ctx, args)
 	case role == "profile" && len(args) == 2:
 		return forwardProfiled(ctx, args[0], args[1])
-	case role == "idle" && len(args) > 3:
-		return stayIdle(ctx, args[0], args[1], args[2], args[3:])
+	case role == "idle" && len(args) > 4:
+		return stayIdle(ctx, args[0], args[1], args[2], args[3], args[4:])
 	case role == "stock" && len(args) > 1:
 		return forwardStock(ctx, args[0], args[1:])
 	case role == "ceiling" && len(args) > 2:

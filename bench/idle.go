@@ -31,18 +31,18 @@ func idleLayout() layout {
 	}
 }
 
-func idle(span time.Duration) entry {
-	about := fmt.Sprintf("a forwarder, a handler and a job, for %s", span)
+func idle(span, poll time.Duration) entry {
+	about := fmt.Sprintf("a forwarder, a handler and a job, for %s; forwarder.poll %s", span, poll)
 	return entry{name: millraceName, about: about, measure: func(ctx context.Context, t *trial) (sample, error) {
-		return measureIdle(ctx, t, span)
+		return measureIdle(ctx, t, span, poll)
 	}}
 }
 
-func measureIdle(ctx context.Context, t *trial, span time.Duration) (sample, error) {
+func measureIdle(ctx context.Context, t *trial, span, poll time.Duration) (sample, error) {
 	if _, err := t.prepareWriting(ctx, millraceForward()); err != nil {
 		return sample{}, err
 	}
-	command := t.programs.role("idle", append([]string{span.String(), t.url, t.topic}, t.kafka.addrs...)...)
+	command := t.programs.role("idle", append([]string{span.String(), poll.String(), t.url, t.topic}, t.kafka.addrs...)...)
 	process, err := proctest.Launch(proctest.Command{Path: command[0], Args: command[1:]})
 	if err != nil {
 		return sample{}, err
@@ -57,12 +57,16 @@ func measureIdle(ctx context.Context, t *trial, span time.Duration) (sample, err
 }
 
 // stayIdle is the measured process. It prints its idleness.
-func stayIdle(ctx context.Context, spanText, url, topic string, brokers []string) error {
+func stayIdle(ctx context.Context, spanText, pollText, url, topic string, brokers []string) error {
 	span, err := time.ParseDuration(spanText)
 	if err != nil {
 		return err
 	}
-	client, err := millrace.Open(ctx, millraceConfig(url, brokers))
+	cfg := millraceConfig(url, brokers)
+	if cfg.Forwarder.Poll, err = time.ParseDuration(pollText); err != nil {
+		return err
+	}
+	client, err := millrace.Open(ctx, cfg)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,15 @@
 package main
 
-import "time"
+import (
+	"time"
+
+	"github.com/millrace/millrace"
+)
 
 // serviceWorkloads measure what a service calls, apart from the forwarder.
 func serviceWorkloads(n scaled) []workload {
 	business := events{count: max(100, n(20_000)), aggregates: max(commitWriters, n(2_000)), bytes: 256}
+	span := time.Duration(n(10_000)) * time.Millisecond
 
 	return []workload{{
 		name: "commits", about: "Business commits with one event each",
@@ -24,7 +29,7 @@ func serviceWorkloads(n scaled) []workload {
 	}, {
 		name: "idle", about: "A running client with nothing to do",
 		layout:  idleLayout(),
-		entries: []entry{idle(time.Duration(n(10_000)) * time.Millisecond)},
+		entries: []entry{idle(span, millrace.DefaultConfig().Forwarder.Poll), idle(span, time.Second).named("slow-poll")},
 		targets: []target{under(1, idleFigure())},
 	}, {
 		name: "runs", about: "Empty runs in ten times the usual queue",

@@ -23,9 +23,6 @@ const (
 	maxLapRest   = 3 * time.Second
 )
 
-// wakeGap gathers a stream of commits into fewer claims, each of which costs the database four statements.
-const wakeGap = 2 * time.Millisecond
-
 // claimer leases chains for as long as the broker is up and there is room for them.
 type claimer struct {
 	*subscriber
@@ -45,7 +42,7 @@ func (c *claimer) run(ctx context.Context) {
 	var laps sync.WaitGroup
 	defer laps.Wait()
 	laps.Go(func() { c.runLaps(ctx, finishing) })
-	for last := time.Now(); c.Wake.Wait(ctx, c.Config.Poll) && wait.Sleep(ctx, time.Until(last.Add(wakeGap))); {
+	for last := time.Now(); c.Wake.Wait(ctx, c.Config.Poll) && wait.Sleep(ctx, c.pace.restAfter(last)); {
 		last = time.Now()
 		c.lapDue.Raise()
 		if bytes := c.load.room(); bytes > 0 && c.slowLaps.Load() && c.link.up.Load() {
@@ -104,9 +101,13 @@ func (c *claimer) lap(ctx, finishing context.Context) (waste time.Duration) {
 func (c *claimer) claim(ctx context.Context, bytes int, ask func(context.Context, store.ClaimRequest) ([]store.Chain, error)) (rows int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, c.Config.Lease)
 	defer cancel()
+	started := time.Now()
 	chains, err := ask(ctx, store.ClaimRequest{
 		Chains: claimChains, Rows: claimRows, Bytes: bytes, Depth: claimDepth, MaxPayload: c.MaxMessageBytes, Lease: c.Config.Lease,
 	})
+	if len(chains) > 0 {
+		c.pace.claimTook(time.Since(started))
+	}
 	for _, chain := range chains {
 		rows += len(chain.Rows)
 		c.start(chain)

@@ -30,10 +30,12 @@ func (s *subscriber) settleAll(ctx context.Context, settled func([]outcome)) {
 	// After a stop, a database that is down is waited for no longer than the leases would last.
 	ctx, cancel := wait.Outlive(ctx, s.Config.Lease)
 	defer cancel()
+	var last time.Time
 	for first := range s.outcomes {
-		if len(first.chain.Rows) == 1 && len(s.outcomes) == 0 { // live traffic, and no backlog behind it
-			time.Sleep(wakeGap)
+		if len(first.chain.Rows) == 1 && len(s.outcomes) < claimChains/4 { // live traffic, and no backlog behind it
+			time.Sleep(s.pace.restAfter(last))
 		}
+		last = time.Now()
 		batch := []outcome{first}
 		for range len(s.outcomes) {
 			batch = append(batch, <-s.outcomes)

@@ -17,6 +17,7 @@ type subscriber struct {
 	inFlight sync.WaitGroup // chains that are yet to reach outcomes
 	outcomes chan outcome
 	load     *load
+	pace     pace
 	link     *link
 	topics   topicTrouble
 }

@@ -30,7 +30,7 @@ func wakeAll(woken func(Work)) {
 }
 
 // announceGap is the least time between two hints to other processes.
-const announceGap = 2 * time.Millisecond
+const announceGap = 5 * time.Millisecond
 
 // Wakeups tells loops in this process and in others that there is work. It is only a
 // hint: every loop also polls.
