@@ -22,25 +22,18 @@ const (
 
 // debezium is the connector of config/debezium.yaml, tuned, in a JVM that is already warm.
 // In a drain, nothing records its rows as sent.
-func debezium() contender {
-	d := &warmDebezium{}
-	return contender{name: "debezium", load: d.load, start: d.start}
-}
-
-// debeziumTuning waits for fuller batches if there is a backlog, and else as little as it can.
-func debeziumTuning(backlog events) map[string]string {
-	tuning := map[string]string{
+// The waits let batches fill, which pays under load only.
+func debezium(pollMillis, lingerMillis int) contender {
+	d := &warmDebezium{tuning: map[string]string{
 		"max.batch.size": "4096", "max.queue.size": "16384", "producer.override.batch.size": "262144",
-		"poll.interval.ms": "10", "producer.override.linger.ms": "5",
-	}
-	if backlog.count == 0 {
-		tuning["poll.interval.ms"], tuning["producer.override.linger.ms"] = "1", "0"
-	}
-	return tuning
+		"poll.interval.ms": strconv.Itoa(pollMillis), "producer.override.linger.ms": strconv.Itoa(lingerMillis),
+	}}
+	return contender{name: "debezium", load: d.load, start: d.start, writer: debeziumWriter}
 }
 
 // warmDebezium is the current trial's worker.
 type warmDebezium struct {
+	tuning  map[string]string
 	connect *debeziumtest.Connect
 	atStart consumption
 }
@@ -65,7 +58,7 @@ func (d *warmDebezium) load(ctx context.Context, t *trial, backlog events) error
 	t.onClose(client.Close)
 	d.connect, err = debeziumtest.Start(ctx, debeziumtest.Options{
 		DatabaseURL: t.url, Brokers: t.kafka.addrs, Name: slotName(t),
-		Properties: debeziumTuning(backlog), Java: strings.Fields(debeziumJava),
+		Properties: d.tuning, Java: strings.Fields(debeziumJava),
 	})
 	if err != nil {
 		return err

@@ -11,26 +11,30 @@ func apacheWorkloads(n scaled) []workload {
 	steady := live{untimed: seconds(6), timed: seconds(10)}
 	// At the full rate two services, two databases and a broker would overload two cores.
 	toEffect := live{untimed: seconds(2) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval, toEffect: true}
-	logReader := debezium()
-	logReader.writer = debeziumWriter
+	light := live{untimed: seconds(4) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval}
 	growth := figure{heading: "backlog growth", of: sample.growth}
 
 	return []workload{{
 		name: "kafka", about: "A backlog, on Apache Kafka",
 		broker: apache, logical: true,
 		remark:  fewerForStock + "\nEach rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm, and nothing marks its rows as sent.",
-		entries: append(backlog.byAll(5), backlog.by(debezium())),
+		entries: append(backlog.byAll(5), backlog.by(debezium(10, 5))),
 		targets: []target{fasterThan(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)},
 	}, {
 		name: "latency", about: "Commit to Kafka at 1,000 events/s",
 		broker: apache, logical: true,
 		layout: liveLayout("A delay is from just before the commit until a consumer has the record.\n" +
 			`"millrace" forwards from the process that commits, and "forward" is "millrace forward".`),
-		entries: []entry{steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()), steady.by(logReader)},
+		entries: []entry{steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()), steady.by(debezium(5, 5))},
 		targets: []target{
 			p99Below(millraceName, stockName), p99Below(millraceName, debeziumName),
 			p99Below(forward, stockName), p99Below(forward, debeziumName), paceKept,
 		},
+	}, {
+		name: "light-latency", about: "Commit to Kafka at 250 events/s, which leaves two cores some room",
+		broker: apache, logical: true,
+		layout:  liveLayout("A delay is from just before the commit until a consumer has the record."),
+		entries: []entry{light.by(millraceEmbedded()), light.by(millraceForward()).named(forward), light.by(stock()), light.by(debezium(1, 0))},
 	}, {
 		name: "effect", about: "Commit to effect in another service at 250 events/s",
 		broker: apache,
