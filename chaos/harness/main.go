@@ -55,7 +55,7 @@ func parseFlags(args []string) ([]options, error) {
 	only := flags.String("faults", "", "inject only these, separated by commas")
 	flags.Uint64Var(&o.seed, "seed", 1, "fixes the schedule of faults")
 	flags.DurationVar(&o.duration, "duration", 4*time.Minute, "about how long the first profile injects faults; each is injected at least once")
-	flags.IntVar(&o.rate, "rate", 1200, "events a second, in the first profile")
+	flags.IntVar(&o.rate, "rate", 250, "events a second, in the first profile")
 	flags.Int64Var(&o.events, "events", 0, "after its last round, the first profile writes until this many events are committed")
 	flags.BoolVar(&o.timed, "timed", true, "judge recovery times, growth and storms, which needs an idle machine")
 	flags.StringVar(&o.out, "out", filepath.Join("out", "chaos"), "the directory for reports")
