@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -139,4 +140,32 @@ func TestEventsFlowOnceAndInOrderThroughApacheKafka(t *testing.T) {
 			require.Equal(t, want, r.effects(fmt.Sprint(key)))
 		}
 	})
+}
+
+func TestAPartitionsBacklogDoesNotHoldUpTheOthers(t *testing.T) {
+	r := onPostgres(t)
+	backlog, _ := series("busy", 3000)
+	r.publish(backlog...)
+	stop := r.start()
+	r.drained()
+	stop()
+
+	r = r.replica()
+	var handled atomic.Int64
+	passed := make(chan int64, 8)
+	r.handle(func(_ context.Context, _ *millrace.Tx, e millrace.Event) error {
+		if e.Key != "busy" {
+			passed <- handled.Load()
+			return nil
+		}
+		handled.Add(1)
+		time.Sleep(20 * time.Millisecond)
+		return nil
+	})
+	r.start()
+	r.await("the backlog to begin", func() bool { return handled.Load() > 0 })
+	for key := range cap(passed) {
+		r.publish(event(fmt.Sprint(key), "x"))
+	}
+	require.Less(t, receive(t, passed), int64(len(backlog)/4), "the other partitions waited for the busy one")
 }

@@ -69,7 +69,7 @@ func (s kafkaSource) config(ctx context.Context) *sarama.Config {
 	cfg.Consumer.Retry.BackoffFunc = config.Backoff{Min: 100 * time.Millisecond, Max: 2 * time.Second}.After
 	cfg.Consumer.Return.Errors = true
 	cfg.Metadata.Retry.Max = 2
-	cfg.ChannelBufferSize = 32
+	cfg.ChannelBufferSize = 8 // counts records of any size; readAhead counts bytes
 	return cfg
 }
 
@@ -94,7 +94,9 @@ func (h trackedHandler) Setup(session sarama.ConsumerGroupSession) error {
 }
 
 func (h trackedHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
-	return h.ConsumerGroupHandler.ConsumeClaim(liveSession{session}, claim)
+	ctx, stop := context.WithCancel(session.Context())
+	defer stop()
+	return h.ConsumerGroupHandler.ConsumeClaim(liveSession{session}, newReadAhead(ctx, claim))
 }
 
 // liveSession marks no offset once it has ended, whichever version of the subscriber asks.

@@ -1,0 +1,72 @@
+package messaging
+
+import (
+	"context"
+
+	"github.com/IBM/sarama"
+)
+
+const (
+	// readAheadBytes of a partition are kept, and taken again when half is used. The other half
+	// lasts while sarama resumes fetching.
+	readAheadBytes = 1 << 20
+	// recordStructBytes is about what sarama allocates around a record.
+	recordStructBytes = 256
+)
+
+// readAhead is a claim that takes its records in bursts. sarama fetches for no partition of a
+// broker while one of them is still taking its last fetch, unless that one takes nothing for
+// 200ms. Read at a handler's steady pace, one backlog would hold up all its neighbours.
+type readAhead struct {
+	sarama.ConsumerGroupClaim
+	records chan *sarama.ConsumerMessage
+}
+
+func newReadAhead(ctx context.Context, claim sarama.ConsumerGroupClaim) readAhead {
+	r := readAhead{ConsumerGroupClaim: claim, records: make(chan *sarama.ConsumerMessage)}
+	go r.pass(ctx, claim.Messages())
+	return r
+}
+
+func (r readAhead) Messages() <-chan *sarama.ConsumerMessage { return r.records }
+
+func (r readAhead) pass(ctx context.Context, fetched <-chan *sarama.ConsumerMessage) {
+	defer close(r.records)
+	var queue []*sarama.ConsumerMessage
+	for held, filling := 0, true; fetched != nil || len(queue) > 0; {
+		var (
+			in   <-chan *sarama.ConsumerMessage
+			out  chan<- *sarama.ConsumerMessage
+			next *sarama.ConsumerMessage
+		)
+		if filling {
+			in = fetched
+		}
+		if len(queue) > 0 {
+			out, next = r.records, queue[0]
+		}
+		select {
+		case record, open := <-in:
+			if !open {
+				fetched = nil
+				continue
+			}
+			queue, held = append(queue, record), held+heldBytes(record)
+			filling = held < readAheadBytes
+		case out <- next:
+			queue[0] = nil
+			queue, held = queue[1:], held-heldBytes(next)
+			filling = filling || held <= readAheadBytes/2
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func heldBytes(record *sarama.ConsumerMessage) int {
+	size := recordStructBytes + len(record.Key) + len(record.Value)
+	for _, header := range record.Headers {
+		size += len(header.Key) + len(header.Value)
+	}
+	return size
+}
