@@ -3,6 +3,7 @@ package millrace_test
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -94,7 +95,7 @@ func ExampleClient_Handle() {
 		}
 		fmt.Println(e.Key, e.Type)
 		return nil
-	}, millrace.HandlerAttempts(3)))
+	}, millrace.HandlerAttempts(3), millrace.HandlerTimeout(5*time.Second)))
 	service.runUntil(ctx, done)
 	fmt.Println(service.Subscriptions())
 	// Output:

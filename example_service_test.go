@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -75,7 +76,7 @@ func ExampleClient_Idempotent() {
 
 	opened := 0
 	user := func(*http.Request) string { return "the signed-in user" }
-	handler := service.Idempotent(user)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := service.Idempotent(user, millrace.IdempotentFor(time.Hour))(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		opened++
 		id := fmt.Sprint("loan-", opened)
 		service.publish(r.Context(), millrace.Event{Topic: "loans", Key: id, Type: "LoanOpened"})

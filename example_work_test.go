@@ -99,7 +99,8 @@ func ExampleFireAndForget() {
 		}
 		close(done)
 		return nil
-	}, millrace.JobAttempts(5), millrace.JobBackoff(millrace.Backoff{Min: 10 * time.Millisecond, Max: time.Minute}))
+	}, millrace.JobAttempts(5), millrace.JobBackoff(millrace.Backoff{Min: 10 * time.Millisecond, Max: time.Minute}),
+		millrace.JobTimeout(30*time.Second), millrace.JobConcurrency(4))
 
 	exitOn(service.Command(ctx, func(ctx context.Context, tx *millrace.Tx) (err error) {
 		id, err = sendMail.Enqueue(ctx, tx, Mail{To: "borrower@example.com"}, millrace.UniqueKey("welcome/loan-1"))
@@ -177,7 +178,7 @@ func ExampleClient_Schedule() {
 			_, err := report.Enqueue(ctx, tx, "arrears", millrace.UniqueKey("arrears"))
 			return err
 		})
-	}))
+	}, millrace.ScheduleRuns(millrace.JobAttempts(3))))
 	service.runUntil(ctx, ticked.Done())
 	// Output: writing the report on arrears
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -144,7 +146,7 @@ func TestEventsFlowOnceAndInOrderThroughApacheKafka(t *testing.T) {
 
 func TestAPartitionsBacklogDoesNotHoldUpTheOthers(t *testing.T) {
 	r := onPostgres(t)
-	backlog, _ := series("busy", 3000)
+	backlog := slices.Repeat([]millrace.Event{event("busy", strings.Repeat("x", 400))}, 3000) // more than is read ahead
 	r.publish(backlog...)
 	stop := r.start()
 	r.drained()

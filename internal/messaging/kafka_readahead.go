@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/IBM/sarama"
@@ -9,7 +10,7 @@ import (
 const (
 	// readAheadBytes of a partition are kept, and taken again when half is used. The other half
 	// lasts while sarama resumes fetching.
-	readAheadBytes = 1 << 20
+	readAheadBytes = 2 << 20
 	// recordStructBytes is about what sarama allocates around a record.
 	recordStructBytes = 256
 )
@@ -51,7 +52,7 @@ func (r readAhead) pass(ctx context.Context, fetched <-chan *sarama.ConsumerMess
 				fetched = nil
 				continue
 			}
-			queue, held = append(queue, record), held+heldBytes(record)
+			queue, held = append(queue, detached(record)), held+heldBytes(record)
 			filling = held < readAheadBytes
 		case out <- next:
 			queue[0] = nil
@@ -61,6 +62,17 @@ func (r readAhead) pass(ctx context.Context, fetched <-chan *sarama.ConsumerMess
 			return
 		}
 	}
+}
+
+// detached copies a record's bytes, which would keep alive a whole fetch of many partitions.
+func detached(record *sarama.ConsumerMessage) *sarama.ConsumerMessage {
+	record.Key, record.Value = bytes.Clone(record.Key), bytes.Clone(record.Value)
+	headers := make([]*sarama.RecordHeader, len(record.Headers))
+	for i, header := range record.Headers {
+		headers[i] = &sarama.RecordHeader{Key: bytes.Clone(header.Key), Value: bytes.Clone(header.Value)}
+	}
+	record.Headers = headers
+	return record
 }
 
 func heldBytes(record *sarama.ConsumerMessage) int {
