@@ -56,7 +56,7 @@ func build(ctx context.Context, platform string) (name string, archive []byte, e
 		return "", nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // it is temporary anyway
-	compile := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", dir+"/", "./cmd/millrace", "./cmd/service")
+	compile := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w", "-o", dir+"/", "./cmd/millrace", "./cmd/service")
 	compile.Env, compile.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
 	if err := compile.Run(); err != nil {
 		return "", nil, err
