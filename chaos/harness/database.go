@@ -33,7 +33,7 @@ type database struct {
 	primary, standby *dbtest.Server
 	front            *netfault.Proxy // follows the primary, for the harness and PgBouncer
 	proxy            *netfault.Proxy // what the processes connect to
-	pooled           bool
+	pooler           *sql.DB         // the harness's way through PgBouncer, if there is one
 	closers          []func() error
 }
 
@@ -76,12 +76,16 @@ func (d *database) startPostgres(ctx context.Context, p profile) (err error) {
 		return err
 	}
 	target, settings := d.primary.Addr(), ""
-	if d.pooled = p.has(pgBouncer); d.pooled {
+	if p.has(pgBouncer) {
 		bouncer, err := dbtest.StartPgBouncer(ctx, postgresURL(d.front.Addr()), pooledSessions)
 		if err != nil {
 			return err
 		}
 		d.closers = append(d.closers, bouncer.Close)
+		if d.pooler, err = sql.Open("postgres", postgresURL(bouncer.Addr())); err != nil {
+			return err
+		}
+		d.closers = append(d.closers, d.pooler.Close)
 		target, settings = bouncer.Addr(), "&binary_parameters=yes"
 	}
 	if d.proxy, err = d.startProxy(target); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -39,10 +40,11 @@ func (s *strike) crashPrimary(ctx context.Context) error {
 	return nil
 }
 
-// awaitCommit returns once a write commits, which may need the standby to have reconnected.
+// awaitCommit returns once a write commits, which may need the standby to have reconnected, and
+// PgBouncer to try the server again.
 func (d *database) awaitCommit(ctx context.Context) error {
 	return await(ctx, "PostgreSQL to commit", func() error {
-		_, err := d.ExecContext(ctx, "SELECT pg_logical_emit_message(true, 'chaos', '')")
+		_, err := cmp.Or(d.pooler, d.DB).ExecContext(ctx, "SELECT pg_logical_emit_message(true, 'chaos', '')")
 		return err
 	})
 }
@@ -61,7 +63,7 @@ func failOver(ctx context.Context, s *strike) (string, error) {
 	}
 	d.primary, d.standby = d.standby, nil
 	d.front.Retarget(d.primary.Addr())
-	if !d.pooled {
+	if d.pooler == nil {
 		d.proxy.Retarget(d.primary.Addr())
 	}
 	if err := errors.Join(d.awaitCommit(ctx), d.addStandby(ctx)); err != nil {
@@ -88,12 +90,13 @@ func loseCommitReplies(ctx context.Context, s *strike) (string, error) {
 }
 
 // exhaustConnections takes every free slot, ends the processes' sessions, and takes those slots too.
-func exhaustConnections(ctx context.Context, s *strike) (string, error) {
+func exhaustConnections(ctx context.Context, s *strike) (_ string, err error) {
 	var held []*sql.Conn
 	defer func() {
 		for _, conn := range held {
 			_ = conn.Close() // It only hands the connection back to the pool, which keeps two.
 		}
+		err = errors.Join(err, s.db.awaitCommit(ctx))
 	}()
 	takeAll := func() error {
 		for {
@@ -110,7 +113,7 @@ func exhaustConnections(ctx context.Context, s *strike) (string, error) {
 		return "", err
 	}
 	free := len(held)
-	err := await(ctx, "a process to lose its slot", func() error {
+	err = await(ctx, "a process to lose its slot", func() error {
 		_, err := held[len(held)-1].ExecContext(ctx, terminateBackends)
 		return errors.Join(err, takeAll(), takeAll(), expect(len(held) > free))
 	})
