@@ -32,6 +32,7 @@ func (p profile) has(parts part) bool { return p.parts&parts == parts }
 func profiles() []profile {
 	return []profile{
 		{name: "full", about: "three Apache Kafka brokers, PostgreSQL with a synchronous standby", parts: apache | postgres | standby},
+		{name: "busy", about: "the embedded broker, one PostgreSQL", parts: embedded | postgres},
 		{
 			name: "pgbouncer", about: "the embedded broker, PostgreSQL behind PgBouncer in transaction mode", parts: embedded | postgres | standby | pgBouncer,
 			usual: []string{
