@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -168,4 +169,40 @@ func TestListeningThroughPgBouncerHoldsNoConnectionAndDisturbsNobody(t *testing.
 		require.NotContains(t, r.logs.String(), "cannot listen")
 		r.requireNoFailedStatement()
 	})
+}
+
+func TestCommandsShareTheirAttemptsToReachAStoppedServer(t *testing.T) {
+	t.Parallel()
+	const callers, calls = 15, 4
+	direct, err := url.Parse(dbtest.Postgres(t))
+	require.NoError(t, err)
+	server, toServer := throughProxy(t, direct.String())
+	bouncer, err := dbtest.StartPgBouncer(t.Context(), server, smallPool)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
+	pooled, toBouncer := throughProxy(t, bouncer.URL())
+	r := newRig(t, pooled)
+
+	toServer.Retarget("127.0.0.1:0")
+	toServer.Reset()
+	// Until it has failed to log in, PgBouncer makes its clients wait.
+	r.await("a command to fail", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		return r.Command(ctx, func(context.Context, *millrace.Tx) error { return nil }) != nil && ctx.Err() == nil
+	})
+	before := toBouncer.Counts().Attempts
+	var all sync.WaitGroup
+	for range callers {
+		all.Go(func() {
+			for range calls {
+				assert.Error(t, r.tryPublish(event("a", "lost")))
+			}
+		})
+	}
+	all.Wait()
+	require.Less(t, toBouncer.Counts().Attempts-before, callers*calls)
+
+	toServer.Retarget(direct.Host)
+	r.await("a command to commit", func() bool { return r.tryPublish(event("a", "kept")) == nil })
 }

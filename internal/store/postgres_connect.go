@@ -29,6 +29,7 @@ type postgresConnector struct {
 	cfg     pq.Config
 	cuts    *atomic.Int64
 	cancels *cancelRequests
+	redials *redials
 }
 
 // newPostgresConnector's own connections send a statement in one round trip, which PgBouncer's
@@ -43,7 +44,7 @@ func newPostgresConnector(dsn string, own bool) (driver.Connector, error) {
 	cfg.BinaryParameters = cfg.BinaryParameters || own
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return postgresConnector{cfg, new(atomic.Int64), new(cancelRequests)}, nil
+	return postgresConnector{cfg, new(atomic.Int64), new(cancelRequests), newRedials()}, nil
 }
 
 func (postgresConnector) Driver() driver.Driver { return &pq.Driver{} }
@@ -55,6 +56,10 @@ func (c postgresConnector) Close() error {
 }
 
 func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	return c.redials.connect(ctx, c.dial)
+}
+
+func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 	connector, err := pq.NewConnectorConfig(c.cfg.Clone())
 	if err != nil {
 		return nil, err
@@ -68,7 +73,13 @@ func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	line.established.Store(true)
-	return &postgresConn{guardedConn: guardedConn{conn.(fullConn)}, line: line}, nil
+	full := conn.(fullConn)
+	// A pooler logs clients in while its server is down, and turns them away at the first statement.
+	if err := full.Ping(ctx); err != nil {
+		_ = full.Close()
+		return nil, err
+	}
+	return &postgresConn{guardedConn: guardedConn{full}, line: line}, nil
 }
 
 type postgresConn struct {
