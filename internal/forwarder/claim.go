@@ -12,8 +12,8 @@ import (
 )
 
 // A lap of all aggregates finds everything, and normally follows each wake-up. Many blocked
-// heads, or the dead rows that an old snapshot keeps, make laps slow. They then rest, and a
-// shortcut serves the newest rows and the aggregates that are already flowing.
+// heads, or the dead rows that an old snapshot keeps, make laps slow. They then rest, and the
+// shortcut serves meanwhile.
 const (
 	// A claim may take this long, and this much more a row, before the rest counts as waste.
 	claimAllowance = 5 * time.Millisecond
@@ -30,8 +30,7 @@ type claimer struct {
 
 	lapDue   wait.Signal
 	slowLaps atomic.Bool
-	mu       sync.Mutex
-	flowing  []int64 // lanes that have just sent, while laps are slow
+	shortcut *shortcut
 }
 
 // run claims until ctx ends.
@@ -46,10 +45,7 @@ func (c *claimer) run(ctx context.Context) {
 		last = time.Now()
 		c.lapDue.Raise()
 		if bytes := c.load.room(); bytes > 0 && c.slowLaps.Load() && c.link.up.Load() {
-			// A failure is the laps' to report.
-			_, _ = c.claim(finishing, bytes, func(ctx context.Context, request store.ClaimRequest) ([]store.Chain, error) {
-				return c.Store.ClaimRecent(ctx, request, c.takeFlowing())
-			})
+			_, _ = c.claim(finishing, bytes, c.shortcut.claim) // a failure is the laps' to report
 		}
 	}
 }
@@ -105,7 +101,9 @@ func (c *claimer) claim(ctx context.Context, bytes int, ask func(context.Context
 	chains, err := ask(ctx, store.ClaimRequest{
 		Chains: claimChains, Rows: claimRows, Bytes: bytes, Depth: claimDepth, MaxPayload: c.MaxMessageBytes, Lease: c.Config.Lease,
 	})
-	if len(chains) > 0 {
+	if err != nil {
+		c.shortcut.forget()
+	} else if len(chains) > 0 {
 		c.pace.claimTook(time.Since(started))
 	}
 	for _, chain := range chains {
@@ -121,19 +119,9 @@ func (c *claimer) settled(batch []outcome) {
 	if !c.slowLaps.Load() {
 		return
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, o := range batch {
-		if o.sent > 0 && len(c.flowing) < claimsInFlight*claimChains {
-			c.flowing = append(c.flowing, o.chain.Lane)
+		if o.sent > 0 {
+			c.shortcut.sent(o.chain.Lane, &o.chain.Rows[o.sent-1])
 		}
 	}
-}
-
-func (c *claimer) takeFlowing() (lanes []int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	n := min(len(c.flowing), claimChains)
-	lanes, c.flowing = c.flowing[:n], c.flowing[n:]
-	return lanes
 }

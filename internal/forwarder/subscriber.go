@@ -33,7 +33,7 @@ func newSubscriber(stop context.Context, f *Forwarder) *subscriber {
 // Subscribe closes its channel after stop, once every lease is settled.
 func (s *subscriber) Subscribe(context.Context, string) (<-chan *message.Message, error) {
 	messages := make(chan *message.Message, claimChains)
-	claims := &claimer{subscriber: s, lapDue: wait.NewSignal(), start: func(chain store.Chain) {
+	claims := &claimer{subscriber: s, lapDue: wait.NewSignal(), shortcut: newShortcut(s.Store), start: func(chain store.Chain) {
 		s.load.add(chain)
 		s.inFlight.Add(1)
 		messages <- wrap(s.stop, &outcome{chain: chain, err: errUnsent})

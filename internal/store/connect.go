@@ -11,33 +11,52 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// ownConnections is the size of the pool for Millrace's own statements on PostgreSQL.
-const ownConnections = 5
+// pools keep users' work from starving claims and heartbeats. On SQLite, where one transaction
+// is open at a time, and when the caller brings a pool, all three are the same.
+type pools struct {
+	users      *sql.DB // for transactions, and for users' own SQL
+	forwarding *sql.DB // for the forwarder's frequent statements
+	db         *sql.DB // for the store's other statements
+}
 
-// openPools returns the users' pool, and one for claims and heartbeats, which users' work
-// must not starve. On SQLite, where one transaction is open at a time, they are the same.
-func openPools(cfg config.Database) (users, own *sql.DB, err error) {
+type poolUse int
+
+const (
+	forUsers poolUse = iota
+	forForwarder
+	forStore
+)
+
+const (
+	forwarderConnections = 3 // a lap, the shortcut and settling
+	storeConnections     = 5
+)
+
+func onePool(db *sql.DB) pools { return pools{db, db, db} }
+
+func openPools(cfg config.Database) (pools, error) {
 	if cfg.URL == "" {
-		return nil, nil, errors.New("database.url is empty: set it, or bring a *sql.DB")
+		return pools{}, errors.New("database.url is empty: set it, or bring a *sql.DB")
 	}
 	if path, ok := cfg.SQLitePath(); ok {
 		connector, err := sqliteConnector(path)
 		if err != nil {
-			return nil, nil, err
+			return pools{}, err
 		}
-		users = newPool(guardedConnector{connector}, cfg.MaxConnections)
-		return users, users, nil
+		return onePool(newPool(guardedConnector{connector}, cfg.MaxConnections)), nil
 	}
-	forUsers, err := newPostgresConnector(cfg.URL, false)
+	settings, err := postgresSettings(cfg.URL)
 	if err != nil {
-		return nil, nil, err
+		return pools{}, err
 	}
-	forUs, err := newPostgresConnector(cfg.URL, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	return newPool(forUsers, cfg.MaxConnections), newPool(forUs, ownConnections), nil
+	return pools{
+		users:      newPool(newPostgresConnector(settings, forUsers), cfg.MaxConnections),
+		forwarding: newPool(newPostgresConnector(settings, forForwarder), forwarderConnections),
+		db:         newPool(newPostgresConnector(settings, forStore), storeConnections),
+	}, nil
 }
+
+func (p pools) close() error { return errors.Join(p.users.Close(), p.forwarding.Close(), p.db.Close()) }
 
 func newPool(connector driver.Connector, size int) *sql.DB {
 	db := sql.OpenDB(connector)

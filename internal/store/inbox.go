@@ -5,10 +5,8 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/millrace/millrace/internal/telemetry"
@@ -68,14 +66,9 @@ const (
 // EnterInbox locks d's aggregate and claims d's inbox row. The database ends tx if it then
 // idles for longer than hold.
 func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, d Delivery, hold time.Duration) (Admission, error) {
-	query, event, aggregate := tx.store.queries["enter_inbox"], sub.eventHash(d), []byte(sub.aggregate(d))
-	args := []any{event, aggregate, sub.Consumer, sub.Topic, d.Label(), hold.Milliseconds()}
-	if tx.store.users != tx.store.db { // our own lib/pq pool, where arguments cost a second round trip
-		args, query = nil, withLiterals(query, `\x`+hex.EncodeToString(event), `\x`+hex.EncodeToString(aggregate),
-			sub.Consumer, sub.Topic, d.Label(), strconv.FormatInt(hold.Milliseconds(), 10))
-	}
+	args := []any{sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, d.Label(), hold.Milliseconds()}
 	var queued sql.Null[bool]
-	switch err := tx.QueryRowContext(ctx, query, args...).Scan(&queued); {
+	switch err := tx.QueryRowContext(ctx, tx.store.queries["enter_inbox"], args...).Scan(&queued); {
 	case errors.Is(err, sql.ErrNoRows), err == nil && !queued.Valid:
 		return Duplicate, nil
 	case err != nil:

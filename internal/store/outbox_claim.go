@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -12,8 +13,10 @@ import (
 const (
 	// scanWindow is how many aggregates one claim looks at, ready or not.
 	scanWindow = 2048
-	// recentRows is how many of the newest rows ClaimRecent looks at.
-	recentRows = 256
+	// RecentLanes looks at no more than the newest recentRows, and looks again at the last
+	// lateRows, whose transactions may have been open the time before.
+	recentRows = 4096
+	lateRows   = 256
 )
 
 // Row is a pending event.
@@ -60,7 +63,7 @@ func headColumns(h *head) []any { return []any{&h.lane, &h.seq, &h.size, &h.read
 // Claim leases the next aggregates that are due and that nobody holds. The cursor is 0 once
 // the lap is complete.
 func (s *Store) Claim(ctx context.Context, req ClaimRequest) (chains []Chain, cursor int64, err error) {
-	heads, err := collect(ctx, s, s.db, "find_heads", headColumns, req.After, scanWindow, req.Chains)
+	heads, err := collect(ctx, s, s.forwarding, "find_heads", headColumns, req.After, scanWindow, req.Chains)
 	if err != nil {
 		return nil, req.After, err
 	}
@@ -69,9 +72,27 @@ func (s *Store) Claim(ctx context.Context, req ClaimRequest) (chains []Chain, cu
 	return chains, cursor, err
 }
 
-// ClaimRecent is Claim among the given lanes and those of the newest rows. It may miss any.
-func (s *Store) ClaimRecent(ctx context.Context, req ClaimRequest, lanes []int64) ([]Chain, error) {
-	heads, err := collect(ctx, s, s.db, "find_recent_heads", headColumns, recentRows, list(lanes))
+// RecentLanes returns the lanes of the newest pending rows, and the highest seq among them.
+// Given that seq again, it goes on from a little before it.
+func (s *Store) RecentLanes(ctx context.Context, seen int64) (lanes []int64, newest int64, err error) {
+	err = each(ctx, s, s.forwarding, "recent_lanes", func(h *head) []any { return []any{&h.lane, &h.seq} },
+		func(h *head) { lanes, newest = append(lanes, h.lane), max(newest, h.seq) }, seen, lateRows, recentRows)
+	return lanes, cmp.Or(newest, seen), err
+}
+
+// LastSent gives for each lane a position that is known to be recorded as sent, or NothingSent.
+type LastSent map[int64]int64
+
+// NothingSent is below every position.
+const NothingSent = -1
+
+// ClaimLanes is Claim among the given lanes. It leaves out one whose last sent row is pending again.
+func (s *Store) ClaimLanes(ctx context.Context, req ClaimRequest, lanes LastSent) ([]Chain, error) {
+	if len(lanes) == 0 {
+		return nil, nil
+	}
+	operand, _ := json.Marshal(lanes) // integers always encode
+	heads, err := collect(ctx, s, s.forwarding, "find_lane_heads", headColumns, string(operand))
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +142,7 @@ func (s *Store) readChains(ctx context.Context, leased []head, lease Chain, req 
 	}
 	depth := max(1, min(req.Depth, req.Rows/len(heads)))
 	byHead := make(map[int64][]Row, len(heads))
-	err := each(ctx, s, s.db, "read_chains", func(l *link) []any {
+	err := each(ctx, s, s.forwarding, "read_chains", func(l *link) []any {
 		return []any{
 			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
 			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.LastError,

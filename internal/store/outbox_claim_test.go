@@ -249,21 +249,51 @@ func TestClaimsAtTheSameTimeNeverShareAnAggregate(t *testing.T) {
 	})
 }
 
-func TestTheShortcutFindsTheNewestAndTheHintedAggregatesOnly(t *testing.T) {
+func TestRecentLanesGoOnFromALittleBeforeTheLastSeen(t *testing.T) {
 	onEachOutbox(t, func(t *testing.T, o outbox) {
-		recent := func(lanes ...int64) (heads []string) {
-			chains, err := o.ClaimRecent(t.Context(), roomy(), lanes)
+		const rows = recentRows + 10
+		o.add(0, headsOf(rows)...) // each row's lane is its seq
+		for seen, oldest := range map[int64]int64{
+			0:         11,
+			rows - 5:  rows - 5 - lateRows + 1,
+			rows:      rows - lateRows + 1,
+			10 * rows: 11, // as after a restore
+		} {
+			lanes, newest, err := o.RecentLanes(t.Context(), seen)
+			require.NoError(t, err)
+			require.Equal(t, oldest, slices.Min(lanes))
+			require.Len(t, lanes, int(rows-oldest+1))
+			require.EqualValues(t, rows, newest)
+		}
+	})
+}
+
+func TestAClaimByLaneLeavesALaneWhoseLastSentRowIsPendingAgain(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		const a, b = 1, 5
+		heads := func(lanes LastSent) (ids []string) {
+			chains, err := o.ClaimLanes(t.Context(), roomy(), lanes)
 			require.NoError(t, err)
 			for _, chain := range chains {
-				heads = append(heads, chain.Rows[0].ID)
+				ids = append(ids, chain.Rows[0].ID)
 			}
-			return heads
+			held, err := o.ClaimLanes(t.Context(), roomy(), lanes)
+			require.NoError(t, err)
+			require.Empty(t, held)
+			for _, chain := range chains {
+				o.release(chain)
+			}
+			return ids
 		}
-		o.add(1, "a/1", "b/1")
-		for i := range recentRows {
-			o.add(1, fmt.Sprint("b/", i+2))
-		}
-		require.Equal(t, []string{"b/1"}, recent())
-		require.Equal(t, []string{"a/1"}, recent(1, 2))
+		o.add(1, "a/1", "a/2", "a/3", "a/4", "b/1", "c/1")
+		require.ElementsMatch(t, []string{"a/1", "b/1"}, heads(LastSent{a: NothingSent, b: NothingSent}))
+
+		require.NoError(t, o.MarkSent(t.Context(), []int64{1, 2}))
+		require.Equal(t, []string{"a/3"}, heads(LastSent{a: 2}))
+		require.Equal(t, []string{"a/3"}, heads(LastSent{a: 1}), "a peer has sent more")
+
+		_, err := o.Replay(t.Context(), Replay{})
+		require.NoError(t, err)
+		require.Empty(t, heads(LastSent{a: 2}))
 	})
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// frequentBatch bounds how many texts of the insert a connection keeps prepared.
+const frequentBatch = 8
+
 // NewEvent is the columns that a producer sets.
 type NewEvent struct {
 	ID, Topic, Key, Type string
@@ -16,6 +19,9 @@ type NewEvent struct {
 func InsertEvents(events []NewEvent) (query string, args []any) {
 	const columns = 6
 	var text strings.Builder
+	if len(events) <= frequentBatch {
+		text.WriteString(frequent)
+	}
 	text.WriteString("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, headers, payload) VALUES ")
 	args = make([]any, 0, columns*len(events))
 	for row, e := range events {

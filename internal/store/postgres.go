@@ -35,6 +35,8 @@ func (postgres) fragments() fragments {
 		elements:   "jsonb_array_elements(%s::jsonb)",
 		skipLocked: "FOR UPDATE SKIP LOCKED",
 		skipFsync:  "(SELECT set_config('synchronous_commit', 'off', true) = 'off')",
+		frequent:   frequent,
+		lastSeq:    "(SELECT last_value FROM millrace_outbox_seq)",
 		unsettled:  "num_nonnulls(sent_at, skipped_at) = 0",
 	}
 }
@@ -102,13 +104,4 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 	}
 	_ = conn.Close() // it has failed already, or ctx has closed it
 	return conn.Err()
-}
-
-// withLiterals writes up to nine arguments into query, quoted by the driver.
-func withLiterals(query string, args ...string) string {
-	parts := strings.Split(query, "$")
-	for i, part := range parts[1:] {
-		parts[i+1] = pq.QuoteLiteral(args[part[0]-'1']) + part[1:]
-	}
-	return strings.Join(parts, "")
 }

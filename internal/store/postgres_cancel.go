@@ -26,8 +26,10 @@ func (c *cancelRequests) dial(ctx context.Context, network, address string) (net
 		done()
 		return nil, err
 	}
-	time.AfterFunc(silenceGrace, done) // a silent server must not hold up a shutdown
-	return cancelRequest{Conn: conn, done: done}, nil
+	request := cancelRequest{Conn: conn, done: done}
+	// A silent server must hold up neither a shutdown nor a prepared statement, which waits for this.
+	time.AfterFunc(silenceGrace, func() { _ = request.Close() })
+	return request, nil
 }
 
 // close waits for the requests that are open, and allows no more.

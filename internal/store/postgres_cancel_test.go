@@ -14,12 +14,13 @@ import (
 
 func TestClosingAPoolLeavesNoCancelRequestOpen(t *testing.T) {
 	t.Parallel()
-	connector, err := newPostgresConnector(dbtest.Postgres(t), true)
+	settings, err := postgresSettings(dbtest.Postgres(t))
 	require.NoError(t, err)
+	connector := newPostgresConnector(settings, forStore)
 	conn, err := connector.Connect(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
-	line := conn.(*postgresConn).line
+	line := conn.(*preparingConn).line
 	dialToCancel := func() (net.Conn, error) { return line.Dial("tcp", line.socket.Load().RemoteAddr().String()) }
 
 	opened := time.Now()

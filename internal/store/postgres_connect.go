@@ -27,24 +27,29 @@ var errBadURL = errors.New("database.url is not a valid URL")
 // itself only asks the server to cancel, and goes on reading for ever.
 type postgresConnector struct {
 	cfg     pq.Config
+	use     poolUse
 	cuts    *atomic.Int64
 	cancels *cancelRequests
 	redials *redials
 }
 
-// newPostgresConnector's own connections send a statement in one round trip, which PgBouncer's
-// transaction mode needs. That changes what a []byte argument means, so it is not for users' SQL.
-func newPostgresConnector(dsn string, own bool) (driver.Connector, error) {
+func postgresSettings(dsn string) (pq.Config, error) {
 	cfg, err := pq.NewConfig(dsn)
 	if parseErr := (*url.Error)(nil); errors.As(err, &parseErr) {
-		return nil, errBadURL
+		return cfg, errBadURL
 	} else if err != nil {
-		return nil, fmt.Errorf("database.url: %w", err)
+		return cfg, fmt.Errorf("database.url: %w", err)
 	}
-	cfg.BinaryParameters = cfg.BinaryParameters || own
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return postgresConnector{cfg, new(atomic.Int64), new(cancelRequests), newRedials()}, nil
+	return cfg, nil
+}
+
+func newPostgresConnector(cfg pq.Config, use poolUse) driver.Connector {
+	// This sends a statement in one round trip, which PgBouncer's transaction mode needs. It
+	// changes what a []byte argument means, so it is not for users' SQL.
+	cfg.BinaryParameters = cfg.BinaryParameters || use != forUsers
+	return postgresConnector{cfg, use, new(atomic.Int64), new(cancelRequests), newRedials()}
 }
 
 func (postgresConnector) Driver() driver.Driver { return &pq.Driver{} }
@@ -73,13 +78,27 @@ func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	line.established.Store(true)
-	full := conn.(fullConn)
-	// A pooler logs clients in while its server is down, and turns them away at the first statement.
-	if err := full.Ping(ctx); err != nil {
-		_ = full.Close()
-		return nil, err
+	ready, err := c.setUp(ctx, &postgresConn{guardedConn: guardedConn{conn.(fullConn)}, line: line})
+	if err != nil {
+		_ = conn.Close()
 	}
-	return &postgresConn{guardedConn: guardedConn{full}, line: line}, nil
+	return ready, err
+}
+
+// setUp belongs to the dial: a pooler logs clients in while its server is down, and turns them
+// away at the first statement.
+func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) (driver.Conn, error) {
+	direct, err := ownsSession(ctx, conn.fullConn)
+	if err == nil && direct && c.use == forForwarder {
+		_, err = conn.ExecContext(ctx, byIndexAlways, nil)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case direct:
+		return &preparingConn{postgresConn: conn, prepared: map[string]preparedStatement{}}, nil
+	}
+	return conn, nil
 }
 
 type postgresConn struct {
@@ -95,8 +114,9 @@ func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driv
 }
 
 // ResetSession drops an idle connection once a sibling was found silent, as it probably is too.
+// It also drops one whose cancel request could yet hit a later statement.
 func (c *postgresConn) ResetSession(ctx context.Context) error {
-	if c.line.cuts.Load() != c.line.cutsAtDial {
+	if c.line.cuts.Load() != c.line.cutsAtDial || c.line.cancelled.Load() {
 		return driver.ErrBadConn
 	}
 	return c.guardedConn.ResetSession(ctx)
@@ -110,6 +130,7 @@ func (c *postgresConn) CheckNamedValue(value *driver.NamedValue) error {
 type line struct {
 	socket      atomic.Pointer[socket]
 	established atomic.Bool
+	cancelled   atomic.Bool
 	cuts        *atomic.Int64 // in the whole pool
 	cutsAtDial  int64
 	cancels     *cancelRequests
@@ -117,6 +138,7 @@ type line struct {
 
 func (l *line) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	if l.established.Load() {
+		l.cancelled.Store(true)
 		l.cutIfSilent()
 		return l.cancels.dial(ctx, network, address)
 	}

@@ -30,6 +30,8 @@ type fragments struct {
 	elements        string // table with a column "value": the members of a JSON array
 	skipLocked      string // ends a SELECT that passes over rows in others' hands
 	skipFsync       string // true; lets the transaction commit before it is on disk
+	frequent        string // begins a statement that is worth keeping prepared
+	lastSeq         string // no less than the seq of any outbox row
 	// unsettled is true of a pending outbox row. It matches no index, so that stale
 	// statistics cannot turn a lookup by seq into a walk through the backlog.
 	unsettled string
@@ -44,6 +46,7 @@ func (f fragments) funcs() template.FuncMap {
 		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before),
 		"among": applied(f.among), "amongTexts": applied(f.amongTexts), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
 		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
+		"frequent": fixed(f.frequent), "lastSeq": fixed(f.lastSeq),
 	}
 }
 
@@ -80,6 +83,14 @@ func (s *Store) exec(ctx context.Context, q querier, name string, args ...any) (
 	return result.RowsAffected()
 }
 
+// poolFor returns the pool for a statement outside a transaction.
+func (s *Store) poolFor(name string) *sql.DB {
+	if strings.HasPrefix(s.queries[name], frequent) {
+		return s.forwarding
+	}
+	return s.db
+}
+
 // write runs the named statement as a transaction of its own.
 func (s *Store) write(ctx context.Context, name string, args ...any) (int64, error) {
 	done, err := s.awaitTurn(ctx)
@@ -87,7 +98,7 @@ func (s *Store) write(ctx context.Context, name string, args ...any) (int64, err
 		return 0, err
 	}
 	defer done()
-	return s.exec(ctx, s.db, name, args...)
+	return s.exec(ctx, s.poolFor(name), name, args...)
 }
 
 // each runs the named query, scans each row into the fields that columns lists, and lends it to use.
@@ -125,7 +136,7 @@ func writeAndCollect[T any](ctx context.Context, s *Store, name string, columns 
 		return nil, err
 	}
 	defer done()
-	return collect(ctx, s, s.db, name, columns, args...)
+	return collect(ctx, s, s.poolFor(name), name, columns, args...)
 }
 
 // first is collect for a query with at most one row.

@@ -60,6 +60,7 @@ func (sqlite) fragments() fragments {
 		endRows:    ")",
 		elements:   "json_each(%s)",
 		skipFsync:  "true",
+		lastSeq:    "(SELECT max(seq) FROM millrace_outbox)",
 		unsettled:  "+sent_at IS NULL AND +skipped_at IS NULL",
 	}
 }

@@ -15,8 +15,7 @@ import (
 
 // Store is Millrace's view of one service's database.
 type Store struct {
-	db      *sql.DB // for the store's own statements
-	users   *sql.DB // for transactions, and for users' own SQL
+	pools
 	shares  poolShares
 	ownsDB  bool
 	cfg     config.Database
@@ -42,13 +41,13 @@ type dialect interface {
 
 // Open connects to the database that cfg names.
 func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, error) {
-	users, own, err := openPools(cfg)
+	opened, err := openPools(cfg)
 	if err != nil {
 		return nil, err
 	}
-	s, err := newStore(ctx, users, own, cfg, log)
+	s, err := newStore(ctx, opened, cfg, log)
 	if err != nil {
-		return nil, errors.Join(err, users.Close(), own.Close())
+		return nil, errors.Join(err, opened.close())
 	}
 	s.ownsDB = true
 	return s, nil
@@ -56,14 +55,15 @@ func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, e
 
 // Adopt uses a pool that the caller owns, whichever driver it has.
 func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logger) (*Store, error) {
-	return newStore(ctx, db, db, cfg, log)
+	return newStore(ctx, onePool(db), cfg, log)
 }
 
-func newStore(ctx context.Context, users, db *sql.DB, cfg config.Database, log *slog.Logger) (*Store, error) {
+func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logger) (*Store, error) {
+	db := p.db
 	if err := connect(ctx, db); err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &Store{db: db, users: users, shares: newPoolShares(users.Stats().MaxOpenConnections), cfg: cfg, log: log}
+	s := &Store{pools: p, shares: newPoolShares(p.users.Stats().MaxOpenConnections), cfg: cfg, log: log}
 	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
 	_, notPostgres := db.ExecContext(ctx, "SELECT pg_backend_pid()")
 	if notPostgres == nil {
@@ -91,7 +91,7 @@ func (s *Store) Close() error {
 	if !s.ownsDB {
 		return nil
 	}
-	return errors.Join(s.users.Close(), s.db.Close())
+	return s.close()
 }
 
 // awaitTurn waits until this goroutine may write. The caller calls done afterwards.

@@ -29,8 +29,12 @@ func wakeAll(woken func(Work)) {
 	}
 }
 
-// announceGap is the least time between two hints to other processes.
-const announceGap = 5 * time.Millisecond
+// Hints to other processes are spaced, the more so the longer the database takes over one.
+const (
+	minHintGap = 2 * time.Millisecond
+	maxHintGap = 20 * time.Millisecond
+	gapPerHint = 4
+)
 
 // Wakeups tells loops in this process and in others that there is work. It is only a
 // hint: every loop also polls.
@@ -74,8 +78,9 @@ func (w *Wakeups) Announce(ctx context.Context) {
 			for ctx.Err() == nil || len(due) > 0 {
 				select {
 				case <-due:
+					started := time.Now()
 					w.store.Nudge(finishing, work)
-					wait.Sleep(ctx, announceGap)
+					wait.Sleep(ctx, min(max(gapPerHint*time.Since(started), minHintGap), maxHintGap))
 				case <-ctx.Done():
 				}
 			}

@@ -1,11 +1,12 @@
+{{frequent}}
 -- Only a head is leased. It stays pending until its whole chain is settled, which keeps the
 -- rows behind it from peers. A lease that a crash loses costs a repeat, so it skips the fsync.
 UPDATE millrace_outbox SET locked_until = {{after "$2"}}, locked_by = $3
-WHERE seq {{among "$1"}} AND seq IN (
+WHERE seq {{inRows}}
     SELECT seq FROM millrace_outbox
     WHERE seq {{among "$1"}} AND {{unsettled}}
         AND (locked_until IS NULL OR locked_until <= {{now}})
         AND (next_attempt_at IS NULL OR next_attempt_at <= {{now}})
     {{skipLocked}}
-) AND {{skipFsync}}
+{{endRows}} AND {{skipFsync}}
 RETURNING seq, lane

@@ -1,0 +1,115 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/dbtest"
+)
+
+func oneConnection(t *testing.T, pool *sql.DB) *sql.Conn {
+	t.Helper()
+	conn, err := pool.Conn(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, conn.Close()) })
+	return conn
+}
+
+func insertOne(t *testing.T, q querier) error {
+	t.Helper()
+	query, args := InsertEvents([]NewEvent{{Topic: "loans", Type: "T", Headers: "{}"}})
+	_, err := q.ExecContext(t.Context(), query, args...)
+	return err
+}
+
+func TestOnlyAConnectionThatOwnsItsSessionKeepsStatementsPrepared(t *testing.T) {
+	t.Parallel()
+	direct := dbtest.Postgres(t)
+	bouncer, err := dbtest.StartPgBouncer(t.Context(), direct, 1)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
+	for url, want := range map[string]string{direct: "1 off", bouncer.URL(): "0 on"} {
+		conn := oneConnection(t, migrated(t, url).forwarding)
+		require.NoError(t, insertOne(t, conn))
+		require.NoError(t, insertOne(t, conn))
+		var got string
+		require.NoError(t, conn.QueryRowContext(t.Context(),
+			"SELECT count(*) || ' ' || current_setting('enable_seqscan') FROM pg_prepared_statements").Scan(&got))
+		require.Equal(t, want, got)
+	}
+}
+
+func TestAConnectionPreparesAgainAfterAUserDiscardsItsStatements(t *testing.T) {
+	t.Parallel()
+	conn := oneConnection(t, migrated(t, dbtest.Postgres(t)).users)
+	require.NoError(t, insertOne(t, conn))
+	_, err := conn.ExecContext(t.Context(), "DISCARD ALL")
+	require.NoError(t, err)
+	require.ErrorContains(t, insertOne(t, conn), "does not exist")
+	require.NoError(t, insertOne(t, conn))
+}
+
+func TestAnInsertBesideOpenRowsFailsAndLeavesThemReadable(t *testing.T) {
+	t.Parallel()
+	tx, err := migrated(t, dbtest.Postgres(t)).users.BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	defer tx.Rollback()
+	require.NoError(t, insertOne(t, tx))
+	rows, err := tx.QueryContext(t.Context(), "SELECT generate_series(1, 3)")
+	require.NoError(t, err)
+	defer rows.Close()
+	require.ErrorContains(t, insertOne(t, tx), "already a query being processed")
+	read := 0
+	for rows.Next() {
+		read++
+	}
+	require.NoError(t, rows.Err())
+	require.Equal(t, 3, read)
+}
+
+func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
+	t.Parallel()
+	s := migrated(t, dbtest.Postgres(t))
+	conn := oneConnection(t, s.forwarding)
+	scan := regexp.MustCompile(`Scan .*on millrace_outbox\b.*\n.*`)
+	for _, statistics := range []string{"SELECT", "VACUUM ANALYZE millrace_outbox"} {
+		_, err := conn.ExecContext(t.Context(), statistics)
+		require.NoError(t, err)
+		for name, query := range s.queries {
+			if !strings.HasPrefix(query, frequent) || !strings.Contains(query, "millrace_outbox") {
+				continue
+			}
+			plan := keptPlan(t, conn, query)
+			scans := scan.FindAllString(plan, -1)
+			assert.NotEmpty(t, scans, name)
+			for _, found := range scans {
+				assert.Regexp(t, `Index Cond: \(+(seq|lane) `, found, "%s:\n%s", name, plan)
+			}
+		}
+	}
+}
+
+func keptPlan(t *testing.T, conn *sql.Conn, query string) string {
+	t.Helper()
+	_, err := conn.ExecContext(t.Context(), "DEALLOCATE ALL; PREPARE kept AS "+query)
+	require.NoError(t, err)
+	nulls := "NULL"
+	for n := 2; strings.Contains(query, fmt.Sprint("$", n)); n++ {
+		nulls += ", NULL"
+	}
+	rows, err := conn.QueryContext(t.Context(), "EXPLAIN (COSTS OFF) EXECUTE kept("+nulls+")")
+	require.NoError(t, err)
+	defer rows.Close()
+	var plan strings.Builder
+	for line := ""; rows.Next(); plan.WriteString(line + "\n") {
+		require.NoError(t, rows.Scan(&line))
+	}
+	require.NoError(t, rows.Err())
+	return plan.String()
+}
