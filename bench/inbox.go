@@ -14,7 +14,7 @@ func inboxLayout() layout {
 	return layout{
 		figures: []figure{rateFigure("events/s")},
 		note: "The clock runs from the first effect to the last. An effect is one state row.\n" +
-			"Both are consumer groups in the benchmark's process, with one event in flight for each partition,\n" +
+			"All are consumer groups in the benchmark's process, with one event in flight for each partition,\n" +
 			"lib/pq and a pool of the same size. Every event took effect once, unchanged and in order.",
 	}
 }

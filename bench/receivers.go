@@ -92,12 +92,27 @@ func handleWith(ctx context.Context, t *trial, see func(record), report func(*mi
 
 // handleByHand is the inbox that one would write oneself, in a consumer group.
 func handleByHand(ctx context.Context, t *trial, see func(record)) error {
+	return handLoop{see: see}.start(ctx, t, false)
+}
+
+// handleByHandPrepared also keeps its insert prepared, as Millrace does.
+func handleByHandPrepared(ctx context.Context, t *trial, see func(record)) error {
+	return handLoop{see: see}.start(ctx, t, true)
+}
+
+func (h handLoop) start(ctx context.Context, t *trial, prepare bool) error {
 	db, err := t.openPool()
 	if err != nil {
 		return err
 	}
 	if _, err := db.ExecContext(ctx, createHandled); err != nil {
 		return err
+	}
+	if h.db = db; prepare {
+		if h.prepared, err = db.PrepareContext(ctx, insertHandled); err != nil { //nolint:sqlclosecheck // closed with the trial
+			return err
+		}
+		t.onClose(h.prepared.Close)
 	}
 	config := sarama.NewConfig()
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
@@ -107,14 +122,15 @@ func handleByHand(ctx context.Context, t *trial, see func(record)) error {
 		return err
 	}
 	t.background(ctx, func(ctx context.Context) error {
-		return errors.Join(group.Consume(ctx, []string{t.topic}, handLoop{db: db, see: see}), group.Close())
+		return errors.Join(group.Consume(ctx, []string{t.topic}, h), group.Close())
 	})
 	return nil
 }
 
 type handLoop struct {
-	db  *sql.DB
-	see func(record)
+	db       *sql.DB
+	prepared *sql.Stmt
+	see      func(record)
 }
 
 func (handLoop) Setup(sarama.ConsumerGroupSession) error   { return nil }
@@ -134,7 +150,7 @@ func (h handLoop) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama
 
 func (h handLoop) apply(ctx context.Context, r record) error {
 	return transact(ctx, h.db, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, insertHandled, consumerName, r.id)
+		result, err := h.insert(ctx, tx, r.id)
 		if err != nil {
 			return err
 		}
@@ -144,4 +160,11 @@ func (h handLoop) apply(ctx context.Context, r record) error {
 		_, err = tx.ExecContext(ctx, changeAccount, r.key)
 		return err
 	})
+}
+
+func (h handLoop) insert(ctx context.Context, tx *sql.Tx, id string) (sql.Result, error) {
+	if h.prepared == nil {
+		return tx.ExecContext(ctx, insertHandled, consumerName, id)
+	}
+	return tx.StmtContext(ctx, h.prepared).ExecContext(ctx, consumerName, id)
 }

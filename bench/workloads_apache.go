@@ -4,7 +4,7 @@ package main
 const growingBacklog = liveRate / 10
 
 func apacheWorkloads(n scaled) []workload {
-	const forward, debeziumName = "forward", "debezium"
+	const forward, debeziumName, eager = "forward", "debezium", "debezium-eager"
 	apache := brokerSpec{apache: true}
 	backlog := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, flyingStart: true}
 	seconds := func(count int) int { return max(10, n(count*liveRate)) }
@@ -24,11 +24,15 @@ func apacheWorkloads(n scaled) []workload {
 		name: "latency", about: "Commit to Kafka at 1,000 events/s",
 		broker: apache, logical: true,
 		layout: liveLayout("A delay is from just before the commit until a consumer has the record.\n" +
-			`"millrace" forwards from the process that commits, and "forward" is "millrace forward".`),
-		entries: []entry{steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()), steady.by(debezium(5, 5))},
+			`"millrace" forwards from the process that commits, and "forward" is "millrace forward".` + "\n" +
+			`"debezium" polls and lingers 5 ms, and "debezium-eager" 1 and 0.`),
+		entries: []entry{
+			steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()),
+			steady.by(debezium(5, 5)), steady.by(debezium(1, 0)).named(eager),
+		},
 		targets: []target{
-			p99Below(millraceName, stockName), p99Below(millraceName, debeziumName),
-			p99Below(forward, stockName), p99Below(forward, debeziumName), paceKept,
+			p99Below(millraceName, stockName), p99Below(millraceName, debeziumName), p99Below(millraceName, eager),
+			p99Below(forward, stockName), p99Below(forward, debeziumName), p99Below(forward, eager), paceKept,
 		},
 	}, {
 		name: "light-latency", about: "Commit to Kafka at 250 events/s, which leaves two cores some room",
@@ -48,7 +52,7 @@ func apacheWorkloads(n scaled) []workload {
 			"Growth is the median count of events on their way in the timed part, less that in as long a part at the start.", growth),
 		entries: []entry{
 			live{untimed: seconds(240), timed: seconds(60), snapshot: true}.by(millraceEmbedded()),
-			live{untimed: seconds(2), timed: seconds(20)}.by(millraceEmbedded()).named("usual"),
+			live{untimed: seconds(30), timed: seconds(30)}.by(millraceEmbedded()).named("usual"),
 		},
 		targets: []target{under(growingBacklog, growth), p99Within(3, "usual"), paceKept},
 	}}

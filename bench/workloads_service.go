@@ -18,9 +18,12 @@ func serviceWorkloads(n scaled) []workload {
 		targets: []target{rateAtLeast(0.8, stockName)},
 	}, {
 		name: "inbox", about: "Client.Handle beside a hand-written begin, insert, effect, commit loop",
-		layout:  inboxLayout(),
-		entries: []entry{inbox{business}.by(millraceName, handleBare), inbox{business}.by("by-hand", handleByHand)},
-		targets: []target{rateAtLeast(0.9, "by-hand")},
+		layout: inboxLayout(),
+		entries: []entry{
+			inbox{business}.by(millraceName, handleBare),
+			inbox{business}.by("by-hand", handleByHand), inbox{business}.by("prepared", handleByHandPrepared),
+		},
+		targets: []target{rateAtLeast(0.9, "by-hand"), rateAtLeast(0.9, "prepared")},
 	}, {
 		name: "big-publish", about: "One Publish of many events to one aggregate",
 		layout:  bigPublishLayout(),

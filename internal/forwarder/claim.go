@@ -45,7 +45,9 @@ func (c *claimer) run(ctx context.Context) {
 		last = time.Now()
 		c.lapDue.Raise()
 		if bytes := c.load.room(); bytes > 0 && c.slowLaps.Load() && c.link.up.Load() {
-			_, _ = c.claim(finishing, bytes, c.shortcut.claim) // a failure is the laps' to report
+			if _, err := c.claim(finishing, bytes, c.shortcut.claim); err != nil {
+				c.warn(err)
+			}
 		}
 	}
 }
@@ -83,7 +85,7 @@ func (c *claimer) lap(ctx, finishing context.Context) (waste time.Duration) {
 		})
 		if err != nil {
 			failures++
-			c.Telemetry.Quiet.Warn("cannot claim events; trying again", "error", telemetry.ErrorText(err))
+			c.warn(err)
 			wait.Sleep(ctx, c.outageBackoff().After(failures))
 			continue
 		}
@@ -111,6 +113,10 @@ func (c *claimer) claim(ctx context.Context, bytes int, ask func(context.Context
 		c.start(chain)
 	}
 	return rows, err
+}
+
+func (c *claimer) warn(err error) {
+	c.Telemetry.Quiet.Warn("cannot claim events; trying again", "error", telemetry.ErrorText(err))
 }
 
 // settled says that these aggregates are free again, and may have more.

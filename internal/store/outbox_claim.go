@@ -86,7 +86,7 @@ type LastSent map[int64]int64
 // NothingSent is below every position.
 const NothingSent = -1
 
-// ClaimLanes is Claim among the given lanes. It leaves out one whose last sent row is pending again.
+// ClaimLanes is Claim among the given lanes. It leaves out one whose last sent mark was lost.
 func (s *Store) ClaimLanes(ctx context.Context, req ClaimRequest, lanes LastSent) ([]Chain, error) {
 	if len(lanes) == 0 {
 		return nil, nil

@@ -268,7 +268,7 @@ func TestRecentLanesGoOnFromALittleBeforeTheLastSeen(t *testing.T) {
 	})
 }
 
-func TestAClaimByLaneLeavesALaneWhoseLastSentRowIsPendingAgain(t *testing.T) {
+func TestAClaimByLaneNeverPassesARowThatIsPendingAgain(t *testing.T) {
 	onEachOutbox(t, func(t *testing.T, o outbox) {
 		const a, b = 1, 5
 		heads := func(lanes LastSent) (ids []string) {
@@ -292,8 +292,11 @@ func TestAClaimByLaneLeavesALaneWhoseLastSentRowIsPendingAgain(t *testing.T) {
 		require.Equal(t, []string{"a/3"}, heads(LastSent{a: 2}))
 		require.Equal(t, []string{"a/3"}, heads(LastSent{a: 1}), "a peer has sent more")
 
+		require.Empty(t, heads(LastSent{a: 3}), "a crash lost the mark")
+
 		_, err := o.Replay(t.Context(), Replay{})
 		require.NoError(t, err)
-		require.Empty(t, heads(LastSent{a: 2}))
+		require.NoError(t, o.MarkSent(t.Context(), []int64{3}), "in flight during the replay")
+		require.Equal(t, []string{"a/1"}, heads(LastSent{a: 3}))
 	})
 }

@@ -88,6 +88,8 @@ func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 // setUp belongs to the dial: a pooler logs clients in while its server is down, and turns them
 // away at the first statement.
 func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.cfg.ConnectTimeout)
+	defer cancel()
 	direct, err := ownsSession(ctx, conn.fullConn)
 	if err == nil && direct && c.use == forForwarder {
 		_, err = conn.ExecContext(ctx, byIndexAlways, nil)

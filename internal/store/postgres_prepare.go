@@ -39,9 +39,24 @@ func ownsSession(ctx context.Context, conn fullConn) (bool, error) {
 type preparingConn struct {
 	*postgresConn
 	prepared map[string]preparedStatement
-	// Beside open rows lib/pq refuses a plain statement and says why. A prepared one would
-	// break the connection, and a caller's mistake would look like an outage.
-	rowsOpen bool
+	// Beside open rows or a COPY, lib/pq refuses a plain statement and says why. A prepared one
+	// would break the connection, and a caller's mistake would look like an outage.
+	rowsOpen, mayBeCopying bool
+}
+
+// PrepareContext is how a COPY begins.
+func (c *preparingConn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+	c.mayBeCopying = true
+	return c.postgresConn.PrepareContext(ctx, query)
+}
+
+func (c *preparingConn) ResetSession(ctx context.Context) error {
+	c.mayBeCopying = false
+	return c.postgresConn.ResetSession(ctx)
+}
+
+func (c *preparingConn) runsPrepared(query string) bool {
+	return !c.rowsOpen && !c.mayBeCopying && strings.HasPrefix(query, frequent)
 }
 
 type preparedStatement interface {
@@ -69,7 +84,7 @@ func (r openRows) Close() error {
 }
 
 func (c *preparingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	if c.rowsOpen || !strings.HasPrefix(query, frequent) {
+	if !c.runsPrepared(query) {
 		return c.postgresConn.ExecContext(ctx, query, args)
 	}
 	statement, err := c.prepare(ctx, query)
@@ -90,7 +105,7 @@ func (c *preparingConn) QueryContext(ctx context.Context, query string, args []d
 }
 
 func (c *preparingConn) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	if c.rowsOpen || !strings.HasPrefix(query, frequent) {
+	if !c.runsPrepared(query) {
 		return c.postgresConn.QueryContext(ctx, query, args)
 	}
 	statement, err := c.prepare(ctx, query)
@@ -103,7 +118,7 @@ func (c *preparingConn) query(ctx context.Context, query string, args []driver.N
 
 func (c *preparingConn) prepare(ctx context.Context, query string) (preparedStatement, error) {
 	if c.prepared[query] == nil {
-		statement, err := c.PrepareContext(ctx, query)
+		statement, err := c.postgresConn.PrepareContext(ctx, query)
 		if err != nil {
 			return nil, err
 		}

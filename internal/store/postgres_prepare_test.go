@@ -73,6 +73,22 @@ func TestAnInsertBesideOpenRowsFailsAndLeavesThemReadable(t *testing.T) {
 	require.Equal(t, 3, read)
 }
 
+func TestAnInsertDuringACopyFailsAndLeavesTheConnectionWhole(t *testing.T) {
+	t.Parallel()
+	tx, err := migrated(t, dbtest.Postgres(t)).users.BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	defer tx.Rollback()
+	_, err = tx.ExecContext(t.Context(), "CREATE TABLE imported (n int)")
+	require.NoError(t, err)
+	copying, err := tx.PrepareContext(t.Context(), "COPY imported FROM STDIN")
+	require.NoError(t, err)
+	defer copying.Close()
+	require.ErrorContains(t, insertOne(t, tx), "already a query being processed")
+	_, err = copying.ExecContext(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, insertOne(t, tx))
+}
+
 func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
 	t.Parallel()
 	s := migrated(t, dbtest.Postgres(t))

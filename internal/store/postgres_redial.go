@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql/driver"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -43,11 +44,16 @@ func (r *redials) connect(ctx context.Context, dial dialFunc) (driver.Conn, erro
 		r.turn.Release(1)
 		return r.attempt(ctx, dial)
 	}
-	defer r.turn.Release(1)
+	release := sync.OnceFunc(func() { r.turn.Release(1) })
+	defer release()
 	if last.dialled.After(called) {
 		return nil, last.err
 	}
 	wait.Sleep(ctx, redialGap-time.Since(last.dialled))
+	defer time.AfterFunc(silenceGrace, func() { // a dial that hangs holds up nobody else
+		r.refusal.CompareAndSwap(last, nil)
+		release()
+	}).Stop()
 	return r.attempt(ctx, dial)
 }
 

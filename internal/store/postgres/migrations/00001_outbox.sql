@@ -55,6 +55,10 @@ CREATE INDEX millrace_outbox_age ON millrace_outbox
 CREATE INDEX millrace_outbox_blocked ON millrace_outbox (seq)
     WHERE attempts > 0 AND sent_at IS NULL AND skipped_at IS NULL;
 
+-- Its test for pending rows is spelt so that a lookup here cannot use another index.
+CREATE INDEX millrace_outbox_replayed ON millrace_outbox (lane)
+    WHERE replayed_at IS NOT NULL AND num_nonnulls(sent_at, skipped_at) = 0;
+
 CREATE TABLE millrace_aggregates (
     topic         text COLLATE "C" NOT NULL,
     aggregate_key text COLLATE "C" NOT NULL,
