@@ -18,6 +18,8 @@ type conn struct {
 	requests chan []byte
 	replies  chan reply
 	unread   []byte
+	joins    joinWatch
+	shutdown <-chan struct{} // the broker's
 }
 
 type reply struct {
@@ -25,7 +27,7 @@ type reply struct {
 	made  time.Time
 }
 
-func newConn(socket net.Conn) (context.Context, *conn) {
+func newConn(socket net.Conn, shutdown <-chan struct{}) (context.Context, *conn) {
 	ctx, cancel := context.WithCancel(context.Background())
 	return ctx, &conn{
 		Conn:     socket,
@@ -33,6 +35,7 @@ func newConn(socket net.Conn) (context.Context, *conn) {
 		cancel:   cancel,
 		requests: make(chan []byte),
 		replies:  make(chan reply, maxQueued),
+		shutdown: shutdown,
 	}
 }
 
@@ -73,7 +76,9 @@ func (c *conn) Read(p []byte) (int, error) {
 	if len(c.unread) == 0 {
 		select {
 		case c.unread = <-c.requests:
+			c.joins.noteRequest(c.unread)
 		case <-c.closed:
+			c.joins.await(c.shutdown)
 			return 0, net.ErrClosed
 		}
 	}
@@ -83,6 +88,7 @@ func (c *conn) Read(p []byte) (int, error) {
 }
 
 func (c *conn) Write(p []byte) (int, error) {
+	c.joins.noteReply(p)
 	select {
 	case c.replies <- reply{bytes: bytes.Clone(p), made: time.Now()}:
 		return len(p), nil

@@ -92,7 +92,7 @@ func (l *listener) adopt(socket net.Listener, client net.Conn) (*conn, bool) {
 	if l.socket != socket {
 		return nil, false
 	}
-	ctx, c := newConn(client)
+	ctx, c := newConn(client, l.closed)
 	l.conns[c] = struct{}{}
 	l.workers.Go(func() { c.receive(l.inspect) })
 	l.workers.Go(func() {
