@@ -57,6 +57,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
 		inboxes:   map[store.Subscription]bool{},
 	}
+	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
 	var err error
 	if o.db != nil {
 		c.store, err = store.Adopt(ctx, o.db, settings.Database, c.telemetry.Log)

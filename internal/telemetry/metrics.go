@@ -13,6 +13,7 @@ type Metrics struct {
 	HandlerSeconds *prometheus.HistogramVec
 	RunAttempts    *prometheus.CounterVec
 	RunSeconds     *prometheus.HistogramVec
+	stalled        *prometheus.GaugeVec
 }
 
 func newMetrics() *Metrics {
@@ -40,10 +41,16 @@ func newMetrics() *Metrics {
 		RunSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "millrace_runs_attempt_seconds", Help: "Time that an attempt took.", Buckets: prometheus.ExponentialBuckets(0.01, 4, 11),
 		}, []string{"kind"}),
+		stalled: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "millrace_stalled", Help: "1 while a loop of this process has kept failing for longer than forwarder.alarm_age.",
+		}, []string{"loop"}),
 	}
 }
 
 // Collectors lists the metrics, for registering them.
 func (m *Metrics) Collectors() []prometheus.Collector {
-	return []prometheus.Collector{m.Sent, m.SendFailures, m.SendDelay, m.Paused, m.Received, m.HandlerErrors, m.HandlerSeconds, m.RunAttempts, m.RunSeconds}
+	return []prometheus.Collector{
+		m.Sent, m.SendFailures, m.SendDelay, m.Paused, m.Received, m.HandlerErrors, m.HandlerSeconds, m.RunAttempts, m.RunSeconds,
+		m.stalled,
+	}
 }

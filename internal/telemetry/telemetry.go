@@ -3,6 +3,7 @@ package telemetry
 
 import (
 	"log/slog"
+	"time"
 
 	"go.opentelemetry.io/otel/trace"
 )
@@ -13,16 +14,19 @@ type Telemetry struct {
 	// Quiet is Log for loops: it repeats a message only now and then.
 	Quiet   *slog.Logger
 	Metrics *Metrics
+	Stalls  *Stalls
 	Tracer  trace.Tracer
 }
 
 // New returns the telemetry of the named service.
 func New(service string, log *slog.Logger, traces trace.TracerProvider) *Telemetry {
 	log = log.With("service", service)
+	metrics := newMetrics()
 	return &Telemetry{
 		Log:     log,
 		Quiet:   slog.New(newQuietHandler(log.Handler())),
-		Metrics: newMetrics(),
+		Metrics: metrics,
+		Stalls:  &Stalls{After: time.Minute, log: log, gauge: metrics.stalled, lasting: map[string]map[*Watch]Stall{}},
 		Tracer:  traces.Tracer("github.com/millrace/millrace"),
 	}
 }
