@@ -28,6 +28,10 @@ type history struct {
 	heals        []int64             // when each round of faults was over
 	outcomes     map[string][]string // of the runs that each transaction enqueued
 	stepPause    int64               // how long the workload itself waits before each step
+	skips        map[string]int64    // when an operator gave up on each of these events
+	// Follow-on events are those that handlers publish: as the handlers' committed rows list them, in
+	// Kafka, and in the table of their own consumer.
+	followOns, followOnRecords, followOnEffects []sighting
 }
 
 type transaction struct {
@@ -45,7 +49,7 @@ func (t *transaction) happened() bool { return len(t.versions) > 0 }
 
 type event struct {
 	id, key, digest string
-	transaction     *transaction
+	transaction     *transaction // nil for a follow-on event
 }
 
 type sighting struct {
@@ -61,7 +65,9 @@ type step struct {
 }
 
 func readHistory(r io.Reader) (*history, error) {
-	h := &history{transactions: map[string]*transaction{}, events: map[string]*event{}, outcomes: map[string][]string{}}
+	h := &history{
+		transactions: map[string]*transaction{}, events: map[string]*event{}, outcomes: map[string][]string{}, skips: map[string]int64{},
+	}
 	lines := bufio.NewScanner(r)
 	for number := 1; lines.Scan(); number++ {
 		kind, fields, _ := strings.Cut(strings.TrimSpace(lines.Text()), " ")
@@ -83,11 +89,18 @@ func (h *history) add(kind, fields string) (err error) {
 	case "row":
 		return h.row(fields)
 	case "record":
-		_, err = fmt.Sscanln(fields, &s.id, &s.key, &s.digest, &s.partition, &s.at)
-		h.records = append(h.records, s)
+		return addRecord(&h.records, fields)
 	case "effect":
-		_, err = fmt.Sscanln(fields, &s.id, &s.key, &s.digest, &s.at)
-		h.effects = append(h.effects, s)
+		return addRow(&h.effects, fields)
+	case "follow-on":
+		return addRow(&h.followOns, fields)
+	case "follow-on-record":
+		return addRecord(&h.followOnRecords, fields)
+	case "follow-on-effect":
+		return addRow(&h.followOnEffects, fields)
+	case "skipped":
+		_, err = fmt.Sscanln(fields, &s.id, &s.at)
+		h.skips[s.id] = s.at
 	case "step":
 		var done step
 		_, err = fmt.Sscanln(fields, &done.transaction, &done.number, &done.at)
@@ -104,6 +117,20 @@ func (h *history) add(kind, fields string) (err error) {
 	default:
 		return errors.New("no such kind of line")
 	}
+	return err
+}
+
+func addRecord(to *[]sighting, fields string) error {
+	var s sighting
+	_, err := fmt.Sscanln(fields, &s.id, &s.key, &s.digest, &s.partition, &s.at)
+	*to = append(*to, s)
+	return err
+}
+
+func addRow(to *[]sighting, fields string) error {
+	var s sighting
+	_, err := fmt.Sscanln(fields, &s.id, &s.key, &s.digest, &s.at)
+	*to = append(*to, s)
 	return err
 }
 

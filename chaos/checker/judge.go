@@ -13,6 +13,8 @@ type verdict struct {
 	Transactions     map[outcome]int
 	UnknownCommitted int // of the unknown ones, those whose state rows exist
 	Events, Runs     int // committed
+	FollowOns        int // events that handlers published and committed
+	Skipped          int // events that an operator gave up on
 	Lost             int // events and runs, each once however many places miss it
 	Repeats          int // records in Kafka beyond each event's first
 	Anomalies        map[string]*anomaly
@@ -45,13 +47,10 @@ func judge(h *history) verdict {
 	}
 	v.checkVersions(h)
 	order := commitOrder(h)
-	delivered, repeats := v.checkSightings(h, order, h.records, "delivery")
-	v.Repeats = len(repeats)
-	applied, repeats := v.checkSightings(h, order, h.effects, "effect")
-	for _, id := range repeats {
-		v.flag("applied twice", "%s", id)
-	}
+	delivered := v.checkDeliveries(order, h.records, "")
+	applied := v.checkEffects(withoutSkipped(h, order), v.checkSkips(h), "")
 	v.countLost(h, delivered, applied)
+	v.checkFollowOns(h)
 	v.checkRuns(h)
 	v.checkOutcomes(h)
 	v.checkProgress(h, applied)
@@ -102,7 +101,8 @@ func (v *verdict) countLost(h *history, delivered, applied arrivals) {
 	for _, e := range h.events {
 		_, sent := delivered[e]
 		_, done := applied[e]
-		if owed := e.transaction.happened() || e.transaction.told == committed; owed && (!sent || !done) {
+		_, skipped := h.skips[e.id]
+		if owed := e.transaction.happened() || e.transaction.told == committed; owed && (!sent || !done && !skipped) {
 			v.Lost++
 		}
 	}
@@ -127,12 +127,79 @@ func commitOrder(h *history) map[string][]*event {
 	return order
 }
 
-// checkSightings requires every committed event and no other, unchanged, and first seen in commit order.
-func (v *verdict) checkSightings(h *history, order map[string][]*event, seen []sighting, place string) (first arrivals, repeats []string) {
+// withoutSkipped leaves the events that are owed an effect, so that a skipped event's neighbours must keep their order.
+func withoutSkipped(h *history, order map[string][]*event) map[string][]*event {
+	owed := map[string][]*event{}
+	for key, events := range order {
+		owed[key] = slices.DeleteFunc(slices.Clone(events), func(e *event) bool {
+			_, skipped := h.skips[e.id]
+			return skipped
+		})
+	}
+	return owed
+}
+
+// checkSkips requires that each skipped event was committed and had no effect. It returns the other effects.
+func (v *verdict) checkSkips(h *history) []sighting {
+	v.Skipped = len(h.skips)
+	for _, id := range slices.Sorted(maps.Keys(h.skips)) {
+		if e := h.events[id]; e == nil || !e.transaction.happened() {
+			v.flag("phantom skip", "%s was never committed", id)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(h.effects), func(s sighting) bool {
+		_, skipped := h.skips[s.id]
+		if skipped {
+			v.flag("skipped event applied", "%s", s.id)
+		}
+		return skipped
+	})
+}
+
+// checkFollowOns holds what handlers published to the same rules, in the order of the handlers' commits.
+// Each call of a handler makes up a new id, so an event of a call that rolled back is a phantom.
+func (v *verdict) checkFollowOns(h *history) {
+	const prefix = "follow-on "
+	v.FollowOns = len(h.followOns)
+	order := map[string][]*event{}
+	for _, s := range h.followOns {
+		order[s.key] = append(order[s.key], &event{id: s.id, key: s.key, digest: s.digest})
+	}
+	delivered, applied := v.checkDeliveries(order, h.followOnRecords, prefix), v.checkEffects(order, h.followOnEffects, prefix)
+	v.Lost += v.FollowOns
+	for e := range delivered {
+		if _, done := applied[e]; done {
+			v.Lost--
+		}
+	}
+}
+
+func (v *verdict) checkDeliveries(order map[string][]*event, records []sighting, prefix string) arrivals {
+	delivered, repeats := v.checkSightings(order, records, prefix+"delivery")
+	v.Repeats += len(repeats)
+	return delivered
+}
+
+func (v *verdict) checkEffects(order map[string][]*event, effects []sighting, prefix string) arrivals {
+	applied, repeats := v.checkSightings(order, effects, prefix+"effect")
+	for _, id := range repeats {
+		v.flag(prefix+"applied twice", "%s", id)
+	}
+	return applied
+}
+
+// checkSightings requires every event of order and no other, unchanged, and first seen in that order.
+func (v *verdict) checkSightings(order map[string][]*event, seen []sighting, place string) (first arrivals, repeats []string) {
+	owed := map[string]*event{}
+	for _, events := range order {
+		for _, e := range events {
+			owed[e.id] = e
+		}
+	}
 	first, rank := arrivals{}, map[*event]int{}
 	for n, s := range seen {
-		e := h.events[s.id]
-		if e == nil || !e.transaction.happened() {
+		e := owed[s.id]
+		if e == nil {
 			v.flag("phantom "+place, "%s was never committed", s.id)
 			continue
 		}

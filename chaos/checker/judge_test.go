@@ -95,6 +95,65 @@ func TestEachAnomalyIsFoundAndNoOther(t *testing.T) {
 	}
 }
 
+// In attended, an operator skips the second of four events. The handler publishes f1 and f2, and Kafka holds f1 twice.
+const attended = `
+begin t1 w 0 a:10 a:11 a:12 a:13
+end t1 committed 1000
+row t1 a 1 1000
+record t1/0 a 10 0 1010
+record t1/1 a 11 0 1020
+record t1/2 a 12 0 1030
+record t1/3 a 13 0 1040
+skipped t1/1 2000
+effect t1/0 a 10 1100
+effect t1/2 a 12 2100
+effect t1/3 a 13 2200
+follow-on f1 a 10 1100
+follow-on f2 a 12 2100
+follow-on-record f1 a 10 3 1200
+follow-on-record f2 a 12 3 2200
+follow-on-record f1 a 10 3 2300
+follow-on-effect f1 a 10 1300
+follow-on-effect f2 a 12 2400
+`
+
+func TestSkipsAndFollowOnEventsPass(t *testing.T) {
+	v := judgeText(t, attended)
+	require.Empty(t, v.Anomalies)
+	require.Equal(t, []int{4, 1, 2, 1, 0}, []int{v.Events, v.Skipped, v.FollowOns, v.Repeats, v.Lost})
+	require.Equal(t, []backlog{{1, 0, 3}, {2, 0, 0}}, v.Backlog)
+}
+
+func TestEachAnomalyOfSkipsAndFollowOnEventsIsFoundAndNoOther(t *testing.T) {
+	const end = "follow-on-effect f2 a 12 2400"
+	for _, c := range []struct {
+		want, old, with string
+		lost            int
+	}{
+		{"lost effect", "skipped t1/1 2000", "", 1},
+		{"lost effect", "effect t1/2 a 12 2100", "", 1},
+		{"lost delivery", "record t1/1 a 11 0 1020", "", 1},
+		{"skipped event applied", "effect t1/2", "effect t1/1 a 11 2050\neffect t1/2", 0},
+		{"effect out of order", "effect t1/0 a 10 1100\neffect t1/2 a 12 2100", "effect t1/2 a 12 1100\neffect t1/0 a 10 2100", 0},
+		{"phantom skip", end, end + "\nskipped t9/0 2000", 0},
+		{"lost follow-on delivery", "follow-on-record f2 a 12 3 2200", "", 1},
+		{"lost follow-on effect", end, "", 1},
+		{"phantom follow-on delivery", end, end + "\nfollow-on-record f3 a 11 3 2500", 0},
+		{"phantom follow-on effect", end, end + "\nfollow-on-effect f3 a 11 2500", 0},
+		{"changed follow-on delivery", "follow-on-record f2 a 12", "follow-on-record f2 a 99", 0},
+		{"changed follow-on effect", "follow-on-effect f2 a 12", "follow-on-effect f2 a 99", 0},
+		{"follow-on delivery out of order", "follow-on-record f1 a 10 3 1200", "", 0},
+		{"follow-on effect out of order", "follow-on-effect f1 a 10 1300\n" + end, end + "\nfollow-on-effect f1 a 10 2500", 0},
+		{"follow-on applied twice", end, end + "\n" + end, 0},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			v := judgeText(t, strings.Replace(attended, c.old, c.with, 1))
+			require.Equal(t, []string{c.want}, slices.Collect(maps.Keys(v.Anomalies)))
+			require.Equal(t, c.lost, v.Lost)
+		})
+	}
+}
+
 func TestRecoveryIsThatOfTheSlowestQueue(t *testing.T) {
 	require.Equal(t, []recovery{{Write: 600, Forward: 2000, Consume: 700, Run: 1350}}, judgeText(t, clean).Recoveries)
 	require.EqualValues(t, noneWaiting, judgeText(t, clean+"healed 3600").Recoveries[1].Run)
@@ -115,7 +174,10 @@ func TestTheBacklogRisesAndDrains(t *testing.T) {
 }
 
 func TestADamagedHistoryIsRefused(t *testing.T) {
-	for _, line := range []string{"bogus", "end t9 committed", "end t1 maybe", "end t1 committed", "begin t1 w 0", "begin t9 w 0 a", "effect t1/0 a", "row t1 a x 1"} {
+	for _, line := range []string{
+		"bogus", "end t9 committed", "end t1 maybe", "end t1 committed", "begin t1 w 0", "begin t9 w 0 a", "effect t1/0 a", "row t1 a x 1",
+		"skipped t1/0", "follow-on f1 a", "follow-on-record f1 a 1 1000",
+	} {
 		_, err := readHistory(strings.NewReader("begin t1 w 0 a:1\n" + line))
 		require.ErrorContains(t, err, "line 2", line)
 	}

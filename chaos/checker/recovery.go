@@ -100,6 +100,8 @@ func backlogs(h *history, delivered, applied arrivals) []backlog {
 		}
 		if s, ok := applied[e]; ok {
 			count(done, s.at)
+		} else if at, skipped := h.skips[e.id]; skipped {
+			count(done, at)
 		}
 	}
 	var series []backlog

@@ -72,7 +72,7 @@ func killCluster(ctx context.Context, s *strike) (string, error) {
 		s.kafka.cluster.Kill(node)
 	}
 	s.outage(ctx, s.kafka.proxies...)
-	if _, _, err := s.kafka.offsets(); err == nil {
+	if _, err := s.kafka.committed(); err == nil {
 		return "", errors.New("the cluster still answers")
 	}
 	var starts errgroup.Group
@@ -124,7 +124,7 @@ func produceProbe(client sarama.Client, _ sarama.ClusterAdmin) error {
 func resetOffsets(ctx context.Context, s *strike) (string, error) {
 	var before int64
 	err := await(ctx, "a committed offset", func() (err error) {
-		before, _, err = s.kafka.offsets()
+		before, err = s.kafka.committed()
 		return errors.Join(err, expect(before > 0))
 	})
 	if err := errors.Join(err, s.fleet.stopAll(ctx, consumer)); err != nil {
@@ -132,7 +132,7 @@ func resetOffsets(ctx context.Context, s *strike) (string, error) {
 	}
 	err = await(ctx, "the offsets to go", func() error {
 		deleteErr := s.kafka.ask(func(_ sarama.Client, admin sarama.ClusterAdmin) error { return admin.DeleteConsumerGroup(group) })
-		if after, _, err := s.kafka.offsets(); err != nil || after > 0 {
+		if after, err := s.kafka.committed(); err != nil || after > 0 {
 			return errors.Join(errNotYet, deleteErr, err)
 		}
 		return nil

@@ -20,6 +20,7 @@ import (
 type verdict struct {
 	Transactions                                  map[string]int
 	UnknownCommitted, Events, Runs, Lost, Repeats int
+	FollowOns, Skipped                            int
 	Anomalies                                     map[string]anomaly
 	Recoveries                                    []recovery
 	Backlog                                       []backlog
@@ -72,6 +73,8 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 	for _, query := range []string{
 		"SELECT 'row ' || id || ' ' || account || ' ' || version || ' ' || at FROM postings ORDER BY seq",
 		"SELECT 'effect ' || event || ' ' || account || ' ' || digest || ' ' || at FROM effects ORDER BY seq",
+		"SELECT 'follow-on ' || receipt || ' ' || account || ' ' || digest || ' ' || at FROM effects WHERE receipt <> '' ORDER BY seq",
+		"SELECT 'follow-on-effect ' || event || ' ' || account || ' ' || digest || ' ' || at FROM audits ORDER BY seq",
 		"SELECT 'step ' || posting || ' ' || step || ' ' || at FROM steps ORDER BY seq",
 		`SELECT 'outcome ' || replace(args, '"', '') || ' ' || coalesce(outcome, 'unfinished') FROM millrace_runs ORDER BY seq`,
 	} {
@@ -84,33 +87,46 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 	for _, healed := range r.heals {
 		fmt.Fprintln(&history, "healed", healed.UnixMilli())
 	}
-	err := r.kafka.ask(func(client sarama.Client, _ sarama.ClusterAdmin) (err error) {
-		for partition := range int32(partitions) {
-			err = errors.Join(err, copyPartition(ctx, client, partition, &history))
-		}
-		return err
-	})
+	history.Write(r.noted)
+	err := errors.Join(r.kafka.copyRecords(ctx, postings(), &history), r.kafka.copyRecords(ctx, receipts(), &history))
 	return history.Bytes(), err
 }
 
-func copyPartition(ctx context.Context, client sarama.Client, partition int32, history *bytes.Buffer) error {
-	end, endErr := client.GetOffset(topic, partition, sarama.OffsetNewest)
+// note adds lines to the history.
+func (r *run) note(lines []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.noted = append(r.noted, lines...)
+}
+
+func (k *kafka) copyRecords(ctx context.Context, of stream, history *bytes.Buffer) error {
+	return k.ask(func(client sarama.Client, _ sarama.ClusterAdmin) (err error) {
+		for partition := range of.partitions {
+			err = errors.Join(err, copyPartition(ctx, client, of, partition, history))
+		}
+		return err
+	})
+}
+
+func copyPartition(ctx context.Context, client sarama.Client, of stream, partition int32, history *bytes.Buffer) error {
+	oldest, oldestErr := client.GetOffset(of.topic, partition, sarama.OffsetOldest)
+	end, endErr := client.GetOffset(of.topic, partition, sarama.OffsetNewest)
 	source, err := sarama.NewConsumerFromClient(client)
-	if err := errors.Join(endErr, err); err != nil {
+	if err := errors.Join(oldestErr, endErr, err); err != nil || oldest == end {
 		return err
 	}
-	reader, err := source.ConsumePartition(topic, partition, 0)
+	reader, err := source.ConsumePartition(of.topic, partition, oldest)
 	if err != nil {
 		return err
 	}
 	defer reader.AsyncClose()
-	for next := int64(0); next < end; {
+	for next := oldest; next < end; {
 		select {
 		case m, open := <-reader.Messages():
 			if !open {
 				return fmt.Errorf("partition %d was truncated", partition)
 			}
-			fmt.Fprintf(history, "record %s %s %08x %d %d\n", eventID(m), m.Key, crc32.ChecksumIEEE(m.Value), partition, m.Timestamp.UnixMilli())
+			fmt.Fprintf(history, "%s %s %s %08x %d %d\n", of.line, eventID(m), m.Key, crc32.ChecksumIEEE(m.Value), partition, m.Timestamp.UnixMilli())
 			next = m.Offset + 1
 		case <-ctx.Done():
 			return ctx.Err()

@@ -39,9 +39,11 @@ func (k *kafka) start(ctx context.Context, p profile) (err error) {
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		kafkatest.CreateTopic(ctx, k.direct, topic, partitions, map[string]string{"message.timestamp.type": "LogAppendTime"}),
-		kafkatest.CreateTopic(ctx, k.direct, probeTopic, 1, nil))
+	return errors.Join(k.create(ctx, postings()), k.create(ctx, receipts()), kafkatest.CreateTopic(ctx, k.direct, probeTopic, 1, nil))
+}
+
+func (k *kafka) create(ctx context.Context, s stream) error {
+	return kafkatest.CreateTopic(ctx, k.direct, s.topic, s.partitions, map[string]string{"message.timestamp.type": "LogAppendTime"})
 }
 
 func (k *kafka) startCluster(ctx context.Context) (err error) {
@@ -91,7 +93,7 @@ func (k *kafka) ask(question func(sarama.Client, sarama.ClusterAdmin) error) err
 func (k *kafka) awaitInSync(ctx context.Context, want int) error {
 	return await(ctx, fmt.Sprint(want, " replicas in sync"), func() error {
 		return k.ask(func(client sarama.Client, _ sarama.ClusterAdmin) error {
-			for name, count := range map[string]int32{topic: partitions, probeTopic: 1, offsetsTopic: 1} {
+			for name, count := range map[string]int32{topic: partitions, receipts().topic: receipts().partitions, probeTopic: 1, offsetsTopic: 1} {
 				for partition := range count {
 					inSync, syncErr := client.InSyncReplicas(name, partition)
 					_, leaderErr := client.GetOffset(name, partition, sarama.OffsetNewest)
@@ -105,30 +107,60 @@ func (k *kafka) awaitInSync(ctx context.Context, want int) error {
 	})
 }
 
-// offsets adds up what the consumers have committed, and what the topic holds.
-func (k *kafka) offsets() (committed, end int64, err error) {
+// A span is what one partition holds, and how far the group has committed that it read.
+type span struct{ oldest, committed, end int64 }
+
+// unread also counts a committed offset that is beyond the end, since the group has yet to correct it.
+func (s span) unread() int64 {
+	if s.oldest == s.end {
+		return 0
+	}
+	return max(s.end-s.committed, s.committed-s.end)
+}
+
+func sum(spans []span, of func(span) int64) (total int64) {
+	for _, s := range spans {
+		total += of(s)
+	}
+	return total
+}
+
+func (k *kafka) spans(of stream) (spans []span, err error) {
 	err = k.ask(func(client sarama.Client, admin sarama.ClusterAdmin) error {
-		all, err := client.Partitions(topic)
+		all, err := client.Partitions(of.topic)
 		if err != nil {
 			return err
 		}
-		fetched, err := admin.ListConsumerGroupOffsets(group, map[string][]int32{topic: all})
+		fetched, err := admin.ListConsumerGroupOffsets(of.group, map[string][]int32{of.topic: all})
 		if err != nil && !errors.Is(err, sarama.ErrGroupIDNotFound) {
 			return err
 		}
+		spans = make([]span, of.partitions)
 		for _, partition := range all {
-			newest, err := client.GetOffset(topic, partition, sarama.OffsetNewest)
-			if err != nil {
+			oldest, oldestErr := client.GetOffset(of.topic, partition, sarama.OffsetOldest)
+			end, endErr := client.GetOffset(of.topic, partition, sarama.OffsetNewest)
+			if err := errors.Join(oldestErr, endErr); err != nil {
 				return err
 			}
-			end += newest
-			if fetched != nil && fetched.GetBlock(topic, partition) != nil {
-				committed += max(fetched.GetBlock(topic, partition).Offset, 0)
+			spans[partition] = span{oldest: oldest, end: end}
+			if fetched != nil && fetched.GetBlock(of.topic, partition) != nil {
+				spans[partition].committed = max(fetched.GetBlock(of.topic, partition).Offset, 0)
 			}
 		}
 		return nil
 	})
-	return committed, end, err
+	return spans, err
+}
+
+func (k *kafka) unread(of stream) (int64, error) {
+	spans, err := k.spans(of)
+	return sum(spans, span.unread), err
+}
+
+// committed adds up the offsets of the consumers of postings.
+func (k *kafka) committed() (int64, error) {
+	spans, err := k.spans(postings())
+	return sum(spans, func(s span) int64 { return s.committed }), err
 }
 
 func partitionOf(key string) (int32, error) {

@@ -16,7 +16,7 @@ const (
 	eventsPerRow = 5
 
 	unfinishedWork = `SELECT (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL)
-		+ (SELECT count(*) FROM millrace_parked) + (SELECT count(*) FROM millrace_runs WHERE outcome IS NULL)`
+		+ (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL) + (SELECT count(*) FROM millrace_runs WHERE outcome IS NULL)`
 	unsentByStock = `SELECT count(*) FROM watermill_outbox
 		WHERE (transaction_id, "offset") > (SELECT last_processed_transaction_id, offset_acked FROM watermill_offsets_outbox)`
 	unsentSince   = "SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL AND created_at <= $1"
@@ -96,8 +96,8 @@ func (r *run) awaitEvents(ctx context.Context) error {
 // drain waits for as long as the work left shrinks. It does not know how many events there should be.
 func (r *run) drain(ctx context.Context) error {
 	fmt.Fprintf(r.progress, "%6.1fs  draining\n", time.Since(r.began).Seconds())
-	// Work passes from one queue to the next between two looks, so one empty look is not enough.
-	for range 2 {
+	// Work passes from one queue to the next between two looks, and a handler's event goes round again.
+	for range 3 {
 		if err := awaitEmpty(ctx, "the backlog to shrink", func() (int64, error) { return r.workLeft(ctx) }); err != nil {
 			return err
 		}
@@ -111,6 +111,7 @@ func (r *run) workLeft(ctx context.Context) (int64, error) {
 		query = unsentByStock
 	}
 	rows, rowsErr := r.db.count(ctx, query)
-	committed, end, kafkaErr := r.kafka.offsets()
-	return rows + end - committed, errors.Join(rowsErr, kafkaErr)
+	unapplied, postingsErr := r.kafka.unread(postings())
+	unaudited, receiptsErr := r.kafka.unread(receipts())
+	return rows + unapplied + unaudited, errors.Join(rowsErr, postingsErr, receiptsErr)
 }

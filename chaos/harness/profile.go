@@ -25,6 +25,7 @@ type profile struct {
 	usual       []string          // its faults unless others are asked for; none means all that apply
 	standIns    map[string]string // a control's programs, by the role that they replace
 	stock       bool              // the outbox is watermill-sql's
+	attended    bool              // only an operator retries a parked event
 }
 
 func (p profile) has(parts part) bool { return p.parts&parts == parts }
@@ -44,8 +45,12 @@ func profiles() []profile {
 			name: "light", about: "the embedded broker, SQLite", parts: embedded | sqlite,
 			usual: []string{
 				"sqlite-disk-full", "sqlite-write-lock-held", "broker-down", "broker-silence", "broker-lost-acks", "broker-refusal",
-				"writer-kill-after-commit", "forwarder-kill", "consumer-kill", "worker-kill",
+				"writer-kill-after-commit", "forwarder-kill", "consumer-kill", "worker-kill", "events-parked",
 			},
+		},
+		{
+			name: "attended", about: "the embedded broker, one PostgreSQL, and no retries of parked events but an operator's", parts: embedded | postgres,
+			attended: true, usual: []string{"events-parked", "broker-lost-acks", "consumer-kill"},
 		},
 		{
 			name: "save-then-publish", about: "a control: writers commit, then publish", parts: embedded | postgres,
@@ -59,6 +64,10 @@ func profiles() []profile {
 		{
 			name: "no-inbox", about: "a control: consumers with no inbox", parts: embedded | postgres,
 			usual: []string{"broker-lost-acks"}, standIns: map[string]string{consumer: "no-inbox-consumer"},
+		},
+		{
+			name: "requeue", about: "a control: consumers that send a failed event to the back of its topic", parts: embedded | postgres,
+			usual: []string{"writer-kill-after-commit"}, standIns: map[string]string{consumer: "requeue-consumer"},
 		},
 	}
 }

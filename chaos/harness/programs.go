@@ -10,11 +10,11 @@ import (
 	"github.com/millrace/millrace/internal/proctest"
 )
 
-const chaosPackages = "github.com/millrace/millrace/chaos/"
+const module = "github.com/millrace/millrace/"
 
 type programs struct {
-	role, checker string
-	dir           *proctest.ScratchDir
+	role, checker, millrace string
+	dir                     *proctest.ScratchDir
 }
 
 func buildPrograms(ctx context.Context) (programs, error) {
@@ -22,9 +22,10 @@ func buildPrograms(ctx context.Context) (programs, error) {
 	if err != nil {
 		return programs{}, err
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-w", "-o", dir.Path, chaosPackages+"role", chaosPackages+"checker")
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-w", "-o", dir.Path, module+"chaos/role", module+"chaos/checker", module+"cmd/millrace")
 	if output, err := build.CombinedOutput(); err != nil {
-		return programs{}, errors.Join(fmt.Errorf("build the roles and the checker: %w\n%s", err, output), dir.Remove())
+		return programs{}, errors.Join(fmt.Errorf("build the programs: %w\n%s", err, output), dir.Remove())
 	}
-	return programs{role: filepath.Join(dir.Path, "role"), checker: filepath.Join(dir.Path, "checker"), dir: dir}, nil
+	path := func(name string) string { return filepath.Join(dir.Path, name) }
+	return programs{role: path("role"), checker: path("checker"), millrace: path("millrace"), dir: dir}, nil
 }

@@ -16,9 +16,11 @@ func (r *report) Headline() string {
 }
 
 func (r *report) Summary() []string {
-	count := func(kinds ...string) (sum int) {
-		for _, kind := range kinds {
-			sum += r.Anomalies[kind].Count
+	count := func(ending string) (sum int) {
+		for kind, found := range r.Anomalies {
+			if strings.HasSuffix(kind, ending) {
+				sum += found.Count
+			}
 		}
 		return sum
 	}
@@ -29,8 +31,8 @@ func (r *report) Summary() []string {
 	return []string{
 		fmt.Sprintf("%d faults in %s, on %s.", r.Fired, r.Length.Round(time.Second), r.About),
 		fmt.Sprintf("%d events and %d runs checked: %d lost, %d out of order, %d applied twice. Kafka held %d repeats.", r.Events, r.Runs,
-			r.Lost, count("delivery out of order", "effect out of order", "run out of order"),
-			count("applied twice", "run step done twice"), r.Repeats),
+			r.Lost, count("out of order"), count("applied twice")+count("done twice"), r.Repeats),
+		fmt.Sprintf("Those figures also cover %d events that handlers published. An operator skipped %d.", r.FollowOns, r.Skipped),
 		fmt.Sprintf("Transactions: %d committed, %d rolled back, %d unknown, of which %d had committed.",
 			r.Transactions["committed"], r.Transactions["rolled_back"], r.Transactions["unknown"], r.UnknownCommitted),
 		timing,

@@ -21,12 +21,14 @@ type run struct {
 	db           *database
 	kafka        *kafka
 	fleet        *fleet
+	operator     operator
 	progress     io.Writer
 	began, ended time.Time
 
 	mu      sync.Mutex
 	strikes []*strike
 	heals   []time.Time // one for each round that ended
+	noted   []byte      // lines of the history that only a fault could know
 }
 
 // A strike is one injection of a fault.
@@ -68,6 +70,7 @@ func execute(ctx context.Context, o options, programs programs, progress io.Writ
 	defer abort(nil)
 	r := &run{options: o, db: &database{}, kafka: &kafka{}, progress: progress}
 	r.fleet = &fleet{program: programs.role, config: filepath.Join(dir.Path, "millrace.yaml"), options: o, abort: abort}
+	r.operator = operator{program: programs.millrace, config: r.fleet.config}
 	defer func() { err = errors.Join(err, r.db.close(), r.kafka.close(), dir.Remove()) }()
 	if err := errors.Join(os.MkdirAll(o.out, 0o750), r.startServers(ctx, dir.Path)); err != nil {
 		return nil, err
@@ -96,7 +99,7 @@ func (r *run) startServers(ctx context.Context, dir string) error {
 	if err := starts.Wait(); err != nil {
 		return err
 	}
-	return os.WriteFile(r.fleet.config, roleConfig(r.db.forRoles, r.kafka.forRoles), 0o600)
+	return os.WriteFile(r.fleet.config, roleConfig(r.profile, r.db.forRoles, r.kafka.forRoles), 0o600)
 }
 
 func (r *run) play(ctx context.Context) error {

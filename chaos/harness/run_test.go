@@ -16,7 +16,7 @@ func play(t *testing.T, profile string, faults ...string) *report {
 	t.Helper()
 	o, err := options{seed: 1, rate: sideRate, out: filepath.Join("..", "..", "out", "chaos", "short")}.with(profile, faults...)
 	require.NoError(t, err)
-	built := programs{role: proctest.Build(t, "chaos/role"), checker: proctest.Build(t, "chaos/checker")}
+	built := programs{role: proctest.Build(t, "chaos/role"), checker: proctest.Build(t, "chaos/checker"), millrace: proctest.Build(t, "cmd/millrace")}
 	r, err := execute(t.Context(), o, built, t.Output())
 	require.NoError(t, err)
 	t.Log("\n" + r.text())
@@ -27,6 +27,7 @@ func requireGuarantees(t *testing.T, r *report) {
 	t.Helper()
 	require.Empty(t, r.Failures)
 	require.GreaterOrEqual(t, r.Events, warmUpEffects)
+	require.Positive(t, r.FollowOns)
 }
 
 // This test is not parallel: three brokers need the machine to themselves.
@@ -40,6 +41,7 @@ func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
 	t.Parallel()
 	for profile, faults := range map[string][]string{
 		"light":     nil,
+		"attended":  nil,
 		"pgbouncer": {"postgres-backends-terminated", "postgres-crash", "worker-frozen-in-transaction", "forwarder-term"},
 	} {
 		t.Run(profile, func(t *testing.T) {
@@ -55,6 +57,7 @@ func TestTheControlsAreCaught(t *testing.T) {
 		"save-then-publish": "lost delivery",
 		"stock":             "lost effect",
 		"no-inbox":          "applied twice",
+		"requeue":           "effect out of order",
 	} {
 		t.Run(profile, func(t *testing.T) {
 			t.Parallel()

@@ -39,7 +39,7 @@ type fault struct {
 func (f fault) String() string { return f.name }
 
 func allFaults() []fault {
-	return slices.Concat(processFaults(), clusterFaults(), wireFaults(), embeddedFaults(), postgresFaults(), sqliteFaults())
+	return slices.Concat(processFaults(), clusterFaults(), wireFaults(), embeddedFaults(), postgresFaults(), sqliteFaults(), parkingFaults())
 }
 
 type plannedFault struct {

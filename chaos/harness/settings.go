@@ -28,12 +28,29 @@ const (
 	strikeTimeout = 5 * time.Minute
 )
 
-func roleConfig(databaseURL string, brokers []string) []byte {
+// A stream is a topic and the group that consumes it.
+type stream struct {
+	topic, group string
+	partitions   int32
+	line         string // what the history calls its records
+}
+
+// postings is what the writers publish.
+func postings() stream { return stream{topic, group, partitions, "record"} }
+
+// receipts is what the handler of postings publishes.
+func receipts() stream { return stream{"receipts", "audit:receipts", 3, "follow-on-record"} }
+
+func roleConfig(p profile, databaseURL string, brokers []string) []byte {
+	retryParked := longestBackoff
+	if p.attended {
+		retryParked = 0
+	}
 	return fmt.Appendf(nil, `service: chaos
 database: {url: %q, max_connections: 8}
 kafka: {brokers: [%s], session_timeout: %s}
 forwarder: {lease: %[4]s, backoff: {min: 50ms, max: %[5]s}}
-inbox: {timeout: %[6]s, retry_parked: %[5]s, backoff: {min: 10ms, max: %[5]s}}
+inbox: {timeout: %[6]s, retry_parked: %[7]s, backoff: {min: 10ms, max: %[5]s}}
 runs: {lease: %[4]s, poll: 250ms}
-`, databaseURL, `"`+strings.Join(brokers, `", "`)+`"`, sessionTimeout, lease, longestBackoff, handlerTimeout)
+`, databaseURL, `"`+strings.Join(brokers, `", "`)+`"`, sessionTimeout, lease, longestBackoff, handlerTimeout, retryParked)
 }

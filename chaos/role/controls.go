@@ -103,12 +103,27 @@ func (p *process) forwardStock(ctx context.Context) error {
 }
 
 func (p *process) consumeStock(ctx context.Context) error {
-	return p.route(ctx, (&middleware.Deduplicator{Timeout: time.Second}).Middleware)
+	return p.route(ctx, failOneIn, (&middleware.Deduplicator{Timeout: time.Second}).Middleware)
 }
 
-func (p *process) consumeWithoutInbox(ctx context.Context) error { return p.route(ctx) }
+func (p *process) consumeWithoutInbox(ctx context.Context) error { return p.route(ctx, failOneIn) }
 
-func (p *process) route(ctx context.Context, middlewares ...message.HandlerMiddleware) error {
+// consumeAndRequeue sends a failed event to the back of its topic, so that the partition flows on. Its
+// handler fails often enough that the shortest run has such an event overtaken.
+func (p *process) consumeAndRequeue(ctx context.Context) error {
+	publisher, err := p.kafkaPublisher()
+	if err != nil {
+		return err
+	}
+	defer publisher.Close()
+	requeue, err := middleware.PoisonQueue(publisher, topic)
+	if err != nil {
+		return err
+	}
+	return p.route(ctx, failOneIn/10, requeue)
+}
+
+func (p *process) route(ctx context.Context, failOneIn int64, middlewares ...message.HandlerMiddleware) error {
 	cfg := kafka.DefaultSaramaSubscriberConfig()
 	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
 	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
@@ -122,11 +137,12 @@ func (p *process) route(ctx context.Context, middlewares ...message.HandlerMiddl
 		return err
 	}
 	router.AddMiddleware(middlewares...)
-	l := &ledger{traps: p.traps}
+	l := &ledger{traps: p.traps, failOneIn: failOneIn}
 	router.AddConsumerHandler(consumerName, topic, subscriber, func(m *message.Message) error {
 		key, _ := kafka.MessageKeyFromCtx(m.Context())
+		m.Metadata.Set(keyMetadata, string(key)) // for a control that sends it again
 		e := millrace.Event{ID: m.UUID, Key: string(key), Payload: m.Payload}
-		return p.transact(ctx, func(tx *sql.Tx) error { return l.apply(ctx, tx, e) })
+		return p.transact(ctx, func(tx *sql.Tx) error { return l.apply(ctx, tx, e, "") })
 	})
 	return router.Run(ctx)
 }

@@ -45,7 +45,7 @@ func (p *process) play(config, role string) (err error) {
 	defer stop()
 	part, ok := map[string]func(context.Context) error{
 		"writer": p.write, "forwarder": p.run, "consumer": p.consume, "worker": p.work,
-		"save-then-publish-writer": p.saveThenPublish, "no-inbox-consumer": p.consumeWithoutInbox,
+		"save-then-publish-writer": p.saveThenPublish, "no-inbox-consumer": p.consumeWithoutInbox, "requeue-consumer": p.consumeAndRequeue,
 		"stock-writer": p.writeStock, "stock-forwarder": p.forwardStock, "stock-consumer": p.consumeStock,
 	}[role]
 	if !ok {
