@@ -4,6 +4,14 @@ version: "3"
 silent: true
 set: [errexit, pipefail]
 
+vars:
+  # The packages with concurrent code, which test:race covers.
+  CONCURRENT: >-
+    . ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/messaging/...
+    ./internal/requests/... ./internal/runs/... ./internal/store/... ./internal/wait/...
+  # Most tests wait on servers, so more of them run at once than there are cores.
+  GO_TEST: go run ./internal/cmd/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m
+
 tasks:
   default:
     cmd: "{{shellQuote .TASK_EXE}} --list"
@@ -17,13 +25,21 @@ tasks:
     cmd: scripts/need postgres pgbouncer java mvn chromium cc
 
   test:
-    desc: Test every package but chaos
+    desc: Test every package but chaos (AFTER_RACE=true leaves out those of test:race)
     deps: [setup]
-    # Most tests wait on servers, so more of them run at once than there are cores.
     cmd: |
       packages=$(go list ./... | grep -Ev '/chaos(/|$)')
-      go run ./internal/cmd/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m $packages {{.CLI_ARGS}}
+      if [ {{shellQuote (toString .AFTER_RACE)}} = true ]; then
+        raced=$(go list {{.CONCURRENT}})
+        packages=$(echo "$packages" | grep -Fxv "$raced")
+      fi
+      {{.GO_TEST}} $packages {{.CLI_ARGS}}
       go run ./internal/cmd/testenv go test -C examples -count=1 -parallel 6 ./... {{.CLI_ARGS}}
+
+  test:race:
+    desc: Test the packages with concurrent code under the race detector
+    deps: [setup]
+    cmd: "{{.GO_TEST}} -race {{.CONCURRENT}} {{.CLI_ARGS}}"
 
   chaos:
     desc: Check the guarantees while processes and servers fail
