@@ -34,6 +34,9 @@ func IdempotentMaxBytes(limit int64) IdempotentOption {
 // visible on [Client.DB], their domain events raised, and the answer sent. An answer of 400 or
 // above with no successful command is not recorded, so its key can be used again.
 //
+// Middleware outside it may set headers, which are not recorded, and may parse the form. If it
+// reads the body in any other way it must put it back, or repeats get 500.
+//
 // It panics if caller is nil or an option is not above zero.
 func (c *Client) Idempotent(caller func(*http.Request) string, opts ...IdempotentOption) func(http.Handler) http.Handler {
 	guard := &requests.Guard{Store: c.store, Telemetry: c.telemetry, Caller: caller, Keep: 24 * time.Hour, MaxBytes: 1 << 20}

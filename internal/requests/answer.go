@@ -11,22 +11,48 @@ import (
 
 var errAnswerTooLarge = errors.New("the answer is over the limit of what can be recorded")
 
-// answer is a ResponseWriter that holds everything back until the commit. Its JSON is stored.
-type answer struct {
-	Status  int         `json:"status"`
-	Headers http.Header `json:"headers"`
-	Body    []byte      `json:"body"`
+// record is what is stored of a request that was answered. The first release reads and writes
+// only status, headers and body, so other fields may be missing.
+type record struct {
+	Status int `json:"status"`
+	headerChanges
+	Body     []byte    `json:"body"`
+	Upstream *upstream `json:"upstream,omitempty"`
+}
 
+// replay sends the answer again, with the headers that outer middleware has set this time.
+func (r *record) replay(w http.ResponseWriter) {
+	r.applyTo(w.Header())
+	w.Header().Set(replayedHeader, "true")
+	r.write(w)
+}
+
+func (r *record) write(w http.ResponseWriter) {
+	w.WriteHeader(cmp.Or(r.Status, http.StatusOK))
+	_, _ = bytes.NewReader(r.Body).WriteTo(w) // fails only if the caller has gone
+}
+
+// answer is a ResponseWriter that holds everything back until the commit.
+type answer struct {
+	record
+
+	outer    http.Header // what outer middleware has set
 	header   http.Header // what the handler sees, and may change too late
+	final    http.Header
 	limit    int64
 	tooLarge bool
+}
+
+func newAnswer(outer http.Header, limit int64) *answer {
+	return &answer{outer: outer, header: outer.Clone(), limit: limit}
 }
 
 func (a *answer) Header() http.Header { return a.header }
 
 func (a *answer) WriteHeader(status int) {
 	if a.Status == 0 && status >= http.StatusOK {
-		a.Status, a.Headers = status, a.header.Clone()
+		a.Status, a.final = status, a.header.Clone()
+		a.headerChanges = changesBetween(a.outer, a.final)
 	}
 }
 
@@ -40,9 +66,9 @@ func (a *answer) Write(data []byte) (int, error) {
 }
 
 func (a *answer) send(w http.ResponseWriter) {
-	maps.Copy(w.Header(), a.Headers)
-	w.WriteHeader(cmp.Or(a.Status, http.StatusOK))
-	_, _ = bytes.NewReader(a.Body).WriteTo(w) // fails only if the caller has gone
+	clear(w.Header())
+	maps.Copy(w.Header(), a.final)
+	a.write(w)
 }
 
 // refusal is an answer of the middleware's own, which is never recorded.

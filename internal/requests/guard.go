@@ -5,12 +5,10 @@
 package requests
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"time"
 
@@ -35,7 +33,7 @@ type Guard struct {
 // Wrap guards next.
 func (g *Guard) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if id := cmp.Or(r.Header.Get(correlationHeader), r.Header.Get(keyHeader)); id != "" {
+		if id := correlationID(r); id != "" {
 			r = r.WithContext(telemetry.WithCorrelation(r.Context(), id))
 		}
 		field := keyField(r)
@@ -48,51 +46,47 @@ func (g *Guard) Wrap(next http.Handler) http.Handler {
 			refused.send(w)
 			return
 		}
-		result, err := g.serve(r, req, next)
+		send, err := g.serve(w.Header(), r, req, next)
 		if err != nil {
-			g.explain(r, err).send(w)
-			return
+			send = g.explain(r, err).send
 		}
-		result.send(w)
+		send(w)
 	})
 }
 
-func (g *Guard) serve(r *http.Request, req request, next http.Handler) (result *answer, err error) {
+func (g *Guard) serve(outer http.Header, r *http.Request, req request, next http.Handler) (send func(http.ResponseWriter), err error) {
 	ctx := r.Context()
 	name := "request " + telemetry.Printable(cmp.Or(r.Pattern, r.Method), 200)
 	err = g.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: idleLimit}, func(tx *store.Tx) error {
 		if err := tx.RequireSchema(ctx); err != nil {
 			return err
 		}
-		earlier, repeated, err := tx.ClaimRequestKey(ctx, req.keyHash, req.hash, g.Keep)
+		earlier, repeated, err := req.key.claim(ctx, tx, req.hash, g.Keep)
 		if err != nil {
 			return err
 		} else if repeated {
-			result, err = replay(earlier, req)
-			return err
+			var first record
+			send = first.replay
+			if err := json.Unmarshal(earlier.Answer, &first); err != nil {
+				return err
+			}
+			return req.repeats(earlier.Hash, first.Upstream)
 		}
-		result = &answer{header: http.Header{}, limit: g.MaxBytes}
+		result := newAnswer(outer, g.MaxBytes)
+		send = result.send
 		return answerFirst(tx, r, req, result, g.Store, next)
 	})
 	if errors.Is(err, errNothingToRecord) {
-		return result, nil
+		return send, nil
 	}
-	return result, err
-}
-
-func replay(earlier store.Request, req request) (*answer, error) {
-	if !bytes.Equal(earlier.Hash, req.hash) {
-		return nil, &refusal{http.StatusUnprocessableEntity, req.keyField + " was already used for a request with another body or address", req.keyField}
-	}
-	first := &answer{Headers: http.Header{"Idempotent-Replayed": {"true"}}}
-	return first, json.Unmarshal(earlier.Answer, first)
+	return send, err
 }
 
 func answerFirst(tx *store.Tx, r *http.Request, req request, result *answer, owner *store.Store, next http.Handler) error {
 	ctx, scope := r.Context(), &Scope{tx: tx, turn: make(chan struct{}, 1)}
-	r = r.Clone(context.WithValue(ctx, scopeKey{owner}, scope))
-	r.Body = io.NopCloser(bytes.NewReader(req.body))
-	wrote := scope.during(func() { next.ServeHTTP(result, r) })
+	wrote := scope.during(func() {
+		req.lend(context.WithValue(ctx, scopeKey{owner}, scope), r.Clone(ctx), func(r *http.Request) { next.ServeHTTP(result, r) })
+	})
 	result.WriteHeader(http.StatusOK)
 	switch err := tx.Err(ctx); {
 	case err != nil:
@@ -102,11 +96,12 @@ func answerFirst(tx *store.Tx, r *http.Request, req request, result *answer, own
 	case !wrote && result.Status >= http.StatusBadRequest:
 		return errNothingToRecord
 	}
-	encoded, err := json.Marshal(result)
+	result.Upstream = &req.upstream
+	encoded, err := json.Marshal(result.record)
 	if err != nil {
 		return err
 	}
-	return tx.AnswerRequest(ctx, req.keyHash, encoded)
+	return req.key.answer(ctx, tx, encoded)
 }
 
 func (g *Guard) explain(r *http.Request, err error) *refusal {

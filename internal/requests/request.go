@@ -1,6 +1,8 @@
 package requests
 
 import (
+	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,41 +15,66 @@ import (
 const (
 	correlationHeader = "X-Correlation-Id"
 	keyHeader         = "Idempotency-Key"
-	maxKeyBytes       = 255
+	replayedHeader    = "Idempotent-Replayed"
 )
 
 // request is what makes two requests the same.
 type request struct {
-	keyField      string
-	keyHash, hash []byte
-	body          []byte
-}
-
-// keyField names the header that holds r's key, or is "" if r is not to be guarded.
-func keyField(r *http.Request) string {
-	if r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions {
-		return ""
-	}
-	for _, field := range []string{keyHeader, correlationHeader} {
-		if len(r.Header.Values(field)) > 0 {
-			return field
-		}
-	}
-	return ""
+	keyField string
+	key      key
+	body     []byte
+	// hash is of the request as it reached the guard. The first release compares it, so it must not change.
+	hash     []byte
+	upstream upstream
 }
 
 func (g *Guard) read(w http.ResponseWriter, r *http.Request, field string) (request, *refusal) {
-	key := r.Header.Get(field)
-	if len(r.Header.Values(field)) > 1 || key == "" || len(key) > maxKeyBytes || telemetry.Printable(key, maxKeyBytes) != key {
-		return request{}, &refusal{http.StatusBadRequest, fmt.Sprintf("%s must be given once, as 1 to %d bytes of printable text", field, maxKeyBytes), field}
+	if refused := checkKey(r, field); refused != nil {
+		return request{}, refused
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, g.MaxBytes))
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return request{}, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("body must be at most %d bytes", tooLarge.Limit), "body"}
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, http.ErrBodyReadAfterClose) {
 		return request{}, &refusal{http.StatusRequestTimeout, "body did not arrive whole", "body"}
 	}
-	keyHash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s", key, g.Caller(r)))
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s %s\n%s", r.Method, r.URL.RequestURI(), body))
-	return request{keyField: field, keyHash: keyHash[:], hash: hash[:], body: body}, nil
+	req := request{keyField: field, hash: hash[:], body: body, upstream: upstreamOf(r, len(body))}
+	if req.upstream.BodyLost {
+		g.Telemetry.Quiet.Error("a request's body was read before Idempotent, so its repeats cannot be answered: "+
+			"have the outer middleware put r.Body back, with a true r.ContentLength", "route", telemetry.Printable(r.Pattern, 200))
+	}
+	req.lend(r.Context(), r, func(r *http.Request) { req.key = newKey(r.Header.Get(field), g.Caller(r)) })
+	return req, nil
+}
+
+// lend calls users' code with a copy of r whose body is unread.
+func (req request) lend(ctx context.Context, r *http.Request, use func(*http.Request)) {
+	lent := r.WithContext(ctx)
+	lent.Body = io.NopCloser(bytes.NewReader(req.body))
+	defer func() {
+		// The server removes the uploaded files of its own request, but not those of a copy.
+		if r.MultipartForm == nil && lent.MultipartForm != nil {
+			_ = lent.MultipartForm.RemoveAll()
+		}
+	}()
+	use(lent)
+}
+
+// repeats returns a refusal unless req is the request that was recorded so.
+func (req request) repeats(hash []byte, first *upstream) error {
+	differs := &refusal{http.StatusUnprocessableEntity, req.keyField + " was already used for a request with another body or address", req.keyField}
+	switch {
+	case !bytes.Equal(hash, req.hash):
+		return differs
+	case first == nil: // the first release recorded nothing more to compare
+		return nil
+	case !bytes.Equal(first.Hash, req.upstream.Hash):
+		return differs
+	case first.BodyLost || req.upstream.BodyLost:
+		// Not 422, which invites the caller to send the same request under a new key.
+		return &refusal{status: http.StatusInternalServerError, Message: req.keyField +
+			" was already used, and the service cannot tell whether for this request; nothing was done again, and its log says why"}
+	}
+	return nil
 }

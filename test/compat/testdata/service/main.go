@@ -1,6 +1,6 @@
 // Service is built against the release and against this tree, so it may use only the release's
 // public API, and must stay one file. It numbers each account's entries from 1, and records which
-// build handled each entry's event and which worked its run.
+// build handled each entry's event and which worked its run. It also answers repeatable requests.
 //
 //	service BUILD CONFIG [write]
 //
@@ -12,6 +12,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/signal"
 	"strconv"
@@ -67,7 +69,9 @@ func run(build, configPath string, writes bool) error {
 	}
 	ran := make(chan error, 1)
 	go func() { ran <- client.Run(ctx) }()
-	fmt.Println("started")
+	server := httptest.NewServer(s.till())
+	defer server.Close()
+	fmt.Println("started at", server.URL)
 	for turn := 0; writes && writing.Err() == nil; turn++ {
 		// No command may fail, not even while the other build migrates.
 		if err := s.write(context.WithoutCancel(ctx), accounts[turn%len(accounts)]); err != nil {
@@ -125,5 +129,19 @@ func (s *service) work(ctx context.Context, e entry) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO worked (account, number, build) VALUES ($1, $2, $3)
 			ON CONFLICT DO NOTHING`, e.Account, e.Number, s.build)
 		return err
+	})
+}
+
+// till answers with the build that ran the handler. At /parsed, outer middleware reads the form first.
+func (s *service) till() http.Handler {
+	guarded := s.Idempotent(func(*http.Request) string { return "ann" })(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Add("Set-Cookie", "receipt=1")
+		fmt.Fprint(w, s.build, " charged ", r.FormValue("amount"))
+	}))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/parsed" {
+			r.FormValue("csrf")
+		}
+		guarded.ServeHTTP(w, r)
 	})
 }

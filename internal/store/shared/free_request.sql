@@ -1,0 +1,1 @@
+DELETE FROM millrace_requests WHERE key_hash = $1
