@@ -2,6 +2,7 @@ package dbtest
 
 import (
 	"database/sql"
+	"errors"
 	"os"
 	"testing"
 
@@ -92,6 +93,23 @@ func TestCommitsSurviveOneFailoverAfterAnother(t *testing.T) {
 	}
 	require.NoError(t, execute(t.Context(), primary.URL(), "DROP TABLE loans"))
 	require.NoError(t, primary.Close())
+}
+
+func TestAPrimaryAndItsStandbyTradePlacesAndBack(t *testing.T) {
+	primary, err := Start(Options{})
+	require.NoError(t, err)
+	standby, err := primary.AddStandby(t.Context())
+	require.NoError(t, err)
+	defer func() { require.NoError(t, errors.Join(primary.Close(), standby.Close())) }()
+	require.NoError(t, execute(t.Context(), primary.URL(), "CREATE TABLE loans (id int)"))
+	for _, want := range []string{"1", "2"} {
+		require.NoError(t, execute(t.Context(), primary.URL(), "INSERT INTO loans VALUES (1)"))
+		require.NoError(t, primary.SwitchOver(t.Context(), standby))
+		primary, standby = standby, primary
+		require.Equal(t, want, query(t, open(t, primary.URL()), "SELECT count(*) FROM loans"))
+		require.Equal(t, "sync", query(t, open(t, primary.URL()), "SELECT sync_state FROM pg_stat_replication"))
+		require.ErrorContains(t, execute(t.Context(), standby.URL(), "DELETE FROM loans"), "read-only")
+	}
 }
 
 func TestPgBouncersClientsShareASession(t *testing.T) {

@@ -48,10 +48,8 @@ func newSandbox() (*sandbox, error) {
 }
 
 func (s *sandbox) prepare() (err error) {
-	if s.account != nil {
-		if err := os.Chown(s.dir, int(s.account.Uid), int(s.account.Gid)); err != nil {
-			return err
-		}
+	if err := s.own("."); err != nil {
+		return err
 	}
 	s.janitor = s.command("/bin/sh", "-c", janitorScript, "janitor", s.bin, s.dir)
 	s.janitor.SysProcAttr.Setpgid = true // Ctrl-C must not reach it.
@@ -59,6 +57,14 @@ func (s *sandbox) prepare() (err error) {
 		return err
 	}
 	return s.janitor.Start()
+}
+
+// own gives a file that this process made to the server's account.
+func (s *sandbox) own(name string) error {
+	if s.account == nil {
+		return nil
+	}
+	return os.Chown(s.path(name), int(s.account.Uid), int(s.account.Gid))
 }
 
 // unprivilegedAccount exists because PostgreSQL refuses to run as root.

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
+
+	"github.com/lib/pq"
 )
 
 const standbyPoll = 20 * time.Millisecond
@@ -34,6 +37,31 @@ func (s *Server) Promote(ctx context.Context) error {
 	return s.sandbox.run("pg_ctl", "promote")
 }
 
+// SwitchOver has a primary and its standby trade places, with nothing lost. s comes back at its old
+// address as the synchronous standby, where it answers reads and refuses writes.
+func (s *Server) SwitchOver(ctx context.Context, standby *Server) error {
+	if err := s.set(ctx, "primary_conninfo = "+pq.QuoteLiteral(standby.URL())); err != nil {
+		return err
+	}
+	// A clean shutdown hands the standby all of the log, so s needs no rewind.
+	if err := s.Stop(); err != nil {
+		return err
+	}
+	if err := standby.Promote(ctx); err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.sandbox.path("data/standby.signal"), nil, 0o600); err != nil {
+		return err
+	}
+	if err := s.sandbox.own("data/standby.signal"); err != nil {
+		return err
+	}
+	if err := s.launch(); err != nil {
+		return err
+	}
+	return standby.waitForStandbyAtCommit(ctx)
+}
+
 func (s *Server) follow(ctx context.Context, primary *Server) error {
 	// The primary must keep the log that it writes between the copy and the standby's start.
 	if err := primary.set(ctx, "wal_keep_size = '256MB'"); err != nil {
@@ -51,21 +79,26 @@ func (s *Server) follow(ctx context.Context, primary *Server) error {
 	if err := s.launchOnFreePort(); err != nil {
 		return err
 	}
-	if err := primary.await(ctx, "SELECT FROM pg_stat_replication WHERE state = 'streaming'"); err != nil {
+	return primary.waitForStandbyAtCommit(ctx)
+}
+
+// waitForStandbyAtCommit makes the standby that is connecting a synchronous one.
+func (s *Server) waitForStandbyAtCommit(ctx context.Context) error {
+	if err := s.await(ctx, "SELECT FROM pg_stat_replication WHERE state = 'streaming'"); err != nil {
 		return err
 	}
-	if err := primary.set(ctx, "synchronous_standby_names = '*'"); err != nil {
+	if err := s.set(ctx, "synchronous_standby_names = '*'"); err != nil {
 		return err
 	}
-	if err := primary.await(ctx, "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'"); err != nil {
+	if err := s.await(ctx, "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'"); err != nil {
 		return err
 	}
 	// It is the checkpointer that tells sessions to wait, once it has read the setting.
-	if err := execute(ctx, primary.URL(), "CHECKPOINT"); err != nil {
+	if err := execute(ctx, s.URL(), "CHECKPOINT"); err != nil {
 		return err
 	}
 	// This commit waits for the standby, which then has every earlier one too.
-	return execute(ctx, primary.URL(), "SELECT pg_logical_emit_message(true, 'dbtest', '')")
+	return execute(ctx, s.URL(), "SELECT pg_logical_emit_message(true, 'dbtest', '')")
 }
 
 func (s *Server) set(ctx context.Context, setting string) error {
