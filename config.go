@@ -108,6 +108,8 @@ type InboxConfig struct {
 	// Backoff bounds the wait between attempts.
 	Backoff Backoff
 	// Retention is how long a handled event is remembered. A later repeat takes effect again.
+	// The default of 30 days outlasts a replay of a week-old event, which Kafka's defaults
+	// then keep for up to 14 days.
 	Retention time.Duration
 }
 

@@ -45,7 +45,7 @@ inbox:
   timeout: 30s # of one call of a handler
   retry_parked: 1m # how often a parked event is tried again; 0s leaves it to an operator
   backoff: {min: 50ms, max: 5s} # between attempts
-  retention: 336h # a repeat that arrives later than this takes effect again
+  retention: 720h # a repeat that arrives later than this takes effect again
 
 runs:
   lease: 30s # how long a dead worker's run waits for a peer; at least 2s

@@ -45,7 +45,7 @@ func TestDoctorJudgesTopicsAndSessionTimeout(t *testing.T) {
 			plain := kafkatest.Topic(t, brokers, 2)
 			tight, compact, absent := plain+"-tight", plain+"-compact", plain+"-absent"
 			require.NoError(t, kafkatest.CreateTopic(t.Context(), brokers, tight, 1,
-				map[string]string{"max.message.bytes": "999999", "min.insync.replicas": "2", "retention.ms": "2592000000"}))
+				map[string]string{"max.message.bytes": "999999", "min.insync.replicas": "2", "retention.ms": "86400000", "segment.ms": "2592000000"}))
 			require.NoError(t, kafkatest.CreateTopic(t.Context(), brokers, compact, 1, map[string]string{"cleanup.policy": "compact"}))
 			s := newSite(t, url, kafkaYAML(brokers, ""))
 			s.must("migrate")

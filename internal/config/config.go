@@ -76,7 +76,7 @@ type Admin struct {
 
 // Default returns the settings in force where a file is silent.
 func Default() Config {
-	const week = 7 * 24 * time.Hour
+	const day, week = 24 * time.Hour, 7 * 24 * time.Hour
 	return Config{
 		Database: Database{MaxConnections: 20, SlowTransaction: 5 * time.Second},
 		Kafka:    Kafka{MaxMessageBytes: 1_000_000, SessionTimeout: 10 * time.Second, Compression: "none", Partitioner: Murmur2},
@@ -93,7 +93,8 @@ func Default() Config {
 			Timeout:     30 * time.Second,
 			RetryParked: time.Minute,
 			Backoff:     Backoff{Min: 50 * time.Millisecond, Max: 5 * time.Second},
-			Retention:   2 * week,
+			// Kafka's defaults keep a record for up to two weeks, and a replay can come a week after the first send.
+			Retention: 30 * day,
 		},
 		Runs: Runs{Lease: 30 * time.Second, Poll: time.Second, Retention: week},
 	}

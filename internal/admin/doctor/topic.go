@@ -2,8 +2,10 @@ package doctor
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,7 +36,7 @@ func (d Doctor) examineTopic(admin sarama.ClusterAdmin, name string, u use) []Fi
 		findings = append(findings, replication(topic.Partitions, int(inSync)), d.sizeLimit(maxBytes))
 	}
 	if u.consumed {
-		findings = append(findings, d.inboxRetention(retention, s.values["cleanup.policy"]))
+		findings = append(findings, d.inboxRetention(retention, segmentMillis(s), s.values["cleanup.policy"], u))
 	}
 	return findings
 }
@@ -85,16 +87,34 @@ func (d Doctor) sizeLimit(topicLimit int64) Finding {
 	return f
 }
 
-func (d Doctor) inboxRetention(topicMillis int64, cleanupPolicy string) Finding {
-	const risk = "a group that reads old records again would apply them twice"
-	ours := config.FormatDuration(d.Config.Inbox.Retention)
-	if topicMillis < 0 || topicMillis > math.MaxInt64/int64(time.Millisecond) || !strings.Contains(cleanupPolicy, "delete") {
-		return found("retention", "the topic may keep a record for ever, and inbox.retention is %s", ours).
-			warn("bound the topic with cleanup.policy=delete and retention.ms, or never rewind its groups: " + risk)
+// segmentMillis assumes Kafka's default for a broker that does not tell.
+func segmentMillis(s *settings) int64 {
+	if ms, err := strconv.ParseInt(s.values["segment.ms"], 10, 64); err == nil && ms > 0 {
+		return ms
 	}
-	f := found("retention", "the topic keeps a record for %s, and inbox.retention is %s", formatMillis(topicMillis), ours)
-	if d.Config.Inbox.Retention.Milliseconds() <= topicMillis {
-		return f.warn("raise inbox.retention above the topic's retention.ms: " + risk)
+	return (7 * 24 * time.Hour).Milliseconds()
+}
+
+// inboxRetention counts the segment too: Kafka deletes one only when its newest record has expired.
+func (d Doctor) inboxRetention(retentionMs, segmentMs int64, cleanupPolicy string, u use) Finding {
+	const (
+		risk      = "a group that reads old records again would apply them twice"
+		foreverMs = 100 * 365 * 24 * int64(time.Hour/time.Millisecond) // keeps the sum from overflowing
+	)
+	ours := config.FormatDuration(d.Config.Inbox.Retention)
+	if retentionMs < 0 || max(retentionMs, segmentMs) > foreverMs || !strings.Contains(cleanupPolicy, "delete") {
+		return found("retention", "the topic may keep a record for ever, and inbox.retention is %s", ours).
+			warn("bound the topic with cleanup.policy=delete, retention.ms and segment.ms, or never rewind its groups: " + risk)
+	}
+	lastRepeatMs := retentionMs + segmentMs
+	parts := fmt.Sprintf("retention.ms %s + segment.ms %s", formatMillis(retentionMs), formatMillis(segmentMs))
+	if replayMs := min(d.Config.Forwarder.Retention.Milliseconds(), foreverMs-lastRepeatMs); u.sent && replayMs > 0 {
+		lastRepeatMs += replayMs
+		parts += " + a replay within forwarder.retention " + formatMillis(replayMs)
+	}
+	f := found("retention", "an event can be read again for %s (%s), and inbox.retention is %s", formatMillis(lastRepeatMs), parts, ours)
+	if d.Config.Inbox.Retention.Milliseconds() <= lastRepeatMs {
+		return f.warn("raise inbox.retention above %s, or shorten one of the others: %s", formatMillis(lastRepeatMs), risk)
 	}
 	return f
 }

@@ -1,10 +1,14 @@
 package doctor
 
 import (
+	"math"
 	"testing"
+	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/config"
 )
 
 // The checks that one broker can show are tested through the command, in cmd/millrace.
@@ -21,4 +25,23 @@ func TestAPartitionWithoutALeaderFails(t *testing.T) {
 	f := leaders([]*sarama.PartitionMetadata{{ID: 0, Leader: 0}, {ID: 1, Leader: -1}})
 	require.Equal(t, Failure, f.Level)
 	require.Contains(t, f.Detail, "partition 1")
+}
+
+func TestTheInboxMustOutlastTheTopicItsSegmentAndOurOwnReplay(t *testing.T) {
+	day := (24 * time.Hour).Milliseconds()
+	for name, c := range map[string]struct {
+		retention, segment int64
+		sent               bool
+		want               Level
+	}{
+		"Kafka's defaults":       {7 * day, segmentMillis(&settings{}), true, OK},
+		"just within":            {23*day - 1, 7 * day, false, OK},
+		"over by the segment":    {23 * day, 7 * day, false, Warning},
+		"over by a replay":       {16 * day, 7 * day, true, Warning},
+		"no retention":           {-1, day, false, Warning},
+		"a segment never closed": {day, math.MaxInt64, true, Warning},
+	} {
+		f := Doctor{Config: config.Default()}.inboxRetention(c.retention, c.segment, "delete", use{sent: c.sent, consumed: true})
+		require.Equal(t, c.want, f.Level, "%s: %s", name, f.Detail)
+	}
 }
