@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -46,13 +47,25 @@ func (e Event) check() error {
 	if e.Type == "" {
 		return errors.Join(CheckTopic(e.Topic), errors.New("field Type is required"))
 	}
-	for name, value := range e.Headers {
+	return errors.Join(CheckTopic(e.Topic), checkHeaders(e.Headers),
+		checkText("ID", e.ID, maxIDBytes), checkText("Key", e.Key, maxKeyBytes), checkText("Type", e.Type, maxTypeBytes))
+}
+
+// checkHeaders names several at once, since headers copied from a dead letter have several that are binary.
+func checkHeaders(headers map[string]string) error {
+	const mostNamed = 8
+	var binary []string
+	for name, value := range headers {
 		if !isText(name) || !isText(value) {
-			return fmt.Errorf(`field Headers["%s"] must be UTF-8 with no NUL`, telemetry.Printable(name, 60))
+			binary = append(binary, `Headers["`+telemetry.Printable(name, 60)+`"]`)
 		}
 	}
-	return errors.Join(CheckTopic(e.Topic),
-		checkText("ID", e.ID, maxIDBytes), checkText("Key", e.Key, maxKeyBytes), checkText("Type", e.Type, maxTypeBytes))
+	if len(binary) == 0 {
+		return nil
+	}
+	slices.Sort(binary)
+	return fmt.Errorf("field %s must be UTF-8 with no NUL, because the outbox stores headers as JSON: "+
+		"leave a binary header out, or encode it, for example as base64", strings.Join(binary[:min(len(binary), mostNamed)], ", "))
 }
 
 func checkText(field, value string, limit int) error {

@@ -65,13 +65,30 @@ func (o Outbox) row(ctx context.Context, e Event) (store.NewEvent, error) {
 		e.ID = uuid.Must(uuid.NewV7()).String()
 	}
 	e.Headers, e.Position = ownHeaders(e.Headers), math.MaxInt64
-	telemetry.Inject(ctx, e.Headers)
-	longestTime := time.UnixMicro(1)
-	if err := CheckSize(e, len(e.Payload), WireHeaders(e, o.Service, longestTime), o.MaxMessageBytes); err != nil {
+	o.addContext(ctx, e)
+	if err := o.checkSize(e); err != nil {
 		return store.NewEvent{}, err
 	}
 	headers, err := json.Marshal(e.Headers)
 	return store.NewEvent{ID: e.ID, Topic: e.Topic, Key: e.Key, Type: e.Type, Headers: string(headers), Payload: e.Payload}, err
+}
+
+// addContext adds what ctx carries to e's headers. Baggage never makes an event too large: it is left behind.
+func (o Outbox) addContext(ctx context.Context, e Event) {
+	_, own := e.Headers[telemetry.BaggageHeader]
+	telemetry.Inject(ctx, e.Headers)
+	if own || e.Headers[telemetry.BaggageHeader] == "" {
+		return
+	}
+	if e.Headers[headerBaggageMark] = baggageMark(e.Headers); o.checkSize(e) != nil {
+		delete(e.Headers, telemetry.BaggageHeader)
+		delete(e.Headers, headerBaggageMark)
+	}
+}
+
+func (o Outbox) checkSize(e Event) error {
+	longestTime := time.UnixMicro(1)
+	return CheckSize(e, len(e.Payload), WireHeaders(e, o.Service, longestTime), o.MaxMessageBytes)
 }
 
 // The metadata in which a row's columns pass through watermill-sql.

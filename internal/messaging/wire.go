@@ -2,11 +2,14 @@ package messaging
 
 import (
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"strconv"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+
+	"github.com/millrace/millrace/internal/telemetry"
 )
 
 // The headers that Millrace sets on a record.
@@ -20,6 +23,9 @@ const (
 	// HeaderTraceParent is W3C Trace Context's.
 	HeaderTraceParent = "traceparent"
 	headerTraceState  = "tracestate"
+	// headerBaggageMark tells baggage that came from the publisher's context from an event's own
+	// header of that name. It is a checksum, so that it does not cover baggage that was since replaced.
+	headerBaggageMark = "millrace_baggage"
 )
 
 // The metadata that carries Key and Type in a Watermill message.
@@ -30,7 +36,7 @@ const (
 	metadataName = "name"
 )
 
-// ownHeaders returns a copy of headers without those that sending sets.
+// ownHeaders returns a copy of headers without those that publishing and sending set.
 func ownHeaders(headers map[string]string) map[string]string {
 	own := make(map[string]string, len(headers))
 	for name, value := range headers {
@@ -40,7 +46,17 @@ func ownHeaders(headers map[string]string) map[string]string {
 			own[name] = value
 		}
 	}
+	if mark, marked := own[headerBaggageMark]; marked {
+		delete(own, headerBaggageMark)
+		if mark == baggageMark(own) {
+			delete(own, telemetry.BaggageHeader)
+		}
+	}
 	return own
+}
+
+func baggageMark(headers map[string]string) string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(headers[telemetry.BaggageHeader])))
 }
 
 // WireHeaders returns the headers of e's record, but for the id that watermill-kafka adds.

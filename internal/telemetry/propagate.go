@@ -2,7 +2,10 @@ package telemetry
 
 import (
 	"context"
+	"strings"
 
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/baggage"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
@@ -10,6 +13,12 @@ import (
 
 // correlationHeader is the name that Watermill's own middleware uses.
 const correlationHeader = "correlation_id"
+
+// BaggageHeader is W3C Baggage's, and maxBaggageBytes is the most that its readers must accept.
+const (
+	BaggageHeader   = "baggage"
+	maxBaggageBytes = 8192
+)
 
 type correlationKey struct{}
 
@@ -24,20 +33,43 @@ func Correlation(ctx context.Context) string {
 	return id
 }
 
-// Inject writes the trace and the correlation id of ctx into headers. A correlation id
-// that is there already stays.
+// Inject writes the trace, the correlation id and the baggage of ctx into headers. A correlation
+// id or baggage that is there already stays.
 func Inject(ctx context.Context, headers map[string]string) {
 	propagation.TraceContext{}.Inject(ctx, propagation.MapCarrier(headers))
 	if id := Correlation(ctx); id != "" && headers[correlationHeader] == "" {
 		// The id may be a stranger's, and must not be able to make a Publish fail.
 		headers[correlationHeader] = Printable(id, 256)
 	}
+	if _, taken := headers[BaggageHeader]; !taken {
+		if text := baggageOf(ctx); text != "" {
+			headers[BaggageHeader] = text
+		}
+	}
 }
 
-// Extract continues the trace and the correlation id that headers carry.
+// baggageOf asks the global propagator, by which a program chooses what baggage may leave it.
+// Baggage may be a stranger's, so what could not be stored or read again is left behind.
+func baggageOf(ctx context.Context) string {
+	if baggage.FromContext(ctx).Len() == 0 {
+		return ""
+	}
+	carried := propagation.MapCarrier{}
+	otel.GetTextMapPropagator().Inject(ctx, carried)
+	text := carried[BaggageHeader]
+	if len(text) > maxBaggageBytes || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return ""
+	}
+	return text
+}
+
+// Extract continues the trace, the correlation id and the baggage that headers carry.
 func Extract(ctx context.Context, headers map[string]string) context.Context {
 	if id := headers[correlationHeader]; id != "" {
 		ctx = WithCorrelation(ctx, id)
+	}
+	if text := headers[BaggageHeader]; text != "" {
+		ctx = otel.GetTextMapPropagator().Extract(ctx, propagation.MapCarrier{BaggageHeader: text})
 	}
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier(headers))
 }
