@@ -39,6 +39,7 @@ func (c *Client) Run(ctx context.Context) error {
 	loop(c.wakeups.Listen)
 	loop(c.monitor.LogAlarms)
 	loop(c.engine.Run)
+	loop(c.keepHorizons)
 	if c.cfg.Admin.Listen != "" {
 		group.Go(func() error { return c.monitor.Serve(ctx) })
 	}

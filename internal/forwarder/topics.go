@@ -18,6 +18,11 @@ const (
 	restFactor      = 20
 )
 
+// Horizons say how far ahead a forwarder sets the times of the outbox's rows.
+func Horizons(cfg config.Forwarder) []store.Horizon {
+	return store.OutboxHorizons(cfg.Lease, min(cfg.Backoff.Max, store.Never/restFactor)*restFactor)
+}
+
 // topicTrouble belongs to the one goroutine that settles.
 type topicTrouble struct {
 	backoff config.Backoff

@@ -44,7 +44,9 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 		case rows[at].BackedUntil.Before(rows[at].Now.Add(e.Config.Lease / 2)):
 			rest, err = 0, e.Store.BackSchedule(ctx, rows[at], e.Config.Lease)
 		case rows[at].NextAt.After(rows[at].Now):
-			rest = min(rest, rows[at].NextAt.Sub(rows[at].Now))
+			var until time.Duration
+			until, err = e.untilTick(ctx, s, rows[at])
+			rest = min(rest, until)
 		case !rows[at].Busy: // a tick waits for the last to finish
 			rest, err = 0, e.tick(ctx, s, rows[at])
 		}
@@ -63,6 +65,20 @@ func (e *Engine) declare(ctx context.Context, s *Schedule) error {
 	}
 	s.declared = err == nil
 	return err
+}
+
+// untilTick returns how long to wait for a tick that is not due, and brings back one that lies too far ahead.
+func (e *Engine) untilTick(ctx context.Context, s *Schedule, seen store.Schedule) (time.Duration, error) {
+	next, moved := s.Timetable.broughtBack(seen, time.Now())
+	if !moved {
+		return seen.NextAt.Sub(seen.Now), nil
+	}
+	err := e.Store.Tick(ctx, seen, next, nil)
+	if err == nil {
+		e.Telemetry.Log.WarnContext(ctx, "a schedule's next tick lay too far ahead, and was brought back: the database's clock was fast",
+			"schedule", s.Name, "from", seen.NextAt, "to", next)
+	}
+	return next.Sub(seen.Now), err
 }
 
 func (e *Engine) tick(ctx context.Context, s *Schedule, seen store.Schedule) error {

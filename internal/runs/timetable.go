@@ -2,7 +2,6 @@ package runs
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -28,18 +27,16 @@ type Timetable struct {
 // here or as the spec's TZ= prefix, it is in UTC, on which replicas agree.
 func ParseTimetable(spec string, zone *time.Location) (Timetable, error) {
 	t := Timetable{spec: strings.Join(strings.Fields(spec), " ")}
-	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
-	parsed, err := parser.WithMinEveryInterval(minInterval).Parse(t.spec)
-	switch parsed := parsed.(type) {
+	switch parsed := parseSpec(t.spec).(type) {
 	case cron.ConstantDelaySchedule:
 		t.interval = parsed.Delay.Round(time.Millisecond)
 		return t, nil
 	case *cron.SpecSchedule:
 		t.cron = parsed
 	default:
-		return t, fmt.Errorf("bad spec %q: %w", spec, cmp.Or(err, errors.New("it is neither cron nor @every")))
+		return t, fmt.Errorf("bad spec %q: %s", spec, flawOf(t.spec))
 	}
-	if hasZone := strings.HasPrefix(t.spec, "TZ=") || strings.HasPrefix(t.spec, "CRON_TZ="); !hasZone {
+	if !hasZone(t.spec) {
 		t.cron.Location = cmp.Or(zone, time.UTC)
 		t.spec = "TZ=" + t.cron.Location.String() + " " + t.spec
 	} else if zone != nil {
@@ -55,7 +52,11 @@ func ParseTimetable(spec string, zone *time.Location) (Timetable, error) {
 // after returns the first tick later than now. An interval keeps the phase of the tick last.
 func (t Timetable) after(last, now time.Time) time.Time {
 	if t.cron == nil {
-		return last.Add(now.Sub(last).Truncate(t.interval) + t.interval)
+		next := last.Add(now.Sub(last).Truncate(t.interval))
+		if next.After(now) { // last is still to come
+			return next
+		}
+		return next.Add(t.interval)
 	}
 	next := t.cron.Next(now.In(t.cron.Location)) // the library reads time.Local as the zone of its argument
 	// When clocks go back, only a schedule of every hour wants the repeated one.

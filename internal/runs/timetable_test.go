@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/millrace/millrace/internal/store"
 )
 
 func zoneNames() []string {
@@ -119,4 +121,80 @@ func TestAnIntervalKeepsItsPhaseThroughAnyDowntime(t *testing.T) {
 		require.True(t, next > late && next <= late+interval)
 		require.Equal(t, late > time.Minute || late >= interval, table.missed(last, last.Add(late)))
 	})
+}
+
+func TestASpecFromKubernetesMeansWhatItDoesThere(t *testing.T) {
+	start := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC) // a Friday
+	for spec, want := range map[string]string{
+		"0 */24 * * *":        "Jan 2 00:00, Jan 3 00:00",
+		"*/60 * * * *":        "Jan 1 01:00, Jan 1 02:00",
+		"*/90 * * * *":        "Jan 1 01:00, Jan 1 02:00",
+		"30/30 * * * *":       "Jan 1 00:30, Jan 1 01:30",
+		"0 9-10/2 * * *":      "Jan 1 09:00, Jan 2 09:00",
+		"0 0 */31 * *":        "Feb 1 00:00, Mar 1 00:00",
+		"0 0 2 */12 *":        "Jan 2 00:00, Jan 2 00:00",
+		"0 0 * * 6/2":         "Jan 2 00:00, Jan 9 00:00",
+		"0 0 * * */7":         "Jan 3 00:00, Jan 10 00:00",
+		"0 0 ? * wed,THU":     "Jan 6 00:00, Jan 7 00:00",
+		"0 0 5 Jul-aug ?":     "Jul 5 00:00, Aug 5 00:00",
+		"0 0 */10 * MON":      "Jan 4 00:00, Jan 11 00:00",
+		"@midnight":           "Jan 2 00:00, Jan 3 00:00",
+		"CRON_TZ=UTC @weekly": "Jan 3 00:00, Jan 10 00:00",
+	} {
+		table, err := ParseTimetable(spec, nil)
+		require.NoError(t, err)
+		first := table.after(start, start)
+		require.Equal(t, want, first.Format("Jan 2 15:04, ")+table.after(first, first).Format("Jan 2 15:04"), spec)
+	}
+}
+
+func TestTheRefusalOfASpecNamesThePartAtFaultAndNoOptionOfTheLibrary(t *testing.T) {
+	for spec, want := range map[string]string{
+		"0 0 L * *":              `day of the month is "L", but L, W and # are not supported`,
+		"0 0 15w * *":            `day of the month is "15w", but L`,
+		"0 0 * JUL FRI#3":        `day of the week is "FRI#3", but L`,
+		"TZ=UTC 0 0 * * 5L":      `day of the week is "5L", but L`,
+		"H * * * *":              `minute is "H": write`,
+		"0 24 * * WED":           `hour is "24": write *, a value from 0 to 23`,
+		"0 0 * JULY *":           `month is "JULY": write`,
+		"0 0 12 * * ?":           "five fields, not 6",
+		"":                       "five fields, not 0",
+		"@reboot":                "@hourly",
+		"@every 1d":              "at least 100ms",
+		"TZ=Mars/Olympus @daily": "names no time zone",
+	} {
+		_, err := ParseTimetable(spec, nil)
+		require.ErrorContains(t, err, want)
+		require.NotRegexp(t, `option\b|Dom|Dow`, err.Error())
+	}
+}
+
+func TestOnlyATickThatHidesAnotherIsBroughtBackAndNeverToTheLastOneFired(t *testing.T) {
+	monday := time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)
+	const day, stays = 24 * time.Hour, time.Duration(-1)
+	for name, c := range map[string]struct {
+		spec                  string
+		now, last, next, want time.Duration
+	}{
+		"an interval after a jump":          {"@every 10s", time.Second, day, day + 10*time.Second, 10 * time.Second},
+		"an hourly tick after a jump":       {"@hourly", time.Minute, day, day + time.Hour, time.Hour},
+		"a daily tick that was skipped":     {"@daily", time.Hour, 0, 2 * day, day},
+		"a daily tick that fired early":     {"@daily", time.Hour, day, 2 * day, stays},
+		"a daily tick after a week's jump":  {"@daily", time.Hour, day, 8 * day, 2 * day},
+		"a daily tick after a step back":    {"@daily", -time.Hour, 0, day, stays},
+		"a long interval after a step back": {"@every 24h", -time.Hour, 0, day, stays},
+		"an interval after a small step":    {"@every 1s", -30 * time.Second, 0, time.Second, stays},
+		"a peer with other zone rules":      {"@daily", -time.Hour / 2, -time.Hour, day - time.Hour, stays},
+		"an ordinary wait":                  {"@yearly", 0, -3 * day, 362 * day, stays},
+		"a tick put off for ever":           {"@hourly", 0, 0, 200 * 365 * day, stays},
+	} {
+		table, _ := timetableIn(t, "UTC", c.spec)
+		row := store.Schedule{Now: monday.Add(c.now), LastTickAt: monday.Add(c.last), NextAt: monday.Add(c.next)}
+		_, moved := table.broughtBack(row, row.NextAt.Add(-time.Second))
+		require.False(t, moved, "%s, if it is the database's clock that is slow", name)
+		got, moved := table.broughtBack(row, row.Now)
+		if require.Equal(t, c.want != stays, moved, name); moved {
+			require.Equal(t, c.want, got.Sub(monday), name)
+		}
+	}
 }
