@@ -57,7 +57,7 @@ func TestAScheduleTicksAgainAfterTheClockWasAhead(t *testing.T) {
 }
 
 func TestAWithdrawnSpecThatWasBackedWhileTheClockWasAheadGivesWay(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
+	onBoth(t, func(_ *testing.T, r *rig) {
 		r.ticking("@yearly")
 		r.start()
 		r.awaitCount(1, "millrace_schedules")

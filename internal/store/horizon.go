@@ -92,11 +92,12 @@ func (s *Store) KeepHorizons(ctx context.Context, horizons []Horizon, t *telemet
 			t.Quiet.Warn("cannot look for stored times that lie too far ahead; trying again", "error", telemetry.ErrorText(err))
 		}
 		rest := time.Since(started) // while there may be more, this leaves other writers half of the time
-		if moved > 0 {
+		switch {
+		case moved > 0:
 			t.Log.WarnContext(ctx, horizons[i].warning, "times", horizons[i].times, "rows", moved)
-		} else if err != nil {
+		case err != nil:
 			rest = max(rest, minLookRest) // an outage says nothing about the backlog
-		} else {
+		default:
 			rest = min(max(rest*restPerLook, minLookRest), maxLookRest)
 		}
 		due[i] = time.Now().Add(rest)
