@@ -1,0 +1,68 @@
+-- +goose Up
+SELECT pg_advisory_xact_lock(hashtext('millrace_migrations'));
+
+INSERT INTO millrace_compatibility (version, oldest_build) VALUES (5, 4);
+
+-- How far each consumer has come, kept beside its effects: Kafka's own offsets can be lost or go stale.
+CREATE TABLE millrace_positions (
+    consumer     text NOT NULL,
+    topic        text NOT NULL,
+    partition_id integer NOT NULL,
+    -- Empty if the broker gives topics no id.
+    topic_id     text NOT NULL,
+    -- Every record before it is handled, or was counted as dropped.
+    next_offset  bigint NOT NULL,
+    log_end      bigint NOT NULL,
+    -- Rises with each new owner of the partition, which fences the last one.
+    epoch        bigint NOT NULL,
+    saved_at     timestamptz NOT NULL,
+    -- After all that was handled from a replaced log, and before anything from the new one.
+    replaced_at  timestamptz,
+    PRIMARY KEY (consumer, topic, partition_id)
+) WITH (fillfactor = 50, vacuum_truncate = off);
+
+-- A column of the key that does not apply to a kind is empty.
+CREATE TABLE millrace_warnings (
+    kind          text NOT NULL,
+    consumer      text NOT NULL,
+    topic         text NOT NULL,
+    other_service text NOT NULL,
+    loop_name     text NOT NULL,
+    records       bigint NOT NULL,
+    cause         text NOT NULL,
+    seen_at       timestamptz NOT NULL,
+    -- Null on one that stays until an operator acknowledges it.
+    expires_at    timestamptz,
+    PRIMARY KEY (kind, consumer, topic, other_service, loop_name)
+);
+
+CREATE TABLE millrace_services (
+    name    text PRIMARY KEY,
+    seen_at timestamptz NOT NULL
+);
+
+-- One row, which tells this schema from every other.
+CREATE TABLE millrace_identity (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    id       text NOT NULL
+);
+
+INSERT INTO millrace_identity (id) VALUES (replace(gen_random_uuid()::text, '-', ''));
+
+-- A service whose role does not own the tables must be able to use the new ones. The inbox's
+-- owner is among the grantees, for when another role migrates.
+-- +goose StatementBegin
+DO $$
+DECLARE
+    granted record;
+BEGIN
+    FOR granted IN
+        SELECT a.privilege_type, CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END AS grantee
+        FROM pg_class c, aclexplode(coalesce(c.relacl, acldefault('r', c.relowner))) a
+        WHERE c.oid = 'millrace_inbox'::regclass AND pg_get_userbyid(a.grantee) <> current_user
+    LOOP
+        EXECUTE format('GRANT %s ON millrace_positions, millrace_warnings, millrace_services, millrace_identity TO %s',
+            granted.privilege_type, granted.grantee);
+    END LOOP;
+END $$;
+-- +goose StatementEnd

@@ -1,0 +1,48 @@
+-- +goose Up
+INSERT INTO millrace_compatibility (version, oldest_build) VALUES (5, 4);
+
+-- How far each consumer has come, kept beside its effects: Kafka's own offsets can be lost or go stale.
+CREATE TABLE millrace_positions (
+    consumer     TEXT NOT NULL,
+    topic        TEXT NOT NULL,
+    partition_id INTEGER NOT NULL,
+    -- Empty if the broker gives topics no id.
+    topic_id     TEXT NOT NULL,
+    -- Every record before it is handled, or was counted as dropped.
+    next_offset  INTEGER NOT NULL,
+    log_end      INTEGER NOT NULL,
+    -- Rises with each new owner of the partition, which fences the last one.
+    epoch        INTEGER NOT NULL,
+    saved_at     TEXT NOT NULL,
+    -- After all that was handled from a replaced log, and before anything from the new one.
+    replaced_at  TEXT,
+    PRIMARY KEY (consumer, topic, partition_id)
+) WITHOUT ROWID;
+
+-- A column of the key that does not apply to a kind is empty.
+CREATE TABLE millrace_warnings (
+    kind          TEXT NOT NULL,
+    consumer      TEXT NOT NULL,
+    topic         TEXT NOT NULL,
+    other_service TEXT NOT NULL,
+    loop_name     TEXT NOT NULL,
+    records       INTEGER NOT NULL,
+    cause         TEXT NOT NULL,
+    seen_at       TEXT NOT NULL,
+    -- Null on one that stays until an operator acknowledges it.
+    expires_at    TEXT,
+    PRIMARY KEY (kind, consumer, topic, other_service, loop_name)
+);
+
+CREATE TABLE millrace_services (
+    name    TEXT PRIMARY KEY NOT NULL,
+    seen_at TEXT NOT NULL
+);
+
+-- One row, which tells this schema from every other.
+CREATE TABLE millrace_identity (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    id       TEXT NOT NULL
+);
+
+INSERT INTO millrace_identity (id) VALUES (lower(hex(randomblob(16))));
