@@ -72,6 +72,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c.engine = &runs.Engine{Config: settings.Runs, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	c.background.Go(func() { c.wakeups.Announce(c.lifetime) })
+	c.background.Go(func() { c.monitor.Heartbeat(c.lifetime) })
 	return c, nil
 }
 

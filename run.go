@@ -49,7 +49,7 @@ func (c *Client) Run(ctx context.Context) error {
 	for _, consumer := range c.consumers {
 		loop(consumer.inbox.Maintain)
 		loop(func(ctx context.Context) {
-			messaging.Consume(ctx, c.source(), consumer.inbox.Subscription, consumer.handler, c.telemetry.Quiet)
+			messaging.Consume(ctx, c.source(), consumer.inbox.Subscription, consumer.handler, c.telemetry)
 		})
 	}
 	return group.Wait()
@@ -127,5 +127,5 @@ func (c *Client) source() messaging.Source {
 	if c.transport != nil {
 		return c.transport
 	}
-	return c.kafka().Source(c.telemetry.Quiet)
+	return messaging.KafkaSource{Kafka: c.kafka(), Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention}
 }

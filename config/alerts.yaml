@@ -60,3 +60,40 @@ groups:
         annotations:
           summary: "The schedule {{ $labels.schedule }} of {{ $labels.service }} is {{ $value | humanizeDuration }} late."
           runbook: docs/operations.md#millracescheduleoverdue
+
+      - alert: MillraceRecordsDropped
+        expr: max by (service, consumer, topic) (millrace_warning{kind="records_dropped"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "Kafka dropped records of {{ $labels.topic }} before {{ $labels.consumer }} of {{ $labels.service }} had handled them."
+          runbook: docs/operations.md#millracerecordsdropped
+
+      - alert: MillraceTopicReplaced
+        expr: max by (service, consumer, topic) (millrace_warning{kind="topic_replaced"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The topic {{ $labels.topic }} was made again or cut short under {{ $labels.consumer }} of {{ $labels.service }}."
+          runbook: docs/operations.md#millracetopicreplaced
+
+      - alert: MillraceGroupShared
+        expr: max by (service, other_service, consumer, topic) (millrace_warning{kind="shared_group"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.service }} and {{ $labels.other_service }} each get only some of the events of {{ $labels.topic }}."
+          runbook: docs/operations.md#millracegroupshared
+
+      - alert: MillraceSchemaShared
+        expr: max by (service, other_service) (millrace_warning{kind="shared_schema"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.service }} and {{ $labels.other_service }} use the same tables."
+          runbook: docs/operations.md#millraceschemashared
+
+      - alert: MillraceStalled
+        expr: max by (service, loop) (millrace_stalled) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "In {{ $labels.service }}, the loop {{ $labels.loop }} keeps failing."
+          runbook: docs/operations.md#millracestalled

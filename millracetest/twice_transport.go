@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
+	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
 )
 
 const sendTimeout = 10 * time.Second
@@ -23,8 +25,9 @@ func deliverTwice(t testing.TB, cfg millrace.Config, log *slog.Logger) []millrac
 	kafka.Config.Brokers, kafka.Config.MaxMessageBytes = cfg.Kafka.Brokers, cfg.Kafka.MaxMessageBytes
 	destination := kafka.Destination(sendTimeout)
 	t.Cleanup(destination.Close)
+	source := messaging.KafkaSource{Kafka: kafka, Telemetry: telemetry.New(cfg.Service, log, noop.NewTracerProvider())}
 	subscribe := func(consumer, _ string) (message.Subscriber, error) {
-		return repeater{source: kafka.Source(log), consumer: consumer}, nil
+		return repeater{source: source, consumer: consumer}, nil
 	}
 	return []millrace.Option{millrace.WithTransport(publisher{destination}, subscribe), millrace.WithTracerProvider(interrupter{})}
 }
@@ -59,7 +62,7 @@ func (r repeater) Subscribe(ctx context.Context, topic string) (<-chan *message.
 			defer release()
 			_ = deliver(msg.Context(), out, copyWith(doomed, msg)) // it is meant to fail
 			return nil, deliver(msg.Context(), out, copyWith(msg.Context(), msg))
-		})
+		}, func() {})
 	}()
 	return out, nil
 }

@@ -73,7 +73,7 @@ Exit codes: 0 fine, 1 failed, 2 wrong usage or configuration, 3 alarm.`,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVarP(&t.configPath, "config", "c", "", "the service's YAML `file` (required)")
-	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.doctorCommand(), t.configCommand(),
+	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.acknowledgeCommand(), t.doctorCommand(), t.configCommand(),
 		t.outboxCommand(), t.inboxCommand(), t.runsCommand(), t.versionCommand())
 	return root
 }

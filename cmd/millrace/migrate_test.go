@@ -119,3 +119,20 @@ func TestMisusedPrintFlagsAreUsageErrors(t *testing.T) {
 		require.Empty(t, result.stdout)
 	}
 }
+
+func TestNewTablesAreGrantedAsTheInboxIs(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, dbtest.Postgres(t), "")
+	s.exec(s.printedUpTo(4))
+	s.exec("GRANT SELECT, UPDATE ON millrace_inbox TO pg_monitor") // a role that every server has
+
+	s.must("migrate")
+
+	for _, table := range []string{"millrace_positions", "millrace_warnings", "millrace_services", "millrace_identity"} {
+		var updates, deletes bool
+		require.NoError(t, s.client().DB().QueryRow(
+			"SELECT has_table_privilege('pg_monitor', $1, 'UPDATE'), has_table_privilege('pg_monitor', $1, 'DELETE')", table).Scan(&updates, &deletes))
+		require.True(t, updates, table)
+		require.False(t, deletes, table)
+	}
+}

@@ -15,8 +15,8 @@ const shortestInterval = 10 * time.Millisecond
 
 func (t *tool) statusCommand() *cobra.Command {
 	var (
-		watch    bool
-		interval time.Duration
+		watch, strict bool
+		interval      time.Duration
 	)
 	cmd := &cobra.Command{
 		Use:   "status",
@@ -24,6 +24,8 @@ func (t *tool) statusCommand() *cobra.Command {
 		Long: `Show the backlog, runs and schedules. Exit with 3 if an event has been pending for longer
 than forwarder.alarm_age, or is parked. It reads only the database, so it also works when no
 forwarder runs.
+
+Warnings, such as records that Kafka dropped unread, change the exit code only with --strict.
 
 With --watch, print a line for each sample until Ctrl-C, and then exit with 0. The time to
 drain comes from how fast the backlog falls, so it allows for new events. If the database
@@ -45,7 +47,7 @@ goes away, the lines say so until it is back.`,
 			if err == nil {
 				err = report(t, status, printStatus)
 			}
-			if err == nil && status.Alarm() {
+			if err == nil && (status.Alarm() || strict && len(status.Warnings) > 0) {
 				return errAlarm
 			}
 			return err
@@ -53,6 +55,8 @@ goes away, the lines say so until it is back.`,
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep printing the backlog, rate and time to drain")
 	cmd.Flags().DurationVar(&interval, "interval", time.Second, "the pause between samples of --watch")
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 3 on a warning too")
+	cmd.MarkFlagsMutuallyExclusive("strict", "watch")
 	return t.offerJSON(cmd)
 }
 
@@ -74,6 +78,9 @@ func printStatus(p *page, s admin.Status) {
 	}
 	if s.Inbox.Alarm {
 		p.row("ALARM", "an event is parked: see `millrace inbox list`")
+	}
+	for _, w := range s.Warnings {
+		p.row("WARNING", w.Detail+": "+w.Remedy)
 	}
 }
 

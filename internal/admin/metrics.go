@@ -13,9 +13,9 @@ type gauge struct {
 }
 
 type collector struct {
-	monitor     *Monitor
-	up, overdue *prometheus.Desc
-	gauges      []gauge
+	monitor              *Monitor
+	up, overdue, warning *prometheus.Desc
+	gauges               []gauge
 }
 
 // Collector returns all the client's metrics, each with the label "service".
@@ -27,6 +27,8 @@ func (m *Monitor) Collector() prometheus.Collector {
 		monitor: m,
 		up:      prometheus.NewDesc("millrace_database_up", "1 if the database answered this scrape.", nil, nil),
 		overdue: prometheus.NewDesc("millrace_schedule_overdue_seconds", "How long ago a schedule's next tick was due.", []string{"schedule"}, nil),
+		warning: prometheus.NewDesc("millrace_warning", "1 for each warning that `millrace status` shows.",
+			[]string{"kind", "consumer", "topic", "other_service", "loop"}, nil),
 		gauges: []gauge{
 			of("millrace_outbox_pending", "Events that are not yet sent.", func(s Status) float64 { return float64(s.Outbox.Pending) }),
 			of("millrace_outbox_blocked", "Aggregates whose first pending event has failed.", func(s Status) float64 { return float64(s.Outbox.Blocked) }),
@@ -56,6 +58,7 @@ func (c collector) Describe(descs chan<- *prometheus.Desc) {
 	}
 	descs <- c.up
 	descs <- c.overdue
+	descs <- c.warning
 	for _, g := range c.gauges {
 		descs <- g.desc
 	}
@@ -75,6 +78,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	for _, g := range c.gauges {
 		metrics <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, g.read(status))
+	}
+	for _, w := range status.Warnings {
+		metrics <- prometheus.MustNewConstMetric(c.warning, prometheus.GaugeValue, 1, string(w.Kind), w.Consumer, w.Topic, w.OtherService, w.Loop)
 	}
 	for _, s := range status.Schedules {
 		metrics <- prometheus.MustNewConstMetric(c.overdue, prometheus.GaugeValue, s.OverdueSeconds, s.Name)

@@ -23,6 +23,7 @@ type Status struct {
 	Inbox     InboxStatus      `json:"inbox"`
 	Runs      RunsStatus       `json:"runs"`
 	Schedules []ScheduleStatus `json:"schedules"`
+	Warnings  []Warning        `json:"warnings"`
 }
 
 // RunsStatus is the state of background work.
@@ -84,6 +85,10 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 	if err != nil {
 		return Status{}, err
 	}
+	warnings, err := o.Warnings(ctx)
+	if err != nil {
+		return Status{}, err
+	}
 	schedules, err := o.Store.Schedules(ctx)
 	return Status{
 		Service: o.Config.Service,
@@ -95,5 +100,6 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 		Inbox:     InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Alarm: alarms.Parked > 0},
 		Runs:      RunsStatus{Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, OverdueSeconds: seconds(counts.RunsOverdue)},
 		Schedules: mapped(schedules, scheduleStatus),
+		Warnings:  warnings,
 	}, err
 }

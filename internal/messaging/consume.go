@@ -3,7 +3,6 @@ package messaging
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
@@ -15,12 +14,19 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
+const longestBackoff = 2 * time.Second
+
+func consumeBackoff(failures int) time.Duration {
+	return config.Backoff{Min: 100 * time.Millisecond, Max: longestBackoff}.After(failures)
+}
+
 // Consume keeps handler subscribed until ctx ends, through any outage of the source.
-func Consume(ctx context.Context, source Source, sub store.Subscription, handler message.HandlerFunc, log *slog.Logger) {
-	backoff := config.Backoff{Min: 100 * time.Millisecond, Max: 2 * time.Second}
+func Consume(ctx context.Context, source Source, sub store.Subscription, handler message.HandlerFunc, t *telemetry.Telemetry) {
+	stall := t.Stalls.Watch(loopName("consume", sub))
+	defer stall.Passed()
 	for failures := 1; ; failures++ {
 		started := time.Now()
-		err := source.Consume(ctx, sub, handler)
+		err := source.Consume(ctx, sub, handler, stall.Passed)
 		if ctx.Err() != nil {
 			return
 		}
@@ -30,8 +36,9 @@ func Consume(ctx context.Context, source Source, sub store.Subscription, handler
 		if time.Since(started) > time.Minute {
 			failures = 1
 		}
-		log.Warn("cannot consume; trying again", "consumer", sub.Consumer, "topic", sub.Topic, "error", telemetry.ErrorText(err))
-		wait.Sleep(ctx, backoff.After(failures))
+		stall.Failed(err)
+		t.Quiet.Warn("cannot consume; trying again", "consumer", sub.Consumer, "topic", sub.Topic, "error", telemetry.ErrorText(err))
+		wait.Sleep(ctx, consumeBackoff(failures))
 	}
 }
 

@@ -18,22 +18,28 @@ const (
 // readAhead is a claim that takes its records in bursts. sarama fetches for no partition of a
 // broker while one of them is still taking its last fetch, unless that one takes nothing for
 // 200ms. Read at a handler's steady pace, one backlog would hold up all its neighbours.
+//
+// It passes a record on only after a call of confirm, made once it had the record, has passed.
 type readAhead struct {
 	sarama.ConsumerGroupClaim
 	records chan *sarama.ConsumerMessage
 }
 
-func newReadAhead(ctx context.Context, claim sarama.ConsumerGroupClaim) readAhead {
+func newReadAhead(ctx context.Context, claim sarama.ConsumerGroupClaim, confirm func() <-chan struct{}) readAhead {
 	r := readAhead{ConsumerGroupClaim: claim, records: make(chan *sarama.ConsumerMessage)}
-	go r.pass(ctx, claim.Messages())
+	go r.pass(ctx, claim.Messages(), confirm)
 	return r
 }
 
 func (r readAhead) Messages() <-chan *sarama.ConsumerMessage { return r.records }
 
-func (r readAhead) pass(ctx context.Context, fetched <-chan *sarama.ConsumerMessage) {
+func (r readAhead) pass(ctx context.Context, fetched <-chan *sarama.ConsumerMessage, confirm func() <-chan struct{}) {
 	defer close(r.records)
-	var queue []*sarama.ConsumerMessage
+	var (
+		queue            []*sarama.ConsumerMessage
+		asked, confirmed int // counts of records at the front of the queue
+		answer           <-chan struct{}
+	)
 	for held, filling := 0, true; fetched != nil || len(queue) > 0; {
 		var (
 			in   <-chan *sarama.ConsumerMessage
@@ -43,10 +49,14 @@ func (r readAhead) pass(ctx context.Context, fetched <-chan *sarama.ConsumerMess
 		if filling {
 			in = fetched
 		}
-		if len(queue) > 0 {
+		if confirmed > 0 {
 			out, next = r.records, queue[0]
+		} else if answer == nil && len(queue) > 0 && len(in) == 0 {
+			asked, answer = len(queue), confirm()
 		}
 		select {
+		case <-answer:
+			confirmed, answer = asked, nil
 		case record, open := <-in:
 			if !open {
 				fetched = nil
@@ -56,7 +66,7 @@ func (r readAhead) pass(ctx context.Context, fetched <-chan *sarama.ConsumerMess
 			filling = held < readAheadBytes
 		case out <- next:
 			queue[0] = nil
-			queue, held = queue[1:], held-heldBytes(next)
+			queue, held, confirmed = queue[1:], held-heldBytes(next), confirmed-1
 			filling = filling || held <= readAheadBytes/2
 		case <-ctx.Done():
 			return

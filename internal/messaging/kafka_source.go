@@ -12,7 +12,6 @@ import (
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -24,49 +23,76 @@ const leaveGrace = 3 * time.Second
 // GroupID names a subscription's consumer group. No topic has a colon, so no two share one.
 func GroupID(sub store.Subscription) string { return sub.Consumer + ":" + sub.Topic }
 
-type kafkaSource struct {
-	kafka Kafka
-	log   *slog.Logger
+var errFetch = errors.New("a partition cannot be fetched: see `millrace doctor`")
+
+// KafkaSource is a source with a consumer group for each subscription.
+type KafkaSource struct {
+	Kafka     Kafka
+	Telemetry *telemetry.Telemetry
+	// Store keeps the positions. Without one the group's offsets are believed, whatever happens to the topic.
+	Store          *store.Store
+	InboxRetention time.Duration
 }
 
-// Source returns a source with a consumer group for each subscription.
-func (k Kafka) Source(log *slog.Logger) Source { return kafkaSource{kafka: k, log: log} }
-
-func (s kafkaSource) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc) error {
-	if err := s.kafka.EnsureTopic(ctx, sub.Topic, s.kafka.Config.SessionTimeout); err != nil {
+// Consume implements Source.
+func (s KafkaSource) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc, consuming func()) error {
+	if err := s.Kafka.EnsureTopic(ctx, sub.Topic, s.Kafka.Config.SessionTimeout); err != nil {
 		return err
 	}
-	ctx, end := context.WithCancel(ctx)
-	defer end()
+	ctx, end := context.WithCancelCause(ctx)
 	connections, cut := wait.Outlive(ctx, leaveGrace)
 	defer cut()
-	watcher, sessions := &subscriberWatcher{log: s.log, sub: sub, end: end}, &sessionTracker{}
+	defer end(nil)
+	cfg, sessions := s.config(connections), &sessionTracker{}
+	trouble := &trouble{watch: s.Telemetry.Stalls.Watch(loopName("fetch", sub)), quiet: cfg.Net.ReadTimeout + 2*longestBackoff}
+	defer trouble.watch.Passed()
+	cfg.Consumer.Retry.BackoffFunc = func(failures int) time.Duration {
+		if failures > 1 { // one is routine, as when a leader moves
+			trouble.note(errFetch)
+		}
+		return consumeBackoff(failures)
+	}
+	if s.Store != nil {
+		sessions.guard = &subscription{
+			KafkaSource: s, Subscription: sub, trouble: trouble, end: end, consuming: consuming,
+			log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic),
+		}
+		if err := sessions.guard.open(ctx, s.Kafka.Config.SessionTimeout); err != nil {
+			return err
+		}
+		defer sessions.guard.close()
+		defer end(nil)
+		cfg.Consumer.Group.Member.UserData = sessions.guard.self.userData()
+		cfg.Consumer.Group.ResetInvalidOffsets = false // the session ends instead, and the next one counts the loss
+	}
+	watcher := &subscriberWatcher{log: s.Telemetry.Quiet, sub: sub, trouble: trouble, end: end}
 	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
-		Brokers: s.kafka.Config.Brokers, ConsumerGroup: GroupID(sub), OverwriteSaramaConfig: s.config(connections),
+		Brokers: s.Kafka.Config.Brokers, ConsumerGroup: GroupID(sub), OverwriteSaramaConfig: cfg,
 		Unmarshaler: kafka.DefaultMarshaler{}, Tracer: sessions,
 	}, watcher)
 	if err != nil {
 		return err
 	}
 	err = errors.Join(route(ctx, subscriber, sub, sessions.within(handler)), subscriber.Close())
-	if last := watcher.lastError.Load(); last != nil {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
+		return cause
+	} else if last := watcher.lastError.Load(); last != nil {
 		return *last
 	}
 	return err
 }
 
-func (s kafkaSource) config(ctx context.Context) *sarama.Config {
-	session := s.kafka.Config.SessionTimeout
+func (s KafkaSource) config(ctx context.Context) *sarama.Config {
+	session := s.Kafka.Config.SessionTimeout
 	rebalance := max(session, 5*time.Second) // handlers are cancelled, so members rejoin promptly
 	// A join is answered only when the rebalance is over, so reads must outlast one.
-	cfg := s.kafka.ClientConfig(ctx, rebalance+2*time.Second)
+	cfg := s.Kafka.ClientConfig(ctx, rebalance+2*time.Second)
 	cfg.Consumer.Group.Session.Timeout = session
 	cfg.Consumer.Group.Heartbeat.Interval = min(session/5, time.Second)
 	cfg.Consumer.Group.Rebalance.Timeout = rebalance
 	cfg.Consumer.Group.Rebalance.Retry.Backoff = 250 * time.Millisecond
 	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
 	cfg.Consumer.IsolationLevel = sarama.ReadCommitted
-	cfg.Consumer.Retry.BackoffFunc = config.Backoff{Min: 100 * time.Millisecond, Max: 2 * time.Second}.After
 	cfg.Consumer.Return.Errors = true
 	cfg.Metadata.Retry.Max = 2
 	cfg.ChannelBufferSize = 8 // counts records of any size; readAhead counts bytes
@@ -76,6 +102,7 @@ func (s kafkaSource) config(ctx context.Context) *sarama.Config {
 // sessionTracker knows the group session in which messages are being delivered.
 type sessionTracker struct {
 	plainTracer
+	guard   *subscription // may be nil
 	current atomic.Pointer[sarama.ConsumerGroupSession]
 }
 
@@ -85,7 +112,22 @@ type trackedHandler struct {
 }
 
 func (t *sessionTracker) WrapConsumerGroupHandler(h sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
-	return trackedHandler{ConsumerGroupHandler: h, tracker: t}
+	h = trackedHandler{ConsumerGroupHandler: h, tracker: t}
+	if t.guard == nil {
+		return h
+	}
+	t.guard.ConsumerGroupHandler = h
+	return t.guard
+}
+
+// confirm is topicWatch.confirm, which passes at once if no topic is watched.
+func (t *sessionTracker) confirm() <-chan struct{} {
+	if t.guard != nil {
+		return t.guard.topic.confirm()
+	}
+	confirmed := make(chan struct{})
+	close(confirmed)
+	return confirmed
 }
 
 func (h trackedHandler) Setup(session sarama.ConsumerGroupSession) error {
@@ -96,7 +138,7 @@ func (h trackedHandler) Setup(session sarama.ConsumerGroupSession) error {
 func (h trackedHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
 	ctx, stop := context.WithCancel(session.Context())
 	defer stop()
-	return h.ConsumerGroupHandler.ConsumeClaim(liveSession{session}, newReadAhead(ctx, claim))
+	return h.ConsumerGroupHandler.ConsumeClaim(liveSession{session}, newReadAhead(ctx, claim, h.tracker.confirm))
 }
 
 // liveSession marks no offset once it has ended, whichever version of the subscriber asks.
@@ -128,18 +170,20 @@ type subscriberWatcher struct {
 	watermill.NopLogger
 	log       *slog.Logger
 	sub       store.Subscription
-	end       func()
+	trouble   *trouble
+	end       context.CancelCauseFunc
 	lastError atomic.Pointer[error]
 }
 
 func (w *subscriberWatcher) Error(_ string, err error, _ watermill.LogFields) {
 	w.lastError.Store(&err)
+	w.trouble.note(err)
 	w.log.Warn("Kafka consumer error", "consumer", w.sub.Consumer, "topic", w.sub.Topic, "error", telemetry.ErrorText(err))
 }
 
 func (w *subscriberWatcher) Info(text string, _ watermill.LogFields) {
 	if text == "Consuming done" {
-		w.end()
+		w.end(nil)
 	}
 }
 

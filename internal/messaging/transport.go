@@ -3,6 +3,7 @@ package messaging
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -39,8 +40,9 @@ type Destination interface {
 
 // Source is where handlers' events come from.
 type Source interface {
-	// Consume feeds handler until ctx ends or the subscription fails.
-	Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc) error
+	// Consume feeds handler until ctx ends or the subscription fails. It calls consuming whenever
+	// events can flow.
+	Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc, consuming func()) error
 }
 
 // Transport stands in for Kafka with a publisher and subscribers that the user owns.
@@ -67,11 +69,12 @@ func (Transport) Probe(context.Context) error { return nil }
 // Close implements Destination.
 func (Transport) Close() {}
 
-// Consume implements Source.
-func (t Transport) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc) error {
+// Consume implements Source. A Watermill subscriber cannot be asked, so one that stays open counts as consuming.
+func (t Transport) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc, consuming func()) error {
 	subscriber, err := t.Subscribe(sub.Consumer, sub.Topic)
 	if err != nil {
 		return err
 	}
+	defer time.AfterFunc(longestBackoff, consuming).Stop()
 	return route(ctx, subscriber, sub, handler)
 }

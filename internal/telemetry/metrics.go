@@ -9,6 +9,7 @@ type Metrics struct {
 	SendDelay      prometheus.Histogram
 	Paused         prometheus.Gauge
 	Received       *prometheus.CounterVec
+	Dropped        *prometheus.CounterVec
 	HandlerErrors  *prometheus.CounterVec
 	HandlerSeconds *prometheus.HistogramVec
 	RunAttempts    *prometheus.CounterVec
@@ -32,6 +33,7 @@ func newMetrics() *Metrics {
 		}),
 		Received: counter("millrace_inbox_events_total",
 			"Deliveries by outcome: applied, duplicate, parked or queued.", "consumer", "topic", "outcome"),
+		Dropped:       counter("millrace_inbox_dropped_total", "Records that Kafka dropped before they were handled.", "consumer", "topic"),
 		HandlerErrors: counter("millrace_inbox_failures_total", "Attempts to handle an event that failed.", "consumer", "topic"),
 		HandlerSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "millrace_inbox_handler_seconds", Help: "Time that a handler took.", Buckets: seconds,
@@ -51,6 +53,6 @@ func newMetrics() *Metrics {
 func (m *Metrics) Collectors() []prometheus.Collector {
 	return []prometheus.Collector{
 		m.Sent, m.SendFailures, m.SendDelay, m.Paused, m.Received, m.HandlerErrors, m.HandlerSeconds, m.RunAttempts, m.RunSeconds,
-		m.stalled,
+		m.Dropped, m.stalled,
 	}
 }

@@ -42,6 +42,11 @@ function runsAdvice({ failed, overdue_seconds: overdue }) {
   return advice.length > 0 && advice;
 }
 
+function warningsAdvice(warnings) {
+  return warnings.length > 0 && warnings.map(({ detail, remedy }) =>
+    element("p", {}, element("strong", {}, "Warning: ", visible(detail), "."), " To mend it, ", ...remedy.split("`").map((part, i) => (i % 2 ? code(part) : part)), "."));
+}
+
 function outageAdvice(failure, seenAt) {
   const age = seenAt ? ` What you see is from ${clock(seenAt)}.` : "";
   if (!failure) return [strong("The data is stale."), `${age} Waiting for the service to answer.`];
@@ -64,11 +69,12 @@ function figure(selector, text, alarming = false) {
   if (!holdsSelection($(selector))) show($(selector), text);
 }
 
-function showStatus({ service, outbox, inbox, runs }, sample) {
+function showStatus({ service, outbox, inbox, runs, warnings }, sample) {
   show($("#service"), service);
   banner("#outbox-alarm", outbox.alarm && outboxAdvice(outbox));
   banner("#inbox-alarm", inbox.alarm && inboxAdvice(inbox));
   banner("#runs-warning", runsAdvice(runs));
+  banner("#warnings", warningsAdvice(warnings));
   figure("#pending-count", number(outbox.pending));
   figure("#oldest", outbox.pending > 0 ? duration(outbox.oldest_age_seconds) : "–", outbox.alarm);
   figure("#rate", number(sample.rate));
@@ -92,7 +98,7 @@ export function startStatus() {
     const alarm = status?.outbox.alarm || status?.inbox.alarm;
     document.body.classList.toggle("stale", stale);
     banner("#outage", stale && !document.hidden && outageAdvice(failure, seenAt));
-    $("#calm").hidden = stale || alarm !== false || !$("#runs-warning").hidden;
+    $("#calm").hidden = stale || alarm !== false || !$("#runs-warning").hidden || !$("#warnings").hidden;
     if (seenAt) show($("#freshness"), `${stale ? "Stale since" : "Live"} ${clock(seenAt)}`);
     const state = document.hidden ? "Paused" : stale ? "Stale" : alarm ? "Alarm" : "";
     document.title = [state, status?.service, "Millrace"].filter(Boolean).join(" · ");

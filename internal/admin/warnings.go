@@ -1,0 +1,70 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Warning is a condition that puts a guarantee at risk, or has broken one. Its JSON names are public.
+type Warning struct {
+	Kind         store.WarningKind `json:"kind"`
+	Consumer     string            `json:"consumer,omitempty"`
+	Topic        string            `json:"topic,omitempty"`
+	OtherService string            `json:"other_service,omitempty"`
+	Loop         string            `json:"loop,omitempty"`
+	Records      int64             `json:"records,omitempty"`
+	SeenAt       time.Time         `json:"seen_at"`
+	Detail       string            `json:"detail"`
+	Remedy       string            `json:"remedy"`
+}
+
+// Warnings lists those that hold now.
+func (o Operator) Warnings(ctx context.Context) ([]Warning, error) {
+	rows, err := o.Store.Warnings(ctx, o.Config.Service)
+	return mapped(rows, o.explain), err
+}
+
+// Acknowledge removes and returns the warnings that tell of the past. An empty field of sub matches all.
+func (o Operator) Acknowledge(ctx context.Context, sub store.Subscription) ([]Warning, error) {
+	if err := checkText(sub.Consumer, sub.Topic); err != nil {
+		return nil, err
+	}
+	rows, err := o.Store.AcknowledgeWarnings(ctx, sub)
+	return mapped(rows, o.explain), err
+}
+
+// explain puts a warning into the words that every view of it shows.
+func (o Operator) explain(row store.Warning) Warning {
+	w := Warning{
+		Kind: row.Kind, Consumer: row.Consumer, Topic: row.Topic, OtherService: row.OtherService, Loop: row.Loop,
+		Records: row.Records, SeenAt: row.SeenAt,
+	}
+	const replay = "with `millrace outbox replay` on the producer, then run `millrace acknowledge` here"
+	switch service := o.Config.Service; w.Kind {
+	case store.RecordsDropped:
+		w.Detail = fmt.Sprintf("Kafka dropped %d of the records of topic %s before consumer %s had handled them", w.Records, w.Topic, w.Consumer)
+		w.Remedy = "send them again " + replay
+	case store.TopicReplaced:
+		w.Detail = fmt.Sprintf("topic %s was made again or cut short, so consumer %s went back to its oldest record", w.Topic, w.Consumer)
+		w.Remedy = "send what the old topic may have held unread " + replay
+	case store.SharedGroup:
+		other := w.OtherService
+		if other == service {
+			other += " on another database"
+		}
+		w.Detail = fmt.Sprintf("services %s and %s both consume topic %s as %s, so each gets only some of its events", service, other, w.Topic, w.Consumer)
+		w.Remedy = "give one of the consumers another name, and rewind the group of the other"
+	case store.SharedSchema:
+		w.Detail = fmt.Sprintf("services %s and %s use the same tables, so each takes the other's runs and sends its events", service, w.OtherService)
+		w.Remedy = "give each service a database or a schema of its own"
+	case store.Stalled:
+		w.Detail = fmt.Sprintf("the loop %q keeps failing (%s)", w.Loop, row.Cause)
+		w.Remedy = "remove the cause, which `millrace doctor` may show, and the work resumes by itself"
+	default:
+		w.Detail, w.Remedy = fmt.Sprintf("a newer build reports %s", w.Kind), "run `millrace status` from that build"
+	}
+	return w
+}

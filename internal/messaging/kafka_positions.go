@@ -1,0 +1,142 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+const (
+	saveEvery = time.Second
+	// resaveEvery keeps the position of an idle partition young enough to be trusted.
+	resaveEvery = 5 * time.Minute
+	// storeTimeout bounds a statement, which on SQLite may wait behind handlers.
+	storeTimeout = 30 * time.Second
+)
+
+// positions is a session whose marks reach Kafka only after they are saved in the database.
+// So a group's offset that is ahead of the saved position was never put there by this code.
+type positions struct {
+	sarama.ConsumerGroupSession
+	of         *subscription
+	partitions map[int32]*progress // fixed once the session has begun
+	savedAt    time.Time
+}
+
+// progress is one partition's, in one session.
+type progress struct {
+	saved store.Position
+	// passedOn is the last mark that Kafka was given. After a rewind it is below saved.Next.
+	passedOn int64
+	end      atomic.Int64 // of the log, when last seen
+	claim    atomic.Pointer[sarama.ConsumerGroupClaim]
+
+	mu     sync.Mutex
+	marked int64
+}
+
+// mark never moves back, and returns where the mark is.
+func (p *progress) mark(offset int64) (marked int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.marked = max(p.marked, offset)
+	return p.marked
+}
+
+// MarkOffset says that all before offset is handled. Any goroutine may call it.
+func (s *positions) MarkOffset(_ string, partition int32, offset int64, _ string) {
+	if p := s.partitions[partition]; p != nil {
+		p.mark(offset)
+	}
+}
+
+func (s *positions) MarkMessage(msg *sarama.ConsumerMessage, metadata string) {
+	s.MarkOffset(msg.Topic, msg.Partition, msg.Offset+1, metadata)
+}
+
+// take decides where each of the session's partitions starts, saves that, and tells sarama.
+func (s *positions) take(ctx context.Context) error {
+	of := s.of
+	claimed := s.Claims()[of.Topic]
+	if len(claimed) == 0 {
+		return nil
+	}
+	// Kafka is asked second, so that what it says is never older than a saved position.
+	saved, err := of.Store.Positions(ctx, of.Subscription)
+	if err != nil {
+		return err
+	}
+	logs, err := of.reader.logs(of.topic.id, claimed)
+	if err != nil {
+		return errors.Join(err, of.reader.client.RefreshMetadata(of.Topic))
+	}
+	if err := of.awaitTopic(ctx); err != nil {
+		return err
+	}
+	starts, takeovers := make([]start, len(logs)), make([]store.Takeover, len(logs))
+	for i, log := range logs {
+		starts[i] = decideStart(saved[log.partition], log, of.trust())
+		takeovers[i] = starts[i].Takeover
+	}
+	if err := of.Store.TakePositions(ctx, of.Subscription, takeovers); err != nil {
+		return err
+	}
+	for i, start := range starts {
+		of.report(start, logs[i])
+		// The one only lowers sarama's offset, and the other only raises it.
+		s.ResetOffset(of.Topic, start.Partition, start.offset, "")
+		s.ConsumerGroupSession.MarkOffset(of.Topic, start.Partition, start.offset, "")
+		s.partitions[start.Partition] = &progress{saved: start.Position, passedOn: start.offset, marked: start.offset}
+	}
+	s.savedAt = time.Now()
+	return nil
+}
+
+// keep saves the positions as they move, until ctx ends.
+func (s *positions) keep(ctx context.Context) {
+	for wait.Sleep(ctx, saveEvery) {
+		bounded, cancel := context.WithTimeout(ctx, storeTimeout)
+		err := s.save(bounded, time.Since(s.savedAt) > min(resaveEvery, s.of.trust()/4))
+		cancel()
+		if errors.Is(err, store.ErrPositionTaken) {
+			s.of.end(err)
+		} else if err != nil && ctx.Err() == nil {
+			s.of.failed("cannot save a consumer's position; trying again", err)
+		}
+	}
+}
+
+// save writes the positions that have moved, or all of them.
+func (s *positions) save(ctx context.Context, all bool) error {
+	var moved []store.Position
+	marks := map[int32]int64{}
+	for partition, p := range s.partitions {
+		now, marked := p.saved, p.mark(0)
+		now.Next, now.End = max(now.Next, marked), max(now.End, p.end.Load())
+		if all || now != p.saved || marked != p.passedOn {
+			moved, marks[partition] = append(moved, now), marked
+		}
+	}
+	if len(moved) == 0 {
+		return nil
+	}
+	if err := s.of.Store.SavePositions(ctx, s.of.Subscription, moved); err != nil {
+		return err
+	}
+	for _, now := range moved {
+		p := s.partitions[now.Partition]
+		p.saved, p.passedOn = now, marks[now.Partition]
+		s.ConsumerGroupSession.MarkOffset(s.of.Topic, now.Partition, p.passedOn, "")
+	}
+	if all {
+		s.savedAt = time.Now()
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+const topicPoll = time.Second
+
+var errTopicReplaced = errors.New("the topic was deleted and made again")
+
+// topicWatch vouches that a topic is still the one that a subscription began with. sarama
+// fetches by name and offset, so it would go on from the middle of a new topic of that name.
+type topicWatch struct {
+	reader logReader
+	id     string
+	asked  wait.Signal
+
+	mu   sync.Mutex
+	next chan struct{} // closed by the first check to pass that has not yet begun
+}
+
+// confirm returns a channel that closes once all that was read before the call is known to
+// come from this topic. If it does not, the subscription ends instead.
+func (w *topicWatch) confirm() <-chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.next == nil {
+		w.next = make(chan struct{})
+	}
+	w.asked.Raise()
+	return w.next
+}
+
+// run returns nil when ctx ends, and an error when the topic is gone or is another one.
+func (w *topicWatch) run(ctx context.Context, trouble *trouble) error {
+	var waiting []chan struct{}
+	for rest := topicPoll; w.asked.Wait(ctx, rest); {
+		w.mu.Lock()
+		if w.next != nil {
+			waiting, w.next = append(waiting, w.next), nil
+		}
+		w.mu.Unlock()
+		switch id, err := w.reader.topicID(); {
+		case ctx.Err() != nil:
+		case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
+			return err
+		case err != nil:
+			trouble.note(err)
+			rest = topicPoll / 4
+		case id != w.id:
+			return errTopicReplaced
+		default:
+			for _, confirmed := range waiting {
+				close(confirmed)
+			}
+			waiting, rest = nil, topicPoll
+			trouble.clearIfQuiet()
+		}
+	}
+	return nil
+}
+
+// trouble feeds a stall's watch from failures that are retried inside a subscription. sarama
+// reports no recovery, so trouble is over once a retry has had the time to fail, and has not.
+type trouble struct {
+	watch *telemetry.Watch
+	quiet time.Duration
+
+	mu   sync.Mutex
+	last time.Time
+}
+
+func (t *trouble) note(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.last = time.Now()
+	t.watch.Failed(err)
+}
+
+func (t *trouble) clearIfQuiet() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.last) > t.quiet {
+		t.watch.Passed()
+	}
+}
