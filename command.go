@@ -14,8 +14,9 @@ import (
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
-// ErrCommitUnknown is in the error of a transaction whose commit got no answer. Its state
-// and its events exist together or not at all, and only reading them back tells which.
+// ErrCommitUnknown is in the error of a transaction whose commit got no answer, as when its
+// context ends while PostgreSQL waits for a standby. Its state and its events exist together or
+// not at all, and only reading them back in another [Client.Command] tells which.
 var ErrCommitUnknown = errors.New("millrace: the transaction may have committed")
 
 // TxOption changes one transaction.

@@ -91,8 +91,12 @@ func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.Ha
 	if err != nil {
 		err = fmt.Errorf("millrace: Inbox: %w", err)
 		c.telemetry.Log.Error("an inbox is unusable", "error", err)
+		stall := c.telemetry.Stalls.Watch("an unusable inbox")
 		return func(message.HandlerFunc) message.HandlerFunc {
-			return func(*message.Message) ([]*message.Message, error) { return nil, err }
+			return func(*message.Message) ([]*message.Message, error) {
+				stall.Failed(err)
+				return nil, err
+			}
 		}
 	}
 	maintain := sync.OnceFunc(func() { c.untilClose(inbox.Maintain) })

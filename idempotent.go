@@ -47,7 +47,7 @@ func (c *Client) Idempotent(caller func(*http.Request) string, opts ...Idempoten
 		panic("millrace: Idempotent needs a caller function, and options above zero")
 	}
 	c.guarding.Do(func() {
-		c.untilClose(func(ctx context.Context) { c.store.Prune(ctx, store.ExpiredRequests, time.Minute, c.telemetry.Quiet) })
+		c.untilClose(func(ctx context.Context) { c.store.Prune(ctx, store.ExpiredRequests, time.Minute, c.telemetry) })
 	})
 	return guard.Wrap
 }

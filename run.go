@@ -89,6 +89,8 @@ func (c *Client) endRun() {
 
 // awaitSchema waits out a database that is down, but not one with the wrong schema.
 func (c *Client) awaitSchema(ctx context.Context) error {
+	stall := c.telemetry.Stalls.Watch("starting")
+	defer stall.Passed()
 	for {
 		err := c.store.CheckSchema(ctx)
 		if err == nil || ctx.Err() != nil {
@@ -97,6 +99,7 @@ func (c *Client) awaitSchema(ctx context.Context) error {
 		if !c.store.IsOutage(err) {
 			return fmt.Errorf("millrace: %w", err)
 		}
+		stall.Failed(err)
 		c.telemetry.Quiet.Warn("cannot reach the database; trying again", "error", telemetry.ErrorText(err))
 		wait.Sleep(ctx, time.Second)
 	}

@@ -8,7 +8,9 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
-// Tx is a database transaction that can also publish. Whoever began it commits it.
+// Tx is a database transaction that can also publish. Whoever began it commits it: unless
+// it came from [Client.Bind], COMMIT and ROLLBACK in its SQL are refused and fail it. A search path
+// or a role that its SQL sets does not affect Millrace's own statements.
 type Tx struct {
 	client *Client
 	inner  *store.Tx

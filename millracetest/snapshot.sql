@@ -4,7 +4,7 @@ SELECT CASE WHEN sent_at IS NOT NULL THEN 'sent' WHEN attempts >= 5 THEN 'refuse
     topic, '', id, coalesce(last_error, '')
 FROM millrace_outbox WHERE skipped_at IS NULL
 UNION ALL
-SELECT 'received', topic, consumer, event_id, '' FROM millrace_inbox
+SELECT 'received', topic, consumer, event_id, '' FROM millrace_inbox WHERE is_alias IS NOT true
 UNION ALL
 SELECT CASE WHEN skipped_at IS NOT NULL THEN 'skipped' WHEN is_head AND tried_at IS NOT NULL THEN 'parked' ELSE 'queued' END,
     topic, consumer, event_id, coalesce(last_error, '')

@@ -46,6 +46,10 @@ func (m *Monitor) ready(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the database is unreachable, or its schema is not this build's", http.StatusServiceUnavailable)
 		return
 	}
+	if err := m.Store.CheckPrimary(ctx); err != nil {
+		http.Error(w, "the database cannot commit: `millrace doctor` says why", http.StatusServiceUnavailable)
+		return
+	}
 	fmt.Fprintln(w, "ok")
 }
 

@@ -44,7 +44,7 @@ func (f *Forwarder) Run(ctx context.Context) error {
 	defer pruning.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	pruning.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry.Quiet) })
+	pruning.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry) })
 	if f.Config.DebeziumSlot != "" {
 		f.followSlot(ctx)
 		return nil

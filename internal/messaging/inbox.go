@@ -35,6 +35,7 @@ type Inbox struct {
 	handler atomic.Pointer[message.HandlerFunc] // for parked events
 	wrapped atomic.Bool
 	route   atomic.Pointer[string] // the router's name for that handler
+	tallies tallies
 }
 
 // Middleware returns a handler that succeeds once its message is applied, parked or known
@@ -45,19 +46,22 @@ func (in *Inbox) Middleware(handler message.HandlerFunc) message.HandlerFunc {
 	} else {
 		in.handler.Store(&handler)
 	}
+	misuse := in.watch()
 	return func(msg *message.Message) ([]*message.Message, error) {
 		if err := in.checkRoute(msg.Context()); err != nil {
+			misuse.Failed(err)
 			return nil, err
 		}
 		in.handler.CompareAndSwap(nil, &handler)
-		defer in.logPanic()
+		defer in.logPanic(misuse)
 		return nil, in.receive(msg.Context(), deliveryOf(msg), handler)
 	}
 }
 
 // logPanic reports a panic outside the handler, which the router would turn into a silent nack.
-func (in *Inbox) logPanic() {
+func (in *Inbox) logPanic(stall *telemetry.Watch) {
 	if value := recover(); value != nil {
+		stall.Failed(fmt.Errorf("panic: %v", value))
 		in.Telemetry.Quiet.Error("the inbox panicked", "panic", telemetry.Printable(fmt.Sprint(value), 500), "stack", string(debug.Stack()))
 		panic(value)
 	}
@@ -76,7 +80,8 @@ func (in *Inbox) checkRoute(ctx context.Context) error {
 }
 
 func (in *Inbox) receive(ctx context.Context, d store.Delivery, handler message.HandlerFunc) error {
-	var tally tally
+	identity := in.Identity(d)
+	tally := in.resume(identity)
 	for {
 		var outcome string
 		result := in.attempt(ctx, store.HandlerShare, handler, func(ctx context.Context, tx *store.Tx, apply applyFunc) error {
@@ -97,16 +102,17 @@ func (in *Inbox) receive(ctx context.Context, d store.Delivery, handler message.
 			return apply(d)
 		})
 		if result.err == nil {
+			tally.stall.Passed()
 			in.report(outcome, d, tally.last)
 			return nil
 		}
+		parkNow := in.judge(tally, result, d) && tally.exhausted(in.Config.Attempts)
 		if ctx.Err() != nil {
+			in.tallies.keep(identity, tally)
 			return errors.Join(ctx.Err(), result.err)
+		} else if !parkNow {
+			wait.Sleep(ctx, in.Config.Backoff.After(tally.tries))
 		}
-		if in.judge(&tally, result, d) && tally.exhausted(in.Config.Attempts) {
-			continue
-		}
-		wait.Sleep(ctx, in.Config.Backoff.After(tally.tries))
 	}
 }
 

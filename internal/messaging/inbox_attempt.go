@@ -23,16 +23,13 @@ var errReturnedMessages = fmt.Errorf("%w: the handler returned messages, which w
 
 var errSilentDatabase = fmt.Errorf("%w: it gave no connection, lock or answer in twice inbox.timeout", store.ErrUnavailable)
 
-// freeOutages is how often one event's handler may lose its connection at no cost. Past
-// that it is probably the handler that breaks it, and the partition must flow again.
-const freeOutages = 20
-
 type applyFunc func(store.Delivery) error
 
 // result is how one transaction went.
 type result struct {
-	err     error
-	handled bool // the handler was called
+	err       error
+	handled   bool // the handler was called
+	cancelled bool // by a shutdown or a rebalance, as far as we can tell
 }
 
 // longestHold stays under the most that PostgreSQL accepts, 2^31 milliseconds.
@@ -61,8 +58,14 @@ func (in *Inbox) attempt(ctx context.Context, share store.Share, handler message
 			return in.call(ctx, tx, handler, d)
 		})
 	})
-	if cause := context.Cause(ctx); r.err != nil && (errors.Is(cause, context.DeadlineExceeded) || errors.Is(cause, errSilentDatabase)) {
+	switch cause := context.Cause(ctx); {
+	case r.err == nil, cause == nil:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		r.err = fmt.Errorf("the message's own deadline passed, as under Watermill's Timeout: %w", ctx.Err())
+	case errors.Is(cause, context.DeadlineExceeded), errors.Is(cause, errSilentDatabase):
 		r.err = cause
+	default:
+		r.cancelled = true
 	}
 	return r
 }
@@ -92,44 +95,4 @@ func (in *Inbox) call(ctx context.Context, tx *store.Tx, handler message.Handler
 		}
 		return nil
 	})
-}
-
-// tally counts one event's failed transactions.
-type tally struct {
-	tries    int // all of them
-	failures int // those that were the event's fault
-	outages  int
-	last     error
-}
-
-// add counts r, and reports whether it was the event's fault.
-func (t *tally) add(r result) bool {
-	t.tries++
-	if !r.handled {
-		return false
-	}
-	if errors.Is(r.err, store.ErrUnavailable) && !errors.Is(r.err, context.DeadlineExceeded) {
-		if t.outages++; t.outages <= freeOutages {
-			return false
-		}
-	}
-	t.failures++
-	t.last = r.err
-	return true
-}
-
-func (t *tally) exhausted(attempts int) bool {
-	return t.failures >= attempts || errors.Is(t.last, ErrPermanent)
-}
-
-// judge is tally.add with its log line and metric.
-func (in *Inbox) judge(t *tally, r result, d store.Delivery) bool {
-	text := "the inbox cannot use the database; trying again"
-	blamed := t.add(r)
-	if blamed {
-		text = "a handler failed"
-		in.Telemetry.Metrics.HandlerErrors.WithLabelValues(in.Consumer, in.Topic).Inc()
-	}
-	in.Telemetry.Quiet.Warn(text, "consumer", in.Consumer, "topic", in.Topic, "id", d.Label(), "error", telemetry.ErrorText(r.err))
-	return blamed
 }

@@ -24,7 +24,7 @@ const (
 func (in *Inbox) Maintain(ctx context.Context) {
 	var pruning sync.WaitGroup
 	defer pruning.Wait()
-	pruning.Go(func() { in.Store.Prune(ctx, store.InboxRows, in.Config.Retention, in.Telemetry.Quiet) })
+	pruning.Go(func() { in.Store.Prune(ctx, store.InboxRows, in.Config.Retention, in.Telemetry) })
 	in.retryParked(ctx)
 }
 
@@ -38,6 +38,7 @@ func (in *Inbox) retryParked(ctx context.Context) {
 		mu      sync.Mutex
 		busy    = map[string]bool{}
 		freed   = wait.NewSignal()
+		stall   = in.watch()
 	)
 	defer workers.Wait()
 	// Waiting first gives a router the time to show that it has put the inbox on several handlers.
@@ -50,7 +51,10 @@ func (in *Inbox) retryParked(ctx context.Context) {
 		bounded, cancel := context.WithTimeout(ctx, in.hold())
 		due, err := in.Store.DueAggregates(bounded, in.Subscription, in.Config.RetryParked, 2*parkedWorkers)
 		cancel()
-		if err != nil && ctx.Err() == nil {
+		if err == nil {
+			stall.Passed()
+		} else if ctx.Err() == nil {
+			stall.Failed(err)
 			in.Telemetry.Quiet.Warn("cannot look for parked events", "error", telemetry.ErrorText(err))
 		}
 		mu.Lock()
@@ -76,7 +80,7 @@ func (in *Inbox) retryParked(ctx context.Context) {
 // workQueue applies an aggregate's parked events in order, until one fails for good or none
 // is due. An event that only queued gets its full attempts when its turn comes.
 func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate, handler message.HandlerFunc) (progressed bool) {
-	var tally tally
+	tally := in.resume(string(aggregate))
 	for range parkedTurn {
 		var (
 			head store.Parked
@@ -92,23 +96,29 @@ func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate, handl
 			return tx.Unpark(ctx, head, in.hold())
 		})
 		if ctx.Err() != nil || (result.err == nil && !due) {
+			tally.stall.Passed()
 			return progressed
 		}
 		if result.err == nil {
+			tally.stall.Passed()
 			in.report(outcomeApplied, head.Delivery, nil)
-			progressed, tally.tries, tally.outages = true, 0, 0
+			progressed, tally.tries, tally.excused = true, 0, 0
 			continue
 		}
 		tally.failures = head.Attempts
-		if in.judge(&tally, result, head.Delivery) {
+		if in.judge(tally, result, head.Delivery) {
 			rest := tally.exhausted(in.Config.Attempts)
 			bounded, cancel := context.WithTimeout(ctx, in.hold())
 			err := in.Store.FailParked(bounded, head, telemetry.ErrorText(tally.last), rest)
-			if cancel(); err != nil || rest {
-				return err == nil
+			if cancel(); err != nil {
+				tally.stall.Failed(err)
+				break
+			} else if tally.stall.Passed(); rest {
+				return true
 			}
 		}
 		wait.Sleep(ctx, in.Config.Backoff.After(tally.tries))
 	}
+	in.tallies.keep(string(aggregate), tally)
 	return progressed
 }

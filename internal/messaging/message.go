@@ -3,6 +3,7 @@ package messaging
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/url"
@@ -28,13 +29,14 @@ func EventToPublish(topic string, msg *message.Message) Event {
 
 // deliveryOf reads a message from any subscriber, which anybody may have sent.
 func deliveryOf(msg *message.Message) store.Delivery {
-	d := store.Delivery{ID: identify(msg), Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload}
+	d := store.Delivery{Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload}
 	if key, fromKafka := kafka.MessageKeyFromCtx(msg.Context()); fromKafka {
 		d.Key = cmp.Or(string(key), keyOfStranger(msg.Metadata))
 	} else if d.Key != "" {
 		d.Headers = maps.Clone(d.Headers)
 		delete(d.Headers, metadataKey)
 	}
+	identify(&d, msg)
 	return d
 }
 
@@ -46,16 +48,25 @@ func keyOfStranger(headers map[string]string) string {
 	return headers[metadataKey]
 }
 
-func identify(msg *message.Message) string {
-	if id := cmp.Or(msg.UUID, cloudEventIdentity(msg.Metadata)); id != "" {
-		return id
-	}
-	if offset, ok := kafka.MessagePartitionOffsetFromCtx(msg.Context()); ok {
+// identify says what makes a record the same event as another. Where a header could have been
+// copied, or an offset given out twice, everything that the record offers must be equal.
+func identify(d *store.Delivery, msg *message.Message) {
+	offset, fromKafka := kafka.MessagePartitionOffsetFromCtx(msg.Context())
+	switch d.ID = cmp.Or(msg.UUID, cloudEventIdentity(msg.Metadata)); {
+	case msg.UUID != "" && msg.Metadata[headerID] != "" && msg.Metadata[headerID] != msg.UUID:
+		d.Distinction = "/" + url.QueryEscape(msg.Metadata[headerSource]) + "#" + msg.Metadata[headerID]
+	case d.ID != "":
+	case fromKafka:
 		partition, _ := kafka.MessagePartitionFromCtx(msg.Context())
-		return fmt.Sprintf("partition:%d/offset:%d", partition, offset)
+		written, _ := kafka.MessageTimestampFromCtx(msg.Context())
+		d.ID = fmt.Sprintf("partition:%d/offset:%d", partition, offset)
+		d.Distinction = fmt.Sprintf("@%d/%x/%s", written.UnixMilli(), sha256.Sum256(d.Payload), d.Key)
+		if written.Unix() > 0 && written.Year() <= 9999 { // others do not fit a column
+			d.Written = written
+		}
+	default: // with nothing to know a repeat by, the safe guess is that it is new
+		d.ID = uuid.NewString()
 	}
-	// With nothing to know a repeat by, the safe guess is that it is new.
-	return uuid.NewString()
 }
 
 func cloudEventIdentity(headers map[string]string) string {

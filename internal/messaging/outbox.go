@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -99,8 +100,8 @@ const (
 )
 
 func insert(ctx context.Context, tx *store.Tx, rows []store.NewEvent) error {
-	publisher, err := wsql.NewPublisher(executor{ctx: ctx, tx: tx},
-		wsql.PublisherConfig{SchemaAdapter: schema{}}, watermill.NopLogger{})
+	publisher, err := wsql.NewPublisher(executor{ctx: ctx, tx: tx, rows: len(rows)},
+		wsql.PublisherConfig{SchemaAdapter: schema{tx: tx}}, watermill.NopLogger{})
 	if err != nil {
 		return err
 	}
@@ -115,9 +116,12 @@ func insert(ctx context.Context, tx *store.Tx, rows []store.NewEvent) error {
 }
 
 // schema is the publishing half of a watermill-sql schema adapter; the other is never called.
-type schema struct{ wsql.SchemaAdapter }
+type schema struct {
+	wsql.SchemaAdapter
+	tx *store.Tx
+}
 
-func (schema) InsertQuery(topic string, messages message.Messages) (wsql.Query, error) {
+func (s schema) InsertQuery(topic string, messages message.Messages) (wsql.Query, error) {
 	rows := make([]store.NewEvent, len(messages))
 	for i, msg := range messages {
 		rows[i] = store.NewEvent{
@@ -125,7 +129,7 @@ func (schema) InsertQuery(topic string, messages message.Messages) (wsql.Query, 
 			Key: msg.Metadata[columnKey], Type: msg.Metadata[columnType], Headers: msg.Metadata[columnHeaders],
 		}
 	}
-	query, args := store.InsertEvents(rows)
+	query, args := s.tx.OutboxInsert(rows)
 	return wsql.Query{Query: query, Args: args}, nil
 }
 
@@ -133,10 +137,11 @@ func (schema) InsertQuery(topic string, messages message.Messages) (wsql.Query, 
 // publisher calls no other method.
 type executor struct {
 	wsql.ContextExecutor
-	ctx context.Context // the publisher has no parameter for it
-	tx  *store.Tx
+	ctx  context.Context // the publisher has no parameter for it
+	tx   *store.Tx
+	rows int
 }
 
 func (e executor) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
-	return e.tx.ExecContext(e.ctx, query, args...) // see the type
+	return driver.RowsAffected(e.rows), e.tx.InsertIntoOutbox(e.ctx, e.rows, query, args) // see the type
 }

@@ -71,7 +71,7 @@ func (Transport) Close() {}
 
 // Consume implements Source. A Watermill subscriber cannot be asked, so one that stays open counts as consuming.
 func (t Transport) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc, consuming func()) error {
-	subscriber, err := t.Subscribe(sub.Consumer, sub.Topic)
+	subscriber, err := wait.Get(ctx, func(context.Context) (message.Subscriber, error) { return t.Subscribe(sub.Consumer, sub.Topic) })
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (c *Claim) On(s *store.Store) bool { return c.store == s }
 
 // Transact is the store's, but commits only while the claim holds.
 func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {
-	opts.Name, opts.IdleLimit = "run "+c.Kind, c.Lease.Length
+	opts.Name, opts.IdleLimit, opts.Share = "run "+c.Kind, c.Lease.Length, store.RunShare
 	var open time.Duration
 	err := c.store.Transact(ctx, opts, func(tx *store.Tx) error {
 		c.openTxs.Add(1)
@@ -64,8 +64,12 @@ func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*sto
 		}
 		return tx.Fenced(ctx, c.Lease, func() error { return fn(tx) })
 	})
+	if err != nil && open > c.Lease.Length/4 {
+		// Its lock may have kept the heartbeat out, and its own renewal has been rolled back.
+		_, _ = c.store.RenewRun(ctx, c.Lease) // the heartbeat tries again
+	}
 	if open >= opts.IdleLimit && errors.Is(err, store.ErrUnavailable) && !errors.Is(err, store.ErrCommitUnknown) {
-		// Unwrapped: as an outage it would spend no attempt, and repeat for ever.
+		// Unwrapped: it is no outage, and must spend an attempt.
 		return fmt.Errorf("millrace: the transaction stayed open longer than runs.lease: move slow work out of WithTx: %s", err.Error())
 	}
 	return err

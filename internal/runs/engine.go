@@ -35,7 +35,8 @@ type Engine struct {
 	Kinds     []*Kind
 	Schedules []*Schedule
 
-	ticks wait.Signal // raised when a tick's run has ended
+	ticks      wait.Signal // raised when a tick's run has ended
+	quarantine quarantine
 }
 
 // Run works until ctx ends. It then cancels its runs and hands them back.
@@ -46,26 +47,32 @@ func (e *Engine) Run(ctx context.Context) {
 	e.ticks = wait.NewSignal()
 	var working sync.WaitGroup
 	defer working.Wait()
-	working.Go(func() { e.Store.Prune(ctx, store.FinishedRuns, e.Config.Retention, e.Telemetry.Quiet) })
+	working.Go(func() { e.Store.Prune(ctx, store.FinishedRuns, e.Config.Retention, e.Telemetry) })
 	if len(e.Schedules) > 0 {
 		working.Go(func() { e.tickAll(ctx) })
 	}
 	// A claim that shutdown cut in half would later count as a crash.
 	finishing, cancel := wait.Outlive(ctx, e.Config.Lease/3)
 	defer cancel()
+	stall := e.Telemetry.Stalls.Watch("claiming runs")
+	defer stall.Passed()
 	for rest := time.Duration(0); e.Wakeups.Signal(store.Runs).Wait(ctx, rest); {
 		var err error
 		rest, err = e.claimDue(finishing, func(kind *Kind, claim *Claim) {
 			kind.busy.Add(1)
+			e.quarantine.count(kind, claim, 1)
 			claim.users.Add(1)
 			working.Go(func() {
 				defer e.leave(kind, claim)
 				e.work(ctx, kind, claim)
 			})
 		})
-		if err != nil {
-			e.Telemetry.Quiet.Warn("cannot claim runs; trying again", "error", telemetry.ErrorText(err))
+		if err == nil {
+			stall.Passed()
+			continue
 		}
+		stall.Failed(err)
+		e.Telemetry.Quiet.Warn("cannot claim runs; trying again", "error", telemetry.ErrorText(err))
 	}
 }
 
@@ -85,17 +92,18 @@ func (e *Engine) claimDue(ctx context.Context, start func(*Kind, *Claim)) (rest 
 	if rest = e.poll(); len(wanted) == 0 {
 		return rest, nil
 	}
-	waits, err := e.Store.NextRuns(ctx, wanted)
+	nextRuns, err := e.Store.NextRuns(ctx, wanted)
 	for _, kind := range e.Kinds {
-		until, exists := waits[kind.Name]
+		next, exists := nextRuns[kind.Name]
 		if !exists {
 			continue
-		} else if until > 0 {
-			rest = min(rest, until)
+		} else if next.Wait > 0 {
+			rest = min(rest, next.Wait)
 			continue
 		}
 		asked := time.Now()
-		claimed, err := e.Store.ClaimRuns(ctx, kind.Name, kind.room(), e.Config.Lease)
+		limit, crashes := e.quarantine.terms(kind, next)
+		claimed, err := e.Store.ClaimRuns(ctx, kind.Name, limit, crashes, e.Config.Lease)
 		if err != nil {
 			return e.poll(), err
 		}

@@ -65,9 +65,9 @@ func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
 		return store.RunEnd{Crashes: 1}
 	case errors.Is(cause, errTimeLimit):
 		err = fmt.Errorf("%w of %s: %w", cause, p.Timeout, err)
-	case errors.Is(err, store.ErrUnavailable):
+	case errors.Is(err, store.ErrUnavailable) && run.Outages < messaging.FreeTries:
 		// Not the run's fault, but it must not spin.
-		return store.RunEnd{Error: telemetry.ErrorText(err), Wait: max(p.Backoff.Min, time.Second)}
+		return store.RunEnd{Outages: 1, Error: telemetry.ErrorText(err), Wait: max(p.Backoff.Min, time.Second)}
 	}
 	end := store.RunEnd{Failures: 1, Error: telemetry.ErrorText(err), Wait: p.Backoff.After(run.Failures + 1)}
 	if run.Failures+1 >= p.Attempts || errors.Is(err, messaging.ErrPermanent) {

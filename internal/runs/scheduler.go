@@ -19,9 +19,14 @@ type Schedule struct {
 }
 
 func (e *Engine) tickAll(ctx context.Context) {
+	stall := e.Telemetry.Stalls.Watch("schedules")
+	defer stall.Passed()
 	for rest := time.Duration(0); e.ticks.Wait(ctx, rest); {
 		var err error
-		if rest, err = e.tickDue(ctx); err != nil && ctx.Err() == nil {
+		if rest, err = e.tickDue(ctx); err == nil {
+			stall.Passed()
+		} else if ctx.Err() == nil {
+			stall.Failed(err)
 			e.Telemetry.Quiet.Warn("cannot advance the schedules; trying again", "error", telemetry.ErrorText(err))
 		}
 	}

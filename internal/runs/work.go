@@ -45,6 +45,7 @@ func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
 // leave frees the claim's slot once both the engine and the work are done with it.
 func (e *Engine) leave(kind *Kind, claim *Claim) {
 	if claim.users.Add(-1) == 0 {
+		e.quarantine.count(kind, claim, -1)
 		kind.busy.Add(-1)
 		e.Wakeups.Signal(store.Runs).Raise()
 	}
@@ -106,12 +107,15 @@ func (e *Engine) record(stop context.Context, claim *Claim, end store.RunEnd) {
 	ctx, cancel := wait.Outlive(stop, e.Config.Lease)
 	defer cancel()
 	backoff := config.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())
+	stall := e.Telemetry.Stalls.Watch("recording runs")
+	defer stall.Passed()
 	err := wait.Retry(ctx, backoff.After, e.Config.Lease, func(ctx context.Context) error {
 		err := e.Store.EndRun(ctx, claim.Lease, end)
 		if errors.Is(err, store.ErrLeaseLost) {
 			e.Telemetry.Quiet.Warn("a run's lease had passed to another worker", "kind", claim.Kind, "id", claim.ID)
 			return nil
 		} else if err != nil {
+			stall.Failed(err)
 			e.Telemetry.Quiet.Warn("cannot record a run's outcome; trying again", "kind", claim.Kind, "error", telemetry.ErrorText(err))
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
@@ -17,6 +18,9 @@ type pools struct {
 	users      *sql.DB // for transactions, and for users' own SQL
 	forwarding *sql.DB // for the forwarder's frequent statements
 	db         *sql.DB // for the store's other statements
+	// Only our own pools on PostgreSQL have these.
+	census *census
+	dialer driver.Connector // db's
 }
 
 type poolUse int
@@ -32,7 +36,7 @@ const (
 	storeConnections     = 5
 )
 
-func onePool(db *sql.DB) pools { return pools{db, db, db} }
+func onePool(db *sql.DB) pools { return pools{users: db, forwarding: db, db: db} }
 
 func openPools(cfg config.Database) (pools, error) {
 	if cfg.URL == "" {
@@ -49,11 +53,27 @@ func openPools(cfg config.Database) (pools, error) {
 	if err != nil {
 		return pools{}, err
 	}
+	census := newCensus()
+	dialer := newPostgresConnector(settings, forStore, census)
 	return pools{
-		users:      newPool(newPostgresConnector(settings, forUsers), cfg.MaxConnections),
-		forwarding: newPool(newPostgresConnector(settings, forForwarder), forwarderConnections),
-		db:         newPool(newPostgresConnector(settings, forStore), storeConnections),
+		users:      newPool(newPostgresConnector(settings, forUsers, census), cfg.MaxConnections),
+		forwarding: newPool(newPostgresConnector(settings, forForwarder, census), forwarderConnections),
+		db:         newPool(dialer, storeConnections),
+		census:     census, dialer: dialer,
 	}, nil
+}
+
+// followPrimary keeps the pools on whichever server the address leads to, until stop.
+func (p pools) followPrimary() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var following sync.WaitGroup
+	if p.census != nil {
+		following.Go(func() { p.census.follow(ctx, p.db, p.dialer) })
+	}
+	return func() {
+		cancel()
+		following.Wait()
+	}
 }
 
 func (p pools) close() error { return errors.Join(p.users.Close(), p.forwarding.Close(), p.db.Close()) }

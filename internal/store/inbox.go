@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"time"
 
@@ -20,6 +19,10 @@ type Delivery struct {
 	ID, Key string
 	Headers map[string]string
 	Payload []byte
+	// Distinction tells apart events that others have given the same ID. It is empty for our own.
+	Distinction string
+	// Written is the timestamp of a record whose ID is only its place in a log.
+	Written time.Time
 }
 
 // Aggregate is the hash that stands for a consumer, a topic and a key.
@@ -34,7 +37,10 @@ func (s Subscription) hash(kind, value string) []byte {
 	return sum[:]
 }
 
-func (s Subscription) eventHash(d Delivery) []byte { return s.hash("event", d.ID) }
+func (s Subscription) eventHash(d Delivery) []byte { return s.hash("event"+d.Distinction, d.ID) }
+
+// Identity is equal for two deliveries of one event.
+func (s Subscription) Identity(d Delivery) string { return string(s.eventHash(d)) }
 
 func (s Subscription) aggregate(d Delivery) Aggregate {
 	if d.Key == "" {
@@ -66,13 +72,20 @@ const (
 // EnterInbox locks d's aggregate and claims d's inbox row. The database ends tx if it then
 // idles for longer than hold.
 func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, d Delivery, hold time.Duration) (Admission, error) {
-	args := []any{sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, d.Label(), hold.Milliseconds()}
-	var queued sql.Null[bool]
-	switch err := tx.QueryRowContext(ctx, tx.store.queries["enter_inbox"], args...).Scan(&queued); {
-	case errors.Is(err, sql.ErrNoRows), err == nil && !queued.Valid:
-		return Duplicate, nil
-	case err != nil:
-		return Duplicate, fmt.Errorf("enter_inbox: %w", err)
+	s, event, label := tx.store, sub.eventHash(d), tx.store.storable(d.Label())
+	queued, _, err := first(ctx, s, tx, "enter_inbox", single[sql.Null[bool]],
+		event, []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, label, hold.Milliseconds())
+	if err == nil && !queued.Valid {
+		_, err = s.exec(ctx, tx, "touch_inbox", event)
+	}
+	var appliedByOldBuild bool
+	if err == nil && d.Distinction != "" {
+		appliedByOldBuild, _, err = first(ctx, s, tx, "enter_alias", single[bool],
+			sub.eventHash(Delivery{ID: d.ID}), sub.Consumer, sub.Topic, label, timeArg(d.Written))
+	}
+	switch tx.wrote.Store(err == nil); {
+	case err != nil, !queued.Valid, appliedByOldBuild:
+		return Duplicate, err
 	case queued.V:
 		return Behind, nil
 	}
@@ -80,6 +93,6 @@ func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, d Delivery, hold
 }
 
 func (tx *Tx) lockAggregate(ctx context.Context, aggregate Aggregate, hold time.Duration) error {
-	_, err := tx.store.exec(ctx, tx, "lock_aggregate", []byte(aggregate), hold.Milliseconds())
+	_, err := tx.store.exec(ctx, tx, "lock_aggregate", []byte(aggregate), hold.Milliseconds(), tx.store.home.Load().qualify("millrace_inbox"))
 	return err
 }

@@ -120,3 +120,16 @@ func TestAnIdIsTextToTheInboxAndItsRowRollsBack(t *testing.T) {
 		}
 	})
 }
+
+func TestRowsThatAreOldOnlyByTheDatabasesClockAreKept(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		_, err := o.db.Exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) VALUES ($1, '', '', '', $2)",
+			[]byte{1}, timeArg(time.Now().Add(-2*time.Hour)))
+		require.NoError(t, err)
+		for want, ownClock := range []time.Time{time.Now().Add(-2 * time.Hour), time.Now()} {
+			deleted, err := o.pruneBatch(t.Context(), InboxRows, time.Hour, ownClock)
+			require.NoError(t, err)
+			require.EqualValues(t, want, deleted)
+		}
+	})
+}

@@ -55,8 +55,14 @@ var errSchemaNewer = errors.New("deploy a newer build")
 func (s *Store) CheckSchema(ctx context.Context) error { return s.checkSchema(ctx, s.db) }
 
 func (s *Store) checkSchema(ctx context.Context, q querier) error {
+	// The service may make its schema after Open. A transaction's search path is the last resort.
+	if _, inTx := q.(*Tx); !s.schemaKnown.Load() && (!inTx || s.home.Load().schema == "") {
+		if err := s.findHome(ctx, q); err != nil {
+			return err
+		}
+	}
 	var have int64
-	exists, _, err := first(ctx, s, q, "has_schema", single[bool])
+	exists, _, err := first(ctx, s, q, "has_schema", single[bool], s.home.Load().schema)
 	if exists {
 		have, _, err = first(ctx, s, q, "schema_version", single[int64])
 	}
@@ -82,7 +88,7 @@ func (tx *Tx) RequireSchema(ctx context.Context) error {
 	if tx.store.schemaKnown.Load() {
 		return nil
 	}
-	return tx.store.checkSchema(ctx, tx)
+	return tx.store.checkSchema(ctx, tx) // the pool, or a pooler, may have no other connection
 }
 
 func (s *Store) wantedVersion() int64 {

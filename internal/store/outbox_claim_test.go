@@ -53,7 +53,7 @@ func (o outbox) add(payloadBytes int, ids ...string) {
 			key, _, _ := strings.Cut(id, "/")
 			events[i] = NewEvent{ID: id, Topic: "loans", Key: key, Type: "T", Headers: "{}", Payload: make([]byte, payloadBytes)}
 		}
-		query, args := InsertEvents(events)
+		query, args := o.insertEvents(events)
 		_, err := o.db.ExecContext(o.t.Context(), query, args...)
 		require.NoError(o.t, err)
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"strconv"
 	"strings"
 )
@@ -15,14 +16,23 @@ type NewEvent struct {
 	Payload              []byte
 }
 
-// InsertEvents returns the statement that adds events to the outbox, in order.
-func InsertEvents(events []NewEvent) (query string, args []any) {
+// OutboxInsert returns the statement that adds events to the outbox, in order.
+func (tx *Tx) OutboxInsert(events []NewEvent) (query string, args []any) {
+	return tx.store.insertEvents(events)
+}
+
+// InsertIntoOutbox runs what OutboxInsert returned for that many events.
+func (tx *Tx) InsertIntoOutbox(ctx context.Context, events int, query string, args []any) error {
+	return tx.change(ctx, int64(events), "insert_outbox", query, args)
+}
+
+func (s *Store) insertEvents(events []NewEvent) (query string, args []any) {
 	const columns = 6
 	var text strings.Builder
 	if len(events) <= frequentBatch {
 		text.WriteString(frequent)
 	}
-	text.WriteString("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, headers, payload) VALUES ")
+	text.WriteString("INSERT INTO " + s.home.Load().qualify("millrace_outbox") + " (id, topic, aggregate_key, type, headers, payload) VALUES ")
 	args = make([]any, 0, columns*len(events))
 	for row, e := range events {
 		separator := ",($"

@@ -40,7 +40,7 @@ func (s *Store) MarkFailed(ctx context.Context, failures []Failure) error {
 	}
 	elements, seqs := make([]element, len(failures)), make([]int64, len(failures))
 	for i, f := range failures {
-		elements[i], seqs[i] = element{f.Seq, f.Wait.Seconds(), f.Error}, f.Seq
+		elements[i], seqs[i] = element{f.Seq, f.Wait.Seconds(), s.storable(f.Error)}, f.Seq
 	}
 	text, err := json.Marshal(elements)
 	if err == nil {

@@ -48,10 +48,9 @@ func (tx *Tx) Park(ctx context.Context, sub Subscription, d Delivery, attempts i
 	if err != nil {
 		return err
 	}
-	_, err = tx.store.exec(ctx, tx, "park", sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic,
-		d.Label(), append([]byte{}, d.ID...), append([]byte{}, d.Key...), headers, blob(d.Payload),
-		attempts > 0, attempts, lastError)
-	return err
+	return tx.changeOne(ctx, "park", sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic,
+		tx.store.storable(d.Label()), append([]byte{}, d.ID...), append([]byte{}, d.Key...), headers, blob(d.Payload),
+		attempts > 0, attempts, tx.store.storable(lastError))
 }
 
 // Queue puts d, which EnterInbox found Behind, at the end of its aggregate's queue.
@@ -90,7 +89,7 @@ func (tx *Tx) TakeParked(ctx context.Context, aggregate Aggregate, interval, hol
 
 // Unpark removes p, which has taken effect in tx, and makes its successor due.
 func (tx *Tx) Unpark(ctx context.Context, p Parked, hold time.Duration) error {
-	if _, err := tx.store.exec(ctx, tx, "delete_parked", p.seq); err != nil {
+	if err := tx.changeOne(ctx, "delete_parked", p.seq); err != nil {
 		return err
 	}
 	return tx.advanceQueue(ctx, p.eventHash, p.aggregate, hold)
@@ -110,6 +109,6 @@ func (tx *Tx) advanceQueue(ctx context.Context, eventHash, aggregate []byte, hol
 
 // FailParked counts a failed attempt against p. Unless it is to rest, p stays due.
 func (s *Store) FailParked(ctx context.Context, p Parked, lastError string, rest bool) error {
-	_, err := s.write(ctx, "fail_parked", p.seq, lastError, rest)
+	_, err := s.write(ctx, "fail_parked", p.seq, s.storable(lastError), rest)
 	return err
 }

@@ -53,10 +53,10 @@ func (s *Store) TakePositions(ctx context.Context, sub Subscription, takeovers [
 			replaced, dropped = replaced || t.Replaced, dropped+t.Dropped
 		}
 		if replaced {
-			_, err = s.exec(ctx, tx, "raise_warning", Warning{Kind: TopicReplaced, Subscription: sub}.row()...)
+			_, err = s.exec(ctx, tx, "raise_warning", Warning{Kind: TopicReplaced, Subscription: sub}.row(s)...)
 		}
 		if dropped > 0 && err == nil {
-			_, err = s.exec(ctx, tx, "raise_warning", Warning{Kind: RecordsDropped, Subscription: sub, Records: dropped}.row()...)
+			_, err = s.exec(ctx, tx, "raise_warning", Warning{Kind: RecordsDropped, Subscription: sub, Records: dropped}.row(s)...)
 		}
 		return err
 	})

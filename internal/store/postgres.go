@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -17,27 +19,29 @@ import (
 const notifyChannel = "millrace"
 
 type postgres struct {
-	db  *sql.DB
-	url string
+	db     *sql.DB
+	url    string
+	census *census // nil for an adopted pool
 }
 
 func (postgres) name() string { return "postgres" }
 
 func (postgres) fragments() fragments {
 	return fragments{
-		now:        "statement_timestamp()",
-		after:      "(statement_timestamp() + make_interval(secs => %s))",
-		before:     "(statement_timestamp() - make_interval(secs => %s))",
-		among:      "= ANY (ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)::bigint))",
-		amongTexts: "IN (SELECT jsonb_array_elements_text(%s::jsonb))",
-		inRows:     "= ANY (ARRAY(",
-		endRows:    "))",
-		elements:   "jsonb_array_elements(%s::jsonb)",
-		skipLocked: "FOR UPDATE SKIP LOCKED",
-		skipFsync:  "(SELECT set_config('synchronous_commit', 'off', true) = 'off')",
-		frequent:   frequent,
-		lastSeq:    "(SELECT last_value FROM millrace_outbox_seq)",
-		unsettled:  "num_nonnulls(sent_at, skipped_at) = 0",
+		now:              "statement_timestamp()",
+		after:            "(statement_timestamp() + make_interval(secs => %s))",
+		before:           "(statement_timestamp() - make_interval(secs => %s))",
+		among:            "= ANY (ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)::bigint))",
+		amongTexts:       "IN (SELECT jsonb_array_elements_text(%s::jsonb))",
+		inRows:           "= ANY (ARRAY(",
+		endRows:          "))",
+		elements:         "jsonb_array_elements(%s::jsonb)",
+		skipLocked:       "FOR UPDATE SKIP LOCKED",
+		skipFsync:        "(SELECT set_config('synchronous_commit', 'off', true) = 'off')",
+		skipFsyncIfAlone: "(SELECT CASE current_setting('synchronous_standby_names') WHEN '' THEN set_config('synchronous_commit', 'off', true) = 'off' ELSE true END)",
+		frequent:         frequent,
+		lastSeq:          "(SELECT last_value FROM millrace_outbox_seq)",
+		unsettled:        "num_nonnulls(sent_at, skipped_at) = 0",
 	}
 }
 
@@ -48,14 +52,24 @@ func (postgres) classify(err error) fault {
 		switch {
 		case code == "40001", code == "40P01":
 			return faultConflict
+		case code == "42501":
+			return faultDenied
+		case code == "26000":
+			return faultUnprepared
+		case code == "25006", code == "0A000": // the second is a standby's answer to BEGIN READ WRITE
+			return faultReadOnly
+		case code == "08P01": // PgBouncer's word for any trouble, and the server's for a wrong number of arguments
+			return faultConnection
 		case code == "53400": // a limit such as temp_file_limit, which the statement itself passed
 			return faultOther
-		// Lost connections, exhausted resources, shutdown, I/O, an idle timeout, a standby.
+		// Lost connections, exhausted resources, shutdown, I/O, an idle timeout.
 		case strings.HasPrefix(code, "08"), strings.HasPrefix(code, "53"), strings.HasPrefix(code, "57P"),
-			strings.HasPrefix(code, "58"), code == "25P03", code == "25006":
+			strings.HasPrefix(code, "58"), code == "25P03":
 			return faultOutage
 		}
 		return faultOther
+	} else if errors.Is(err, errUnreplicated) {
+		return faultOutage
 	}
 	var network *net.OpError
 	if errors.As(err, &network) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
@@ -64,6 +78,31 @@ func (postgres) classify(err error) fault {
 	}
 	return faultOther
 }
+
+func (postgres) tokens() *regexp.Regexp { return postgresToken }
+
+// takeRole returns the role that it has replaced, or null. It leaves alone a session that may not take $1.
+const takeRole = `WITH was AS MATERIALIZED (SELECT current_setting('role') AS role)
+	SELECT CASE WHEN current_user = $1::name OR NOT pg_has_role(session_user, $1::name, 'MEMBER') THEN NULL
+		WHEN set_config('role', $1::text, true) IS NOT NULL THEN was.role END FROM was`
+
+func (postgres) asRole(ctx context.Context, tx *sql.Tx, role string, statement func() error) error {
+	var users sql.NullString
+	if err := tx.QueryRowContext(ctx, takeRole, role).Scan(&users); err != nil {
+		return err
+	}
+	err := statement()
+	if users.Valid {
+		// The user's SQL must never go on under our role. If this fails, so has the transaction.
+		if _, failed := tx.ExecContext(context.WithoutCancel(ctx), "SELECT set_config('role', $1, true)", users.String); err == nil {
+			err = failed
+		}
+	}
+	return err
+}
+
+// trust doubts a success that a cancel may have caused, by ending the wait for the standby.
+func (postgres) trust(ctx context.Context, err error) error { return cmp.Or(err, context.Cause(ctx)) }
 
 // stillOpen has nothing to do: PostgreSQL itself refuses work in a failed transaction.
 func (postgres) stillOpen(context.Context, *sql.Tx) error { return nil }
@@ -84,6 +123,12 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 	}
 	// Nothing else bounds this dial, which shutdown waits for.
 	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&connect_timeout=3", "&")
+	if p.census != nil { // a connection to the old primary may never say that it is gone
+		var stop context.CancelFunc
+		ctx, stop = context.WithCancel(ctx)
+		defer stop()
+		defer context.AfterFunc(p.census.currentReign(), stop)()
+	}
 	notifications := make(chan *pq.Notification)
 	conn, err := pq.NewListenerConn(address.String(), notifications)
 	if err != nil {

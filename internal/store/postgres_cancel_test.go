@@ -16,11 +16,11 @@ func TestClosingAPoolLeavesNoCancelRequestOpen(t *testing.T) {
 	t.Parallel()
 	settings, err := postgresSettings(dbtest.Postgres(t))
 	require.NoError(t, err)
-	connector := newPostgresConnector(settings, forStore)
+	connector := newPostgresConnector(settings, forStore, newCensus())
 	conn, err := connector.Connect(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
-	line := conn.(*preparingConn).line
+	line := conn.(*postgresConn).line
 	dialToCancel := func() (net.Conn, error) { return line.Dial("tcp", line.socket.Load().RemoteAddr().String()) }
 
 	opened := time.Now()

@@ -31,6 +31,7 @@ type postgresConnector struct {
 	cuts    *atomic.Int64
 	cancels *cancelRequests
 	redials *redials
+	census  *census
 }
 
 func postgresSettings(dsn string) (pq.Config, error) {
@@ -45,11 +46,11 @@ func postgresSettings(dsn string) (pq.Config, error) {
 	return cfg, nil
 }
 
-func newPostgresConnector(cfg pq.Config, use poolUse) driver.Connector {
+func newPostgresConnector(cfg pq.Config, use poolUse, census *census) driver.Connector {
 	// This sends a statement in one round trip, which PgBouncer's transaction mode needs. It
 	// changes what a []byte argument means, so it is not for users' SQL.
 	cfg.BinaryParameters = cfg.BinaryParameters || use != forUsers
-	return postgresConnector{cfg, use, new(atomic.Int64), new(cancelRequests), newRedials()}
+	return postgresConnector{cfg, use, new(atomic.Int64), new(cancelRequests), newRedials(), census}
 }
 
 func (postgresConnector) Driver() driver.Driver { return &pq.Driver{} }
@@ -78,61 +79,44 @@ func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	line.established.Store(true)
-	ready, err := c.setUp(ctx, &postgresConn{guardedConn: guardedConn{conn.(fullConn)}, line: line})
-	if err != nil {
-		_ = conn.Close()
+	ready := &postgresConn{guardedConn: guardedConn{conn.(fullConn)}, line: line, census: c.census}
+	pq.SetNoticeHandler(conn, ready.hear)
+	if err := c.setUp(ctx, ready); err != nil {
+		_ = ready.Close()
+		return nil, err
 	}
-	return ready, err
+	return ready, nil
 }
 
 // setUp belongs to the dial: a pooler logs clients in while its server is down, and turns them
 // away at the first statement.
-func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) (driver.Conn, error) {
+func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) error {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.ConnectTimeout)
 	defer cancel()
-	direct, err := ownsSession(ctx, conn.fullConn)
-	if err == nil && direct && c.use == forForwarder {
+	rows, err := conn.fullConn.QueryContext(ctx, takesWrites+", extract(epoch FROM pg_postmaster_start_time())::text, pg_backend_pid()", nil)
+	if err != nil {
+		return err
+	}
+	row := make([]driver.Value, 3)
+	if err := errors.Join(rows.Next(row), rows.Close()); err != nil {
+		return err
+	}
+	c.census.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true)
+	if !ownsSession(conn.fullConn, row[2]) {
+		return nil
+	}
+	conn.prepared = map[string]preparedStatement{}
+	if c.use == forForwarder {
 		_, err = conn.ExecContext(ctx, byIndexAlways, nil)
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case direct:
-		return &preparingConn{postgresConn: conn, prepared: map[string]preparedStatement{}}, nil
-	}
-	return conn, nil
-}
-
-type postgresConn struct {
-	guardedConn
-	line *line
-}
-
-// BeginTx watches the BEGIN itself, which lib/pq does not. Transactions must stay lib/pq's own:
-// its Commit panics on a connection that has also had one which it did not begin.
-func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	defer context.AfterFunc(ctx, c.line.cutIfSilent)()
-	return c.guardedConn.BeginTx(ctx, opts)
-}
-
-// ResetSession drops an idle connection once a sibling was found silent, as it probably is too.
-// It also drops one whose cancel request could yet hit a later statement.
-func (c *postgresConn) ResetSession(ctx context.Context) error {
-	if c.line.cuts.Load() != c.line.cutsAtDial || c.line.cancelled.Load() {
-		return driver.ErrBadConn
-	}
-	return c.guardedConn.ResetSession(ctx)
-}
-
-func (c *postgresConn) CheckNamedValue(value *driver.NamedValue) error {
-	return c.fullConn.(driver.NamedValueChecker).CheckNamedValue(value)
+	return err
 }
 
 // line dials for one connection. Once that is established, lib/pq dials only to cancel a statement.
 type line struct {
 	socket      atomic.Pointer[socket]
 	established atomic.Bool
-	cancelled   atomic.Bool
+	cancelled   atomic.Bool   // or cut
 	cuts        *atomic.Int64 // in the whole pool
 	cutsAtDial  int64
 	cancels     *cancelRequests
@@ -160,6 +144,12 @@ func (l *line) DialTimeout(network, address string, timeout time.Duration) (net.
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	return l.DialContext(ctx, network, address)
+}
+
+// cut ends the connection without a word to the server, and fails the call that waits on it.
+func (l *line) cut() {
+	l.cancelled.Store(true)
+	_ = l.socket.Load().Close() // it may be closed already
 }
 
 // cutIfSilent closes the socket if it spends all the grace in one read or write.

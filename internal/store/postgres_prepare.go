@@ -21,42 +21,27 @@ const byIndexAlways = `SET plan_cache_mode = force_generic_plan; SET enable_seqs
 
 // ownsSession reports whether one server session serves conn for life. A pooler passes
 // sessions around, and so makes up the process id that it gives at login.
-func ownsSession(ctx context.Context, conn fullConn) (bool, error) {
-	rows, err := conn.QueryContext(ctx, "SELECT pg_backend_pid()", nil)
-	if err != nil {
-		return false, err
-	}
-	defer rows.Close()
-	row := make([]driver.Value, 1)
-	if err := rows.Next(row); err != nil {
-		return false, err
-	}
+func ownsSession(conn fullConn, backendPID driver.Value) bool {
 	atLogin := reflect.ValueOf(conn).Elem().FieldByName("pid") // lib/pq has no accessor
-	return atLogin.CanInt() && row[0] == atLogin.Int(), nil
+	return atLogin.CanInt() && backendPID == atLogin.Int()
 }
 
-// preparingConn is a connection that owns its session.
-type preparingConn struct {
-	*postgresConn
-	prepared map[string]preparedStatement
+// preparing is the state of a connection's prepared statements.
+type preparing struct {
+	prepared map[string]preparedStatement // nil unless the connection owns its session
 	// Beside open rows or a COPY, lib/pq refuses a plain statement and says why. A prepared one
 	// would break the connection, and a caller's mistake would look like an outage.
 	rowsOpen, mayBeCopying bool
 }
 
 // PrepareContext is how a COPY begins.
-func (c *preparingConn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+func (c *postgresConn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
 	c.mayBeCopying = true
-	return c.postgresConn.PrepareContext(ctx, query)
+	return c.fullConn.PrepareContext(ctx, query)
 }
 
-func (c *preparingConn) ResetSession(ctx context.Context) error {
-	c.mayBeCopying = false
-	return c.postgresConn.ResetSession(ctx)
-}
-
-func (c *preparingConn) runsPrepared(query string) bool {
-	return !c.rowsOpen && !c.mayBeCopying && strings.HasPrefix(query, frequent)
+func (c *postgresConn) runsPrepared(query string) bool {
+	return c.prepared != nil && !c.rowsOpen && !c.mayBeCopying && strings.HasPrefix(query, frequent)
 }
 
 type preparedStatement interface {
@@ -64,28 +49,9 @@ type preparedStatement interface {
 	driver.StmtQueryContext
 }
 
-// fullRows is what lib/pq's rows offer to database/sql.
-type fullRows interface {
-	driver.RowsNextResultSet
-	driver.RowsColumnTypeScanType
-	driver.RowsColumnTypeDatabaseTypeName
-	driver.RowsColumnTypeLength
-	driver.RowsColumnTypePrecisionScale
-}
-
-type openRows struct {
-	fullRows
-	conn *preparingConn
-}
-
-func (r openRows) Close() error {
-	r.conn.rowsOpen = false
-	return r.fullRows.Close()
-}
-
-func (c *preparingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+func (c *postgresConn) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	if !c.runsPrepared(query) {
-		return c.postgresConn.ExecContext(ctx, query, args)
+		return c.fullConn.ExecContext(ctx, query, args)
 	}
 	statement, err := c.prepare(ctx, query)
 	if err != nil {
@@ -95,18 +61,9 @@ func (c *preparingConn) ExecContext(ctx context.Context, query string, args []dr
 	return result, c.forgetIfStale(err)
 }
 
-func (c *preparingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	rows, err := c.query(ctx, query, args)
-	if err != nil {
-		return nil, err
-	}
-	c.rowsOpen = true
-	return openRows{rows.(fullRows), c}, nil
-}
-
-func (c *preparingConn) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+func (c *postgresConn) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	if !c.runsPrepared(query) {
-		return c.postgresConn.QueryContext(ctx, query, args)
+		return c.fullConn.QueryContext(ctx, query, args)
 	}
 	statement, err := c.prepare(ctx, query)
 	if err != nil {
@@ -116,9 +73,9 @@ func (c *preparingConn) query(ctx context.Context, query string, args []driver.N
 	return rows, c.forgetIfStale(err)
 }
 
-func (c *preparingConn) prepare(ctx context.Context, query string) (preparedStatement, error) {
+func (c *postgresConn) prepare(ctx context.Context, query string) (preparedStatement, error) {
 	if c.prepared[query] == nil {
-		statement, err := c.postgresConn.PrepareContext(ctx, query)
+		statement, err := c.fullConn.PrepareContext(ctx, query)
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +85,7 @@ func (c *preparingConn) prepare(ctx context.Context, query string) (preparedStat
 }
 
 // forgetIfStale recovers from a user's DEALLOCATE, and from a migration that changes a result's type.
-func (c *preparingConn) forgetIfStale(err error) error {
+func (c *postgresConn) forgetIfStale(err error) error {
 	if pq.As(err, pqerror.InvalidSQLStatementName, pqerror.FeatureNotSupported) != nil {
 		clear(c.prepared)
 	}

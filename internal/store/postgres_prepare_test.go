@@ -23,8 +23,7 @@ func oneConnection(t *testing.T, pool *sql.DB) *sql.Conn {
 
 func insertOne(t *testing.T, q querier) error {
 	t.Helper()
-	query, args := InsertEvents([]NewEvent{{Topic: "loans", Type: "T", Headers: "{}"}})
-	_, err := q.ExecContext(t.Context(), query, args...)
+	_, err := q.ExecContext(t.Context(), frequent+"INSERT INTO millrace_outbox (topic, type) VALUES ($1, $2)", "loans", "T")
 	return err
 }
 
@@ -97,7 +96,7 @@ func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
 	for _, statistics := range []string{"SELECT", "VACUUM ANALYZE millrace_outbox"} {
 		_, err := conn.ExecContext(t.Context(), statistics)
 		require.NoError(t, err)
-		for name, query := range s.queries {
+		for name, query := range s.home.Load().queries {
 			if !strings.HasPrefix(query, frequent) || !strings.Contains(query, "millrace_outbox") {
 				continue
 			}

@@ -30,8 +30,11 @@ type fragments struct {
 	elements        string // table with a column "value": the members of a JSON array
 	skipLocked      string // ends a SELECT that passes over rows in others' hands
 	skipFsync       string // true; lets the transaction commit before it is on disk
-	frequent        string // begins a statement that is worth keeping prepared
-	lastSeq         string // no less than the seq of any outbox row
+	// skipFsyncIfAlone is skipFsync where there is no synchronous standby. With one, the commit waits for
+	// it, which proves that the standby also has the rows that are about to be acted on.
+	skipFsyncIfAlone string
+	frequent         string // begins a statement that is worth keeping prepared
+	lastSeq          string // no less than the seq of any outbox row
 	// unsettled is true of a pending outbox row. It matches no index, so that stale
 	// statistics cannot turn a lookup by seq into a walk through the backlog.
 	unsettled string
@@ -46,7 +49,7 @@ func (f fragments) funcs() template.FuncMap {
 		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before),
 		"among": applied(f.among), "amongTexts": applied(f.amongTexts), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
 		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
-		"frequent": fixed(f.frequent), "lastSeq": fixed(f.lastSeq),
+		"frequent": fixed(f.frequent), "lastSeq": fixed(f.lastSeq), "skipFsyncIfAlone": fixed(f.skipFsyncIfAlone),
 	}
 }
 
@@ -74,18 +77,59 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
+// run has statement execute one of our own queries, on the pool or in the transaction q.
+func (s *Store) run(ctx context.Context, q querier, name string, statement func(querier) error) (err error) {
+	if tx, inTx := q.(*Tx); inTx {
+		err = tx.own(ctx, statement)
+	} else if err = statement(q); s.dialect.classify(err) == faultReadOnly {
+		if pool, ok := q.(*sql.DB); ok && s.sweep(ctx, pool) {
+			err = statement(q)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (s *Store) query(name string) string { return s.home.Load().queries[name] }
+
 // exec runs the named statement and returns how many rows it changed.
 func (s *Store) exec(ctx context.Context, q querier, name string, args ...any) (int64, error) {
-	result, err := q.ExecContext(ctx, s.queries[name], args...)
+	return s.execText(ctx, q, name, s.query(name), args)
+}
+
+func (s *Store) execText(ctx context.Context, q querier, name, text string, args []any) (changed int64, err error) {
+	err = s.run(ctx, q, name, func(q querier) error {
+		result, err := q.ExecContext(ctx, text, args...)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, err
+}
+
+// changeOne runs a statement that must change exactly one row.
+func (tx *Tx) changeOne(ctx context.Context, name string, args ...any) error {
+	return tx.change(ctx, 1, name, tx.store.query(name), args)
+}
+
+func (tx *Tx) change(ctx context.Context, want int64, name, text string, args []any) error {
+	changed, err := tx.store.execText(ctx, tx, name, text, args)
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", name, err)
+		return err
+	} else if changed != want {
+		return tx.Abort(fmt.Errorf("%s changed %d rows instead of %d: the transaction's own SQL, a trigger or a "+
+			"row security policy has interfered with Millrace's tables", name, changed, want))
 	}
-	return result.RowsAffected()
+	tx.wrote.Store(true)
+	return nil
 }
 
 // poolFor returns the pool for a statement outside a transaction.
 func (s *Store) poolFor(name string) *sql.DB {
-	if strings.HasPrefix(s.queries[name], frequent) {
+	if strings.HasPrefix(s.query(name), frequent) {
 		return s.forwarding
 	}
 	return s.db
@@ -98,27 +142,27 @@ func (s *Store) write(ctx context.Context, name string, args ...any) (int64, err
 		return 0, err
 	}
 	defer done()
-	return s.exec(ctx, s.poolFor(name), name, args...)
+	changed, err := s.exec(ctx, s.poolFor(name), name, args...)
+	return changed, s.dialect.trust(ctx, err)
 }
 
 // each runs the named query, scans each row into the fields that columns lists, and lends it to use.
 func each[T any](ctx context.Context, s *Store, q querier, name string, columns func(*T) []any, use func(*T), args ...any) error {
-	rows, err := q.QueryContext(ctx, s.queries[name], args...)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	defer rows.Close()
-	var row, zero T
-	for slots := columns(&row); rows.Next(); row = zero {
-		if err := rows.Scan(slots...); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+	return s.run(ctx, q, name, func(q querier) error {
+		rows, err := q.QueryContext(ctx, s.query(name), args...)
+		if err != nil {
+			return err
 		}
-		use(&row)
-	}
-	if err := rows.Err(); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
+		defer rows.Close()
+		var row, zero T
+		for slots := columns(&row); rows.Next(); row = zero {
+			if err := rows.Scan(slots...); err != nil {
+				return err
+			}
+			use(&row)
+		}
+		return rows.Err()
+	})
 }
 
 // collect returns all of a query's rows, or none.
@@ -136,7 +180,11 @@ func writeAndCollect[T any](ctx context.Context, s *Store, name string, columns 
 		return nil, err
 	}
 	defer done()
-	return collect(ctx, s, s.poolFor(name), name, columns, args...)
+	rows, err := collect(ctx, s, s.poolFor(name), name, columns, args...)
+	if err := s.dialect.trust(ctx, err); err != nil {
+		return nil, err
+	}
+	return rows, nil
 }
 
 // first is collect for a query with at most one row.

@@ -21,6 +21,5 @@ func (tx *Tx) ClaimRequestKey(ctx context.Context, keyHash, requestHash []byte, 
 
 // AnswerRequest completes the record of a key that tx has claimed.
 func (tx *Tx) AnswerRequest(ctx context.Context, keyHash, answer []byte) error {
-	_, err := tx.store.exec(ctx, tx, "answer_request", keyHash, answer)
-	return err
+	return tx.changeOne(ctx, "answer_request", keyHash, answer)
 }

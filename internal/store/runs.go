@@ -33,6 +33,7 @@ type Run struct {
 	Headers, Args     string
 	Checkpoint        sql.NullString
 	Failures, Crashes int
+	Outages           int // attempts that the database's faults have cost
 	Cancelled         bool
 }
 
@@ -48,6 +49,7 @@ type RunEnd struct {
 	Outcome  string
 	Failures int // to add
 	Crashes  int // to add, with no Outcome
+	Outages  int // likewise
 	Error    string
 	Wait     time.Duration
 }
@@ -68,11 +70,18 @@ func (tx *Tx) Enqueue(ctx context.Context, run NewRun) (string, error) {
 	return "", errors.New("runs with this unique key keep coming and going")
 }
 
-// NextRuns says, for each of the kinds that has a free run, how long it is until that is due.
-func (s *Store) NextRuns(ctx context.Context, kinds []string) (map[string]time.Duration, error) {
+// NextRun is the first of a kind's runs that nobody holds.
+type NextRun struct {
+	Wait    time.Duration // until it is due
+	Crashes int
+}
+
+// NextRuns returns the next run of each of the kinds that has one.
+func (s *Store) NextRuns(ctx context.Context, kinds []string) (map[string]NextRun, error) {
 	type next struct {
 		Kind     string `json:"kind"`
 		now, due time.Time
+		crashes  int
 	}
 	wanted := make([]next, len(kinds))
 	for i, kind := range kinds {
@@ -82,31 +91,31 @@ func (s *Store) NextRuns(ctx context.Context, kinds []string) (map[string]time.D
 	if err != nil {
 		return nil, err
 	}
-	rows, err := collect(ctx, s, s.db, "next_runs", func(n *next) []any { return []any{&n.Kind, timeColumn{&n.now}, timeColumn{&n.due}} }, string(text))
-	waits := map[string]time.Duration{}
-	for _, row := range rows {
-		if !row.due.IsZero() {
-			waits[row.Kind] = row.due.Sub(row.now)
-		}
-	}
-	return waits, err
+	found := map[string]NextRun{}
+	err = each(ctx, s, s.db, "next_runs", func(n *next) []any { return []any{&n.Kind, timeColumn{&n.now}, timeColumn{&n.due}, &n.crashes} },
+		func(n *next) { found[n.Kind] = NextRun{Wait: n.due.Sub(n.now), Crashes: n.crashes} }, string(text))
+	return found, err
 }
 
-// ClaimRuns leases up to limit runs that are due and that nobody holds.
-func (s *Store) ClaimRuns(ctx context.Context, kind string, limit int, lease time.Duration) ([]Run, error) {
+// ClaimRuns leases up to limit runs that are due, that nobody holds, and that have crashed fewer than crashes times.
+func (s *Store) ClaimRuns(ctx context.Context, kind string, limit, crashes int, lease time.Duration) ([]Run, error) {
 	token := rand.Int64()
 	runs, err := writeAndCollect(ctx, s, "claim_runs", func(r *Run) []any {
-		return []any{&r.Lease.seq, &r.ID, &r.Kind, &r.Headers, &r.Args, &r.Checkpoint, &r.Failures, &r.Crashes, &r.Cancelled}
-	}, kind, limit, token, lease.Seconds())
+		return []any{&r.Lease.seq, &r.ID, &r.Kind, &r.Headers, &r.Args, &r.Checkpoint, &r.Failures, &r.Crashes, &r.Outages, &r.Cancelled}
+	}, kind, limit, token, lease.Seconds(), crashes)
 	for i := range runs {
 		runs[i].Lease.token, runs[i].Lease.Length = token, lease
 	}
 	return runs, err
 }
 
-// RenewRun extends the lease, and reports whether the run has been cancelled.
+// RenewRun extends the lease, and reports whether the run has been cancelled. A run that its own
+// transaction has locked needs no renewal, since no peer can claim it meanwhile.
 func (s *Store) RenewRun(ctx context.Context, l RunLease) (cancelled bool, err error) {
 	rows, err := writeAndCollect(ctx, s, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
+	if err == nil && len(rows) == 0 {
+		rows, err = collect(ctx, s, s.db, "holds_run", single[bool], l.seq, l.token)
+	}
 	return len(rows) > 0 && rows[0], stillHeld(int64(len(rows)), err)
 }
 
@@ -135,14 +144,15 @@ func (tx *Tx) Fenced(ctx context.Context, l RunLease, fn func() error) error {
 
 // LockRun renews l, and keeps every other write to the run waiting until tx ends.
 func (tx *Tx) LockRun(ctx context.Context, l RunLease) error {
-	rows, err := collect(ctx, tx.store, tx, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
-	return stillHeld(int64(len(rows)), err)
+	err := stillHeld(tx.store.exec(ctx, tx, "lock_run", l.seq, l.token, l.Length.Seconds()))
+	tx.wrote.Store(err == nil)
+	return err
 }
 
 // EndRun gives up the lease.
 func (s *Store) EndRun(ctx context.Context, l RunLease, end RunEnd) error {
-	if end.Outcome == "" {
-		return stillHeld(s.write(ctx, "release_run", l.seq, l.token, end.Failures, end.Error, end.Wait.Seconds(), end.Crashes))
+	if end.Error = s.storable(end.Error); end.Outcome == "" {
+		return stillHeld(s.write(ctx, "release_run", l.seq, l.token, end.Failures, end.Error, end.Wait.Seconds(), end.Crashes, end.Outages))
 	}
 	return stillHeld(s.write(ctx, "finish_run", l.seq, l.token, end.Outcome, end.Failures, end.Error))
 }

@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // slots is a semaphore. The nil one has no limit.
 type slots chan struct{}
@@ -23,6 +26,7 @@ type Share int
 // The shares.
 const (
 	CommandShare Share = iota
+	RunShare
 	HandlerShare
 	RetryShare // parked events, which may well hang
 )
@@ -31,11 +35,16 @@ const (
 // the pool would wait for each other for ever, and slow handlers would starve commands.
 type poolShares [RetryShare + 1]slots
 
-func newPoolShares(pool int) poolShares {
-	if pool == 0 {
-		return poolShares{}
+// newPoolShares divides a pool of limit connections. One that states no limit may wrap another
+// that has one, so background work keeps to the configured size.
+func newPoolShares(limit, configured int) (p poolShares) {
+	size := cmp.Or(limit, configured)
+	most := max(1, size-max(1, size/10))
+	if p[RunShare] = make(slots, most); limit > 0 {
+		p[CommandShare], p[RunShare] = p[RunShare], nil
 	}
-	return poolShares{make(slots, max(1, pool-max(1, pool/10))), make(slots, max(1, pool*3/5)), make(slots, max(1, pool/5))}
+	p[HandlerShare], p[RetryShare] = make(slots, max(1, size*3/5)), make(slots, max(1, size/5))
+	return p
 }
 
 func (p poolShares) take(ctx context.Context, share Share) (release func(), err error) {

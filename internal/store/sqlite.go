@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -51,17 +52,18 @@ func (sqlite) name() string { return "sqlite" }
 func (sqlite) fragments() fragments {
 	const clock = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now'"
 	return fragments{
-		now:        clock + ")",
-		after:      clock + ", printf('%.3f seconds', %s))",
-		before:     clock + ", printf('%.3f seconds', -%s))",
-		among:      "IN (SELECT value FROM json_each(%s))",
-		amongTexts: "IN (SELECT value FROM json_each(%s))",
-		inRows:     "IN (",
-		endRows:    ")",
-		elements:   "json_each(%s)",
-		skipFsync:  "true",
-		lastSeq:    "(SELECT max(seq) FROM millrace_outbox)",
-		unsettled:  "+sent_at IS NULL AND +skipped_at IS NULL",
+		now:              clock + ")",
+		after:            clock + ", printf('%.3f seconds', %s))",
+		before:           clock + ", printf('%.3f seconds', -%s))",
+		among:            "IN (SELECT value FROM json_each(%s))",
+		amongTexts:       "IN (SELECT value FROM json_each(%s))",
+		inRows:           "IN (",
+		endRows:          ")",
+		elements:         "json_each(%s)",
+		skipFsync:        "true",
+		skipFsyncIfAlone: "true",
+		lastSeq:          "(SELECT max(seq) FROM millrace_outbox)",
+		unsettled:        "+sent_at IS NULL AND +skipped_at IS NULL",
 	}
 }
 
@@ -84,6 +86,16 @@ func (sqlite) classify(err error) fault {
 	}
 	return faultOther
 }
+
+func (sqlite) tokens() *regexp.Regexp { return sqliteToken }
+
+func (sqlite) asRole(_ context.Context, _ *sql.Tx, _ string, statement func() error) error {
+	return statement()
+}
+
+func (sqlite) awaitCommit(_ context.Context, o *opening) error { return o.Commit() }
+
+func (sqlite) trust(_ context.Context, err error) error { return err }
 
 // stillOpen asks with a BEGIN, which fails inside a transaction. SQLite rolls back by itself
 // after an interrupt or a full disk, and *sql.Tx would then go on in autocommit.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +22,13 @@ type Store struct {
 	cfg     config.Database
 	log     *slog.Logger
 	dialect dialect
-	queries map[string]string
+	// templates are the queries before they name their schema.
+	templates map[string]string
+	home      atomic.Pointer[home]
+	// usersSetRoles is set once a user's role has been denied one of our statements.
+	usersSetRoles atomic.Bool
+	sweeps        sweeps
+	stopFollowing func()
 	// writer queues this process's writers on SQLite, whose own wait is neither fair nor
 	// cancellable. It is nil on PostgreSQL.
 	writer      chan struct{}
@@ -33,6 +40,14 @@ type dialect interface {
 	name() string
 	fragments() fragments
 	classify(err error) fault
+	// tokens splits a user's SQL, for transactionEnder.
+	tokens() *regexp.Regexp
+	// asRole calls statement while tx has role, if its session may take that.
+	asRole(ctx context.Context, tx *sql.Tx, role string, statement func() error) error
+	// awaitCommit commits, and stops waiting soon after ctx ends.
+	awaitCommit(ctx context.Context, o *opening) error
+	// trust is the outcome of a statement that committed by itself, and returned err.
+	trust(ctx context.Context, err error) error
 	// stillOpen fails if the database has ended tx without database/sql knowing.
 	stillOpen(ctx context.Context, tx *sql.Tx) error
 	announce(ctx context.Context, work Work) error
@@ -49,7 +64,7 @@ func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, e
 	if err != nil {
 		return nil, errors.Join(err, opened.close())
 	}
-	s.ownsDB = true
+	s.ownsDB, s.stopFollowing = true, opened.followPrimary()
 	return s, nil
 }
 
@@ -63,11 +78,12 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 	if err := connect(ctx, db); err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &Store{pools: p, shares: newPoolShares(p.users.Stats().MaxOpenConnections), cfg: cfg, log: log}
+	s := &Store{pools: p, shares: newPoolShares(p.users.Stats().MaxOpenConnections, cfg.MaxConnections), cfg: cfg, log: log}
+	s.sweeps.last = map[*sql.DB]sweep{}
 	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
 	_, notPostgres := db.ExecContext(ctx, "SELECT pg_backend_pid()")
 	if notPostgres == nil {
-		s.dialect = postgres{db: db, url: cfg.URL}
+		s.dialect = postgres{db: db, url: cfg.URL, census: p.census}
 	} else {
 		lite, err := newSQLite(ctx, db)
 		if err != nil {
@@ -76,8 +92,11 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 		s.dialect, s.writer = lite, make(chan struct{}, 1)
 	}
 	var err error
-	s.queries, err = loadQueries(s.dialect)
-	return s, err
+	if s.templates, err = loadQueries(s.dialect); err != nil {
+		return nil, err
+	}
+	s.home.Store(&home{queries: s.templates})
+	return s, s.findHome(ctx, db)
 }
 
 // DB returns the users' pool.
@@ -91,6 +110,7 @@ func (s *Store) Close() error {
 	if !s.ownsDB {
 		return nil
 	}
+	s.stopFollowing()
 	return s.close()
 }
 

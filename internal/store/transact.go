@@ -17,16 +17,21 @@ type fault int
 const (
 	faultOther      fault = iota
 	faultConflict         // a deadlock or a serialization failure
+	faultDenied           // the session's role lacks a right
+	faultUnprepared       // a user has discarded the session's prepared statements
 	faultOutage           // the server says that it cannot work
-	faultConnection       // the server did not answer; the error may also be some other server's
+	faultReadOnly         // a standby says this, but so does a transaction that a user made read-only
+	faultConnection       // no proper answer; the error may also be a bad statement's, or some other server's
 )
+
+func (f fault) mayBeTheServers() bool { return f >= faultOutage }
 
 const conflictAttempts = 10
 
 var (
 	// ErrUnavailable marks a transaction that failed through the database's fault.
 	ErrUnavailable = errors.New("the database is unavailable")
-	// ErrCommitUnknown marks a commit that got no answer.
+	// ErrCommitUnknown marks a commit that got no answer, or none that vouches for it.
 	ErrCommitUnknown = errors.New("the outcome of the commit is unknown")
 )
 
@@ -41,7 +46,7 @@ type TxOptions struct {
 }
 
 // Transact commits what fn does, unless it fails or panics. After a conflict with another
-// transaction fn runs again.
+// transaction fn runs again, as it does when the next try is sure to find its session in order.
 func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error) error {
 	backoff := config.Backoff{Min: time.Millisecond, Max: 250 * time.Millisecond}
 	for attempt := 1; ; attempt++ {
@@ -54,8 +59,15 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 			}
 			return nil
 		}
+		kind := s.dialect.classify(err)
+		if kind == faultReadOnly && s.sweep(ctx, s.users) {
+			if attempt == 1 && !errors.Is(err, ErrCommitUnknown) {
+				continue
+			}
+			return unavailable(ctx, err)
+		}
 		// SQLITE_BUSY after the whole busy timeout is no passing conflict.
-		if s.dialect.classify(err) != faultConflict || time.Since(started) >= sqliteBusyTimeout {
+		if !tx.again.Load() && (kind != faultConflict || time.Since(started) >= sqliteBusyTimeout) {
 			return err
 		}
 		if attempt == conflictAttempts || !wait.Sleep(ctx, backoff.After(attempt)) {
@@ -78,10 +90,11 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 	if opts.Isolation == sql.LevelDefault && s.writer == nil {
 		opts.Isolation = sql.LevelReadCommitted // whatever the server's default is
 	}
-	raw, err := s.users.BeginTx(ForbidTransactions(ctx, nil), &sql.TxOptions{Isolation: opts.Isolation})
+	raw, err := s.begin(ctx, opts.Isolation)
 	if err != nil {
-		return unavailable(ctx, fmt.Errorf("begin: %w", err))
+		return unavailable(ctx, err)
 	}
+	defer raw.detach()
 	defer raw.Rollback() // for a panic; other paths have ended it
 	if limit := s.cfg.SlowTransaction; limit > 0 {
 		defer time.AfterFunc(limit, func() {
@@ -89,7 +102,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 		}).Stop()
 	}
 
-	tx.sql = raw
+	tx.sql = raw.Tx
 	if opts.IdleLimit > 0 {
 		_, err = s.exec(ctx, tx, "limit_idling", opts.IdleLimit.Milliseconds())
 	}
@@ -97,40 +110,34 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 		err = fn(tx)
 	}
 	if err == nil {
+		err = tx.involveStandby(ctx)
+	}
+	if err == nil {
 		err = errors.Join(context.Cause(ctx), tx.usable(ctx))
 	}
 	if err == nil {
-		return s.commitOutcome(ctx, raw.Commit())
+		return s.commit(ctx, raw)
 	}
-	lost := s.connectionLost(raw.Rollback()) || tx.lost.Load()
+	return tx.blame(ctx, err)
+}
+
+// blame rolls tx back, and marks err as ErrUnavailable if it is the database's fault.
+func (tx *Tx) blame(ctx context.Context, err error) error {
+	lost := tx.store.dialect.classify(tx.sql.Rollback()).mayBeTheServers() || tx.lost.Load()
+	if cause := tx.broken.Load(); cause != nil && errors.Is(*cause, errEndsTransaction) && !errors.Is(err, *cause) {
+		err = errors.Join(*cause, err) // whatever the user's code made of it
+	}
 	if tx.gaveUp.Load() || errors.Is(err, context.DeadlineExceeded) {
 		return err // drivers drop the connection of a statement whose caller's patience ran out
-	} else if lost || s.dialect.classify(err) == faultOutage {
+	} else if lost || tx.store.dialect.classify(err) == faultOutage {
 		return unavailable(ctx, err)
 	}
 	return err
 }
 
-// connectionLost reads the result of a rollback.
-func (s *Store) connectionLost(rollback error) bool {
-	kind := s.dialect.classify(rollback)
-	return kind == faultOutage || kind == faultConnection
-}
-
-func (s *Store) commitOutcome(ctx context.Context, err error) error {
-	switch kind := s.dialect.classify(err); {
-	case err == nil:
-		return nil
-	case kind == faultOutage, kind == faultConnection, ctx.Err() != nil:
-		return fmt.Errorf("%w: %w", ErrCommitUnknown, unavailable(ctx, err))
-	default:
-		return fmt.Errorf("commit: %w", err)
-	}
-}
-
 // unavailable blames the database, unless it was the caller who gave up.
 func unavailable(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, ErrUnavailable) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -138,5 +145,6 @@ func unavailable(ctx context.Context, err error) error {
 
 // IsOutage reports whether err, from one of the store's own statements, may pass by itself.
 func (s *Store) IsOutage(err error) bool {
-	return errors.Is(err, ErrUnavailable) || s.dialect.classify(err) != faultOther
+	kind := s.dialect.classify(err)
+	return errors.Is(err, ErrUnavailable) || kind == faultConflict || kind.mayBeTheServers()
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 )
+
+var errEndsTransaction = errors.New("but only Millrace may end its transaction: return nil to commit or an error to roll back, or use a savepoint")
 
 // Tx is a transaction that refuses further work once the database has abandoned it.
 type Tx struct {
@@ -15,6 +18,10 @@ type Tx struct {
 	broken atomic.Pointer[error]
 	lost   atomic.Bool // Abort found the connection gone
 	gaveUp atomic.Bool // a statement failed because its own context had ended
+	again  atomic.Bool // it failed for the state of its session, which the next try will allow for
+	wrote  atomic.Bool // one of our own statements has certainly written
+	bound  bool        // the caller began it
+	turn   sync.Mutex  // keeps a user's statement from running under our role
 
 	managed     bool // Transact commits it
 	mu          sync.Mutex
@@ -22,7 +29,7 @@ type Tx struct {
 }
 
 // Bind wraps a transaction that the caller commits.
-func (s *Store) Bind(tx *sql.Tx) *Tx { return &Tx{store: s, sql: tx} }
+func (s *Store) Bind(tx *sql.Tx) *Tx { return &Tx{store: s, sql: tx, bound: true} }
 
 // AfterCommit has Transact call fn once tx has committed, outside any transaction. It
 // reports false for a bound transaction, whose commit we cannot see.
@@ -46,7 +53,7 @@ func (tx *Tx) end() []func(context.Context) {
 // Abort rolls tx back, so that its owner cannot commit half of a write that failed with err.
 func (tx *Tx) Abort(err error) error {
 	if tx.broken.CompareAndSwap(nil, &err) {
-		tx.lost.Store(tx.store.connectionLost(tx.sql.Rollback()))
+		tx.lost.Store(tx.store.dialect.classify(tx.sql.Rollback()).mayBeTheServers())
 	}
 	return err
 }
@@ -72,35 +79,50 @@ func (tx *Tx) after(ctx context.Context, err error) error {
 	return err
 }
 
-// ExecContext is sql.Tx's.
+// admit fails unless a user's query may run. One that would end tx is refused, and tx rolled back:
+// after it, Millrace's rows and the user's would no longer commit together.
+func (tx *Tx) admit(ctx context.Context, query string) error {
+	if command := transactionEnder(tx.store.dialect.tokens(), query); command != "" && !tx.bound {
+		return tx.Abort(fmt.Errorf("the function ran %s, %w", command, errEndsTransaction))
+	}
+	return tx.usable(ctx)
+}
+
+// ExecContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	if err := tx.usable(ctx); err != nil {
+	tx.turn.Lock()
+	defer tx.turn.Unlock()
+	if err := tx.admit(ctx, query); err != nil {
 		return nil, err
 	}
 	result, err := tx.sql.ExecContext(ctx, query, args...)
 	return result, tx.after(ctx, err)
 }
 
-// QueryContext is sql.Tx's.
+// QueryContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if err := tx.usable(ctx); err != nil {
+	tx.turn.Lock()
+	defer tx.turn.Unlock()
+	if err := tx.admit(ctx, query); err != nil {
 		return nil, err
 	}
 	rows, err := tx.sql.QueryContext(ctx, query, args...)
 	return rows, tx.after(ctx, err)
 }
 
-// QueryRowContext is sql.Tx's.
+// QueryRowContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
-	_ = tx.usable(ctx) // an unusable tx is rolled back, and the row then says sql.ErrTxDone
+	tx.turn.Lock()
+	defer tx.turn.Unlock()
+	_ = tx.admit(ctx, query) // a refusal has rolled tx back, and the row then says sql.ErrTxDone
 	row := tx.sql.QueryRowContext(ctx, query, args...)
 	_ = tx.after(ctx, row.Err()) // the row carries the error
 	return row
 }
 
-// PrepareContext is sql.Tx's.
+// PrepareContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
-	if err := tx.usable(ctx); err != nil {
+	if err := tx.admit(ctx, query); err != nil {
 		return nil, err
 	}
 	return tx.sql.PrepareContext(ctx, query)

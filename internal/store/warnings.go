@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -39,37 +37,24 @@ func (w *Warning) columns() []any {
 	return []any{&w.Kind, &w.Consumer, &w.Topic, &w.OtherService, &w.Loop, &w.Records, &w.Cause, timeColumn{&w.SeenAt}}
 }
 
-func (w Warning) key() []any {
-	return []any{string(w.Kind), w.Consumer, w.Topic, inAnyEncoding(w.OtherService), w.Loop}
+func (w Warning) key(s *Store) []any {
+	return []any{string(w.Kind), w.Consumer, w.Topic, s.storable(w.OtherService), w.Loop}
 }
 
-func (w Warning) row() []any {
+func (w Warning) row(s *Store) []any {
 	expires := w.Kind != RecordsDropped && w.Kind != TopicReplaced
-	return append(w.key(), w.Records, inAnyEncoding(w.Cause), expires, warningLifetime.Seconds())
-}
-
-// inAnyEncoding escapes what is not ASCII, since a database's encoding may lack it.
-func inAnyEncoding(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r >= ' ' && r <= '~' {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
+	return append(w.key(s), w.Records, s.storable(w.Cause), expires, warningLifetime.Seconds())
 }
 
 // RaiseWarning records a condition, or that it still holds.
 func (s *Store) RaiseWarning(ctx context.Context, w Warning) error {
-	_, err := s.write(ctx, "raise_warning", w.row()...)
+	_, err := s.write(ctx, "raise_warning", w.row(s)...)
 	return err
 }
 
 // ClearWarning removes a condition that has ended, without waiting for it to expire.
 func (s *Store) ClearWarning(ctx context.Context, w Warning) error {
-	_, err := s.write(ctx, "clear_warning", w.key()...)
+	_, err := s.write(ctx, "clear_warning", w.key(s)...)
 	return err
 }
 

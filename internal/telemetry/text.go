@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -25,5 +26,5 @@ func Printable(text string, limit int) string {
 	return out.String()
 }
 
-// ErrorText is err as Millrace logs and stores it.
-func ErrorText(err error) string { return Printable(err.Error(), 2000) }
+// ErrorText is err as Millrace logs and stores it. It goes through fmt, which survives an Error method that panics.
+func ErrorText(err error) string { return Printable(fmt.Sprint(err), 2000) }

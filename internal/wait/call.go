@@ -15,6 +15,19 @@ const abandonAfter = time.Second
 // ctx is left behind, since Go cannot stop it: the caller must fence its writes.
 func Call(ctx context.Context, fn func(context.Context) error) error { return CallUntil(ctx, ctx, fn) }
 
+// Get is Call for code that returns a value.
+func Get[T any](ctx context.Context, fn func(context.Context) (T, error)) (T, error) {
+	var value, none T
+	err := Call(ctx, func(ctx context.Context) (err error) {
+		value, err = fn(ctx)
+		return err
+	})
+	if err != nil { // fn may still be running
+		return none, err
+	}
+	return value, nil
+}
+
 // CallUntil is Call that goes on waiting for fn until patience has ended too.
 func CallUntil(ctx, patience context.Context, fn func(context.Context) error) error {
 	result := make(chan error, 1)
@@ -26,7 +39,7 @@ func CallUntil(ctx, patience context.Context, fn func(context.Context) error) er
 			}
 			result <- err
 		}()
-		err = fn(ctx)
+		err = contain(fn(ctx))
 	}()
 	select {
 	case err := <-result:

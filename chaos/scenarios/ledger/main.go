@@ -63,6 +63,8 @@ func run(args []string) error {
 		return l.work(ctx, args[0], args[1], false)
 	case role == "work-stubbornly" && len(args) == 2:
 		return l.work(ctx, args[0], args[1], true)
+	case role == "work-beside-a-deadly-run":
+		return l.workBesideADeadlyRun(ctx)
 	case role == "tick" && len(args) == 1:
 		return l.tick(ctx, args[0])
 	}

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/millrace/millrace/internal/store"
 )
@@ -30,7 +31,22 @@ func (d Doctor) examineDatabase(ctx context.Context, topics map[string]use) []Fi
 	if err := addTopics(ctx, db, topics); err != nil {
 		findings = append(findings, found("topics", "cannot list them: %v", err).fail(checkRights))
 	}
-	return findings
+	return append(findings, primary(ctx, db))
+}
+
+// commitTimeout leaves time for the checks that follow.
+const commitTimeout = 5 * time.Second
+
+func primary(ctx context.Context, db *store.Store) Finding {
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	switch err := db.CheckPrimary(ctx); {
+	case errors.Is(err, store.ErrNoPrimary):
+		return found("primary", "%v", err).fail("point database.url at the primary, and check that its synchronous standby is streaming")
+	case err != nil:
+		return found("primary", "not checked: %v", err).warn("run doctor as the service's own database user")
+	}
+	return found("primary", "the database accepts commits")
 }
 
 func durability(ctx context.Context, db *store.Store) (findings []Finding) {

@@ -1,3 +1,3 @@
 {{frequent}}
 -- Null means a duplicate. Otherwise it says whether the aggregate has a queue.
-SELECT millrace_enter_inbox($1, $2, $3, $4, $5, $6)
+SELECT millrace_admit_delivery($1, $2, $3, $4, $5, $6)

@@ -1,2 +1,2 @@
--- In the current schema only: one later on the search path may be another service's.
-SELECT to_regclass(quote_ident(current_schema()) || '.millrace_migrations') IS NOT NULL
+-- In our own schema only: one later on the search path may be another service's.
+SELECT to_regclass(nullif($1::text, '') || '.millrace_migrations') IS NOT NULL

@@ -1,10 +1,11 @@
--- A run keeps its place while it is held, so after a crash it is first in line. A claim that
--- the database loses only fences its worker, so it skips the fsync.
+-- Runs with fewer than $5 crashes. A run keeps its place while it is held, so after a crash it is
+-- first in line. A claim that the database loses only fences its worker, so it skips the fsync.
 UPDATE millrace_runs
-SET crashes = crashes + CASE WHEN lease_token IS NULL THEN 0 ELSE 1 END, lease_token = $3, locked_until = {{after "$4"}}
+SET crashes = {{template "run_crashes.sql"}}, lease_token = $3, locked_until = {{after "$4"}}
 WHERE seq {{inRows}}
     SELECT seq FROM millrace_runs
     WHERE kind = $1 AND outcome IS NULL AND due_at <= {{now}} AND (locked_until IS NULL OR locked_until <= {{now}})
+        AND {{template "run_crashes.sql"}} < $5
     ORDER BY due_at LIMIT $2 {{skipLocked}}
-{{endRows}} AND {{skipFsync}}
-RETURNING seq, id, kind, headers, args, checkpoint, failures, crashes, cancelled_at IS NOT NULL
+{{endRows}} AND {{skipFsyncIfAlone}}
+RETURNING seq, id, kind, headers, args, checkpoint, failures, crashes, outages, cancelled_at IS NOT NULL

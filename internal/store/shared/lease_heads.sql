@@ -8,5 +8,5 @@ WHERE seq {{inRows}}
         AND (locked_until IS NULL OR locked_until <= {{now}})
         AND (next_attempt_at IS NULL OR next_attempt_at <= {{now}})
     {{skipLocked}}
-{{endRows}} AND {{skipFsync}}
+{{endRows}} AND {{skipFsyncIfAlone}}
 RETURNING seq, lane

@@ -2,7 +2,7 @@
 UPDATE millrace_runs
 SET due_at = {{now}}, failures = CASE WHEN outcome IS NULL THEN failures ELSE 0 END,
     crashes = CASE WHEN outcome IS NULL THEN crashes ELSE 0 END, outcome = NULL, finished_at = NULL, cancelled_at = NULL,
-    lease_token = NULL, locked_until = NULL
+    outages = 0, lease_token = NULL, locked_until = NULL
 WHERE {{template "run_state.sql"}} IN ('waiting', 'failed', 'cancelled') AND seq {{inRows}}
     SELECT max(seq) FROM millrace_runs r
     WHERE (seq {{among "$1"}} OR ($3 AND outcome = 'failed' AND ($2 = '' OR kind = $2)))

@@ -1,2 +1,2 @@
--- Retention counts from when an event took effect, however long it was parked.
+-- Retention counts from when an event was last seen: from its latest repeat, or the end of its parking.
 UPDATE millrace_inbox SET received_at = {{now}} WHERE event_hash = $1

@@ -66,3 +66,35 @@ BEGIN
     END LOOP;
 END $$;
 -- +goose StatementEnd
+
+-- True on a row that is there only for builds of schema 4, which know some strangers' records by a
+-- coarser hash. It proves nothing to a later build. Null on the rows that those builds write.
+ALTER TABLE millrace_inbox ADD COLUMN is_alias boolean;
+
+-- After the inbox, which is the order in which a handler that enqueues takes the two.
+ALTER TABLE millrace_runs ADD COLUMN outages integer NOT NULL DEFAULT 0;
+
+-- millrace_enter_inbox, which those builds still call, for an inbox that has aliases.
+-- +goose StatementBegin
+CREATE FUNCTION millrace_admit_delivery(event bytea, aggregate bytea, of_consumer text, of_topic text, id text, idle_ms bigint)
+RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    locked text := millrace_lock_aggregate(aggregate, idle_ms); -- unlike PERFORM, this starts no executor
+    queued boolean;
+BEGIN
+    INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias)
+    VALUES (event, of_consumer, of_topic, id, statement_timestamp(), false)
+    ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at WHERE known.is_alias
+    RETURNING (SELECT p.seq FROM millrace_parked p
+        WHERE p.aggregate_hash = aggregate AND p.skipped_at IS NULL
+        ORDER BY p.aggregate_hash LIMIT 1) IS NOT NULL INTO queued;
+    RETURN queued;
+END $$;
+-- +goose StatementEnd
+
+-- It must not resolve names by a search_path that a handler has left behind.
+-- +goose StatementBegin
+DO $$ BEGIN
+    EXECUTE format('ALTER FUNCTION millrace_admit_delivery SET search_path = %I, pg_temp', current_schema());
+END $$;
+-- +goose StatementEnd

@@ -46,3 +46,9 @@ CREATE TABLE millrace_identity (
 );
 
 INSERT INTO millrace_identity (id) VALUES (lower(hex(randomblob(16))));
+
+-- True on a row that is there only for builds of schema 4, which know some strangers' records by a
+-- coarser hash. It proves nothing to a later build. Null on the rows that those builds write.
+ALTER TABLE millrace_inbox ADD COLUMN is_alias INTEGER;
+
+ALTER TABLE millrace_runs ADD COLUMN outages INTEGER NOT NULL DEFAULT 0;

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/millrace/millrace"
+)
+
+// workBesideADeadlyRun has one kind of run that ends the process, and one that takes a little longer.
+func (l ledger) workBesideADeadlyRun(ctx context.Context) error {
+	const moment = 100 * time.Millisecond
+	millrace.FireAndForget(l.Client, "deadly", func(context.Context, int) error {
+		time.Sleep(moment)
+		os.Exit(3)
+		return nil
+	}, millrace.JobCrashes(3))
+	millrace.FireAndForget(l.Client, "healthy", func(context.Context, int) error {
+		time.Sleep(3 * moment)
+		return nil
+	}, millrace.JobCrashes(3))
+	return l.Run(ctx)
+}

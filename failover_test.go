@@ -1,0 +1,186 @@
+package millrace_test
+
+import (
+	"context"
+	"database/sql"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/admin/doctor"
+	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/netfault"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// replicated is a service whose address leads, through a proxy, to a primary with a synchronous standby.
+type replicated struct {
+	*rig
+	direct           *rig // on the first primary
+	primary, standby *dbtest.Server
+	address          *netfault.Proxy
+}
+
+// onBothPools runs test with Millrace's own pool, and with one from WithDB.
+func onBothPools(t *testing.T, test func(*testing.T, replicated), tunings ...tuning) {
+	t.Parallel()
+	t.Run("own pool", func(t *testing.T) { test(t, newReplicated(t, tunings...)) })
+	t.Run("WithDB", func(t *testing.T) {
+		r := newReplicated(t, tunings...)
+		db, err := sql.Open("postgres", r.cfg.Database.URL)
+		require.NoError(t, err)
+		db.SetMaxIdleConns(20)
+		t.Cleanup(func() { _ = db.Close() }) // lib/pq reports its broken connections
+		r.rig = r.replica(millrace.WithDB(db))
+		test(t, r)
+	})
+}
+
+func newReplicated(t *testing.T, tunings ...tuning) (r replicated) {
+	t.Parallel()
+	var err error
+	r.primary, err = dbtest.Start(dbtest.Options{})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, r.primary.Close()) })
+	r.direct = newRig(t, r.primary.URL(), tunings...)
+	r.standby, err = r.primary.AddStandby(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, r.standby.Close()) })
+	proxied := *r.direct
+	proxied.cfg.Database.URL, r.address = throughProxy(t, r.primary.URL())
+	r.rig = proxied.replica()
+	return r
+}
+
+func (r *rig) ready() bool {
+	answer := httptest.NewRecorder()
+	r.AdminHandler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/readyz", nil))
+	return answer.Code == http.StatusOK
+}
+
+// databaseFailures are the doctor's, on a new connection.
+func (r *rig) databaseFailures() (details string) {
+	op := r.inboxOperator()
+	d := doctor.Doctor{Config: op.Config, Open: func(context.Context) (*store.Store, error) { return op.Store, nil }}
+	for _, f := range d.Examine(r.t.Context()).Findings {
+		if f.Level == doctor.Failure {
+			details += f.Detail
+		}
+	}
+	return details
+}
+
+const awaitingStandby = "pg_stat_activity WHERE wait_event = 'SyncRep'"
+
+func lending(ctx context.Context, tx *millrace.Tx) error {
+	var known int
+	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM effects").Scan(&known); err != nil || known > 0 {
+		return err
+	} else if err := applying("loan")(ctx, tx); err != nil {
+		return err
+	}
+	return tx.Publish(ctx, event("a", "loan"))
+}
+
+// giveUpOnceItWaits ends the context of fn as soon as one more session waits for the standby.
+func (r replicated) giveUpOnceItWaits(fn func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(r.t.Context())
+	defer cancel()
+	const commits = awaitingStandby + " AND query = 'COMMIT'"
+	before, result := r.direct.count(commits), make(chan error, 1)
+	go func() { result <- fn(ctx) }()
+	r.await("a commit to wait, or end", func() bool { return r.direct.count(commits) > before || len(result) > 0 })
+	cancel()
+	return receive(r.t, result)
+}
+
+func TestACommitThatTheStandbyLacksIsNeverReportedAsDone(t *testing.T) {
+	onBothPools(t, func(t *testing.T, r replicated) {
+		require.NoError(t, r.standby.Stop())
+		require.ErrorIs(t, r.giveUpOnceItWaits(func(ctx context.Context) error { return r.Command(ctx, lending) }), millrace.ErrCommitUnknown)
+		require.Zero(t, r.direct.count("effects"), "the commit was cancelled, which shows its rows to others")
+		require.False(t, r.ready())
+		require.Contains(t, r.databaseFailures(), "synchronous standby")
+
+		require.NoError(t, r.standby.Restart())
+		r.direct.awaitCount(1, "effects")
+		r.await("readiness", r.ready)
+	})
+}
+
+func TestWhatOnlyThePrimaryHasIsNeitherFoundByARetryNorSent(t *testing.T) {
+	r := newReplicated(t)
+	inbox := r.Inbox("ledger", loans)(asWatermillHandler(func(context.Context, *millrace.Tx, millrace.Event) error { return nil }))
+	require.NoError(t, r.standby.Stop())
+	result := make(chan error, 1)
+	go func() { result <- r.Command(t.Context(), lending) }()
+	r.await("an operator's cancel to end the command", func() bool {
+		r.direct.exec("SELECT pg_cancel_backend(pid) FROM " + awaitingStandby)
+		return len(result) > 0
+	})
+	require.ErrorIs(t, <-result, millrace.ErrCommitUnknown)
+	require.Equal(t, 1, r.direct.count("effects"))
+	require.ErrorIs(t, r.giveUpOnceItWaits(func(ctx context.Context) error { return r.Command(ctx, lending) }), millrace.ErrCommitUnknown)
+
+	deliver := func(ctx context.Context) error { return deliverTo(ctx, inbox, "a", "1") }
+	require.Error(t, r.giveUpOnceItWaits(deliver))
+	r.direct.exec("SELECT pg_cancel_backend(pid) FROM " + awaitingStandby)
+	r.direct.awaitCount(1, "millrace_inbox")
+	require.Error(t, r.giveUpOnceItWaits(deliver), "the repeat was acknowledged as a duplicate")
+
+	r.start()
+	r.await("the forwarder's claim", func() bool {
+		return r.direct.count(awaitingStandby+" AND query LIKE '%locked_by%'") > 0 || r.direct.count(pendingRows) == 0
+	})
+	require.Empty(t, kafkatest.Records(t, r.cfg.Kafka.Brokers, loans))
+	require.NoError(t, r.standby.Restart())
+	require.Len(t, r.drained(), 1)
+}
+
+func TestWorkResumesAfterTheAddressHasLedToAStandby(t *testing.T) {
+	onBothPools(t, func(t *testing.T, r replicated) {
+		r.handle(apply, millrace.HandlerAttempts(1))
+		r.start()
+		r.address.Retarget(r.standby.Addr())
+		r.address.Reset()
+		r.await("a refusal", func() bool {
+			err := r.tryPublish(event("b", ""))
+			return err != nil && strings.Contains(err.Error(), "during recovery")
+		})
+		require.False(t, r.ready())
+		require.Contains(t, r.databaseFailures(), "standby")
+
+		r.address.Retarget(r.primary.Addr())
+		r.await("a command to succeed", func() bool { return r.tryPublish(event("a", "1")) == nil })
+		r.direct.awaitCount(1, "effects WHERE aggregate = 'a'")
+		r.await("readiness", r.ready)
+	}, retriedByHand)
+}
+
+func TestCallsThatHangOnADeadPrimaryEndOnceItsSuccessorAnswers(t *testing.T) {
+	r := newReplicated(t, func(cfg *millrace.Config) { cfg.Forwarder.Lease = time.Hour })
+	r.start()
+	r.publish(event("a", "1"))
+	r.drained()
+	hanging, result := make(chan struct{}), make(chan error, 1)
+	go func() {
+		result <- r.Command(context.Background(), func(ctx context.Context, tx *millrace.Tx) error {
+			r.address.Abandon()
+			close(hanging)
+			return run(ctx, tx, "SELECT 1")
+		})
+	}()
+	receive(t, hanging)
+	require.NoError(t, r.standby.Promote(t.Context()))
+	r.address.Retarget(r.standby.Addr())
+	require.Error(t, receive(t, result))
+	r.await("a command to succeed", func() bool { return r.tryPublish(event("b", "1")) == nil })
+	require.Equal(t, []string{"1"}, valuesByKey(r.drained())["b"])
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// commitGrace is how long a commit may go on after its caller has given up. Most end within it,
+// and a known outcome is worth that wait.
+const commitGrace = 250 * time.Millisecond
+
+// opening is a transaction that its caller's context can roll back, but whose commit it cannot
+// cancel. PostgreSQL takes a cancel as leave to stop waiting for the standby, and reports success.
+type opening struct {
+	*sql.Tx
+	detach func() bool // from the caller's context; false if that has ended the transaction
+	hangUp func()      // closes the socket; nil unless the connection is one of our own
+}
+
+type openingKey struct{}
+
+func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*opening, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	o := &opening{}
+	own, rollBack := context.WithCancel(context.WithValue(ForbidTransactions(context.WithoutCancel(ctx), nil), openingKey{}, o))
+	o.detach = context.AfterFunc(ctx, rollBack)
+	var err error
+	if o.Tx, err = s.users.BeginTx(own, &sql.TxOptions{Isolation: isolation}); err != nil {
+		o.detach()
+		return nil, fmt.Errorf("begin: %w", errors.Join(ctx.Err(), err))
+	}
+	return o, nil
+}
+
+// commit returns nil only for a commit that is as durable as the server promises.
+func (s *Store) commit(ctx context.Context, o *opening) error {
+	if !o.detach() {
+		return context.Cause(ctx)
+	}
+	switch err := s.dialect.awaitCommit(ctx, o); {
+	case err == nil:
+		return nil
+	case s.dialect.classify(err).mayBeTheServers(), ctx.Err() != nil:
+		return fmt.Errorf("%w: %w", ErrCommitUnknown, unavailable(ctx, errors.Join(ctx.Err(), err)))
+	default:
+		return fmt.Errorf("commit: %w", err)
+	}
+}
+
+func (postgres) awaitCommit(ctx context.Context, o *opening) error {
+	patience, done := wait.Outlive(ctx, commitGrace)
+	defer done()
+	if o.hangUp != nil {
+		defer context.AfterFunc(patience, o.hangUp)()
+		return o.Commit()
+	}
+	// Another's pool gives no way to its socket, so the commit is left to end by itself.
+	answer := make(chan error, 1)
+	go func() { answer <- o.Commit() }()
+	select {
+	case err := <-answer:
+		return err
+	case <-patience.Done():
+		return errors.New("the commit got no answer in time")
+	}
+}
+
+// involveStandby makes the commit of a transaction that has only read wait for the synchronous
+// standby too. It may be a retry that found its row, which only the primary has so far.
+func (tx *Tx) involveStandby(ctx context.Context) error {
+	if tx.wrote.Load() {
+		return nil
+	}
+	// If it cannot be asked, as beside open rows or after a failed statement, the commit has the last word.
+	if skips, _, _ := first(ctx, tx.store, tx, "skips_standby", single[bool]); !skips {
+		return nil
+	}
+	err := tx.RequireSchema(ctx)
+	if err == nil {
+		_, err = tx.store.exec(ctx, tx, "write_nothing")
+	} else if errors.Is(err, ErrSchema) { // a service may use Command before it has migrated
+		return nil
+	}
+	return err
+}

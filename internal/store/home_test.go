@@ -1,0 +1,17 @@
+package store
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestEveryQueryNamesTheSchemaOfOurTables(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		noise, bare := regexp.MustCompile(`--.*|'[^']*'`), regexp.MustCompile(`(^|[^.])millrace_\w+([^.\w]|$)`)
+		for name, query := range o.home.Load().queries {
+			assert.NotRegexp(t, bare, noise.ReplaceAllString(query, ""), name)
+		}
+	})
+}

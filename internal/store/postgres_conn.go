@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+
+	"github.com/lib/pq"
+)
+
+var errUnreplicated = errors.New("the server stopped waiting for its synchronous standby, so a failover may undo the commit")
+
+// postgresConn is lib/pq's connection with our guards.
+type postgresConn struct {
+	guardedConn
+	preparing
+	line         *line
+	census       *census
+	unreplicated bool // the server has said so of the last commit
+}
+
+// hear picks out the warning that is the only sign of a commit whose wait for the standby was
+// cancelled. It goes by the routine's name, since the text is translated.
+func (c *postgresConn) hear(notice *pq.Error) {
+	c.unreplicated = c.unreplicated || notice.Routine == "SyncRepWaitForLSN"
+}
+
+// vouch turns the success of such a commit into an error.
+func (c *postgresConn) vouch(err error) error {
+	if c.unreplicated && (err == nil || errors.Is(err, io.EOF)) {
+		err = errUnreplicated
+	}
+	c.unreplicated = false
+	return err
+}
+
+// BeginTx watches the BEGIN itself, which lib/pq does not. Transactions must stay lib/pq's own:
+// its Commit panics on a connection that has also had one which it did not begin.
+func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	defer context.AfterFunc(ctx, c.line.cutIfSilent)()
+	tx, err := c.guardedConn.BeginTx(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	if o, ours := ctx.Value(openingKey{}).(*opening); ours {
+		o.hangUp = c.line.cut
+	}
+	return vouchedTx{tx, c}, nil
+}
+
+type vouchedTx struct {
+	driver.Tx
+	conn *postgresConn
+}
+
+func (tx vouchedTx) Commit() error { return tx.conn.vouch(tx.Tx.Commit()) }
+
+func (c *postgresConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	result, err := c.exec(ctx, query, args)
+	return result, c.vouch(err)
+}
+
+func (c *postgresConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	rows, err := c.query(ctx, query, args)
+	if err != nil {
+		return nil, err
+	}
+	c.rowsOpen = true
+	return openRows{rows.(fullRows), c}, nil
+}
+
+// fullRows is what lib/pq's rows offer to database/sql.
+type fullRows interface {
+	driver.RowsNextResultSet
+	driver.RowsColumnTypeScanType
+	driver.RowsColumnTypeDatabaseTypeName
+	driver.RowsColumnTypeLength
+	driver.RowsColumnTypePrecisionScale
+}
+
+type openRows struct {
+	fullRows
+	conn *postgresConn
+}
+
+func (r openRows) Next(into []driver.Value) error {
+	if err := r.fullRows.Next(into); err != nil {
+		return r.conn.vouch(err)
+	}
+	return nil
+}
+
+func (r openRows) Close() error {
+	r.conn.rowsOpen = false
+	return r.conn.vouch(r.fullRows.Close())
+}
+
+// ResetSession drops an idle connection once a sibling was found silent, as it probably is too.
+// It also drops one whose cancel request could yet hit a later statement.
+func (c *postgresConn) ResetSession(ctx context.Context) error {
+	if c.line.cuts.Load() != c.line.cutsAtDial || c.line.cancelled.Load() {
+		return driver.ErrBadConn
+	}
+	c.mayBeCopying, c.unreplicated = false, false
+	return c.guardedConn.ResetSession(ctx)
+}
+
+func (c *postgresConn) CheckNamedValue(value *driver.NamedValue) error {
+	return c.fullConn.(driver.NamedValueChecker).CheckNamedValue(value)
+}
+
+// Close hides a failure to say goodbye on a connection that was cut. The socket is closed either way.
+func (c *postgresConn) Close() error {
+	c.census.remove(c.line)
+	_ = c.guardedConn.Close()
+	return nil
+}

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// The primary is asked this often whether it still is one, and has this long to answer.
+const (
+	followEvery    = 2 * time.Second
+	followPatience = 3 * time.Second
+)
+
+// census knows which server each of a store's connections leads to. Whenever a dial finds a
+// primary, it cuts the connections to any other server, also those that wait for an answer.
+type census struct {
+	mu      sync.Mutex
+	servers map[*line]string
+	primary string
+	// reign ends when another server is found to be the primary.
+	reign    context.Context
+	endReign context.CancelFunc
+}
+
+func newCensus() *census {
+	c := &census{servers: map[*line]string{}}
+	c.reign, c.endReign = context.WithCancel(context.Background())
+	return c
+}
+
+func (c *census) add(l *line, server string, isPrimary bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.servers[l] = server; !isPrimary {
+		return
+	}
+	for other, its := range c.servers {
+		if its != server {
+			other.cut()
+		}
+	}
+	if c.primary != server && c.primary != "" {
+		c.endReign()
+		c.reign, c.endReign = context.WithCancel(context.Background())
+	}
+	c.primary = server
+}
+
+func (c *census) remove(l *line) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.servers, l)
+}
+
+func (c *census) currentReign() context.Context {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.reign
+}
+
+// hasStrays reports whether a connection leads elsewhere than to the last primary.
+func (c *census) hasStrays() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, server := range c.servers {
+		if server != c.primary {
+			return true
+		}
+	}
+	return false
+}
+
+// follow dials whenever the connections at hand are in doubt, until ctx ends. A pool whose
+// connections all hang on a dead primary would otherwise never make a new one.
+func (c *census) follow(ctx context.Context, pool *sql.DB, connector driver.Connector) {
+	for wait.Sleep(ctx, followEvery) {
+		var writable bool
+		asking, cancel := context.WithTimeout(ctx, followPatience)
+		err := pool.QueryRowContext(asking, takesWrites).Scan(&writable)
+		cancel()
+		if err == nil && writable && !c.hasStrays() {
+			continue
+		}
+		dialling, cancel := context.WithTimeout(ctx, followPatience)
+		if conn, err := connector.Connect(dialling); err == nil {
+			_ = conn.Close() // the dial has told the census
+		}
+		cancel()
+	}
+}
