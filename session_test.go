@@ -165,7 +165,9 @@ func TestARetryThatCannotRemoveItsParkedRowHasNoEffect(t *testing.T) {
 		}
 		flawed.set("1", nil)
 		r.retryParked()
-		r.await("the retry", func() bool { return r.count(parkedHead+" AND last_error LIKE '%changed 0 rows%'")+r.count("effects") > 0 })
+		r.await("the retry", func() bool {
+			return r.count(parkedHead+" AND last_error LIKE '%changed 0 rows%'")+r.count("effects") > 0
+		})
 		require.Zero(t, r.count("effects"))
 	}, retriedByHand)
 }

@@ -51,7 +51,9 @@ func route(ctx context.Context, subscriber message.Subscriber, sub store.Subscri
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// A router whose own call to Subscribe fails leaks a goroutine.
-	messages, err := wait.Get(ctx, func(ctx context.Context) (<-chan *message.Message, error) { return subscriber.Subscribe(ctx, sub.Topic) })
+	messages, err := wait.Get(ctx, func(ctx context.Context) (<-chan *message.Message, error) {
+		return subscriber.Subscribe(ctx, sub.Topic)
+	})
 	if err != nil {
 		return err
 	}
