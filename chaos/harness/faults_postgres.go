@@ -25,7 +25,6 @@ func postgresFaults() []fault {
 		{name: "postgres-backends-terminated", lane: databaseLane, needs: postgres, length: time.Second, inject: terminateSessions},
 		{name: "postgres-commit-reply-lost", lane: databaseLane, needs: postgres, length: time.Second, inject: loseCommitReplies},
 		{name: "postgres-connections-exhausted", lane: databaseLane, needs: postgres, length: 4 * time.Second, inject: exhaustConnections},
-		{name: "postgres-failover", lane: databaseLane, needs: standby, length: 8 * time.Second, inject: failOver},
 	}
 }
 
@@ -54,23 +53,6 @@ func crashPostgres(ctx context.Context, s *strike) (string, error) {
 		return "", err
 	}
 	return "stopped with no checkpoint, and recovered from its log", s.db.awaitCommit(ctx)
-}
-
-func failOver(ctx context.Context, s *strike) (string, error) {
-	d := s.db
-	if err := errors.Join(s.crashPrimary(ctx), d.primary.Close(), d.standby.Promote(ctx)); err != nil {
-		return "", err
-	}
-	d.primary, d.standby = d.standby, nil
-	d.front.Retarget(d.primary.Addr())
-	if d.pooler == nil {
-		d.proxy.Retarget(d.primary.Addr())
-	}
-	if err := errors.Join(d.awaitCommit(ctx), d.addStandby(ctx)); err != nil {
-		return "", err
-	}
-	timeline, err := d.count(ctx, "SELECT timeline_id FROM pg_control_checkpoint()")
-	return fmt.Sprint("the standby took over, on timeline ", timeline), errors.Join(err, expect(timeline > 1))
 }
 
 func terminateSessions(ctx context.Context, s *strike) (string, error) {

@@ -88,10 +88,8 @@ func thawLater(ctx context.Context, m *member) (string, error) {
 
 // churn slows the handlers, and has one more consumer join the group and leave it.
 func churn(ctx context.Context, s *strike) (string, error) {
-	for _, m := range s.fleet.running(consumer) {
-		if err := m.spring(ctx, "slow", syscall.SIGUSR2); err != nil {
-			return "", err
-		}
+	if err := s.fleet.springAll(ctx, consumer, "slow", syscall.SIGUSR2); err != nil {
+		return "", err
 	}
 	guest, err := s.fleet.start(ctx, consumer, replicas)
 	if err != nil {
@@ -101,9 +99,6 @@ func churn(ctx context.Context, s *strike) (string, error) {
 	if err := guest.spring(ctx, "slow", syscall.SIGUSR2); err != nil {
 		return "", err
 	}
-	err = guest.terminate(ctx)
-	for _, m := range s.fleet.running(consumer) {
-		err = errors.Join(err, m.Signal(syscall.SIGHUP))
-	}
+	err = errors.Join(guest.terminate(ctx), s.fleet.signalAll(consumer, syscall.SIGHUP))
 	return fmt.Sprint(guest, " joined, handled an event and left, under slow handlers"), err
 }

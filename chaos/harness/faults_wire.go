@@ -66,7 +66,7 @@ func wireFaults() []fault {
 			count: func(k *kafka) int { return total(k.proxies).Silenced }, unit: "messages held on open connections", extra: pastLease,
 		}.fault("kafka-silence", apache),
 		toggle{
-			set:   func(s *strike, on bool) { s.kafka.cluster.Refuse(share(on, refusedShare), s.pick) },
+			set:   func(s *strike, on bool) { s.kafka.refuse(share(on, refusedShare), s.pick) },
 			count: func(k *kafka) int { return k.cluster.Faults().Refused }, unit: "produce requests refused",
 		}.fault("kafka-refusal", apache),
 		toggle{
@@ -100,7 +100,7 @@ func embeddedFaults() []fault {
 			count: func(k *kafka) int { return k.embedded.Faults().Silenced }, unit: "replies held on open connections", extra: pastLease,
 		}.fault("broker-silence", embedded),
 		toggle{
-			set:   func(s *strike, on bool) { s.kafka.embedded.Refuse(share(on, refusedShare), s.pick) },
+			set:   func(s *strike, on bool) { s.kafka.refuse(share(on, refusedShare), s.pick) },
 			count: func(k *kafka) int { return k.embedded.Faults().Refused }, unit: "produce requests refused",
 		}.fault("broker-refusal", embedded),
 		toggle{

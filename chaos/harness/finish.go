@@ -13,7 +13,7 @@ func (r *run) finish(ctx context.Context) error {
 	if err := r.drain(ctx); err != nil {
 		return errors.Join(restErr, fmt.Errorf("the drain was cut short, so what counts as lost may only be waiting: %w", err))
 	}
-	return errors.Join(restErr, r.sampleIdle(ctx), r.fleet.stopAll(ctx, roles()...))
+	return errors.Join(restErr, r.checkDropped(ctx), r.sampleIdle(ctx), r.fleet.stopAll(ctx, roles()...))
 }
 
 // restWriters ends the writing but not the processes, whose idle usage is still to be sampled.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -100,6 +101,32 @@ func (f *fleet) running(roles ...string) []*member {
 	members := slices.DeleteFunc(f.everyLife(), func(m *member) bool { return m.doomed.Load() || !slices.Contains(roles, m.role) })
 	slices.SortStableFunc(members, func(a, b *member) int { return a.number - b.number })
 	return members
+}
+
+// printed counts the lines of one kind that a role's processes have printed.
+func (f *fleet) printed(role, kind string) (count int) {
+	for _, m := range f.everyLife() {
+		if m.role == role {
+			count += strings.Count(m.Stdout(), "\n"+kind+" ")
+		}
+	}
+	return count
+}
+
+func (f *fleet) signalAll(role string, signal syscall.Signal) (err error) {
+	for _, m := range f.running(role) {
+		err = errors.Join(err, m.Signal(signal))
+	}
+	return err
+}
+
+func (f *fleet) springAll(ctx context.Context, role, trap string, signal syscall.Signal) error {
+	for _, m := range f.running(role) {
+		if err := m.spring(ctx, trap, signal); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *fleet) stopAll(ctx context.Context, roles ...string) error {

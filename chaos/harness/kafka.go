@@ -71,6 +71,15 @@ func (k *kafka) close() error {
 	return nil
 }
 
+// refuse fails that share of the processes' produce requests.
+func (k *kafka) refuse(share float64, seed uint64) {
+	if k.embedded != nil {
+		k.embedded.Refuse(share, seed)
+	} else {
+		k.cluster.Refuse(share, seed)
+	}
+}
+
 // ask uses a new client each time, since an old one remembers brokers that have gone.
 func (k *kafka) ask(question func(sarama.Client, sarama.ClusterAdmin) error) error {
 	cfg := sarama.NewConfig()

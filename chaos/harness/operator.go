@@ -8,6 +8,9 @@ import (
 	"os/exec"
 )
 
+// alarmStatus is how `status` exits when it has an alarm to show.
+const alarmStatus = 3
+
 // An operator runs the millrace program on the processes' own configuration.
 type operator struct{ program, config string }
 
@@ -17,7 +20,7 @@ func (o operator) ask(ctx context.Context, answer any, args ...string) error {
 	cmd := exec.CommandContext(ctx, o.program, append(args, "--json", "--config", o.config)...)
 	cmd.Stderr = &complaint
 	output, err := cmd.Output()
-	if err != nil {
+	if err != nil && cmd.ProcessState.ExitCode() != alarmStatus {
 		return fmt.Errorf("millrace %v: %w: %s", args, err, &complaint)
 	}
 	return json.Unmarshal(output, answer)

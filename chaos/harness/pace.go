@@ -42,7 +42,7 @@ func (r *run) expectCount(ctx context.Context, ok func(int64) bool, query string
 // awaitRecovery holds the next round back until everything has moved, so that its faults are
 // not charged to this one.
 func (r *run) awaitRecovery(ctx context.Context, healed time.Time) error {
-	at, moved := healed.UnixMilli(), map[int32]bool{}
+	at := healed.UnixMilli()
 	for _, stage := range []struct {
 		what string
 		left func() (int64, error)
@@ -55,10 +55,7 @@ func (r *run) awaitRecovery(ctx context.Context, healed time.Time) error {
 			return r.db.count(ctx, unsentSince, healed.UTC().Format("2006-01-02T15:04:05.000Z"))
 		}},
 		{"every run to move", func() (int64, error) { return r.db.count(ctx, runsIdleSince, at) }},
-		{"every partition to move", func() (int64, error) {
-			err := r.notePartitions(ctx, moved, at)
-			return int64(partitions - len(moved)), err
-		}},
+		{"every partition to move", r.partitionsStillSince(ctx, healed)},
 	} {
 		if err := awaitEmpty(ctx, stage.what, stage.left); err != nil {
 			return fmt.Errorf("no progress after the faults ended: %w", err)
@@ -66,6 +63,15 @@ func (r *run) awaitRecovery(ctx context.Context, healed time.Time) error {
 	}
 	fmt.Fprintf(r.progress, "%6.1fs  all is moving again\n", time.Since(r.began).Seconds())
 	return nil
+}
+
+// partitionsStillSince returns a count of the partitions in which nothing has taken effect since then.
+func (r *run) partitionsStillSince(ctx context.Context, since time.Time) func() (int64, error) {
+	moved := map[int32]bool{}
+	return func() (int64, error) {
+		err := r.notePartitions(ctx, moved, since.UnixMilli())
+		return int64(partitions - len(moved)), err
+	}
 }
 
 func (r *run) notePartitions(ctx context.Context, moved map[int32]bool, since int64) error {

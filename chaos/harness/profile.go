@@ -35,9 +35,13 @@ func profiles() []profile {
 		{name: "full", about: "three Apache Kafka brokers, PostgreSQL with a synchronous standby", parts: apache | postgres | standby},
 		{name: "busy", about: "the embedded broker, one PostgreSQL", parts: embedded | postgres},
 		{
+			name: "replicated", about: "the embedded broker, PostgreSQL with a synchronous standby", parts: embedded | postgres | standby,
+		},
+		{
 			name: "pgbouncer", about: "the embedded broker, PostgreSQL behind PgBouncer in transaction mode", parts: embedded | postgres | standby | pgBouncer,
 			usual: []string{
 				"postgres-crash", "postgres-backends-terminated", "postgres-commit-reply-lost", "postgres-connections-exhausted", "postgres-failover",
+				"postgres-switchover", "postgres-standby-stall",
 				"forwarder-kill", "consumer-frozen-in-transaction", "worker-frozen-in-transaction", "broker-lost-acks",
 			},
 		},
@@ -45,7 +49,7 @@ func profiles() []profile {
 			name: "light", about: "the embedded broker, SQLite", parts: embedded | sqlite,
 			usual: []string{
 				"sqlite-disk-full", "sqlite-write-lock-held", "broker-down", "broker-silence", "broker-lost-acks", "broker-refusal",
-				"writer-kill-after-commit", "forwarder-kill", "consumer-kill", "worker-kill", "events-parked",
+				"writer-kill-after-commit", "forwarder-kill", "consumer-kill", "worker-kill", "events-parked", "offsets-out-of-range",
 			},
 		},
 		{

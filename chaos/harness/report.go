@@ -22,11 +22,12 @@ type report struct {
 }
 
 type roundReport struct {
-	Number  int
-	Faults  []faultReport
-	Healed  time.Duration // since the run began
-	Resumed *recovery     // nil if the round never ended
-	replays bool
+	Number   int
+	Faults   []faultReport
+	Healed   time.Duration // since the run began
+	Resumed  *recovery     // nil if the round never ended
+	replays  bool
+	misleads bool
 }
 
 type faultReport struct {
@@ -52,6 +53,7 @@ func (r *run) report(v verdict, trouble error) *report {
 		if s.round == len(result.Rounds) {
 			result.Rounds = append(result.Rounds, roundReport{Number: s.round + 1, replays: s.replays})
 		}
+		result.Rounds[s.round].misleads = result.Rounds[s.round].misleads || s.misleads
 		result.Rounds[s.round].Faults = append(result.Rounds[s.round].Faults, faultReport{
 			Name: s.name, Evidence: s.evidence, From: s.from.Sub(r.began), Until: s.until.Sub(r.began),
 			Storm: stormOf(s.down, s.attempts, s.dialers(), logged), lane: s.lane,
@@ -107,6 +109,9 @@ func (r *report) judgeRecovery(round roundReport) {
 		return
 	}
 	within := func(what string, milliseconds int64, bound time.Duration) {
+		if round.misleads {
+			bound = primaryBound
+		}
 		if milliseconds > bound.Milliseconds() {
 			r.fail("round %d: %s took %d ms to resume, and may take %s", round.Number, what, milliseconds, bound)
 		}

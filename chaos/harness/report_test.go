@@ -20,12 +20,15 @@ func healthyReport() *report {
 
 func TestEachLimitFailsTheRun(t *testing.T) {
 	for want, spoil := range map[string]func(*report){
-		"never fired: [crash]":        func(r *report) { r.Rounds[0].Faults[0].Evidence = "" },
-		"lost effect: 2":              func(r *report) { r.Anomalies = map[string]anomaly{"lost effect": {Count: 2}} },
-		"writing took 4001 ms":        func(r *report) { r.Rounds[0].Resumed.Write++ },
-		"forwarding took 4001 ms":     func(r *report) { r.Rounds[0].Resumed.Forward++ },
-		"a run took 4001 ms":          func(r *report) { r.Rounds[0].Resumed.Run++ },
-		"consuming took 10001 ms":     func(r *report) { r.Rounds[0].Resumed.Consume++ },
+		"never fired: [crash]":    func(r *report) { r.Rounds[0].Faults[0].Evidence = "" },
+		"lost effect: 2":          func(r *report) { r.Anomalies = map[string]anomaly{"lost effect": {Count: 2}} },
+		"writing took 4001 ms":    func(r *report) { r.Rounds[0].Resumed.Write++ },
+		"forwarding took 4001 ms": func(r *report) { r.Rounds[0].Resumed.Forward++ },
+		"a run took 4001 ms":      func(r *report) { r.Rounds[0].Resumed.Run++ },
+		"consuming took 10001 ms": func(r *report) { r.Rounds[0].Resumed.Consume++ },
+		"writing took 15001 ms": func(r *report) {
+			r.Rounds[0].misleads, r.Rounds[0].Resumed = true, &recovery{15_001, 15_000, 15_000, 15_000}
+		},
 		"21.0 dials":                  func(r *report) { r.Rounds[0].Faults[0].Storm.Attempts = 21 },
 		"3.0 lines":                   func(r *report) { r.Rounds[0].Faults[0].Storm.Lines = 3 },
 		"from 40 to 90 goroutines":    func(r *report) { r.Usage[0].Trends[0] = trend{40, 90} },

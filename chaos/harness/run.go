@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,12 +19,13 @@ import (
 
 type run struct {
 	options
-	db           *database
-	kafka        *kafka
-	fleet        *fleet
-	operator     operator
-	progress     io.Writer
-	began, ended time.Time
+	db            *database
+	kafka         *kafka
+	fleet         *fleet
+	operator      operator
+	progress      io.Writer
+	began, ended  time.Time
+	deletedUnread int64 // records, by a fault that has its round to itself
 
 	mu      sync.Mutex
 	strikes []*strike
@@ -136,6 +138,11 @@ func (r *run) playRound(ctx context.Context, number int, faults round) error {
 	}
 	healed := time.Now()
 	r.heals = append(r.heals, healed)
+	if slices.ContainsFunc(faults[databaseLane], func(f plannedFault) bool { return f.misleads }) {
+		if err := r.awaitCalm(ctx); err != nil {
+			return err
+		}
+	}
 	return r.awaitRecovery(ctx, healed)
 }
 

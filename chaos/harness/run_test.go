@@ -11,10 +11,13 @@ import (
 	"github.com/millrace/millrace/internal/proctest"
 )
 
+// shortRate leaves a small machine the room to catch up after an outage, with three brokers on it.
+const shortRate = 100
+
 // play makes no timing verdicts, which a loaded machine would fail. Its reports stay in out/chaos.
 func play(t *testing.T, profile string, faults ...string) *report {
 	t.Helper()
-	o, err := options{seed: 1, rate: sideRate, out: filepath.Join("..", "..", "out", "chaos", "short")}.with(profile, faults...)
+	o, err := options{seed: 1, rate: shortRate, out: filepath.Join("..", "..", "out", "chaos", "short")}.with(profile, faults...)
 	require.NoError(t, err)
 	built := programs{role: proctest.Build(t, "chaos/role"), checker: proctest.Build(t, "chaos/checker"), millrace: proctest.Build(t, "cmd/millrace")}
 	r, err := execute(t.Context(), o, built, t.Output())
@@ -33,16 +36,17 @@ func requireGuarantees(t *testing.T, r *report) {
 // This test is not parallel: three brokers need the machine to themselves.
 func TestTheGuaranteesHoldOnApacheKafka(t *testing.T) {
 	requireGuarantees(t, play(t, "full",
-		"offsets-reset", "kafka-leader-kill", "kafka-lost-acks", "postgres-commit-reply-lost", "postgres-failover",
+		"offsets-reset", "topic-made-again", "kafka-leader-kill", "kafka-lost-acks", "postgres-commit-reply-lost", "postgres-failover",
 		"forwarder-kill", "forwarder-stop", "consumer-frozen-in-transaction", "consumer-churn"))
 }
 
 func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
 	t.Parallel()
 	for profile, faults := range map[string][]string{
-		"light":     nil,
-		"attended":  nil,
-		"pgbouncer": {"postgres-backends-terminated", "postgres-crash", "worker-frozen-in-transaction", "forwarder-term"},
+		"light":      nil,
+		"replicated": {"records-deleted-unread", "postgres-switchover", "postgres-standby-stall"},
+		"attended":   nil,
+		"pgbouncer":  {"postgres-backends-terminated", "postgres-crash", "worker-frozen-in-transaction", "forwarder-term"},
 	} {
 		t.Run(profile, func(t *testing.T) {
 			t.Parallel()

@@ -32,6 +32,10 @@ type fault struct {
 	length time.Duration // about how long it takes, for planning only
 	// replays marks a fault that has consumers read the whole topic again. It comes once, first and alone.
 	replays bool
+	// alone marks a fault that has its round to itself, since it directs the processes.
+	alone bool
+	// misleads marks a fault that leaves the processes connected to a standby, from where they must find the primary.
+	misleads bool
 	// inject causes the fault, mends it, and returns the evidence that it fired.
 	inject func(context.Context, *strike) (string, error)
 }
@@ -39,7 +43,9 @@ type fault struct {
 func (f fault) String() string { return f.name }
 
 func allFaults() []fault {
-	return slices.Concat(processFaults(), clusterFaults(), wireFaults(), embeddedFaults(), postgresFaults(), sqliteFaults(), parkingFaults())
+	return slices.Concat(
+		processFaults(), logFaults(), clusterFaults(), wireFaults(), embeddedFaults(), postgresFaults(), standbyFaults(), sqliteFaults(), parkingFaults(),
+	)
 }
 
 type plannedFault struct {
@@ -90,6 +96,12 @@ func plan(faults []fault, seed uint64, duration time.Duration) (rounds []round) 
 }
 
 func (p *planner) nextRound() (r round) {
+	for l := range lanes {
+		if len(p.waiting[l]) > 0 && p.waiting[l][0].alone {
+			p.deal(&r, l)
+			return r
+		}
+	}
 	if p.random.IntN(aloneOneIn) == 0 {
 		waiting := slices.Concat(p.waiting[:]...)
 		p.deal(&r, waiting[p.random.IntN(len(waiting))].lane)
@@ -108,7 +120,7 @@ func (p *planner) nextRound() (r round) {
 // deal adds a lane's next fault to r, and reports whether there was one.
 func (p *planner) deal(r *round, l lane) bool {
 	var f fault
-	brief := slices.DeleteFunc(slices.Clone(p.faults), func(f fault) bool { return f.lane != l || f.length > briefFault })
+	brief := slices.DeleteFunc(slices.Clone(p.faults), func(f fault) bool { return f.lane != l || f.alone || f.length > briefFault })
 	switch {
 	case len(p.waiting[l]) > 0:
 		f, p.waiting[l] = p.waiting[l][0], p.waiting[l][1:]

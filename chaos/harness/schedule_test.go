@@ -46,8 +46,11 @@ func TestEveryFaultIsPlannedHoweverShortTheRun(t *testing.T) {
 func TestALongRunHasFaultsAloneAndMixed(t *testing.T) {
 	faults, rounds := fullPlan(t, 1, time.Hour)
 	require.Greater(t, len(slices.Concat(rounds...)), 10*len(faults))
-	require.Equal(t, []string{"offsets-reset"}, namesOf(rounds[0]))
-	require.True(t, slices.ContainsFunc(rounds[1:], func(r []plannedFault) bool { return len(r) == 1 }))
+	require.Equal(t, []string{"records-deleted-unread", "offsets-out-of-range", "offsets-reset"}, namesOf(slices.Concat(rounds[:3]...)))
+	for _, r := range rounds {
+		require.True(t, len(r) == 1 || !slices.ContainsFunc(r, func(f plannedFault) bool { return f.alone }), "%v", r)
+	}
+	require.True(t, slices.ContainsFunc(rounds[3:], func(r []plannedFault) bool { return len(r) == 1 }))
 	require.True(t, slices.ContainsFunc(rounds, func(r []plannedFault) bool { return len(r) > 2 }))
 }
 

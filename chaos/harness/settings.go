@@ -21,6 +21,8 @@ const (
 	// Consumers hold no lease. Kafka waits out a dead member's session and then a rebalance, to which
 	// Millrace gives 5s, and a consumer waits up to 2s before it reconnects.
 	consumerBound = sessionTimeout + 5*time.Second + 2*time.Second
+	// primaryBound is how soon a process must find the primary, once its address no longer leads to a standby.
+	primaryBound = 15 * time.Second
 
 	// patience is how long anything may stand still before the run fails. It allows for a loaded machine.
 	patience = 2 * time.Minute

@@ -148,7 +148,12 @@ func (p *process) record(ctx context.Context, post posting, commit postFunc) err
 		events[n] = e.Key + ":" + digest(e.Payload)
 	}
 	fmt.Println("begin", post.id, p.name, post.steps, strings.Join(events, " "))
+	ctx, cancel := p.traps.hurryIfAsked(ctx)
+	defer cancel()
 	err := commit(ctx, post)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		fmt.Println("late", post.id)
+	}
 	switch {
 	case err == nil:
 		fmt.Println("end", post.id, "committed", time.Now().UnixMilli())
