@@ -2,6 +2,7 @@ package millrace_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
@@ -50,5 +51,22 @@ func TestRecordsThatShareOnlyOneOfTheirIdsEachTakeEffectOnce(t *testing.T) {
 		r.start()
 		r.awaitCount(1, "effects WHERE value = 'last'")
 		require.Equal(t, []string{"xx", "x1", "x2", "y2", "yy", "last"}, r.effects("a"))
+	})
+}
+
+func TestRecordsThatCopyAnIdDoNotKeepTheFirstReleasesRowAlive(t *testing.T) {
+	onBoth(t, func(t *testing.T, r *rig) {
+		copied := func(id string) millrace.Event {
+			return millrace.Event{Topic: loans, Key: "a", ID: "x", Payload: []byte(id), Headers: map[string]string{"ce_source": "bank", "ce_id": id}}
+		}
+		r.produceExactly(copied("1"))
+		r.handle(apply)
+		r.start()
+		r.awaitCount(1, "effects")
+		old := timeIn(-24 * time.Hour)
+		r.exec("UPDATE millrace_inbox SET is_alias = NULL, received_at = " + old + " WHERE is_alias")
+		r.produceExactly(copied("2"))
+		r.awaitCount(3, "millrace_inbox")
+		require.Equal(t, 1, r.count("millrace_inbox WHERE is_alias IS NULL AND received_at = "+old))
 	})
 }

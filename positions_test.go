@@ -167,7 +167,7 @@ func TestChangedOffsetsLoseAndRepeatNothing(t *testing.T) {
 		"moved forward": {offset: 18, logged: true},
 		"out of range":  {offset: 1000, logged: true},
 		"rewound":       {offset: 4, repeats: "6"},
-		"expired":       {offset: -1, repeats: "10"},
+		"expired":       {offset: -1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEveryBroker(t, func(t *testing.T, r logRig) {
@@ -186,6 +186,8 @@ func TestChangedOffsetsLoseAndRepeatNothing(t *testing.T) {
 				require.Empty(t, r.warnings())
 				if c.logged {
 					require.Contains(t, r.logs.String(), "ahead of the saved position; going back")
+				}
+				if c.repeats == "" {
 					require.NotContains(t, metrics, `outcome="duplicate"`)
 				} else {
 					require.Regexp(t, `outcome="duplicate".*\} `+c.repeats+"\n", metrics)

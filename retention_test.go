@@ -46,7 +46,7 @@ func TestInstancesForgetOldInboxRowsButNotThoseOfParkedEvents(t *testing.T) {
 		r.exec("UPDATE millrace_parked SET parked_at = " + pastRetention)
 		r.exec("UPDATE millrace_inbox SET received_at = " + pastRetention + " WHERE event_id NOT IN ('recent', 'skipped')")
 		hash := map[bool]string{true: "int4send(i)", false: "CAST(i AS BLOB)"}[r.postgres()]
-		r.exec(thousands + "INSERT INTO millrace_inbox SELECT " + hash + ", 'ledger', 'loans', 'old', '2002-01-01T00:00:00.000Z' FROM n")
+		r.exec(thousands + "INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) SELECT " + hash + ", 'ledger', 'loans', 'old', '2002-01-01T00:00:00.000Z' FROM n")
 		for range 3 {
 			instance := r.replica()
 			instance.Inbox("ledger", loans)(asWatermillHandler(h.handle))

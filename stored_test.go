@@ -134,3 +134,25 @@ func storeThisBuild(t *testing.T, name string) {
 	psqlOnly := regexp.MustCompile(`(?m)^\\(un)?restrict .*\n`)
 	require.NoError(t, os.WriteFile(name+".sql", psqlOnly.ReplaceAll(dump, nil), 0o644))
 }
+
+func TestAMigrationThatWaitsForATransactionHoldsUpNoHandler(t *testing.T) {
+	t.Parallel()
+	stored, err := os.ReadFile("testdata/stored/schema-4.sql")
+	require.NoError(t, err)
+	r := &rig{t: t, cfg: millrace.DefaultConfig(), logs: &logBuffer{}}
+	r.cfg.Service, r.cfg.Database.URL = "lending", dbtest.Postgres(t)
+	r.replica().exec(string(stored))
+	r = r.replica()
+	slow, err := r.DB().Begin()
+	require.NoError(t, err)
+	defer slow.Rollback()
+	_, err = slow.Exec("SELECT FROM millrace_runs")
+	require.NoError(t, err)
+	migrated := make(chan error, 1)
+	go func() { migrated <- r.Migrate(t.Context()) }()
+
+	r.awaitLog("a migration waits")
+	require.Positive(t, r.count("millrace_inbox"))
+	require.NoError(t, slow.Rollback())
+	require.NoError(t, receive(t, migrated))
+}

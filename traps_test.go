@@ -128,7 +128,7 @@ func TestABusinessTransactionDoesNotNotify(t *testing.T) {
 		r.awaitCount(1, stalled)
 		locks := r.count("pg_locks WHERE classid = 'pg_database'::regclass AND objid = 0 AND pid IN (SELECT pid FROM " + stalled + ")")
 		r.exec("SELECT pg_cancel_backend(pid) FROM " + stalled)
-		require.NoError(t, receive(t, ended))
+		require.ErrorIs(t, receive(t, ended), millrace.ErrCommitUnknown)
 		return locks
 	}
 	require.Zero(t, notifyLocks(""))

@@ -107,7 +107,9 @@ func (s *positions) keep(ctx context.Context) {
 		cancel()
 		if errors.Is(err, store.ErrPositionTaken) {
 			s.of.end(err)
-		} else if err != nil && ctx.Err() == nil {
+		} else if err == nil {
+			s.of.saves.Passed()
+		} else if ctx.Err() == nil {
 			s.of.failed("cannot save a consumer's position; trying again", err)
 		}
 	}

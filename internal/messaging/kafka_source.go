@@ -55,8 +55,9 @@ func (s KafkaSource) Consume(ctx context.Context, sub store.Subscription, handle
 	if s.Store != nil {
 		sessions.guard = &subscription{
 			KafkaSource: s, Subscription: sub, trouble: trouble, end: end, consuming: consuming,
-			log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic),
+			log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic), saves: s.Telemetry.Stalls.Watch(loopName("positions", sub)),
 		}
+		defer sessions.guard.saves.Passed()
 		if err := sessions.guard.open(ctx, s.Kafka.Config.SessionTimeout); err != nil {
 			return err
 		}

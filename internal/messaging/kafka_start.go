@@ -55,6 +55,8 @@ func decideStart(saved store.Position, log partitionLog, trust time.Duration) st
 	switch {
 	case !known && log.committed == noOffset:
 		handled = log.oldest // a new consumer has missed nothing
+	case log.committed == noOffset:
+		log.committed = handled // the inbox may have forgotten what came before
 	case !known, s.ahead && saved.Age > trust && !beyondEnd:
 		handled = log.committed
 	}

@@ -36,7 +36,7 @@ func TestWhereAPartitionStarts(t *testing.T) {
 		"a restart":                            {at10, log("x", 0, 10, 50), outcome{offset: 10}},
 		"rewound":                              {at10, log("x", 0, 4, 50), outcome{offset: 4}},
 		"rewound to handled, deleted records":  {at10, log("x", 8, 4, 50), outcome{offset: 8}},
-		"expired":                              {at10, log("x", 2, noOffset, 50), outcome{offset: 2}},
+		"expired":                              {at10, log("x", 2, noOffset, 50), outcome{offset: 10}},
 		"expired and dropped":                  {old, log("x", 30, noOffset, 50), outcome{offset: 30, dropped: 20}},
 		"moved forward":                        {at10, log("x", 0, 40, 50), outcome{offset: 10}},
 		"moved forward over dropped records":   {at10, log("x", 30, 30, 50), outcome{offset: 30, dropped: 20}},

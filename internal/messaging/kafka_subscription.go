@@ -23,6 +23,7 @@ type subscription struct {
 	store.Subscription
 	log       *slog.Logger
 	trouble   *trouble
+	saves     *telemetry.Watch // of taking and saving positions
 	end       context.CancelCauseFunc
 	consuming func()
 
@@ -67,7 +68,8 @@ func (s *subscription) close() {
 }
 
 // trust is the age up to which the inbox surely remembers all that followed a position.
-func (s *subscription) trust() time.Duration { return s.InboxRetention / 2 }
+// After a rollback, the first release prunes it at 14 days.
+func (s *subscription) trust() time.Duration { return min(s.InboxRetention/2, 7*24*time.Hour) }
 
 func (s *subscription) awaitTopic(ctx context.Context) error {
 	select {
@@ -79,7 +81,7 @@ func (s *subscription) awaitTopic(ctx context.Context) error {
 }
 
 func (s *subscription) failed(message string, err error) {
-	s.trouble.note(err)
+	s.saves.Failed(err)
 	s.Telemetry.Quiet.Warn(message, "consumer", s.Consumer, "topic", s.Topic, "error", telemetry.ErrorText(err))
 }
 
@@ -95,6 +97,9 @@ func (s *subscription) Setup(inner sarama.ConsumerGroupSession) error {
 		}
 		return err
 	})
+	if ctx.Err() == nil {
+		s.saves.Passed()
+	}
 	s.unstarted.Store(int64(len(session.partitions)))
 	if len(session.partitions) == 0 && ctx.Err() == nil {
 		s.consuming()

@@ -107,6 +107,9 @@ func (e *Engine) claimDue(ctx context.Context, start func(*Kind, *Claim)) (rest 
 		if err != nil {
 			return e.poll(), err
 		}
+		if len(claimed) == 0 && next.Crashes >= crashes {
+			e.Telemetry.Quiet.Warn("a run that has crashed waits for its turn, since it or a run in hand has one crash left", "kind", kind.Name)
+		}
 		for _, run := range claimed {
 			start(kind, newClaim(e.Store, run, asked))
 		}

@@ -7,11 +7,9 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
-// suspectAfter is how many crashes may be bad luck.
-const suspectAfter = 3
-
-// isSuspectAt is how many crashes make a run a suspect: a few, or all but its last.
-func (p Policy) isSuspectAt() int { return max(1, min(suspectAfter, p.Crashes-1)) }
+// isSuspectAt is how many crashes make a run a suspect: all but its last. Any sooner, and long
+// healthy runs would have to take turns after a few unrelated crashes.
+func (p Policy) isSuspectAt() int { return max(1, p.Crashes-1) }
 
 // quarantine keeps a run that kills its process from failing others, since a crash is charged to
 // every run that the process held. A suspect never runs beside another run that has crashed.

@@ -42,6 +42,11 @@ func (s *Store) Migrate(ctx context.Context) error {
 		if _, err = provider.Up(ctx); err == nil {
 			return s.CheckSchema(ctx)
 		}
+		if s.dialect.classify(err) == faultLocked && wait.Sleep(ctx, time.Second) {
+			s.log.Warn("a migration waits for open transactions to end")
+			attempt--
+			continue
+		}
 		// A process can lose one race for each migration, and one for the record's table.
 		if attempt > s.wantedVersion()+1 || !wait.Sleep(ctx, backoff.After(int(attempt))) {
 			return fmt.Errorf("migrate: %w", err)

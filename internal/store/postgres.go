@@ -52,6 +52,8 @@ func (postgres) classify(err error) fault {
 		switch {
 		case code == "40001", code == "40P01":
 			return faultConflict
+		case code == "55P03":
+			return faultLocked
 		case code == "42501":
 			return faultDenied
 		case code == "26000":

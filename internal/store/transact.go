@@ -17,6 +17,7 @@ type fault int
 const (
 	faultOther      fault = iota
 	faultConflict         // a deadlock or a serialization failure
+	faultLocked           // a wait for a lock passed lock_timeout
 	faultDenied           // the session's role lacks a right
 	faultUnprepared       // a user has discarded the session's prepared statements
 	faultOutage           // the server says that it cannot work

@@ -1,6 +1,9 @@
 -- +goose Up
 SELECT pg_advisory_xact_lock(hashtext('millrace_migrations'));
 
+-- While this waits for one table, a running build waits for the others. So it gives way, and is tried again.
+SET LOCAL lock_timeout = '500ms';
+
 INSERT INTO millrace_compatibility (version, oldest_build) VALUES (5, 4);
 
 -- How far each consumer has come, kept beside its effects: Kafka's own offsets can be lost or go stale.
@@ -71,7 +74,6 @@ END $$;
 -- coarser hash. It proves nothing to a later build. Null on the rows that those builds write.
 ALTER TABLE millrace_inbox ADD COLUMN is_alias boolean;
 
--- After the inbox, which is the order in which a handler that enqueues takes the two.
 ALTER TABLE millrace_runs ADD COLUMN outages integer NOT NULL DEFAULT 0;
 
 -- millrace_enter_inbox, which those builds still call, for an inbox that has aliases.
