@@ -138,8 +138,8 @@ linters:
           files:
             - "${base-path}/internal/broker/**"
             - "${base-path}/internal/config/**"
-            - "${base-path}/internal/netfault/**"
-            - "${base-path}/internal/proctest/**"
+            - "${base-path}/internal/testkit/netfault/**"
+            - "${base-path}/internal/testkit/proctest/**"
             - "${base-path}/internal/telemetry/**"
             - "${base-path}/internal/wait/**"
             - "!$test"

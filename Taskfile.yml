@@ -10,7 +10,7 @@ vars:
     . ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/messaging/...
     ./internal/requests/... ./internal/runs/... ./internal/store/... ./internal/wait/...
   # Most tests wait on servers, so more of them run at once than there are cores.
-  GO_TEST: go run ./internal/cmd/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m
+  GO_TEST: go run ./internal/testkit/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m
 
 tasks:
   default:
@@ -34,7 +34,7 @@ tasks:
         packages=$(echo "$packages" | grep -Fxv "$raced")
       fi
       {{.GO_TEST}} $packages {{.CLI_ARGS}}
-      go run ./internal/cmd/testenv go test -C examples -count=1 -parallel 6 ./... {{.CLI_ARGS}}
+      go run ./internal/testkit/testenv go test -C examples -count=1 -parallel 6 ./... {{.CLI_ARGS}}
 
   test:race:
     desc: Test the packages with concurrent code under the race detector
@@ -44,7 +44,7 @@ tasks:
   chaos:
     desc: Check the guarantees while processes and servers fail
     deps: [setup]
-    cmd: go run ./internal/cmd/testenv go test -count=1 -p 1 -parallel 4 ./chaos/... {{.CLI_ARGS}}
+    cmd: go run ./internal/testkit/testenv go test -count=1 -p 1 -parallel 4 ./chaos/... {{.CLI_ARGS}}
 
   chaos:soak:
     desc: Inject every fault under load, and write reports to out/chaos (-- -duration 4m -seed 1)
@@ -89,4 +89,4 @@ tasks:
 
   build:
     desc: Build static release archives with checksums into dist/ (all platforms, or as in -- linux/amd64)
-    cmd: go run ./internal/cmd/release {{.CLI_ARGS}}
+    cmd: go run ./scripts/release {{.CLI_ARGS}}

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/netfault"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/netfault"
 )
 
 func TestUsersArgumentsMeanWhatTheyMeanToPlainLibPQ(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/debeziumtest"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/debeziumtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 // onLogicalPostgres returns a rig on a server of its own, which has replication slots.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin/doctor"
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/kafkatest"
-	"github.com/millrace/millrace/internal/netfault"
 	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/netfault"
 )
 
 // replicated is a service whose address leads, through a proxy, to a primary with a synchronous standby.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 // logRig is a service that consumes a topic of one partition, whose records count up from 1.

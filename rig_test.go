@@ -16,8 +16,8 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/broker"
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 // patience is how long a test waits for what must happen, on the slowest machine.

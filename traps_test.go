@@ -20,7 +20,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/debeziumtest"
+	"github.com/millrace/millrace/internal/testkit/debeziumtest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 // running is a contender at work.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 	"github.com/millrace/millrace/internal/wait"
 )
 

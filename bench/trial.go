@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/millrace/millrace/internal/kafkatest"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 // A trial is one measurement's share of the servers. Close removes all that it made, so that

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 func sqliteFaults() []fault {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/millrace/millrace/internal/netfault"
+	"github.com/millrace/millrace/internal/testkit/netfault"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace/internal/netfault"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/netfault"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 type run struct {

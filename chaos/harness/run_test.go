@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 // shortRate leaves a small machine the room to catch up after an outage, with three brokers on it.

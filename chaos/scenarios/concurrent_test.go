@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 func TestThreeForwardersPublishConcurrentWritersOnceAndInCommitOrder(t *testing.T) {

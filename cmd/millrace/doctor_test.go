@@ -10,8 +10,8 @@ import (
 
 	"github.com/millrace/millrace/internal/admin/doctor"
 	"github.com/millrace/millrace/internal/broker"
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 type levels = map[string]doctor.Level

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 const minimalSettings = "calculator:\n  config: calculator.yaml\nrisk:\n  config: risk.yaml\n"

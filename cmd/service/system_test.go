@@ -14,8 +14,8 @@ import (
 
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/handlers/web"
-	"github.com/millrace/millrace/internal/kafkatest"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 func TestTheEmbeddedSystemKeepsItsApplicationsThroughAStopAndACrash(t *testing.T) {

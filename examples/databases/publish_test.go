@@ -14,7 +14,7 @@ import (
 	"gorm.io/gorm/logger"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 // requireAtomic opens one loan twice, and expects the second event to go with its refused row.

@@ -17,8 +17,8 @@ import (
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/browsertest"
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 // mount serves the console under a prefix, and nothing outside it.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 // awaitGauges waits for one scrape with all these values. Names lack the "millrace_".

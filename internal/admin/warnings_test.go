@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 func TestTheConsoleShowsAWarningAsTextInPlaceOfNoAlarm(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/broker"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 func startWithTopic(t *testing.T) (b *broker.Broker, send func(string) error) {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/broker"
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 func connect(t *testing.T, b *broker.Broker) *sarama.Broker {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/dbtest"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/payout"
 	"github.com/millrace/millrace/internal/handlers/simulated/bank"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 // startPayout gives each run one attempt, and puts onOrder in front of the bank's payment route.

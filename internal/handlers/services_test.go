@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/dbtest"
 	"github.com/millrace/millrace/internal/handlers/account"
 	"github.com/millrace/millrace/internal/handlers/approval"
 	"github.com/millrace/millrace/internal/handlers/documents"
@@ -16,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/handlers/identity"
 	"github.com/millrace/millrace/internal/handlers/simulated"
 	"github.com/millrace/millrace/internal/handlers/simulated/registry"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 func TestIdentityOutlastsAFlakyRegistryAndAsksItOncePerApplicant(t *testing.T) {

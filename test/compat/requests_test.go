@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/dbtest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 // pay posts a form to a running build, and returns the status, the cookies and the body of its answer.

@@ -4,8 +4,8 @@ package compat_test
 import (
 	"testing"
 
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 func buildBoth(t *testing.T) map[string]string {

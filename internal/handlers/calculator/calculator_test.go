@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/dbtest"
 	"github.com/millrace/millrace/internal/handlers/calculator"
 	"github.com/millrace/millrace/internal/handlers/web"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 const valid = `{"applicant":"Test Applicant","amount":"3000000","property_value":"4500000","monthly_income":"90000","years":30}`

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/dbtest"
 	"github.com/millrace/millrace/internal/handlers/schema"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 func TestReplicasThatStartTogetherApplyEachMigrationOnce(t *testing.T) {

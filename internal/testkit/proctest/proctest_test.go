@@ -13,13 +13,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 func startChild(t *testing.T) *proctest.Child {
 	t.Helper()
-	path := proctest.Build(t, "internal/proctest/testdata/child")
+	path := proctest.Build(t, "internal/testkit/proctest/testdata/child")
 	child := proctest.Start(t, proctest.Command{Path: path, Args: []string{"one"}, Env: []string{"GREETING=two"}})
 	require.Equal(t, []string{"ready one two", "one", "two"}, child.WaitLine(`ready (\w+) (\w+)`))
 	return child

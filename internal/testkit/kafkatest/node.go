@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/netfault"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/netfault"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 const (

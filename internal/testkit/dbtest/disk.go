@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 // FillDisk stands in for a full disk, on Linux, until FreeDisk. It fills nothing: prlimit sets

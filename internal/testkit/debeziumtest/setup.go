@@ -17,7 +17,7 @@ import (
 	"github.com/goccy/go-yaml"
 	_ "github.com/lib/pq" // the "postgres" driver
 
-	"github.com/millrace/millrace/internal/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 const (

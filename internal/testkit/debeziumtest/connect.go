@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace/millrace/internal/kafkatest"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 const bootTimeout = 3 * time.Minute

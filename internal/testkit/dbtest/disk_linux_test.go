@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "modernc.org/sqlite"
 
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 // TestFullDiskFailsSQLitesWritesUntilItIsFreed runs itself again, as the writer.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/kafkatest"
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/kafkatest"
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 func anHourAgo() time.Time { return time.Now().Add(-time.Hour) }

@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 const pgBouncerConf = `[databases]

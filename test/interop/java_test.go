@@ -13,9 +13,9 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/dbtest"
-	"github.com/millrace/millrace/internal/kafkatest"
-	"github.com/millrace/millrace/internal/proctest"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
 const (

@@ -1,6 +1,6 @@
 package kafkatest
 
-import "github.com/millrace/millrace/internal/netfault"
+import "github.com/millrace/millrace/internal/testkit/netfault"
 
 // ProxiedAddrs is Addrs for clients that faults should reach: such a client talks to every
 // node through that node's Proxy. Replication and the clients of Addrs are not affected.
