@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 )
@@ -48,7 +49,7 @@ func (p permanent) Unwrap() []error { return []error{p.error, messaging.ErrPerma
 
 // consumer is a handler that Run subscribes.
 type consumer struct {
-	inbox   *messaging.Inbox
+	inbox   *inbox.Inbox
 	handler message.HandlerFunc
 }
 
@@ -65,17 +66,17 @@ func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx
 		if fn == nil {
 			return errNilFunction
 		}
-		inbox, err := c.newInbox(consumerName, topic, opts)
+		in, err := c.newInbox(consumerName, topic, opts)
 		if err != nil {
 			return err
 		}
-		handler := inbox.Middleware(func(msg *message.Message) ([]*message.Message, error) {
+		handler := in.Middleware(func(msg *message.Message) ([]*message.Message, error) {
 			ctx := msg.Context()
 			tx, _ := TxFrom(ctx)
 			event, _ := ctx.Value(eventKey{}).(Event)
 			return nil, fn(ctx, tx, event)
 		})
-		c.consumers = append(c.consumers, consumer{inbox: inbox, handler: handler})
+		c.consumers = append(c.consumers, consumer{inbox: in, handler: handler})
 		return nil
 	})
 }
@@ -86,7 +87,7 @@ func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx
 // parked events that fall due. With a bad argument, every message fails with the reason.
 func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.HandlerMiddleware {
 	c.mu.Lock()
-	inbox, err := c.newInbox(consumer, topic, opts)
+	in, err := c.newInbox(consumer, topic, opts)
 	c.mu.Unlock()
 	if err != nil {
 		err = fmt.Errorf("millrace: Inbox: %w", err)
@@ -99,10 +100,10 @@ func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.Ha
 			}
 		}
 	}
-	maintain := sync.OnceFunc(func() { c.untilClose(inbox.Maintain) })
+	maintain := sync.OnceFunc(func() { c.untilClose(in.Maintain) })
 	return func(handler message.HandlerFunc) message.HandlerFunc {
 		defer maintain()
-		return inbox.Middleware(handler)
+		return in.Middleware(handler)
 	}
 }
 
@@ -119,7 +120,7 @@ func (c *Client) Subscriptions() map[string][]string {
 	return consumers
 }
 
-func (c *Client) newInbox(consumer, topic string, opts []HandlerOption) (*messaging.Inbox, error) {
+func (c *Client) newInbox(consumer, topic string, opts []HandlerOption) (*inbox.Inbox, error) {
 	sub, o := store.Subscription{Consumer: consumer, Topic: topic}, handlerOptions{c.cfg.Inbox}
 	for _, opt := range opts {
 		opt(&o)
@@ -134,7 +135,7 @@ func (c *Client) newInbox(consumer, topic string, opts []HandlerOption) (*messag
 		return nil, fmt.Errorf("consumer %q already handles topic %q: choose another name", consumer, topic)
 	}
 	c.inboxes[sub] = true
-	return &messaging.Inbox{
+	return &inbox.Inbox{
 		Subscription: sub, Store: c.store, Config: o.Inbox, Telemetry: c.telemetry,
 		Enter: func(ctx context.Context, inner *store.Tx, e messaging.Event) context.Context {
 			return (&Tx{client: c, inner: inner}).enter(context.WithValue(ctx, eventKey{}, Event(e)))

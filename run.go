@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/forwarder"
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -115,8 +116,8 @@ func (c *Client) forward(ctx context.Context) error {
 	return f.Run(ctx)
 }
 
-func (c *Client) kafka() messaging.Kafka {
-	return messaging.Kafka{Service: c.cfg.Service, Config: c.cfg.Kafka}
+func (c *Client) kafka() kafka.Cluster {
+	return kafka.Cluster{Service: c.cfg.Service, Config: c.cfg.Kafka}
 }
 
 func (c *Client) destination() messaging.Destination {
@@ -130,5 +131,5 @@ func (c *Client) source() messaging.Source {
 	if c.transport != nil {
 		return c.transport
 	}
-	return messaging.KafkaSource{Kafka: c.kafka(), Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention}
+	return kafka.Source{Kafka: c.kafka(), Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention}
 }

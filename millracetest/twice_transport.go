@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 )
@@ -21,11 +22,11 @@ const sendTimeout = 10 * time.Second
 
 // deliverTwice puts Millrace's own Kafka client behind a transport, where deliveries can be repeated.
 func deliverTwice(t testing.TB, cfg millrace.Config, log *slog.Logger) []millrace.Option {
-	kafka := messaging.Kafka{Service: cfg.Service, Config: config.Default().Kafka}
-	kafka.Config.Brokers, kafka.Config.MaxMessageBytes = cfg.Kafka.Brokers, cfg.Kafka.MaxMessageBytes
-	destination := kafka.Destination(sendTimeout)
+	cluster := kafka.Cluster{Service: cfg.Service, Config: config.Default().Kafka}
+	cluster.Config.Brokers, cluster.Config.MaxMessageBytes = cfg.Kafka.Brokers, cfg.Kafka.MaxMessageBytes
+	destination := cluster.Destination(sendTimeout)
 	t.Cleanup(destination.Close)
-	source := messaging.KafkaSource{Kafka: kafka, Telemetry: telemetry.New(cfg.Service, log, noop.NewTracerProvider())}
+	source := kafka.Source{Kafka: cluster, Telemetry: telemetry.New(cfg.Service, log, noop.NewTracerProvider())}
 	subscribe := func(consumer, _ string) (message.Subscriber, error) {
 		return repeater{source: source, consumer: consumer}, nil
 	}

@@ -14,15 +14,17 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
-const longestBackoff = 2 * time.Second
+// LongestBackoff bounds ConsumeBackoff.
+const LongestBackoff = 2 * time.Second
 
-func consumeBackoff(failures int) time.Duration {
-	return config.Backoff{Min: 100 * time.Millisecond, Max: longestBackoff}.After(failures)
+// ConsumeBackoff is the rest before a subscription tries its source again.
+func ConsumeBackoff(failures int) time.Duration {
+	return config.Backoff{Min: 100 * time.Millisecond, Max: LongestBackoff}.After(failures)
 }
 
 // Consume keeps handler subscribed until ctx ends, through any outage of the source.
 func Consume(ctx context.Context, source Source, sub store.Subscription, handler message.HandlerFunc, t *telemetry.Telemetry) {
-	stall := t.Stalls.Watch(loopName("consume", sub))
+	stall := t.Stalls.Watch(LoopName("consume", sub))
 	defer stall.Passed()
 	for failures := 1; ; failures++ {
 		started := time.Now()
@@ -38,12 +40,12 @@ func Consume(ctx context.Context, source Source, sub store.Subscription, handler
 		}
 		stall.Failed(err)
 		t.Quiet.Warn("cannot consume; trying again", "consumer", sub.Consumer, "topic", sub.Topic, "error", telemetry.ErrorText(err))
-		wait.Sleep(ctx, consumeBackoff(failures))
+		wait.Sleep(ctx, ConsumeBackoff(failures))
 	}
 }
 
-// route runs a Watermill router of one handler until the subscription ends.
-func route(ctx context.Context, subscriber message.Subscriber, sub store.Subscription, handler message.HandlerFunc) error {
+// Route runs a Watermill router of one handler until the subscription ends.
+func Route(ctx context.Context, subscriber message.Subscriber, sub store.Subscription, handler message.HandlerFunc) error {
 	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
 	if err != nil {
 		return err
@@ -59,15 +61,15 @@ func route(ctx context.Context, subscriber message.Subscriber, sub store.Subscri
 	}
 	router.AddConsumerHandler(sub.Consumer, sub.Topic, subscribed(messages), func(msg *message.Message) error {
 		// Not every subscriber gives its messages the subscription's context.
-		defer endWith(ctx, msg)()
+		defer EndWith(ctx, msg)()
 		_, err := handler(msg)
 		return err
 	})
 	return router.Run(ctx)
 }
 
-// endWith makes msg's context also end when ctx does, until release.
-func endWith(ctx context.Context, msg *message.Message) (release func()) {
+// EndWith makes msg's context also end when ctx does, until release.
+func EndWith(ctx context.Context, msg *message.Message) (release func()) {
 	own := msg.Context()
 	joined, cancel := context.WithCancel(own)
 	stop := context.AfterFunc(ctx, cancel)
@@ -90,3 +92,11 @@ func (s subscribed) Subscribe(context.Context, string) (<-chan *message.Message,
 }
 
 func (subscribed) Close() error { return nil }
+
+// GroupID names a subscription's consumer group. No topic has a colon, so no two share one.
+func GroupID(sub store.Subscription) string { return sub.Consumer + ":" + sub.Topic }
+
+// LoopName names one of a subscription's loops in an alarm.
+func LoopName(verb string, sub store.Subscription) string {
+	return verb + " " + sub.Consumer + " of " + sub.Topic
+}

@@ -1,4 +1,4 @@
-// Package messaging takes events into the outbox, out to Kafka, and in through the inbox.
+// Package messaging holds the event, its wire format, and the publisher that writes it to the outbox.
 package messaging
 
 import (

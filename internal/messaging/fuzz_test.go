@@ -53,7 +53,7 @@ func FuzzAnAcceptedEventArrivesAsItWasPublishedWhateverItsHeaders(f *testing.F) 
 		require.NoError(t, err)
 		sent.Headers = nil
 		require.NoError(t, json.Unmarshal(stored, &sent.Headers))
-		got := DeliveredEvent("loans", deliveryOf(received(id, key, WireHeaders(sent, "lending", time.Time{}))))
+		got := DeliveredEvent("loans", DeliveryOf(received(id, key, WireHeaders(sent, "lending", time.Time{}))))
 		if key == "" {
 			delete(got.Headers, metadataKey)
 		}
@@ -74,7 +74,7 @@ func FuzzStrangersEventsShareAnIdentityOnlyIfSourceAndIDAreEqual(f *testing.F) {
 			headers["ce_source"], headers["ce_id"] = source, id
 			return received("", "", headers)
 		}
-		one, other := deliveryOf(from(source, id)), deliveryOf(from(otherSource, otherID))
+		one, other := DeliveryOf(from(source, id)), DeliveryOf(from(otherSource, otherID))
 		require.Equal(t, source == otherSource && id == otherID, one.ID == other.ID)
 		require.Equal(t, id, DeliveredEvent("loans", one).ID)
 	})

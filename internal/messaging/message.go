@@ -27,8 +27,8 @@ func EventToPublish(topic string, msg *message.Message) Event {
 	}
 }
 
-// deliveryOf reads a message from any subscriber, which anybody may have sent.
-func deliveryOf(msg *message.Message) store.Delivery {
+// DeliveryOf reads a message from any subscriber, which anybody may have sent.
+func DeliveryOf(msg *message.Message) store.Delivery {
 	d := store.Delivery{Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload}
 	if key, fromKafka := kafka.MessageKeyFromCtx(msg.Context()); fromKafka {
 		d.Key = cmp.Or(string(key), keyOfStranger(msg.Metadata))
@@ -98,9 +98,9 @@ func DeliveredEvent(topic string, d store.Delivery) Event {
 	return e
 }
 
-// deliveredMessage is e as a Watermill handler gets it. It is never the subscriber's own
+// DeliveredMessage is e as a Watermill handler gets it. It is never the subscriber's own
 // message, which the handler could then ack before the commit.
-func deliveredMessage(e Event, d store.Delivery) *message.Message {
+func DeliveredMessage(e Event, d store.Delivery) *message.Message {
 	msg := message.NewMessage(e.ID, e.Payload)
 	maps.Copy(msg.Metadata, d.Headers)
 	msg.Metadata[metadataKey], msg.Metadata[metadataType] = e.Key, e.Type

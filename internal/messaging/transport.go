@@ -75,6 +75,6 @@ func (t Transport) Consume(ctx context.Context, sub store.Subscription, handler 
 	if err != nil {
 		return err
 	}
-	defer time.AfterFunc(longestBackoff, consuming).Stop()
-	return route(ctx, subscriber, sub, handler)
+	defer time.AfterFunc(LongestBackoff, consuming).Stop()
+	return Route(ctx, subscriber, sub, handler)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
@@ -79,12 +79,12 @@ func (k securedKafka) setPassword(t *testing.T, user string, mechanism sarama.Sc
 	require.Eventually(t, func() bool { return client.Ping(t.Context(), patience) == nil }, patience, glance)
 }
 
-func (k securedKafka) scramClient(user string, mechanism sarama.ScramMechanismType, password string) messaging.Kafka {
+func (k securedKafka) scramClient(user string, mechanism sarama.ScramMechanismType, password string) kafka.Cluster {
 	cfg := config.Default().Kafka
 	cfg.Brokers = []string{k.addresses["SCRAM"]}
 	cfg.TLS = config.TLS{Enabled: true, CAFile: k.authority.certFile}
 	cfg.SASL = config.SASL{Mechanism: mechanism.String(), Username: user, Password: password}
-	return messaging.Kafka{Config: cfg}
+	return kafka.Cluster{Config: cfg}
 }
 
 // via returns the kafka section for one listener.

@@ -11,7 +11,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/kafka"
 )
 
 const (
@@ -23,12 +23,12 @@ func (d Doctor) examineKafka(ctx context.Context, topics map[string]use) []Findi
 	if len(d.Config.Kafka.Brokers) == 0 {
 		return []Finding{found("kafka", "not checked: kafka.brokers is empty").warn("set kafka.brokers, unless this service only publishes")}
 	}
-	kafka := messaging.Kafka{Service: d.Config.Service, Config: d.Config.Kafka}
+	cluster := kafka.Cluster{Service: d.Config.Service, Config: d.Config.Kafka}
 	// Ping names each broker's own error, which the administrative client does not.
-	if err := kafka.Ping(ctx, timeout); err != nil {
+	if err := cluster.Ping(ctx, timeout); err != nil {
 		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
 	}
-	admin, err := kafka.Admin(ctx, timeout)
+	admin, err := cluster.Admin(ctx, timeout)
 	if err != nil {
 		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
 	}

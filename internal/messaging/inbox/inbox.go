@@ -1,4 +1,5 @@
-package messaging
+// Package inbox makes events take effect once and in order, and parks those that keep failing.
+package inbox
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -30,7 +32,7 @@ type Inbox struct {
 	Config    config.Inbox
 	Telemetry *telemetry.Telemetry
 	// Enter returns the context in which a handler finds its transaction and its event.
-	Enter func(ctx context.Context, tx *store.Tx, e Event) context.Context
+	Enter func(ctx context.Context, tx *store.Tx, e messaging.Event) context.Context
 
 	handler atomic.Pointer[message.HandlerFunc] // for parked events
 	wrapped atomic.Bool
@@ -54,7 +56,7 @@ func (in *Inbox) Middleware(handler message.HandlerFunc) message.HandlerFunc {
 		}
 		in.handler.CompareAndSwap(nil, &handler)
 		defer in.logPanic(misuse)
-		return nil, in.receive(msg.Context(), deliveryOf(msg), handler)
+		return nil, in.receive(msg.Context(), messaging.DeliveryOf(msg), handler)
 	}
 }
 

@@ -1,4 +1,4 @@
-package messaging
+package kafka
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -27,7 +28,7 @@ func (m member) userData() []byte {
 // does not say who it is may be an older build of self, so it is not among them.
 func (r logReader) strangers(self member) (map[string]bool, error) {
 	return askCoordinator(r, func(b *sarama.Broker) (map[string]bool, error) {
-		described, err := b.DescribeGroups(&sarama.DescribeGroupsRequest{Groups: []string{GroupID(r.sub)}})
+		described, err := b.DescribeGroups(&sarama.DescribeGroupsRequest{Groups: []string{messaging.GroupID(r.sub)}})
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +60,7 @@ func (s *subscription) warnOfStrangers(ctx context.Context) {
 		for service := range services {
 			if !logged {
 				s.log.Error("another service or database shares this consumer group, so each gets only some of the events: rename one consumer",
-					"group", GroupID(s.Subscription), "other_service", service)
+					"group", messaging.GroupID(s.Subscription), "other_service", service)
 			}
 			bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 			err = errors.Join(err, s.Store.RaiseWarning(bounded, store.Warning{Kind: store.SharedGroup, Subscription: s.Subscription, OtherService: service}))
@@ -67,7 +68,7 @@ func (s *subscription) warnOfStrangers(ctx context.Context) {
 		}
 		logged = logged || len(services) > 0
 		if err != nil && ctx.Err() == nil {
-			s.Telemetry.Quiet.Warn("cannot check who shares a consumer group", "group", GroupID(s.Subscription), "error", telemetry.ErrorText(err))
+			s.Telemetry.Quiet.Warn("cannot check who shares a consumer group", "group", messaging.GroupID(s.Subscription), "error", telemetry.ErrorText(err))
 		}
 		if !wait.Sleep(ctx, store.WarningRefresh) {
 			return

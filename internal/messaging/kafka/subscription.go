@@ -1,8 +1,7 @@
-package messaging
+package kafka
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -19,7 +19,7 @@ import (
 // group's offsets. It wraps the handler of the group's sessions, which come one after another.
 type subscription struct {
 	sarama.ConsumerGroupHandler
-	KafkaSource
+	Source
 	store.Subscription
 	log       *slog.Logger
 	trouble   *trouble
@@ -90,7 +90,7 @@ func (s *subscription) Setup(inner sarama.ConsumerGroupSession) error {
 	ctx, session := inner.Context(), &positions{ConsumerGroupSession: inner, of: s, partitions: map[int32]*progress{}}
 	s.session = session
 	s.background.Go(func() { s.warnOfStrangers(ctx) })
-	_ = wait.Retry(ctx, consumeBackoff, storeTimeout, func(bounded context.Context) error { // fails only if the session has ended
+	_ = wait.Retry(ctx, messaging.ConsumeBackoff, storeTimeout, func(bounded context.Context) error { // fails only if the session has ended
 		err := session.take(bounded)
 		if err != nil && ctx.Err() == nil {
 			s.failed("cannot find where to consume from; trying again", err)
@@ -146,8 +146,4 @@ func (s *subscription) report(found start, kafka partitionLog) {
 	case found.ahead:
 		log.Warn("the group's offset is ahead of the saved position, which is too old to go back to")
 	}
-}
-
-func loopName(verb string, sub store.Subscription) string {
-	return fmt.Sprintf("%s %s of %s", verb, sub.Consumer, sub.Topic)
 }

@@ -1,4 +1,4 @@
-package messaging
+package kafka
 
 import (
 	"cmp"
@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"github.com/millrace/millrace/internal/messaging"
 )
 
 // askAnyBroker puts a question to all the configured brokers over new connections, and
 // returns the first answer, so that a silent broker delays nothing.
-func askAnyBroker[T any](ctx context.Context, k Kafka, timeout time.Duration, ask func(*sarama.Broker, *sarama.Config) (T, error)) (T, error) {
+func askAnyBroker[T any](ctx context.Context, k Cluster, timeout time.Duration, ask func(*sarama.Broker, *sarama.Config) (T, error)) (T, error) {
 	type reply struct {
 		value T
 		err   error
@@ -41,7 +43,7 @@ func askAnyBroker[T any](ctx context.Context, k Kafka, timeout time.Duration, as
 			replies <- r
 		})
 	}
-	failure := reply{err: ErrUnanswered}
+	failure := reply{err: messaging.ErrUnanswered}
 	for range k.Config.Brokers {
 		r := <-replies
 		if r.err == nil {
@@ -61,7 +63,7 @@ func connect(broker *sarama.Broker, cfg *sarama.Config) error {
 }
 
 // Ping fails unless some broker accepts our credentials and answers.
-func (k Kafka) Ping(ctx context.Context, timeout time.Duration) error {
+func (k Cluster) Ping(ctx context.Context, timeout time.Duration) error {
 	_, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, _ *sarama.Config) (*sarama.DescribeGroupsResponse, error) {
 		// Asking about no groups needs no ACL, but shows a missing login, which connecting does not.
 		return b.DescribeGroups(&sarama.DescribeGroupsRequest{})
@@ -71,7 +73,7 @@ func (k Kafka) Ping(ctx context.Context, timeout time.Duration) error {
 
 // EnsureTopic fails unless the topic exists or could be created: by us under
 // kafka.create_topics, else by the broker if it does so for any client.
-func (k Kafka) EnsureTopic(ctx context.Context, topic string, timeout time.Duration) error {
+func (k Cluster) EnsureTopic(ctx context.Context, topic string, timeout time.Duration) error {
 	weCreate := k.Config.CreateTopics.Partitions > 0
 	metadata, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, cfg *sarama.Config) (*sarama.MetadataResponse, error) {
 		request := sarama.NewMetadataRequest(cfg.Version, []string{topic})
@@ -94,7 +96,7 @@ func (k Kafka) EnsureTopic(ctx context.Context, topic string, timeout time.Durat
 	return nil
 }
 
-func (k Kafka) createTopic(ctx context.Context, topic string, timeout time.Duration) error {
+func (k Cluster) createTopic(ctx context.Context, topic string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	admin, err := k.Admin(ctx, timeout)
@@ -114,13 +116,13 @@ func (k Kafka) createTopic(ctx context.Context, topic string, timeout time.Durat
 }
 
 // Admin connects an administrative client, which the caller closes.
-func (k Kafka) Admin(ctx context.Context, timeout time.Duration) (sarama.ClusterAdmin, error) {
+func (k Cluster) Admin(ctx context.Context, timeout time.Duration) (sarama.ClusterAdmin, error) {
 	cfg := k.ClientConfig(ctx, timeout)
 	cfg.Metadata.Full = true // it has no other way to find the controller
 	cfg.Metadata.AllowAutoTopicCreation = false
 	admin, err := sarama.NewClusterAdmin(k.Config.Brokers, cfg)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnanswered, err)
+		return nil, fmt.Errorf("%w: %w", messaging.ErrUnanswered, err)
 	}
 	return admin, nil
 }

@@ -1,4 +1,4 @@
-package messaging
+package inbox
 
 import (
 	"context"
@@ -10,16 +10,14 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// ErrPermanent marks a failure that trying again cannot mend.
-var ErrPermanent = errors.New("permanent failure")
-
 var errReturnedMessages = fmt.Errorf("%w: the handler returned messages, which would leave after the commit and could be lost: "+
-	"publish them through millrace.TxFrom(msg.Context())", ErrPermanent)
+	"publish them through millrace.TxFrom(msg.Context())", messaging.ErrPermanent)
 
 var errSilentDatabase = fmt.Errorf("%w: it gave no connection, lock or answer in twice inbox.timeout", store.ErrUnavailable)
 
@@ -74,7 +72,7 @@ func (in *Inbox) call(ctx context.Context, tx *store.Tx, handler message.Handler
 	ctx, span := in.Telemetry.Tracer.Start(telemetry.Extract(ctx, d.Headers), "process "+in.Topic, trace.WithSpanKind(trace.SpanKindConsumer))
 	if span.IsRecording() {
 		span.SetAttributes(attribute.String("messaging.destination.name", in.Topic),
-			attribute.String("messaging.consumer.group.name", GroupID(in.Subscription)), attribute.String("messaging.message.id", d.Label()))
+			attribute.String("messaging.consumer.group.name", messaging.GroupID(in.Subscription)), attribute.String("messaging.message.id", d.Label()))
 	}
 	started := time.Now()
 	defer func() {
@@ -82,8 +80,8 @@ func (in *Inbox) call(ctx context.Context, tx *store.Tx, handler message.Handler
 		telemetry.End(span, err)
 	}()
 	return wait.Call(ctx, func(ctx context.Context) error {
-		e := DeliveredEvent(in.Topic, d)
-		msg := deliveredMessage(e, d)
+		e := messaging.DeliveredEvent(in.Topic, d)
+		msg := messaging.DeliveredMessage(e, d)
 		msg.SetContext(in.Enter(ctx, tx, e))
 		switch returned, err := handler(msg); {
 		case err != nil:

@@ -1,9 +1,11 @@
-package messaging
+package kafka
 
 import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/internal/messaging"
 )
 
 // missingTopicMemory is how long the news that a topic is unusable is trusted.
@@ -51,7 +53,7 @@ func (t *knownTopics) check(ctx context.Context, topic string) error {
 	case <-check.done:
 		return check.err
 	case <-ctx.Done():
-		return ErrUnanswered
+		return messaging.ErrUnanswered
 	}
 }
 

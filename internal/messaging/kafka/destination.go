@@ -1,4 +1,4 @@
-package messaging
+package kafka
 
 import (
 	"context"
@@ -9,13 +9,15 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/eapache/go-resiliency/breaker"
+
+	"github.com/millrace/millrace/internal/messaging"
 )
 
 // refusedAlone starts the error of an event that was refused with no other in its batch.
 const refusedAlone = "refused even when sent alone"
 
-type kafkaDestination struct {
-	kafka   Kafka
+type destination struct {
+	kafka   Cluster
 	timeout time.Duration
 	topics  knownTopics
 	// Kafka refuses a batch as a whole, so suspects go through solo, one at a time.
@@ -24,8 +26,8 @@ type kafkaDestination struct {
 }
 
 // Destination returns a destination that waits for at most timeout on the network.
-func (k Kafka) Destination(timeout time.Duration) Destination {
-	return &kafkaDestination{
+func (k Cluster) Destination(timeout time.Duration) messaging.Destination {
+	return &destination{
 		kafka: k, timeout: timeout,
 		topics: knownTopics{
 			ensure: func(topic string) error { return k.EnsureTopic(context.Background(), topic, timeout) },
@@ -37,15 +39,15 @@ func (k Kafka) Destination(timeout time.Duration) Destination {
 	}
 }
 
-func (d *kafkaDestination) Send(ctx context.Context, record Record) error {
+func (d *destination) Send(ctx context.Context, record messaging.Record) error {
 	err := d.send(ctx, record)
 	if err != nil && (errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrTopicAuthorizationFailed)) {
-		return fmt.Errorf("%w: %w", ErrTopic, err)
+		return fmt.Errorf("%w: %w", messaging.ErrTopic, err)
 	}
 	return err
 }
 
-func (d *kafkaDestination) send(ctx context.Context, record Record) error {
+func (d *destination) send(ctx context.Context, record messaging.Record) error {
 	if err := d.topics.check(ctx, record.Topic); err != nil {
 		return err
 	}
@@ -57,14 +59,14 @@ func (d *kafkaDestination) send(ctx context.Context, record Record) error {
 	return d.sendAlone(ctx, record)
 }
 
-func (d *kafkaDestination) sendAlone(ctx context.Context, record Record) error {
+func (d *destination) sendAlone(ctx context.Context, record messaging.Record) error {
 	// The turn must come early enough to leave the send a fair chance.
 	deadline, _ := ctx.Deadline()
 	select {
 	case d.soloTurn <- struct{}{}:
 		defer func() { <-d.soloTurn }()
 	case <-time.After(time.Until(deadline) / 2):
-		return ErrUntried
+		return messaging.ErrUntried
 	}
 	err := d.solo.send(ctx, record)
 	if refusesWholeBatch(err) {
@@ -86,30 +88,30 @@ func verdict(err error) error {
 	return nil
 }
 
-func (d *kafkaDestination) explain(err error, from *producer, topic string) error {
+func (d *destination) explain(err error, from *producer, topic string) error {
 	switch {
 	case err == nil:
 		return nil
 	case loginRefusal(err) != nil: // a verdict, but not on the event
-		return fmt.Errorf("%w: %w", ErrUnanswered, loginRefusal(err))
+		return fmt.Errorf("%w: %w", messaging.ErrUnanswered, loginRefusal(err))
 	case errors.Is(err, breaker.ErrBreakerOpen):
 		// sarama would go on refusing for ten seconds, even once the partition is back.
 		from.retire(500 * time.Millisecond)
 		d.topics.forget(topic)
-		return fmt.Errorf("%w: the partition has no reachable leader", ErrUnanswered)
+		return fmt.Errorf("%w: the partition has no reachable leader", messaging.ErrUnanswered)
 	case errors.Is(err, context.DeadlineExceeded):
 		from.retire(d.timeout) // or the records that were given up would still queue before new ones
-		return fmt.Errorf("%w in %s", ErrUnanswered, d.timeout)
+		return fmt.Errorf("%w in %s", messaging.ErrUnanswered, d.timeout)
 	case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
 		d.topics.forget(topic)
 		return verdict(err)
 	case errors.Is(err, sarama.ErrOutOfBrokers), verdict(err) == nil:
-		return fmt.Errorf("%w: %w", ErrUnanswered, err)
+		return fmt.Errorf("%w: %w", messaging.ErrUnanswered, err)
 	}
 	return verdict(err)
 }
 
-func (d *kafkaDestination) Probe(ctx context.Context) error {
+func (d *destination) Probe(ctx context.Context) error {
 	err := d.kafka.Ping(ctx, d.timeout)
 	if err != nil { // start afresh, with no queued records and no open circuit breakers
 		d.batching.retire(0)
@@ -118,7 +120,7 @@ func (d *kafkaDestination) Probe(ctx context.Context) error {
 	return err
 }
 
-func (d *kafkaDestination) Close() {
+func (d *destination) Close() {
 	d.batching.close()
 	d.solo.close()
 }

@@ -1,4 +1,4 @@
-package messaging
+package kafka
 
 import (
 	"encoding/hex"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 )
 
@@ -23,13 +24,13 @@ type logReader struct {
 
 // askCoordinator asks the one broker that a session cannot do without, and that all replicas share.
 func askCoordinator[T any](r logReader, ask func(*sarama.Broker) (T, error)) (answer T, err error) {
-	broker, err := r.client.Coordinator(GroupID(r.sub))
+	broker, err := r.client.Coordinator(messaging.GroupID(r.sub))
 	if err != nil {
 		return answer, err
 	}
 	if answer, err = ask(broker); err != nil {
 		_ = broker.Close()
-		_ = r.client.RefreshCoordinator(GroupID(r.sub)) // if it fails, so does the next question
+		_ = r.client.RefreshCoordinator(messaging.GroupID(r.sub)) // if it fails, so does the next question
 	}
 	return answer, err
 }
@@ -56,7 +57,7 @@ func (r logReader) topicID() (string, error) {
 func (r logReader) logs(topicID string, partitions []int32) ([]partitionLog, error) {
 	topic := r.sub.Topic
 	logs, err := askCoordinator(r, func(b *sarama.Broker) (logs []partitionLog, err error) {
-		offsets, err := b.FetchOffset(sarama.NewOffsetFetchRequest(r.client.Config().Version, GroupID(r.sub), map[string][]int32{topic: partitions}))
+		offsets, err := b.FetchOffset(sarama.NewOffsetFetchRequest(r.client.Config().Version, messaging.GroupID(r.sub), map[string][]int32{topic: partitions}))
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-package messaging
+package inbox
 
 import (
 	"context"
@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 )
-
-// FreeTries is how often users' code may be cut short at no cost, by a fault of the database or
-// by a cancelled delivery. Past that it is probably the code that causes it, and attempts are spent.
-const FreeTries = 20
 
 // rememberedTallies bounds the memory of events that were handed back and never came again.
 const rememberedTallies = 10_000
@@ -33,7 +30,7 @@ func (t *tally) add(r result) bool {
 		return false
 	}
 	if r.cancelled || errors.Is(r.err, store.ErrUnavailable) && !errors.Is(r.err, context.DeadlineExceeded) {
-		if t.excused++; t.excused <= FreeTries {
+		if t.excused++; t.excused <= messaging.FreeTries {
 			return false
 		}
 		r.err = fmt.Errorf("the handler was cut short %d times: %s", t.excused, r.err.Error())
@@ -44,7 +41,7 @@ func (t *tally) add(r result) bool {
 }
 
 func (t *tally) exhausted(attempts int) bool {
-	return t.failures >= attempts || errors.Is(t.last, ErrPermanent)
+	return t.failures >= attempts || errors.Is(t.last, messaging.ErrPermanent)
 }
 
 // judge is tally.add with its log line, metric and alarm.

@@ -1,4 +1,5 @@
-package messaging
+// Package kafka holds all that knows sarama: sending, consuming, and the workarounds for both.
+package kafka
 
 import (
 	"context"
@@ -9,15 +10,15 @@ import (
 	"github.com/millrace/millrace/internal/config"
 )
 
-// Kafka is a cluster, as one service reaches it.
-type Kafka struct {
+// Cluster is a Kafka cluster, as one service reaches it.
+type Cluster struct {
 	Service string
 	Config  config.Kafka
 }
 
 // ClientConfig returns the settings that all of Millrace's Kafka clients share. No network
 // operation outlasts timeout, and every connection is cut when ctx ends.
-func (k Kafka) ClientConfig(ctx context.Context, timeout time.Duration) *sarama.Config {
+func (k Cluster) ClientConfig(ctx context.Context, timeout time.Duration) *sarama.Config {
 	cfg := sarama.NewConfig()
 	cfg.ClientID = "millrace"
 	cfg.Net.DialTimeout, cfg.Net.ReadTimeout, cfg.Net.WriteTimeout = timeout, timeout, timeout

@@ -1,4 +1,4 @@
-package messaging
+package kafka
 
 import (
 	"context"
@@ -8,15 +8,16 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/ThreeDotsLabs/watermill"
-	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	wkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
 )
 
 // producer is a watermill-kafka publisher that can be replaced under load.
 type producer struct {
-	kafka   Kafka
+	kafka   Cluster
 	timeout time.Duration
 	mu      sync.Mutex
 	current *connection
@@ -24,7 +25,7 @@ type producer struct {
 }
 
 type connection struct {
-	publisher *kafka.Publisher
+	publisher *wkafka.Publisher
 	opened    time.Time
 	cut       context.CancelFunc
 	senders   sync.WaitGroup
@@ -37,7 +38,7 @@ type sendContext struct {
 	key             string
 }
 
-func (p *producer) send(ctx context.Context, record Record) error {
+func (p *producer) send(ctx context.Context, record messaging.Record) error {
 	conn, err := p.acquire() // a connection outlives the send that opens it
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func (p *producer) acquire() (*connection, error) {
 	defer p.mu.Unlock()
 	if p.current == nil {
 		ctx, cut := context.WithCancel(context.Background())
-		publisher, err := kafka.NewPublisher(kafka.PublisherConfig{
+		publisher, err := wkafka.NewPublisher(wkafka.PublisherConfig{
 			Brokers: p.kafka.Config.Brokers, OverwriteSaramaConfig: p.config(ctx),
 			Marshaler: recordMarshaler{}, Tracer: boundedSends{},
 		}, watermill.NopLogger{})
@@ -115,7 +116,7 @@ func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.Prod
 		text = append(text, value...)
 		return text[len(text)-len(value):]
 	}
-	headers := append(make([]sarama.RecordHeader, 0, 1+len(msg.Metadata)), sarama.RecordHeader{Key: keep(kafka.UUIDHeaderKey), Value: keep(msg.UUID)})
+	headers := append(make([]sarama.RecordHeader, 0, 1+len(msg.Metadata)), sarama.RecordHeader{Key: keep(wkafka.UUIDHeaderKey), Value: keep(msg.UUID)})
 	for name, value := range msg.Metadata {
 		headers = append(headers, sarama.RecordHeader{Key: keep(name), Value: keep(value)})
 	}

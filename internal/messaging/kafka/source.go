@@ -1,4 +1,4 @@
-package messaging
+package kafka
 
 import (
 	"context"
@@ -9,9 +9,10 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/ThreeDotsLabs/watermill"
-	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	wkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -20,14 +21,11 @@ import (
 // leaveGrace is how long a stopping consumer has to commit its offsets and leave its group.
 const leaveGrace = 3 * time.Second
 
-// GroupID names a subscription's consumer group. No topic has a colon, so no two share one.
-func GroupID(sub store.Subscription) string { return sub.Consumer + ":" + sub.Topic }
-
 var errFetch = errors.New("a partition cannot be fetched: see `millrace doctor`")
 
-// KafkaSource is a source with a consumer group for each subscription.
-type KafkaSource struct {
-	Kafka     Kafka
+// Source is a source with a consumer group for each subscription.
+type Source struct {
+	Kafka     Cluster
 	Telemetry *telemetry.Telemetry
 	// Store keeps the positions. Without one the group's offsets are believed, whatever happens to the topic.
 	Store          *store.Store
@@ -35,7 +33,7 @@ type KafkaSource struct {
 }
 
 // Consume implements Source.
-func (s KafkaSource) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc, consuming func()) error {
+func (s Source) Consume(ctx context.Context, sub store.Subscription, handler message.HandlerFunc, consuming func()) error {
 	if err := s.Kafka.EnsureTopic(ctx, sub.Topic, s.Kafka.Config.SessionTimeout); err != nil {
 		return err
 	}
@@ -44,18 +42,18 @@ func (s KafkaSource) Consume(ctx context.Context, sub store.Subscription, handle
 	defer cut()
 	defer end(nil)
 	cfg, sessions := s.config(connections), &sessionTracker{}
-	trouble := &trouble{watch: s.Telemetry.Stalls.Watch(loopName("fetch", sub)), quiet: cfg.Net.ReadTimeout + 2*longestBackoff}
+	trouble := &trouble{watch: s.Telemetry.Stalls.Watch(messaging.LoopName("fetch", sub)), quiet: cfg.Net.ReadTimeout + 2*messaging.LongestBackoff}
 	defer trouble.watch.Passed()
 	cfg.Consumer.Retry.BackoffFunc = func(failures int) time.Duration {
 		if failures > 1 { // one is routine, as when a leader moves
 			trouble.note(errFetch)
 		}
-		return consumeBackoff(failures)
+		return messaging.ConsumeBackoff(failures)
 	}
 	if s.Store != nil {
 		sessions.guard = &subscription{
-			KafkaSource: s, Subscription: sub, trouble: trouble, end: end, consuming: consuming,
-			log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic), saves: s.Telemetry.Stalls.Watch(loopName("positions", sub)),
+			Source: s, Subscription: sub, trouble: trouble, end: end, consuming: consuming,
+			log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic), saves: s.Telemetry.Stalls.Watch(messaging.LoopName("positions", sub)),
 		}
 		defer sessions.guard.saves.Passed()
 		if err := sessions.guard.open(ctx, s.Kafka.Config.SessionTimeout); err != nil {
@@ -67,14 +65,14 @@ func (s KafkaSource) Consume(ctx context.Context, sub store.Subscription, handle
 		cfg.Consumer.Group.ResetInvalidOffsets = false // the session ends instead, and the next one counts the loss
 	}
 	watcher := &subscriberWatcher{log: s.Telemetry.Quiet, sub: sub, trouble: trouble, end: end}
-	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
-		Brokers: s.Kafka.Config.Brokers, ConsumerGroup: GroupID(sub), OverwriteSaramaConfig: cfg,
-		Unmarshaler: kafka.DefaultMarshaler{}, Tracer: sessions,
+	subscriber, err := wkafka.NewSubscriber(wkafka.SubscriberConfig{
+		Brokers: s.Kafka.Config.Brokers, ConsumerGroup: messaging.GroupID(sub), OverwriteSaramaConfig: cfg,
+		Unmarshaler: wkafka.DefaultMarshaler{}, Tracer: sessions,
 	}, watcher)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(route(ctx, subscriber, sub, sessions.within(handler)), subscriber.Close())
+	err = errors.Join(messaging.Route(ctx, subscriber, sub, sessions.within(handler)), subscriber.Close())
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
 		return cause
 	} else if last := watcher.lastError.Load(); last != nil {
@@ -83,7 +81,7 @@ func (s KafkaSource) Consume(ctx context.Context, sub store.Subscription, handle
 	return err
 }
 
-func (s KafkaSource) config(ctx context.Context) *sarama.Config {
+func (s Source) config(ctx context.Context) *sarama.Config {
 	session := s.Kafka.Config.SessionTimeout
 	rebalance := max(session, 5*time.Second) // handlers are cancelled, so members rejoin promptly
 	// A join is answered only when the rebalance is over, so reads must outlast one.
@@ -157,7 +155,7 @@ func (s liveSession) MarkMessage(msg *sarama.ConsumerMessage, metadata string) {
 func (t *sessionTracker) within(handler message.HandlerFunc) message.HandlerFunc {
 	return func(msg *message.Message) ([]*message.Message, error) {
 		session := (*t.current.Load()).Context()
-		defer endWith(session, msg)()
+		defer messaging.EndWith(session, msg)()
 		if _, err := handler(msg); err != nil && session.Err() == nil {
 			return nil, err
 		}
