@@ -65,7 +65,7 @@ func (c *Client) beginRun() error {
 		return errClosed
 	case c.running:
 		return errors.New("millrace: Run is already running")
-	case c.cfg.Forwarder.DebeziumSlot != "" && c.store.Dialect() != "postgres":
+	case c.cfg.Forwarder.DebeziumSlot != "" && !c.store.HasReplicationSlots():
 		return errors.New("millrace: forwarder.debezium_slot needs PostgreSQL")
 	case c.misregistered != nil:
 		return c.misregistered

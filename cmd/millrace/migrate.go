@@ -69,10 +69,7 @@ func (t *tool) printMigrations(dialect string, from int) error {
 		if err != nil {
 			return failure{err}
 		}
-		dialect = "postgres"
-		if _, ok := cfg.Database.SQLitePath(); ok {
-			dialect = "sqlite"
-		}
+		dialect = store.DialectOf(cfg.Database)
 	}
 	script, err := store.MigrationScript(dialect, from)
 	if err != nil {

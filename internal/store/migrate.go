@@ -24,17 +24,13 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dialect := goose.DialectPostgres
-	if s.writer != nil {
-		dialect = goose.DialectSQLite3
-	}
 	backoff := config.Backoff{Min: 10 * time.Millisecond, Max: 200 * time.Millisecond}
 	for attempt := int64(1); ; attempt++ {
 		if err := s.CheckSchema(ctx); err == nil || errors.Is(err, errSchemaNewer) {
 			return err
 		}
 		// Our own table and no global registry: the host program may use goose too.
-		provider, err := goose.NewProvider(dialect, s.db, migrations,
+		provider, err := goose.NewProvider(s.dialect.goose(), s.db, migrations,
 			goose.WithTableName("millrace_migrations"), goose.WithDisableGlobalRegistry(true))
 		if err != nil {
 			return err

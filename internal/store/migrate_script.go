@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+
+	"github.com/millrace/millrace/internal/config"
 )
 
 var gooseAnnotation = regexp.MustCompile(`(?m)^-- \+goose .*\n`)
@@ -26,6 +28,14 @@ func recordColumns(dialect string) (columns string, known bool) {
 `,
 	}[dialect]
 	return columns, known
+}
+
+// DialectOf returns the dialect that MigrationScript needs for the database that cfg names.
+func DialectOf(cfg config.Database) string {
+	if _, ok := cfg.SQLitePath(); ok {
+		return sqlite{}.name()
+	}
+	return postgres{}.name()
 }
 
 // MigrationScript returns plain SQL that does what Migrate would do to a schema at version

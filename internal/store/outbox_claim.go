@@ -105,7 +105,7 @@ func (s *Store) lease(ctx context.Context, heads []int64, req ClaimRequest) ([]C
 		return nil, nil
 	}
 	lease := Chain{Token: rand.Int64(), LeasedAt: time.Now()}
-	leased, err := writeAndCollect(ctx, s, "lease_heads", func(h *head) []any { return []any{&h.seq, &h.lane} },
+	leased, err := writeAndCollect(ctx, s, s.forwarding, "lease_heads", func(h *head) []any { return []any{&h.seq, &h.lane} },
 		list(heads), req.Lease.Seconds(), lease.Token)
 	if len(leased) == 0 {
 		return nil, err

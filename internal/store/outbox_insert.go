@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// frequentBatch bounds how many texts of the insert a connection keeps prepared.
-const frequentBatch = 8
+// preparedBatch bounds how many texts of the insert a connection keeps prepared.
+const preparedBatch = 8
 
 // NewEvent is the columns that a producer sets.
 type NewEvent struct {
@@ -29,9 +29,6 @@ func (tx *Tx) InsertIntoOutbox(ctx context.Context, events int, query string, ar
 func (s *Store) insertEvents(events []NewEvent) (query string, args []any) {
 	const columns = 6
 	var text strings.Builder
-	if len(events) <= frequentBatch {
-		text.WriteString(frequent)
-	}
 	text.WriteString("INSERT INTO " + s.home.Load().qualify("millrace_outbox") + " (id, topic, aggregate_key, type, headers, payload) VALUES ")
 	args = make([]any, 0, columns*len(events))
 	for row, e := range events {
@@ -47,5 +44,8 @@ func (s *Store) insertEvents(events []NewEvent) (query string, args []any) {
 		text.WriteByte(')')
 		args = append(args, e.ID, e.Topic, e.Key, e.Type, e.Headers, blob(e.Payload))
 	}
-	return text.String(), args
+	if len(events) > preparedBatch {
+		return text.String(), args
+	}
+	return s.dialect.prepared(text.String()), args
 }

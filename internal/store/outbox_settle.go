@@ -15,13 +15,13 @@ type Failure struct {
 
 // MarkSent records that the broker acknowledged these rows.
 func (s *Store) MarkSent(ctx context.Context, seqs []int64) error {
-	_, err := s.write(ctx, "mark_sent", list(seqs))
+	_, err := s.writeOn(ctx, s.forwarding, "mark_sent", list(seqs))
 	return err
 }
 
 // DeleteSent is MarkSent for an outbox that retains nothing.
 func (s *Store) DeleteSent(ctx context.Context, seqs []int64) error {
-	_, err := s.write(ctx, "delete_sent", list(seqs))
+	_, err := s.writeOn(ctx, s.forwarding, "delete_sent", list(seqs))
 	return err
 }
 

@@ -11,6 +11,9 @@ type LoggedRows struct {
 	Before int64
 }
 
+// HasReplicationSlots reports whether the database has the log that LoggedRows and SlotPosition read.
+func (s *Store) HasReplicationSlots() bool { return s.dialect.hasReplicationSlots() }
+
 // LoggedRows reads up to limit of the oldest pending rows, and then where the log ends.
 func (s *Store) LoggedRows(ctx context.Context, limit int) (LoggedRows, error) {
 	seqs, err := collect(ctx, s, s.db, "oldest_pending", single[int64], limit)

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/lib/pq"
+	"github.com/pressly/goose/v3"
 )
 
 const notifyChannel = "millrace"
@@ -25,6 +26,17 @@ type postgres struct {
 }
 
 func (postgres) name() string { return "postgres" }
+
+func (postgres) goose() goose.Dialect { return goose.DialectPostgres }
+
+func (postgres) prepared(query string) string { return frequent + query }
+
+// isolation does not depend on the server's default.
+func (postgres) isolation() sql.IsolationLevel { return sql.LevelReadCommitted }
+
+func (postgres) hasReplicationSlots() bool { return true }
+
+func (postgres) awaitTurn(context.Context) (done func(), err error) { return func() {}, nil }
 
 func (postgres) fragments() fragments {
 	return fragments{
@@ -39,7 +51,6 @@ func (postgres) fragments() fragments {
 		skipLocked:       "FOR UPDATE SKIP LOCKED",
 		skipFsync:        "(SELECT set_config('synchronous_commit', 'off', true) = 'off')",
 		skipFsyncIfAlone: "(SELECT CASE current_setting('synchronous_standby_names') WHEN '' THEN set_config('synchronous_commit', 'off', true) = 'off' ELSE true END)",
-		frequent:         frequent,
 		lastSeq:          "(SELECT last_value FROM millrace_outbox_seq)",
 		unsettled:        "num_nonnulls(sent_at, skipped_at) = 0",
 	}

@@ -18,6 +18,14 @@ import (
 //go:embed shared postgres sqlite
 var files embed.FS
 
+// preparedQueries run for every event or every round, so a connection keeps them prepared where it can.
+func preparedQueries() []string {
+	return []string{
+		"find_heads", "recent_lanes", "find_lane_heads", "lease_heads", "read_chains", "mark_sent", "delete_sent",
+		"enter_inbox", "enter_alias",
+	}
+}
+
 // fragments are the bits of SQL that files name in {{ }}. Those with %s take an operand.
 type fragments struct {
 	now        string // the database's clock
@@ -33,7 +41,6 @@ type fragments struct {
 	// skipFsyncIfAlone is skipFsync where there is no synchronous standby. With one, the commit waits for
 	// it, which proves that the standby also has the rows that are about to be acted on.
 	skipFsyncIfAlone string
-	frequent         string // begins a statement that is worth keeping prepared
 	lastSeq          string // no less than the seq of any outbox row
 	// unsettled is true of a pending outbox row. It matches no index, so that stale
 	// statistics cannot turn a lookup by seq into a walk through the backlog.
@@ -49,7 +56,7 @@ func (f fragments) funcs() template.FuncMap {
 		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before),
 		"among": applied(f.among), "amongTexts": applied(f.amongTexts), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
 		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
-		"frequent": fixed(f.frequent), "lastSeq": fixed(f.lastSeq), "skipFsyncIfAlone": fixed(f.skipFsyncIfAlone),
+		"lastSeq": fixed(f.lastSeq), "skipFsyncIfAlone": fixed(f.skipFsyncIfAlone),
 	}
 }
 
@@ -65,6 +72,12 @@ func loadQueries(d dialect) (map[string]string, error) {
 			return nil, err
 		}
 		queries[strings.TrimSuffix(file.Name(), ".sql")] = text.String()
+	}
+	for _, name := range preparedQueries() {
+		if queries[name] == "" {
+			return nil, fmt.Errorf("the prepared query %s has no file for %s", name, d.name())
+		}
+		queries[name] = d.prepared(queries[name])
 	}
 	return queries, nil
 }
@@ -127,22 +140,18 @@ func (tx *Tx) change(ctx context.Context, want int64, name, text string, args []
 	return nil
 }
 
-// poolFor returns the pool for a statement outside a transaction.
-func (s *Store) poolFor(name string) *sql.DB {
-	if strings.HasPrefix(s.query(name), frequent) {
-		return s.forwarding
-	}
-	return s.db
+// write runs the named statement as a transaction of its own, on the store's general pool.
+func (s *Store) write(ctx context.Context, name string, args ...any) (int64, error) {
+	return s.writeOn(ctx, s.db, name, args...)
 }
 
-// write runs the named statement as a transaction of its own.
-func (s *Store) write(ctx context.Context, name string, args ...any) (int64, error) {
-	done, err := s.awaitTurn(ctx)
+func (s *Store) writeOn(ctx context.Context, pool *sql.DB, name string, args ...any) (int64, error) {
+	done, err := s.dialect.awaitTurn(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer done()
-	changed, err := s.exec(ctx, s.poolFor(name), name, args...)
+	changed, err := s.exec(ctx, pool, name, args...)
 	return changed, s.dialect.trust(ctx, err)
 }
 
@@ -174,13 +183,13 @@ func collect[T any](ctx context.Context, s *Store, q querier, name string, colum
 }
 
 // writeAndCollect is collect for a statement that writes, as a transaction of its own.
-func writeAndCollect[T any](ctx context.Context, s *Store, name string, columns func(*T) []any, args ...any) ([]T, error) {
-	done, err := s.awaitTurn(ctx)
+func writeAndCollect[T any](ctx context.Context, s *Store, pool *sql.DB, name string, columns func(*T) []any, args ...any) ([]T, error) {
+	done, err := s.dialect.awaitTurn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	rows, err := collect(ctx, s, s.poolFor(name), name, columns, args...)
+	rows, err := collect(ctx, s, pool, name, columns, args...)
 	if err := s.dialect.trust(ctx, err); err != nil {
 		return nil, err
 	}

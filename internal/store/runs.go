@@ -100,7 +100,7 @@ func (s *Store) NextRuns(ctx context.Context, kinds []string) (map[string]NextRu
 // ClaimRuns leases up to limit runs that are due, that nobody holds, and that have crashed fewer than crashes times.
 func (s *Store) ClaimRuns(ctx context.Context, kind string, limit, crashes int, lease time.Duration) ([]Run, error) {
 	token := rand.Int64()
-	runs, err := writeAndCollect(ctx, s, "claim_runs", func(r *Run) []any {
+	runs, err := writeAndCollect(ctx, s, s.db, "claim_runs", func(r *Run) []any {
 		return []any{&r.Lease.seq, &r.ID, &r.Kind, &r.Headers, &r.Args, &r.Checkpoint, &r.Failures, &r.Crashes, &r.Outages, &r.Cancelled}
 	}, kind, limit, token, lease.Seconds(), crashes)
 	for i := range runs {
@@ -112,7 +112,7 @@ func (s *Store) ClaimRuns(ctx context.Context, kind string, limit, crashes int, 
 // RenewRun extends the lease, and reports whether the run has been cancelled. A run that its own
 // transaction has locked needs no renewal, since no peer can claim it meanwhile.
 func (s *Store) RenewRun(ctx context.Context, l RunLease) (cancelled bool, err error) {
-	rows, err := writeAndCollect(ctx, s, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
+	rows, err := writeAndCollect(ctx, s, s.db, "renew_run", single[bool], l.seq, l.token, l.Length.Seconds())
 	if err == nil && len(rows) == 0 {
 		rows, err = collect(ctx, s, s.db, "holds_run", single[bool], l.seq, l.token)
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+	"github.com/pressly/goose/v3"
 	modernc "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 )
@@ -24,6 +25,8 @@ var errRolledBack = errors.New("SQLite rolled the transaction back after an inte
 
 type sqlite struct {
 	path string // empty for a database in memory
+	// writer queues this process's writers, since SQLite's own wait is neither fair nor cancellable.
+	writer chan struct{}
 }
 
 func sqliteConnector(path string) (driver.Connector, error) {
@@ -43,11 +46,31 @@ func sqliteConnector(path string) (driver.Connector, error) {
 }
 
 func newSQLite(ctx context.Context, db *sql.DB) (lite sqlite, err error) {
+	lite.writer = make(chan struct{}, 1)
 	err = db.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&lite.path)
 	return lite, err
 }
 
 func (sqlite) name() string { return "sqlite" }
+
+func (sqlite) goose() goose.Dialect { return goose.DialectSQLite3 }
+
+func (sqlite) prepared(query string) string { return query }
+
+func (sqlite) isolation() sql.IsolationLevel { return sql.LevelDefault }
+
+func (sqlite) hasReplicationSlots() bool { return false }
+
+func (s sqlite) awaitTurn(ctx context.Context) (done func(), err error) {
+	select {
+	case s.writer <- struct{}{}:
+		return func() { <-s.writer }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-time.After(sqliteBusyTimeout):
+		return nil, fmt.Errorf("another transaction has held SQLite's write lock for %s", sqliteBusyTimeout)
+	}
+}
 
 func (sqlite) fragments() fragments {
 	const clock = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now'"

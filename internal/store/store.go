@@ -9,7 +9,8 @@ import (
 	"log/slog"
 	"regexp"
 	"sync/atomic"
-	"time"
+
+	"github.com/pressly/goose/v3"
 
 	"github.com/millrace/millrace/internal/config"
 )
@@ -29,16 +30,21 @@ type Store struct {
 	usersSetRoles atomic.Bool
 	sweeps        sweeps
 	stopFollowing func()
-	// writer queues this process's writers on SQLite, whose own wait is neither fair nor
-	// cancellable. It is nil on PostgreSQL.
-	writer      chan struct{}
-	schemaKnown atomic.Bool
+	schemaKnown   atomic.Bool
 }
 
 // dialect is what differs between the databases, apart from their SQL files.
 type dialect interface {
 	name() string
 	fragments() fragments
+	goose() goose.Dialect
+	// prepared returns query in the form that a connection keeps prepared.
+	prepared(query string) string
+	// isolation is the level of a transaction that asks for none.
+	isolation() sql.IsolationLevel
+	hasReplicationSlots() bool
+	// awaitTurn waits until this goroutine may write. The caller calls done afterwards.
+	awaitTurn(ctx context.Context) (done func(), err error)
 	classify(err error) fault
 	// tokens splits a user's SQL, for transactionEnder.
 	tokens() *regexp.Regexp
@@ -89,7 +95,7 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 		if err != nil {
 			return nil, fmt.Errorf("the database is neither PostgreSQL nor SQLite: %w", errors.Join(notPostgres, err))
 		}
-		s.dialect, s.writer = lite, make(chan struct{}, 1)
+		s.dialect = lite
 	}
 	var err error
 	if s.templates, err = loadQueries(s.dialect); err != nil {
@@ -102,8 +108,8 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 // DB returns the users' pool.
 func (s *Store) DB() *sql.DB { return s.users }
 
-// Dialect returns "postgres" or "sqlite".
-func (s *Store) Dialect() string { return s.dialect.name() }
+// Description names the database for people to read. Code asks for the capability that it needs.
+func (s *Store) Description() string { return s.dialect.name() }
 
 // Close closes the pool, unless it was adopted.
 func (s *Store) Close() error {
@@ -112,19 +118,4 @@ func (s *Store) Close() error {
 	}
 	s.stopFollowing()
 	return s.close()
-}
-
-// awaitTurn waits until this goroutine may write. The caller calls done afterwards.
-func (s *Store) awaitTurn(ctx context.Context) (done func(), err error) {
-	if s.writer == nil {
-		return func() {}, nil
-	}
-	select {
-	case s.writer <- struct{}{}:
-		return func() { <-s.writer }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case <-time.After(sqliteBusyTimeout):
-		return nil, fmt.Errorf("another transaction has held SQLite's write lock for %s", sqliteBusyTimeout)
-	}
 }

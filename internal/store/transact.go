@@ -83,13 +83,13 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 		return err
 	}
 	defer release()
-	done, err := s.awaitTurn(ctx)
+	done, err := s.dialect.awaitTurn(ctx)
 	if err != nil {
 		return unavailable(ctx, err)
 	}
 	defer done()
-	if opts.Isolation == sql.LevelDefault && s.writer == nil {
-		opts.Isolation = sql.LevelReadCommitted // whatever the server's default is
+	if opts.Isolation == sql.LevelDefault {
+		opts.Isolation = s.dialect.isolation()
 	}
 	raw, err := s.begin(ctx, opts.Isolation)
 	if err != nil {

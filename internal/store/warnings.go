@@ -65,7 +65,7 @@ func (s *Store) Warnings(ctx context.Context, service string) ([]Warning, error)
 
 // AcknowledgeWarnings removes and returns those that do not expire. An empty field of sub matches all.
 func (s *Store) AcknowledgeWarnings(ctx context.Context, sub Subscription) ([]Warning, error) {
-	return writeAndCollect(ctx, s, "acknowledge_warnings", (*Warning).columns, sub.Consumer, sub.Topic)
+	return writeAndCollect(ctx, s, s.db, "acknowledge_warnings", (*Warning).columns, sub.Consumer, sub.Topic)
 }
 
 // NoteService records that the named service uses this schema now.

@@ -19,7 +19,7 @@ func (d Doctor) examineDatabase(ctx context.Context, topics map[string]use) []Fi
 		return []Finding{found("database", "%v", err).fail("check database.url, and that the server is up and admits this host")}
 	}
 	defer db.Close()
-	findings := append([]Finding{found("database", "connected to %s", db.Dialect())}, durability(ctx, db)...)
+	findings := append([]Finding{found("database", "connected to %s", db.Description())}, durability(ctx, db)...)
 	switch err := db.CheckSchema(ctx); {
 	case errors.Is(err, store.ErrSchema):
 		return append(findings, found("schema", "%v", err).fail("run `millrace migrate`, and this tool, from the newest build that is deployed"))

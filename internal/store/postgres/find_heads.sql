@@ -1,4 +1,3 @@
-{{frequent}}
 -- Hops from each lane's first pending row to the next lane's, one index descent a lane, so
 -- the cost depends neither on sent rows nor on the rows behind a head. It stops after $2
 -- lanes or $3 ready heads, and also returns the last lane of a full window, as the cursor.

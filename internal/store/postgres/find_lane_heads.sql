@@ -1,4 +1,3 @@
-{{frequent}}
 -- The ready heads of the lanes in $1, a JSON object from lane to the position last sent. Starting
 -- there avoids the dead index entries that an old snapshot keeps, but a lane under replay starts
 -- from the beginning. If a crash made that row pending again, the lane is left to find_heads.

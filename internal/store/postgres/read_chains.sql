@@ -1,4 +1,3 @@
-{{frequent}}
 -- Each leased head, and behind it up to $2 rows and $3 bytes. A head that has failed goes
 -- alone, and a payload over $4 bytes stays unread, since it cannot be sent.
 SELECT head.seq, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.headers::text,

@@ -1,4 +1,3 @@
-{{frequent}}
 -- Records the hash by which schema 4's builds know a record, and says whether one of them has applied
 -- it. A row of theirs that is older than both the log and the record's time, $5, was for another record.
 -- Such a row is not renewed, or records that share only its coarse hash would keep it for ever.

@@ -1,4 +1,3 @@
-{{frequent}}
 -- Only a head is leased. It stays pending until its whole chain is settled, which keeps the
 -- rows behind it from peers. A lease that a crash loses costs a repeat, so it skips the fsync.
 UPDATE millrace_outbox SET locked_until = {{after "$2"}}, locked_by = $3

@@ -1,4 +1,3 @@
-{{frequent}}
 -- The lanes of the pending rows that came after seq $1, or among the last $2 before it, since
 -- commits are not in the order of seq. It looks at no more than the newest $3.
 WITH bounds AS MATERIALIZED (
