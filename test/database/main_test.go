@@ -1,0 +1,9 @@
+package database_test
+
+import (
+	"testing"
+
+	"github.com/millrace/millrace/internal/testkit/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
