@@ -22,14 +22,12 @@ type opening struct {
 	hangUp func()      // closes the socket; nil unless the connection is one of our own
 }
 
-type openingKey struct{}
-
 func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*opening, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	o := &opening{}
-	own, rollBack := context.WithCancel(context.WithValue(ForbidTransactions(context.WithoutCancel(ctx), nil), openingKey{}, o))
+	own, rollBack := context.WithCancel(WithHangUp(ForbidTransactions(context.WithoutCancel(ctx), nil), &o.hangUp))
 	o.detach = context.AfterFunc(ctx, rollBack)
 	var err error
 	if o.Tx, err = s.users.BeginTx(own, &sql.TxOptions{Isolation: isolation}); err != nil {

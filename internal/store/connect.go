@@ -19,17 +19,14 @@ type pools struct {
 	forwarding *sql.DB // for the forwarder's frequent statements
 	db         *sql.DB // for the store's other statements
 	// Only our own pools on PostgreSQL have these.
-	census *census
+	server *Server
 	dialer driver.Connector // db's
 }
 
-type poolUse int
-
-const (
-	forUsers poolUse = iota
-	forForwarder
-	forStore
-)
+// byIndexAlways sets up the forwarder's sessions. A kept plan may be made while the outbox is
+// empty, and must still serve a backlog of millions.
+const byIndexAlways = `SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
+	SET enable_bitmapscan = off; SET jit = off`
 
 const (
 	forwarderConnections = 3 // a lap, the shortcut and settling
@@ -49,17 +46,16 @@ func openPools(cfg config.Database) (pools, error) {
 		}
 		return onePool(newPool(guardedConnector{connector}, cfg.MaxConnections)), nil
 	}
-	settings, err := postgresSettings(cfg.URL)
+	server, err := NewServer(cfg.URL)
 	if err != nil {
 		return pools{}, err
 	}
-	census := newCensus()
-	dialer := newPostgresConnector(settings, forStore, census)
+	dialer := server.Connector(PoolOptions{OneRoundTrip: true})
 	return pools{
-		users:      newPool(newPostgresConnector(settings, forUsers, census), cfg.MaxConnections),
-		forwarding: newPool(newPostgresConnector(settings, forForwarder, census), forwarderConnections),
+		users:      newPool(server.Connector(PoolOptions{BeforeBegin: forbidden}), cfg.MaxConnections),
+		forwarding: newPool(server.Connector(PoolOptions{OneRoundTrip: true, Session: byIndexAlways}), forwarderConnections),
 		db:         newPool(dialer, storeConnections),
-		census:     census, dialer: dialer,
+		server:     server, dialer: dialer,
 	}, nil
 }
 
@@ -67,8 +63,8 @@ func openPools(cfg config.Database) (pools, error) {
 func (p pools) followPrimary() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var following sync.WaitGroup
-	if p.census != nil {
-		following.Go(func() { p.census.follow(ctx, p.db, p.dialer) })
+	if p.server != nil {
+		following.Go(func() { p.server.Follow(ctx, p.db, p.dialer) })
 	}
 	return func() {
 		cancel()

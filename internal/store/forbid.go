@@ -13,10 +13,16 @@ func ForbidTransactions(ctx context.Context, reason error) context.Context {
 	return context.WithValue(ctx, forbiddenKey{}, reason)
 }
 
-// guardedConnector makes connections that honour ForbidTransactions.
+// forbidden returns the reason that ForbidTransactions was given, if any.
+func forbidden(ctx context.Context) error {
+	reason, _ := ctx.Value(forbiddenKey{}).(error)
+	return reason
+}
+
+// guardedConnector makes SQLite connections that honour ForbidTransactions.
 type guardedConnector struct{ driver.Connector }
 
-// fullConn is what both of our drivers' connections offer to database/sql.
+// fullConn is what the SQLite driver's connection offers to database/sql.
 type fullConn interface {
 	driver.Conn
 	driver.ConnBeginTx
@@ -39,7 +45,7 @@ func (c guardedConnector) Connect(ctx context.Context) (driver.Conn, error) {
 }
 
 func (c guardedConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	if reason, forbidden := ctx.Value(forbiddenKey{}).(error); forbidden {
+	if reason := forbidden(ctx); reason != nil {
 		return nil, reason
 	}
 	return c.fullConn.BeginTx(ctx, opts)

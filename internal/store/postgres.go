@@ -8,12 +8,9 @@ import (
 	"errors"
 	"io"
 	"net"
-	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 
-	"github.com/lib/pq"
 	"github.com/pressly/goose/v3"
 )
 
@@ -22,14 +19,14 @@ const notifyChannel = "millrace"
 type postgres struct {
 	db     *sql.DB
 	url    string
-	census *census // nil for an adopted pool
+	server *Server // nil for an adopted pool
 }
 
 func (postgres) name() string { return "postgres" }
 
 func (postgres) goose() goose.Dialect { return goose.DialectPostgres }
 
-func (postgres) prepared(query string) string { return frequent + query }
+func (postgres) prepared(query string) string { return Prepared(query) }
 
 // isolation does not depend on the server's default.
 func (postgres) isolation() sql.IsolationLevel { return sql.LevelReadCommitted }
@@ -81,7 +78,7 @@ func (postgres) classify(err error) fault {
 			return faultOutage
 		}
 		return faultOther
-	} else if errors.Is(err, errUnreplicated) {
+	} else if errors.Is(err, ErrUnreplicated) {
 		return faultOutage
 	}
 	var network *net.OpError
@@ -130,36 +127,11 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 		<-ctx.Done()
 		return nil
 	}
-	address, err := url.Parse(p.url)
-	if err != nil {
-		return errBadURL
-	}
-	// Nothing else bounds this dial, which shutdown waits for.
-	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&connect_timeout=3", "&")
-	if p.census != nil { // a connection to the old primary may never say that it is gone
+	if p.server != nil { // a connection to the old primary may never say that it is gone
 		var stop context.CancelFunc
 		ctx, stop = context.WithCancel(ctx)
 		defer stop()
-		defer context.AfterFunc(p.census.currentReign(), stop)()
+		defer context.AfterFunc(p.server.Reign(), stop)()
 	}
-	notifications := make(chan *pq.Notification)
-	conn, err := pq.NewListenerConn(address.String(), notifications)
-	if err != nil {
-		return err
-	}
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	var listening sync.WaitGroup
-	defer listening.Wait()
-	listening.Go(func() {
-		if _, err := conn.Listen(notifyChannel); err != nil {
-			_ = conn.Close()
-			return
-		}
-		wakeAll(woken)
-	})
-	for notification := range notifications {
-		woken(Work(notification.Extra))
-	}
-	_ = conn.Close() // it has failed already, or ctx has closed it
-	return conn.Err()
+	return Listen(ctx, p.url, notifyChannel, func() { wakeAll(woken) }, func(payload string) { woken(Work(payload)) })
 }

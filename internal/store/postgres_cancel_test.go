@@ -14,9 +14,9 @@ import (
 
 func TestClosingAPoolLeavesNoCancelRequestOpen(t *testing.T) {
 	t.Parallel()
-	settings, err := postgresSettings(dbtest.Postgres(t))
+	server, err := NewServer(dbtest.Postgres(t))
 	require.NoError(t, err)
-	connector := newPostgresConnector(settings, forStore, newCensus())
+	connector := server.Connector(PoolOptions{OneRoundTrip: true})
 	conn, err := connector.Connect(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()

@@ -9,12 +9,27 @@ import (
 	"github.com/lib/pq"
 )
 
-var errUnreplicated = errors.New("the server stopped waiting for its synchronous standby, so a failover may undo the commit")
+// ErrUnreplicated marks a commit that lib/pq would report as a success.
+var ErrUnreplicated = errors.New("the server stopped waiting for its synchronous standby, so a failover may undo the commit")
+
+// pqConn is what lib/pq's connection offers to database/sql.
+type pqConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.Pinger
+	driver.SessionResetter
+	driver.Validator
+	driver.NamedValueChecker
+}
 
 // postgresConn is lib/pq's connection with our guards.
 type postgresConn struct {
-	guardedConn
+	pqConn
 	preparing
+	beforeBegin  func(context.Context) error
 	line         *line
 	census       *census
 	unreplicated bool // the server has said so of the last commit
@@ -29,22 +44,35 @@ func (c *postgresConn) hear(notice *pq.Error) {
 // vouch turns the success of such a commit into an error.
 func (c *postgresConn) vouch(err error) error {
 	if c.unreplicated && (err == nil || errors.Is(err, io.EOF)) {
-		err = errUnreplicated
+		err = ErrUnreplicated
 	}
 	c.unreplicated = false
 	return err
 }
 
+type hangUpKey struct{}
+
+// WithHangUp returns a context with which BeginTx sets hangUp to a function that closes the socket.
+// lib/pq has no other way out of a commit than a cancel, which PostgreSQL may answer with success.
+func WithHangUp(ctx context.Context, hangUp *func()) context.Context {
+	return context.WithValue(ctx, hangUpKey{}, hangUp)
+}
+
 // BeginTx watches the BEGIN itself, which lib/pq does not. Transactions must stay lib/pq's own:
 // its Commit panics on a connection that has also had one which it did not begin.
 func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	if c.beforeBegin != nil {
+		if err := c.beforeBegin(ctx); err != nil {
+			return nil, err
+		}
+	}
 	defer context.AfterFunc(ctx, c.line.cutIfSilent)()
-	tx, err := c.guardedConn.BeginTx(ctx, opts)
+	tx, err := c.pqConn.BeginTx(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	if o, ours := ctx.Value(openingKey{}).(*opening); ours {
-		o.hangUp = c.line.cut
+	if hangUp, wanted := ctx.Value(hangUpKey{}).(*func()); wanted {
+		*hangUp = c.line.cut
 	}
 	return vouchedTx{tx, c}, nil
 }
@@ -103,16 +131,12 @@ func (c *postgresConn) ResetSession(ctx context.Context) error {
 		return driver.ErrBadConn
 	}
 	c.mayBeCopying, c.unreplicated = false, false
-	return c.guardedConn.ResetSession(ctx)
-}
-
-func (c *postgresConn) CheckNamedValue(value *driver.NamedValue) error {
-	return c.fullConn.(driver.NamedValueChecker).CheckNamedValue(value)
+	return c.pqConn.ResetSession(ctx)
 }
 
 // Close hides a failure to say goodbye on a connection that was cut. The socket is closed either way.
 func (c *postgresConn) Close() error {
 	c.census.remove(c.line)
-	_ = c.guardedConn.Close()
+	_ = c.pqConn.Close()
 	return nil
 }

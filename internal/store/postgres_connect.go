@@ -1,13 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -20,37 +18,15 @@ const (
 	silenceGrace = time.Second
 )
 
-// errBadURL leaves out its cause, which quotes the password.
-var errBadURL = errors.New("database.url is not a valid URL")
-
 // postgresConnector makes connections that a context can free from a silent server. lib/pq
 // itself only asks the server to cancel, and goes on reading for ever.
 type postgresConnector struct {
 	cfg     pq.Config
-	use     poolUse
+	opts    PoolOptions
 	cuts    *atomic.Int64
 	cancels *cancelRequests
 	redials *redials
 	census  *census
-}
-
-func postgresSettings(dsn string) (pq.Config, error) {
-	cfg, err := pq.NewConfig(dsn)
-	if parseErr := (*url.Error)(nil); errors.As(err, &parseErr) {
-		return cfg, errBadURL
-	} else if err != nil {
-		return cfg, fmt.Errorf("database.url: %w", err)
-	}
-	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
-	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return cfg, nil
-}
-
-func newPostgresConnector(cfg pq.Config, use poolUse, census *census) driver.Connector {
-	// This sends a statement in one round trip, which PgBouncer's transaction mode needs. It
-	// changes what a []byte argument means, so it is not for users' SQL.
-	cfg.BinaryParameters = cfg.BinaryParameters || use != forUsers
-	return postgresConnector{cfg, use, new(atomic.Int64), new(cancelRequests), newRedials(), census}
 }
 
 func (postgresConnector) Driver() driver.Driver { return &pq.Driver{} }
@@ -79,7 +55,7 @@ func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	line.established.Store(true)
-	ready := &postgresConn{guardedConn: guardedConn{conn.(fullConn)}, line: line, census: c.census}
+	ready := &postgresConn{pqConn: conn.(pqConn), beforeBegin: c.opts.BeforeBegin, line: line, census: c.census}
 	pq.SetNoticeHandler(conn, ready.hear)
 	if err := c.setUp(ctx, ready); err != nil {
 		_ = ready.Close()
@@ -93,7 +69,7 @@ func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) error {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.ConnectTimeout)
 	defer cancel()
-	rows, err := conn.fullConn.QueryContext(ctx, takesWrites+", extract(epoch FROM pg_postmaster_start_time())::text, pg_backend_pid()", nil)
+	rows, err := conn.pqConn.QueryContext(ctx, TakesWrites+", extract(epoch FROM pg_postmaster_start_time())::text, pg_backend_pid()", nil)
 	if err != nil {
 		return err
 	}
@@ -102,12 +78,12 @@ func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) error 
 		return err
 	}
 	c.census.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true)
-	if !ownsSession(conn.fullConn, row[2]) {
+	if !ownsSession(conn.pqConn, row[2]) {
 		return nil
 	}
 	conn.prepared = map[string]preparedStatement{}
-	if c.use == forForwarder {
-		_, err = conn.ExecContext(ctx, byIndexAlways, nil)
+	if c.opts.Session != "" {
+		_, err = conn.ExecContext(ctx, c.opts.Session, nil)
 	}
 	return err
 }

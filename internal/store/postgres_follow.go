@@ -57,7 +57,9 @@ func (c *census) remove(l *line) {
 	delete(c.servers, l)
 }
 
-func (c *census) currentReign() context.Context {
+// Reign returns a context that ends when another server is found to be the primary.
+func (s *Server) Reign() context.Context {
+	c := s.census
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.reign
@@ -75,15 +77,15 @@ func (c *census) hasStrays() bool {
 	return false
 }
 
-// follow dials whenever the connections at hand are in doubt, until ctx ends. A pool whose
+// Follow dials whenever the connections at hand are in doubt, until ctx ends. A pool whose
 // connections all hang on a dead primary would otherwise never make a new one.
-func (c *census) follow(ctx context.Context, pool *sql.DB, connector driver.Connector) {
+func (s *Server) Follow(ctx context.Context, pool *sql.DB, connector driver.Connector) {
 	for wait.Sleep(ctx, followEvery) {
 		var writable bool
 		asking, cancel := context.WithTimeout(ctx, followPatience)
-		err := pool.QueryRowContext(asking, takesWrites).Scan(&writable)
+		err := pool.QueryRowContext(asking, TakesWrites).Scan(&writable)
 		cancel()
-		if err == nil && writable && !c.hasStrays() {
+		if err == nil && writable && !s.census.hasStrays() {
 			continue
 		}
 		dialling, cancel := context.WithTimeout(ctx, followPatience)

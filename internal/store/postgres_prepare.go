@@ -14,14 +14,13 @@ import (
 // prepared, which saves parsing and planning it, and on the users' pool a round trip.
 const frequent = "/* millrace: frequent */ "
 
-// byIndexAlways sets up the forwarder's sessions. A kept plan may be made while the outbox is
-// empty, and must still serve a backlog of millions.
-const byIndexAlways = `SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
-	SET enable_bitmapscan = off; SET jit = off`
+// Prepared marks query as one to keep prepared. lib/pq has no statement cache, and database/sql's
+// would also prepare behind a pooler, where the next transaction has another session.
+func Prepared(query string) string { return frequent + query }
 
 // ownsSession reports whether one server session serves conn for life. A pooler passes
 // sessions around, and so makes up the process id that it gives at login.
-func ownsSession(conn fullConn, backendPID driver.Value) bool {
+func ownsSession(conn pqConn, backendPID driver.Value) bool {
 	atLogin := reflect.ValueOf(conn).Elem().FieldByName("pid") // lib/pq has no accessor
 	return atLogin.CanInt() && backendPID == atLogin.Int()
 }
@@ -37,7 +36,7 @@ type preparing struct {
 // PrepareContext is how a COPY begins.
 func (c *postgresConn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
 	c.mayBeCopying = true
-	return c.fullConn.PrepareContext(ctx, query)
+	return c.pqConn.PrepareContext(ctx, query)
 }
 
 func (c *postgresConn) runsPrepared(query string) bool {
@@ -51,7 +50,7 @@ type preparedStatement interface {
 
 func (c *postgresConn) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	if !c.runsPrepared(query) {
-		return c.fullConn.ExecContext(ctx, query, args)
+		return c.pqConn.ExecContext(ctx, query, args)
 	}
 	statement, err := c.prepare(ctx, query)
 	if err != nil {
@@ -63,7 +62,7 @@ func (c *postgresConn) exec(ctx context.Context, query string, args []driver.Nam
 
 func (c *postgresConn) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	if !c.runsPrepared(query) {
-		return c.fullConn.QueryContext(ctx, query, args)
+		return c.pqConn.QueryContext(ctx, query, args)
 	}
 	statement, err := c.prepare(ctx, query)
 	if err != nil {
@@ -75,7 +74,7 @@ func (c *postgresConn) query(ctx context.Context, query string, args []driver.Na
 
 func (c *postgresConn) prepare(ctx context.Context, query string) (preparedStatement, error) {
 	if c.prepared[query] == nil {
-		statement, err := c.fullConn.PrepareContext(ctx, query)
+		statement, err := c.pqConn.PrepareContext(ctx, query)
 		if err != nil {
 			return nil, err
 		}

@@ -1,10 +1,8 @@
 package store
 
 import (
+	"context"
 	"database/sql"
-	"fmt"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,57 +11,50 @@ import (
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
-func oneConnection(t *testing.T, pool *sql.DB) *sql.Conn {
+// withNotes returns a pool on a new database that has a table of notes.
+func withNotes(t *testing.T) *sql.DB {
 	t.Helper()
-	conn, err := pool.Conn(t.Context())
+	server, err := NewServer(dbtest.Postgres(t))
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, conn.Close()) })
-	return conn
+	pool := sql.OpenDB(server.Connector(PoolOptions{}))
+	t.Cleanup(func() { assert.NoError(t, pool.Close()) })
+	_, err = pool.ExecContext(t.Context(), "CREATE TABLE notes (text text)")
+	require.NoError(t, err)
+	return pool
 }
 
-func insertOne(t *testing.T, q querier) error {
+type execer interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+func insertNote(t *testing.T, e execer) error {
 	t.Helper()
-	_, err := q.ExecContext(t.Context(), frequent+"INSERT INTO millrace_outbox (topic, type) VALUES ($1, $2)", "loans", "T")
+	_, err := e.ExecContext(t.Context(), Prepared("INSERT INTO notes VALUES ($1)"), "a note")
 	return err
-}
-
-func TestOnlyAConnectionThatOwnsItsSessionKeepsStatementsPrepared(t *testing.T) {
-	t.Parallel()
-	direct := dbtest.Postgres(t)
-	bouncer, err := dbtest.StartPgBouncer(t.Context(), direct, 1)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
-	for url, want := range map[string]string{direct: "1 off", bouncer.URL(): "0 on"} {
-		conn := oneConnection(t, migrated(t, url).forwarding)
-		require.NoError(t, insertOne(t, conn))
-		require.NoError(t, insertOne(t, conn))
-		var got string
-		require.NoError(t, conn.QueryRowContext(t.Context(),
-			"SELECT count(*) || ' ' || current_setting('enable_seqscan') FROM pg_prepared_statements").Scan(&got))
-		require.Equal(t, want, got)
-	}
 }
 
 func TestAConnectionPreparesAgainAfterAUserDiscardsItsStatements(t *testing.T) {
 	t.Parallel()
-	conn := oneConnection(t, migrated(t, dbtest.Postgres(t)).users)
-	require.NoError(t, insertOne(t, conn))
-	_, err := conn.ExecContext(t.Context(), "DISCARD ALL")
+	conn, err := withNotes(t).Conn(t.Context())
 	require.NoError(t, err)
-	require.ErrorContains(t, insertOne(t, conn), "does not exist")
-	require.NoError(t, insertOne(t, conn))
+	defer conn.Close()
+	require.NoError(t, insertNote(t, conn))
+	_, err = conn.ExecContext(t.Context(), "DISCARD ALL")
+	require.NoError(t, err)
+	require.ErrorContains(t, insertNote(t, conn), "does not exist")
+	require.NoError(t, insertNote(t, conn))
 }
 
 func TestAnInsertBesideOpenRowsFailsAndLeavesThemReadable(t *testing.T) {
 	t.Parallel()
-	tx, err := migrated(t, dbtest.Postgres(t)).users.BeginTx(t.Context(), nil)
+	tx, err := withNotes(t).BeginTx(t.Context(), nil)
 	require.NoError(t, err)
 	defer tx.Rollback()
-	require.NoError(t, insertOne(t, tx))
+	require.NoError(t, insertNote(t, tx))
 	rows, err := tx.QueryContext(t.Context(), "SELECT generate_series(1, 3)")
 	require.NoError(t, err)
 	defer rows.Close()
-	require.ErrorContains(t, insertOne(t, tx), "already a query being processed")
+	require.ErrorContains(t, insertNote(t, tx), "already a query being processed")
 	read := 0
 	for rows.Next() {
 		read++
@@ -74,7 +65,7 @@ func TestAnInsertBesideOpenRowsFailsAndLeavesThemReadable(t *testing.T) {
 
 func TestAnInsertDuringACopyFailsAndLeavesTheConnectionWhole(t *testing.T) {
 	t.Parallel()
-	tx, err := migrated(t, dbtest.Postgres(t)).users.BeginTx(t.Context(), nil)
+	tx, err := withNotes(t).BeginTx(t.Context(), nil)
 	require.NoError(t, err)
 	defer tx.Rollback()
 	_, err = tx.ExecContext(t.Context(), "CREATE TABLE imported (n int)")
@@ -82,49 +73,8 @@ func TestAnInsertDuringACopyFailsAndLeavesTheConnectionWhole(t *testing.T) {
 	copying, err := tx.PrepareContext(t.Context(), "COPY imported FROM STDIN")
 	require.NoError(t, err)
 	defer copying.Close()
-	require.ErrorContains(t, insertOne(t, tx), "already a query being processed")
+	require.ErrorContains(t, insertNote(t, tx), "already a query being processed")
 	_, err = copying.ExecContext(t.Context())
 	require.NoError(t, err)
-	require.NoError(t, insertOne(t, tx))
-}
-
-func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
-	t.Parallel()
-	s := migrated(t, dbtest.Postgres(t))
-	conn := oneConnection(t, s.forwarding)
-	scan := regexp.MustCompile(`Scan .*on millrace_outbox\b.*\n.*`)
-	for _, statistics := range []string{"SELECT", "VACUUM ANALYZE millrace_outbox"} {
-		_, err := conn.ExecContext(t.Context(), statistics)
-		require.NoError(t, err)
-		for name, query := range s.home.Load().queries {
-			if !strings.HasPrefix(query, frequent) || !strings.Contains(query, "millrace_outbox") {
-				continue
-			}
-			plan := keptPlan(t, conn, query)
-			scans := scan.FindAllString(plan, -1)
-			assert.NotEmpty(t, scans, name)
-			for _, found := range scans {
-				assert.Regexp(t, `Index Cond: \(+(seq|lane) `, found, "%s:\n%s", name, plan)
-			}
-		}
-	}
-}
-
-func keptPlan(t *testing.T, conn *sql.Conn, query string) string {
-	t.Helper()
-	_, err := conn.ExecContext(t.Context(), "DEALLOCATE ALL; PREPARE kept AS "+query)
-	require.NoError(t, err)
-	nulls := "NULL"
-	for n := 2; strings.Contains(query, fmt.Sprint("$", n)); n++ {
-		nulls += ", NULL"
-	}
-	rows, err := conn.QueryContext(t.Context(), "EXPLAIN (COSTS OFF) EXECUTE kept("+nulls+")")
-	require.NoError(t, err)
-	defer rows.Close()
-	var plan strings.Builder
-	for line := ""; rows.Next(); plan.WriteString(line + "\n") {
-		require.NoError(t, rows.Scan(&line))
-	}
-	require.NoError(t, rows.Err())
-	return plan.String()
+	require.NoError(t, insertNote(t, tx))
 }

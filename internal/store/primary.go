@@ -14,7 +14,6 @@ const (
 	// sweepGap is the least time between two sweeps of one pool, and the longest that one takes.
 	sweepGap = time.Second
 
-	takesWrites = "SELECT NOT pg_is_in_recovery() AND current_setting('default_transaction_read_only') = 'off'"
 	// endSession reaches a session in any driver's pool, and behind a pooler.
 	endSession = "SELECT pg_terminate_backend(pg_backend_pid())"
 )
@@ -30,7 +29,7 @@ func (s *Store) CheckPrimary(ctx context.Context) error {
 		return nil
 	case s.dialect.classify(err) == faultReadOnly:
 		return fmt.Errorf("%w: its address leads to a standby, or it is read-only: %w", ErrNoPrimary, err)
-	case ctx.Err() != nil, errors.Is(err, errUnreplicated):
+	case ctx.Err() != nil, errors.Is(err, ErrUnreplicated):
 		return fmt.Errorf("%w in time, as when its synchronous standby is down: %w", ErrNoPrimary, err)
 	}
 	return err
@@ -73,7 +72,7 @@ func (s *Store) sweep(ctx context.Context, pool *sql.DB) (readOnly bool) {
 
 func endIfReadOnly(ctx context.Context, conn *sql.Conn) (ended bool) {
 	var writable bool
-	if err := conn.QueryRowContext(ctx, takesWrites).Scan(&writable); err != nil || writable {
+	if err := conn.QueryRowContext(ctx, TakesWrites).Scan(&writable); err != nil || writable {
 		return false
 	}
 	_, _ = conn.ExecContext(ctx, endSession) // its success is an error

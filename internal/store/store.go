@@ -89,7 +89,7 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
 	_, notPostgres := db.ExecContext(ctx, "SELECT pg_backend_pid()")
 	if notPostgres == nil {
-		s.dialect = postgres{db: db, url: cfg.URL, census: p.census}
+		s.dialect = postgres{db: db, url: cfg.URL, server: p.server}
 	} else {
 		lite, err := newSQLite(ctx, db)
 		if err != nil {

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/lib/pq"
+)
+
+// Listen calls ready once it listens on channel, and heard for each notification, until ctx ends or
+// the connection fails. It uses a bare connection, since lib/pq's Listener redials where no context reaches.
+func Listen(ctx context.Context, databaseURL, channel string, ready func(), heard func(payload string)) error {
+	address, err := url.Parse(databaseURL)
+	if err != nil {
+		return errBadURL
+	}
+	// Nothing else bounds this dial, which shutdown waits for.
+	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&connect_timeout=3", "&")
+	notifications := make(chan *pq.Notification)
+	conn, err := pq.NewListenerConn(address.String(), notifications)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	listening.Go(func() {
+		if _, err := conn.Listen(channel); err != nil {
+			_ = conn.Close()
+			return
+		}
+		ready()
+	})
+	for notification := range notifications {
+		heard(notification.Extra)
+	}
+	_ = conn.Close() // it has failed already, or ctx has closed it
+	return conn.Err()
+}
