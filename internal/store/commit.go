@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/millrace/millrace/internal/store/pqconn"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -27,7 +28,7 @@ func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*openi
 		return nil, err
 	}
 	o := &opening{}
-	own, rollBack := context.WithCancel(WithHangUp(ForbidTransactions(context.WithoutCancel(ctx), nil), &o.hangUp))
+	own, rollBack := context.WithCancel(pqconn.WithHangUp(ForbidTransactions(context.WithoutCancel(ctx), nil), &o.hangUp))
 	o.detach = context.AfterFunc(ctx, rollBack)
 	var err error
 	if o.Tx, err = s.users.BeginTx(own, &sql.TxOptions{Isolation: isolation}); err != nil {

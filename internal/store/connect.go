@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store/pqconn"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -19,7 +20,7 @@ type pools struct {
 	forwarding *sql.DB // for the forwarder's frequent statements
 	db         *sql.DB // for the store's other statements
 	// Only our own pools on PostgreSQL have these.
-	server *Server
+	server *pqconn.Server
 	dialer driver.Connector // db's
 }
 
@@ -46,14 +47,14 @@ func openPools(cfg config.Database) (pools, error) {
 		}
 		return onePool(newPool(guardedConnector{connector}, cfg.MaxConnections)), nil
 	}
-	server, err := NewServer(cfg.URL)
+	server, err := pqconn.NewServer(cfg.URL)
 	if err != nil {
 		return pools{}, err
 	}
-	dialer := server.Connector(PoolOptions{OneRoundTrip: true})
+	dialer := server.Connector(pqconn.PoolOptions{OneRoundTrip: true})
 	return pools{
-		users:      newPool(server.Connector(PoolOptions{BeforeBegin: forbidden}), cfg.MaxConnections),
-		forwarding: newPool(server.Connector(PoolOptions{OneRoundTrip: true, Session: byIndexAlways}), forwarderConnections),
+		users:      newPool(server.Connector(pqconn.PoolOptions{BeforeBegin: forbidden}), cfg.MaxConnections),
+		forwarding: newPool(server.Connector(pqconn.PoolOptions{OneRoundTrip: true, Session: byIndexAlways}), forwarderConnections),
 		db:         newPool(dialer, storeConnections),
 		server:     server, dialer: dialer,
 	}, nil

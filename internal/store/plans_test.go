@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/store/pqconn"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
@@ -23,7 +24,7 @@ func oneConnection(t *testing.T, pool *sql.DB) *sql.Conn {
 
 func insertOne(t *testing.T, q querier) error {
 	t.Helper()
-	_, err := q.ExecContext(t.Context(), Prepared("INSERT INTO millrace_outbox (topic, type) VALUES ($1, $2)"), "loans", "T")
+	_, err := q.ExecContext(t.Context(), pqconn.Prepared("INSERT INTO millrace_outbox (topic, type) VALUES ($1, $2)"), "loans", "T")
 	return err
 }
 
@@ -53,7 +54,7 @@ func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
 		_, err := conn.ExecContext(t.Context(), statistics)
 		require.NoError(t, err)
 		for name, query := range s.home.Load().queries {
-			if !strings.HasPrefix(query, Prepared("")) || !strings.Contains(query, "millrace_outbox") {
+			if !strings.HasPrefix(query, pqconn.Prepared("")) || !strings.Contains(query, "millrace_outbox") {
 				continue
 			}
 			plan := keptPlan(t, conn, query)

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/millrace/millrace/internal/store/pqconn"
 )
 
 const notifyChannel = "millrace"
@@ -19,14 +21,14 @@ const notifyChannel = "millrace"
 type postgres struct {
 	db     *sql.DB
 	url    string
-	server *Server // nil for an adopted pool
+	server *pqconn.Server // nil for an adopted pool
 }
 
 func (postgres) name() string { return "postgres" }
 
 func (postgres) goose() goose.Dialect { return goose.DialectPostgres }
 
-func (postgres) prepared(query string) string { return Prepared(query) }
+func (postgres) prepared(query string) string { return pqconn.Prepared(query) }
 
 // isolation does not depend on the server's default.
 func (postgres) isolation() sql.IsolationLevel { return sql.LevelReadCommitted }
@@ -78,7 +80,7 @@ func (postgres) classify(err error) fault {
 			return faultOutage
 		}
 		return faultOther
-	} else if errors.Is(err, ErrUnreplicated) {
+	} else if errors.Is(err, pqconn.ErrUnreplicated) {
 		return faultOutage
 	}
 	var network *net.OpError
@@ -133,5 +135,5 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 		defer stop()
 		defer context.AfterFunc(p.server.Reign(), stop)()
 	}
-	return Listen(ctx, p.url, notifyChannel, func() { wakeAll(woken) }, func(payload string) { woken(Work(payload)) })
+	return pqconn.Listen(ctx, p.url, notifyChannel, func() { wakeAll(woken) }, func(payload string) { woken(Work(payload)) })
 }

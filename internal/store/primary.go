@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/internal/store/pqconn"
 )
 
 const (
@@ -29,7 +31,7 @@ func (s *Store) CheckPrimary(ctx context.Context) error {
 		return nil
 	case s.dialect.classify(err) == faultReadOnly:
 		return fmt.Errorf("%w: its address leads to a standby, or it is read-only: %w", ErrNoPrimary, err)
-	case ctx.Err() != nil, errors.Is(err, ErrUnreplicated):
+	case ctx.Err() != nil, errors.Is(err, pqconn.ErrUnreplicated):
 		return fmt.Errorf("%w in time, as when its synchronous standby is down: %w", ErrNoPrimary, err)
 	}
 	return err
@@ -72,7 +74,7 @@ func (s *Store) sweep(ctx context.Context, pool *sql.DB) (readOnly bool) {
 
 func endIfReadOnly(ctx context.Context, conn *sql.Conn) (ended bool) {
 	var writable bool
-	if err := conn.QueryRowContext(ctx, TakesWrites).Scan(&writable); err != nil || writable {
+	if err := conn.QueryRowContext(ctx, pqconn.TakesWrites).Scan(&writable); err != nil || writable {
 		return false
 	}
 	_, _ = conn.ExecContext(ctx, endSession) // its success is an error
