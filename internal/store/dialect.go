@@ -1,0 +1,36 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"regexp"
+
+	"github.com/pressly/goose/v3"
+)
+
+// dialect is what differs between the databases, apart from their SQL files.
+type dialect interface {
+	name() string
+	fragments() fragments
+	goose() goose.Dialect
+	// prepared returns query in the form that a connection keeps prepared.
+	prepared(query string) string
+	// isolation is the level of a transaction that asks for none.
+	isolation() sql.IsolationLevel
+	hasReplicationSlots() bool
+	// awaitTurn waits until this goroutine may write. The caller calls done afterwards.
+	awaitTurn(ctx context.Context) (done func(), err error)
+	classify(err error) fault
+	// tokens splits a user's SQL, for transactionEnder.
+	tokens() *regexp.Regexp
+	// asRole calls statement while tx has role, if its session may take that.
+	asRole(ctx context.Context, tx *sql.Tx, role string, statement func() error) error
+	// awaitCommit commits, and stops waiting soon after ctx ends.
+	awaitCommit(ctx context.Context, o *opening) error
+	// trust is the outcome of a statement that committed by itself, and returned err.
+	trust(ctx context.Context, err error) error
+	// stillOpen fails if the database has ended tx without database/sql knowing.
+	stillOpen(ctx context.Context, tx *sql.Tx) error
+	announce(ctx context.Context, work Work) error
+	listen(ctx context.Context, woken func(Work)) error
+}
