@@ -9,6 +9,9 @@ vars:
   CONCURRENT: >-
     . ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/messaging/...
     ./internal/requests/... ./internal/runs/... ./internal/store/... ./internal/wait/...
+    ./test/database/... ./test/forward/... ./test/inbox/... ./test/requests/... ./test/runs/...
+  # These have dependencies that users must not inherit, and reach this module through a replace directive.
+  OTHER_MODULES: examples test/browser
   # Most tests wait on servers, so more of them run at once than there are cores.
   GO_TEST: go run ./internal/testkit/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m
 
@@ -34,7 +37,9 @@ tasks:
         packages=$(echo "$packages" | grep -Fxv "$raced")
       fi
       {{.GO_TEST}} $packages {{.CLI_ARGS}}
-      go run ./internal/testkit/testenv go test -C examples -count=1 -parallel 6 ./... {{.CLI_ARGS}}
+      for module in {{.OTHER_MODULES}}; do
+        go run ./internal/testkit/testenv go test -C "$module" -count=1 -parallel 6 ./... {{.CLI_ARGS}}
+      done
 
   test:race:
     desc: Test the packages with concurrent code under the race detector
@@ -70,8 +75,9 @@ tasks:
       linter=$(scripts/tool golangci-lint)
       "$linter" run ./...
       go vet ./...
-      # The examples reach this module through a replace directive.
-      (cd examples && "$linter" run --disable gomoddirectives ./... && go vet ./...)
+      for module in {{.OTHER_MODULES}}; do
+        (cd "$module" && "$linter" run --disable gomoddirectives ./... && go vet ./...)
+      done
 
   lint:shell:
     desc: Run shellcheck

@@ -7,16 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-	"go.uber.org/goleak"
-
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/rig"
 	"github.com/millrace/millrace/millracetest"
 )
 
-func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/rcrowley/go-metrics.(*meterArbiter).tick")) // sarama's
-}
+func TestMain(m *testing.M) { rig.Main(m) }
 
 func event(topic, key string) millrace.Event {
 	return millrace.Event{Topic: topic, Key: key, Type: "Changed"}
@@ -24,15 +20,12 @@ func event(topic, key string) millrace.Event {
 
 func publish(t *testing.T, s *millracetest.Service, events ...millrace.Event) {
 	t.Helper()
-	require.NoError(t, s.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error { return tx.Publish(ctx, events...) }))
+	rig.Around(t, s.Client).Publish(events...)
 }
 
 func enqueue(t *testing.T, s *millracetest.Service, job *millrace.Job[string], opts ...millrace.EnqueueOption) {
 	t.Helper()
-	require.NoError(t, s.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
-		_, err := job.Enqueue(ctx, tx, "loan-1", opts...)
-		return err
-	}))
+	rig.Enqueue(rig.Around(t, s.Client), job, "loan-1", opts...)
 }
 
 // passOn is a handler that publishes its event again, to topic.

@@ -12,18 +12,18 @@ import (
 )
 
 func TestAnErrorOrAPanicInACommandLeavesNeitherStateNorEvent(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.forwarder()
 		r.commit("before", "a")
 		r.awaitDrained()
 
 		declined := errors.New("declined")
-		require.ErrorIs(t, r.client.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+		require.ErrorIs(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
 			require.NoError(t, enter(ctx, tx, "a", "failed"))
 			return declined
 		}), declined)
 		require.PanicsWithValue(t, declined, func() {
-			_ = r.client.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+			_ = r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
 				require.NoError(t, enter(ctx, tx, "a", "panicked"))
 				panic(declined)
 			})
@@ -36,7 +36,7 @@ func TestAnErrorOrAPanicInACommandLeavesNeitherStateNorEvent(t *testing.T) {
 }
 
 func TestAnErrorOrAPanicInAHandlerLeavesNeitherStateNorEvent(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		require.NoError(t, r.kafka.CreateTopic("receipts", 1, nil))
 		r.forwarder()
 		consumer := r.ledger("stumble")

@@ -7,7 +7,7 @@ import (
 )
 
 func TestEventsCommittedWhileTheBrokerIsDownAllArriveInOrder(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		forwarder, consumer := r.forwarder(), r.consumer()
 		r.commit("before", fiveAccounts()...)
 		r.awaitApplied("before", fiveAccounts()...)
@@ -26,7 +26,7 @@ func TestEventsCommittedWhileTheBrokerIsDownAllArriveInOrder(t *testing.T) {
 }
 
 func TestAForwarderStartedWithTheBrokerDownDeliversOnceItIsUp(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.kafka.Stop()
 		r.commitRounds(10)
 		forwarder := r.forwarder()
@@ -41,7 +41,7 @@ func TestAForwarderStartedWithTheBrokerDownDeliversOnceItIsUp(t *testing.T) {
 }
 
 func TestALostAcknowledgementRepeatsTheRecordButNotItsEffect(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.kafka.LoseNextAck()
 		r.commit("first", "a")
 		r.commit("second", "a")
@@ -55,7 +55,7 @@ func TestALostAcknowledgementRepeatsTheRecordButNotItsEffect(t *testing.T) {
 }
 
 func TestNothingIsLostOrReorderedWhenTheBrokerRefusesMostPublishes(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.kafka.Refuse(0.7, 1)
 		r.commitRounds(10) // a backlog, so that a refused event has followers that could overtake it
 		r.forwarder()

@@ -11,7 +11,7 @@ import (
 )
 
 func TestThreeForwardersPublishConcurrentWritersOnceAndInCommitOrder(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		var forwarders, writers []*proctest.Child
 		for range 3 {
 			forwarders = append(forwarders, r.forwarder())
@@ -21,8 +21,8 @@ func TestThreeForwardersPublishConcurrentWritersOnceAndInCommitOrder(t *testing.
 		for _, writer := range writers {
 			writer.WaitLine("^wrote to every account$")
 		}
-		r.await("600 events were committed", func() bool { return r.committed().size() >= 600 })
-		r.await("every forwarder had sent some", func() bool { return r.senders() == 3 })
+		r.Await("600 events were committed", func() bool { return r.committed().size() >= 600 })
+		r.Await("every forwarder had sent some", func() bool { return r.senders() == 3 })
 		r.stop(writers...)
 
 		r.requireAppliedOnceInOrder()
@@ -35,12 +35,12 @@ func TestThreeForwardersPublishConcurrentWritersOnceAndInCommitOrder(t *testing.
 }
 
 func TestCommitOrderHoldsWhenTheOlderTransactionTakesTheAggregateSecond(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		want := history{}
 		for _, account := range fiveAccounts() {
 			older := r.begin()
 			r.commit("newer", account)
-			require.NoError(t, enter(t.Context(), r.client.Bind(older), account, "older"))
+			require.NoError(t, enter(t.Context(), r.Bind(older), account, "older"))
 			require.NoError(t, older.Commit())
 			want[account] = []string{"newer", "older"}
 		}
@@ -63,12 +63,12 @@ func TestCommitOrderHoldsWhenTheOlderTransactionTakesTheAggregateSecond(t *testi
 
 // SQLite has one writer at a time, so there the open transaction can only be a reader.
 func TestAnUnrelatedOpenTransactionDelaysNothing(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.forwarder()
 		r.consumer()
 		open := r.begin()
 		if r.isPostgres() {
-			require.NoError(t, enter(t.Context(), r.client.Bind(open), "unrelated", "slow"))
+			require.NoError(t, enter(t.Context(), r.Bind(open), "unrelated", "slow"))
 		}
 		var seen int
 		require.NoError(t, open.QueryRow(`SELECT count(*) FROM millrace_outbox`).Scan(&seen))
@@ -81,25 +81,25 @@ func TestAnUnrelatedOpenTransactionDelaysNothing(t *testing.T) {
 	})
 }
 
-func (r *rig) isPostgres() bool { return !strings.HasPrefix(r.url, "sqlite:") }
+func (r *scene) isPostgres() bool { return !strings.HasPrefix(r.url, "sqlite:") }
 
 // begin opens a transaction that locks nothing yet. On PostgreSQL it has its transaction id.
-func (r *rig) begin() *sql.Tx {
+func (r *scene) begin() *sql.Tx {
 	driver, source, first := "postgres", r.url, "SELECT pg_current_xact_id()"
 	if !r.isPostgres() { // Millrace's own pool would take the write lock at BEGIN
 		driver, source, first = "sqlite", strings.TrimPrefix(r.url, "sqlite:")+"?_pragma=busy_timeout(60000)", "SELECT 1"
 	}
 	db, err := sql.Open(driver, source)
-	require.NoError(r.t, err)
-	r.t.Cleanup(func() { require.NoError(r.t, db.Close()) })
-	tx, err := db.BeginTx(r.t.Context(), nil)
-	require.NoError(r.t, err)
+	require.NoError(r.T, err)
+	r.T.Cleanup(func() { require.NoError(r.T, db.Close()) })
+	tx, err := db.BeginTx(r.T.Context(), nil)
+	require.NoError(r.T, err)
 	_, err = tx.Exec(first)
-	require.NoError(r.t, err)
+	require.NoError(r.T, err)
 	return tx
 }
 
-func (r *rig) senders() int {
+func (r *scene) senders() int {
 	sources := map[string]bool{}
 	for _, record := range r.records() {
 		sources[record.Headers["ce_source"]] = true

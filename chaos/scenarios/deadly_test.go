@@ -7,7 +7,7 @@ import (
 )
 
 func TestARunThatKillsItsProcessFailsNoOtherRun(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		deadly, healthy := r.enqueue("deadly", 0)[0], r.enqueue("healthy", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10)
 		r.lease = shortLease
 		for range 3 {

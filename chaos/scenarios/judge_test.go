@@ -32,29 +32,29 @@ func (h history) firstAppearances() history {
 }
 
 // committed is the producers' state. Its row locks put it in commit order, whatever Millrace does.
-func (r *rig) committed() history { return r.read("accounts") }
+func (r *scene) committed() history { return r.read("accounts") }
 
 // applied is the consumer's state.
-func (r *rig) applied() history { return r.read("mirrors") }
+func (r *scene) applied() history { return r.read("mirrors") }
 
-func (r *rig) read(table string) history {
-	rows, err := r.client.DB().Query(`SELECT name, entries FROM ` + table)
-	require.NoError(r.t, err)
+func (r *scene) read(table string) history {
+	rows, err := r.DB().Query(`SELECT name, entries FROM ` + table)
+	require.NoError(r.T, err)
 	defer rows.Close()
 	h := history{}
 	for rows.Next() {
 		var account, entries string
-		require.NoError(r.t, rows.Scan(&account, &entries))
+		require.NoError(r.T, rows.Scan(&account, &entries))
 		h[account] = strings.Fields(entries)
 	}
-	require.NoError(r.t, rows.Err())
+	require.NoError(r.T, rows.Err())
 	return h
 }
 
-func (r *rig) records() []kafkatest.Record { return kafkatest.Records(r.t, r.kafka.Addrs(), topic) }
+func (r *scene) records() []kafkatest.Record { return kafkatest.Records(r.T, r.kafka.Addrs(), topic) }
 
 // published is what Kafka holds, with any repeats.
-func (r *rig) published() history {
+func (r *scene) published() history {
 	h := history{}
 	for _, record := range r.records() {
 		h[string(record.Key)] = append(h[string(record.Key)], string(record.Value))
@@ -62,23 +62,22 @@ func (r *rig) published() history {
 	return h
 }
 
-func (r *rig) countOutbox(condition string) (n int) {
-	require.NoError(r.t, r.client.DB().QueryRow(`SELECT count(*) FROM millrace_outbox WHERE `+condition).Scan(&n))
-	return n
+func (r *scene) countOutbox(condition string) int {
+	return r.Count("millrace_outbox WHERE " + condition)
 }
 
-func (r *rig) pending() int { return r.countOutbox("sent_at IS NULL") }
+func (r *scene) pending() int { return r.countOutbox("sent_at IS NULL") }
 
-func (r *rig) leased() int { return r.countOutbox("locked_until IS NOT NULL") }
+func (r *scene) leased() int { return r.countOutbox("locked_until IS NOT NULL") }
 
-func (r *rig) awaitDrained() {
-	r.t.Helper()
-	r.await("the outbox was empty", func() bool { return r.pending() == 0 })
+func (r *scene) awaitDrained() {
+	r.T.Helper()
+	r.Await("the outbox was empty", func() bool { return r.pending() == 0 })
 }
 
-func (r *rig) awaitApplied(entry string, accounts ...string) {
-	r.t.Helper()
-	r.await("the consumer applied "+entry, func() bool {
+func (r *scene) awaitApplied(entry string, accounts ...string) {
+	r.T.Helper()
+	r.Await("the consumer applied "+entry, func() bool {
 		applied := r.applied()
 		return !slices.ContainsFunc(accounts, func(account string) bool { return !slices.Contains(applied[account], entry) })
 	})
@@ -86,23 +85,23 @@ func (r *rig) awaitApplied(entry string, accounts ...string) {
 
 // requireAppliedOnceInOrder closes each account with a last entry. Once that is applied, the
 // consumer has passed every repeat before it.
-func (r *rig) requireAppliedOnceInOrder() {
-	r.t.Helper()
+func (r *scene) requireAppliedOnceInOrder() {
+	r.T.Helper()
 	var accounts []string
 	for account := range r.committed() {
 		accounts = append(accounts, account)
 	}
-	require.NotEmpty(r.t, accounts)
+	require.NotEmpty(r.T, accounts)
 	r.awaitDrained()
 	r.commit("last", accounts...)
 	r.awaitDrained()
-	require.Equal(r.t, r.committed(), r.published().firstAppearances(), "first appearances in Kafka")
+	require.Equal(r.T, r.committed(), r.published().firstAppearances(), "first appearances in Kafka")
 	r.awaitApplied("last", accounts...)
-	require.Equal(r.t, r.committed(), r.applied(), "effects")
+	require.Equal(r.T, r.committed(), r.applied(), "effects")
 }
 
-func (r *rig) requirePublishedOnceInOrder() {
-	r.t.Helper()
+func (r *scene) requirePublishedOnceInOrder() {
+	r.T.Helper()
 	r.awaitDrained()
-	require.Equal(r.t, r.committed(), r.published(), "records in Kafka")
+	require.Equal(r.T, r.committed(), r.published(), "records in Kafka")
 }

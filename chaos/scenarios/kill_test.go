@@ -11,7 +11,7 @@ import (
 const killed = 128 + int(syscall.SIGKILL)
 
 func TestAnEventSurvivesAKillBetweenCommitAndPublish(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		killBetweenCommitAndPublish(t, r, "outbox")
 		require.Equal(t, history{"a": {"before", "killed", "after"}}, r.published())
 		require.Equal(t, history{"a": {"before", "killed", "after"}}, r.applied())
@@ -19,7 +19,7 @@ func TestAnEventSurvivesAKillBetweenCommitAndPublish(t *testing.T) {
 }
 
 func TestControlSaveThenPublishLosesTheEventInTheSameKill(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		killBetweenCommitAndPublish(t, r, "save-then-publish")
 		require.Equal(t, history{"a": {"before", "after"}}, r.published())
 		require.Equal(t, history{"a": {"before", "after"}}, r.applied())
@@ -28,7 +28,7 @@ func TestControlSaveThenPublishLosesTheEventInTheSameKill(t *testing.T) {
 
 // killBetweenCommitAndPublish gives a producer three lives of one entry each, and cuts the
 // second short. The other two show that it works, and that what is missing is not just late.
-func killBetweenCommitAndPublish(t *testing.T, r *rig, role string) {
+func killBetweenCommitAndPublish(t *testing.T, r *scene, role string) {
 	r.consumer()
 	liveInFull := func(entry string) {
 		producer := r.ledger(role, "a", entry)
@@ -51,14 +51,14 @@ func killBetweenCommitAndPublish(t *testing.T, r *rig, role string) {
 }
 
 func TestAPeerTakesOverTheLeasesOfAKilledForwarder(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.lease = 6 * time.Second
 		forwarder := r.forwarder()
 		r.commitRounds(1)
 		r.awaitDrained()
 		r.kafka.Silence(true)
 		r.commitRounds(1)
-		r.await("a send was in flight", func() bool { return r.kafka.Faults().Silenced > 0 && r.leased() > 0 })
+		r.Await("a send was in flight", func() bool { return r.kafka.Faults().Silenced > 0 && r.leased() > 0 })
 		forwarder.Signal(syscall.SIGKILL)
 		require.Equal(t, killed, forwarder.Wait())
 		require.Positive(t, r.leased())
@@ -72,13 +72,13 @@ func TestAPeerTakesOverTheLeasesOfAKilledForwarder(t *testing.T) {
 }
 
 func TestSIGTERMFinishesWhatIsInFlightFreesTheLeasesAndRepeatsNothing(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.commitRounds(50)
 		r.kafka.Delay(200 * time.Millisecond) // the backlog would now take ten seconds
 		forwarder := r.forwarder()
-		r.await("it was under way", func() bool { return r.pending() < 250 })
+		r.Await("it was under way", func() bool { return r.pending() < 250 })
 		r.kafka.Silence(true)
-		r.await("a send was in flight", func() bool { return r.kafka.Faults().Silenced > 0 && r.leased() > 0 })
+		r.Await("a send was in flight", func() bool { return r.kafka.Faults().Silenced > 0 && r.leased() > 0 })
 		pendingAtSignal := r.pending()
 
 		forwarder.Signal(syscall.SIGTERM)

@@ -17,54 +17,48 @@ import (
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/proctest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 const (
-	topic    = "entries"
-	patience = time.Minute
+	topic = "entries"
 	// longLease outlasts a test: nothing is repeated because the machine was slow, and
 	// nothing is rescued by a lease that ran out.
 	longLease = 10 * time.Minute
 )
 
-// rig is one database and one broker, and starts the processes between them.
-type rig struct {
-	t      *testing.T
-	url    string
-	kafka  *broker.Broker
-	client *millrace.Client // writes, and never forwards
-	lease  time.Duration    // of the processes started from now on
-	serial int
+// scene is one database and one broker, and starts the processes between them.
+type scene struct {
+	*rig.Rig // its client writes, and never forwards
+	url      string
+	kafka    *broker.Broker
+	lease    time.Duration // of the processes started from now on
+	serial   int
 }
 
-func onBothDatabases(t *testing.T, scenario func(*testing.T, *rig)) {
+func onBothDatabases(t *testing.T, scenario func(*testing.T, *scene)) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {
 		t.Parallel()
-		scenario(t, newRig(t, url))
+		scenario(t, newScene(t, url))
 	})
 }
 
-func newRig(t *testing.T, url string) *rig {
-	r := &rig{t: t, url: url, kafka: kafkatest.Fake(t, broker.Options{}), lease: longLease}
+func newScene(t *testing.T, url string) *scene {
+	r := &scene{Rig: &rig.Rig{T: t}, url: url, kafka: kafkatest.Fake(t, broker.Options{}), lease: longLease}
 	require.NoError(t, r.kafka.CreateTopic(topic, 4, nil))
 	require.Zero(t, r.tool("migrate").Wait())
-	cfg, err := millrace.LoadConfig(r.config())
-	require.NoError(t, err)
-	r.client, err = millrace.Open(t.Context(), cfg)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, r.client.Close()) })
+	r.Rig = rig.Load(t, r.config())
 	for _, table := range []string{"accounts", "mirrors"} {
-		_, err := r.client.DB().Exec(`CREATE TABLE ` + table + ` (name text PRIMARY KEY, entries text NOT NULL)`)
-		require.NoError(t, err)
+		r.Exec(`CREATE TABLE ` + table + ` (name text PRIMARY KEY, entries text NOT NULL)`)
 	}
 	return r
 }
 
 // config gives each process its own service name, so that ce_source tells who sent a record.
-func (r *rig) config() string {
+func (r *scene) config() string {
 	r.serial++
-	path := filepath.Join(r.t.TempDir(), "service.yaml")
+	path := filepath.Join(r.T.TempDir(), "service.yaml")
 	text := fmt.Sprintf(`service: ledger-%d
 database: {url: %q}
 kafka: {brokers: %q}
@@ -75,41 +69,34 @@ inbox:
   backoff: {min: 5ms, max: 50ms}
 runs: {lease: %s, poll: 100ms}
 `, r.serial, r.url, r.kafka.Addrs(), r.lease, r.lease)
-	require.NoError(r.t, os.WriteFile(path, []byte(text), 0o600))
+	require.NoError(r.T, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
-func (r *rig) tool(command string) *proctest.Child {
-	return proctest.Start(r.t, proctest.Command{
-		Path: proctest.Build(r.t, "cmd/millrace"), Args: []string{command, "--config", r.config()},
+func (r *scene) tool(command string) *proctest.Child {
+	return proctest.Start(r.T, proctest.Command{
+		Path: proctest.Build(r.T, "cmd/millrace"), Args: []string{command, "--config", r.config()},
 	})
 }
 
-func (r *rig) forwarder() *proctest.Child { return r.tool("forward") }
+func (r *scene) forwarder() *proctest.Child { return r.tool("forward") }
 
-func (r *rig) consumer() *proctest.Child { return r.ledger("consume") }
+func (r *scene) consumer() *proctest.Child { return r.ledger("consume") }
 
-func (r *rig) ledger(role string, args ...string) *proctest.Child {
-	return proctest.Start(r.t, proctest.Command{
-		Path: proctest.Build(r.t, "chaos/scenarios/ledger"), Args: append([]string{role, r.config()}, args...),
+func (r *scene) ledger(role string, args ...string) *proctest.Child {
+	return proctest.Start(r.T, proctest.Command{
+		Path: proctest.Build(r.T, "chaos/scenarios/ledger"), Args: append([]string{role, r.config()}, args...),
 	})
 }
 
 // stop also shows that each process lived until now.
-func (r *rig) stop(children ...*proctest.Child) {
-	r.t.Helper()
+func (r *scene) stop(children ...*proctest.Child) {
+	r.T.Helper()
 	for _, child := range children {
 		child.Signal(syscall.SIGTERM)
 	}
 	for _, child := range children {
-		require.Zero(r.t, child.Wait(), "exit code after SIGTERM")
-	}
-}
-
-func (r *rig) await(what string, happened func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(20 * time.Millisecond) {
-		require.False(r.t, time.Now().After(deadline), "waited %s until %s", patience, what)
+		require.Zero(r.T, child.Wait(), "exit code after SIGTERM")
 	}
 }
 
@@ -124,11 +111,11 @@ func enter(ctx context.Context, tx *millrace.Tx, account, entry string) error {
 }
 
 // commit adds one entry to each account, in one transaction.
-func (r *rig) commit(entry string, accounts ...string) {
-	r.t.Helper()
-	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+func (r *scene) commit(entry string, accounts ...string) {
+	r.T.Helper()
+	ctx, cancel := context.WithTimeout(r.T.Context(), rig.Patience)
 	defer cancel()
-	require.NoError(r.t, r.client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+	require.NoError(r.T, r.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
 		for _, account := range accounts {
 			if err := enter(ctx, tx, account, entry); err != nil {
 				return err
@@ -139,8 +126,8 @@ func (r *rig) commit(entry string, accounts ...string) {
 }
 
 // commitRounds adds that many distinct entries to each of fiveAccounts.
-func (r *rig) commitRounds(rounds int) {
-	r.t.Helper()
+func (r *scene) commitRounds(rounds int) {
+	r.T.Helper()
 	for range rounds {
 		r.serial++
 		r.commit(fmt.Sprint("entry-", r.serial), fiveAccounts()...)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestAPeerResumesAKilledDurableRunFromItsLastCheckpoint(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		id := r.enqueue("import", 4)[0]
 		old := r.pausedWorker("work", "old", "inside-3", shortLease) // step 3 is written and saved, but not committed
 		old.Signal(syscall.SIGKILL)
@@ -26,18 +26,18 @@ func TestAPeerResumesAKilledDurableRunFromItsLastCheckpoint(t *testing.T) {
 }
 
 func TestAWorkerFrozenPastItsLeaseWritesNothingMore(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) { freezePastTheLease(t, r, "before-3") })
+	onBothDatabases(t, func(t *testing.T, r *scene) { freezePastTheLease(t, r, "before-3") })
 }
 
 // Not on SQLite, where a frozen transaction keeps the only write lock until its process ends.
 func TestAWorkerFrozenInsideWithTxLosesItsLocksAndWritesNothingMore(t *testing.T) {
 	t.Parallel()
-	freezePastTheLease(t, newRig(t, dbtest.Postgres(t)), "inside-3")
+	freezePastTheLease(t, newScene(t, dbtest.Postgres(t)), "inside-3")
 }
 
 // freezePastTheLease wakes the old worker while its heir is still at work, so that only the
 // token stands between it and the run.
-func freezePastTheLease(t *testing.T, r *rig, place string) {
+func freezePastTheLease(t *testing.T, r *scene, place string) {
 	id := r.enqueue("import", 5)[0]
 	old := r.pausedWorker("work-stubbornly", "old", place, shortLease)
 	r.freeze(old)
@@ -56,7 +56,7 @@ func freezePastTheLease(t *testing.T, r *rig, place string) {
 }
 
 func TestARunWithOneAttemptSurvivesACrashUnderTheSameID(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		id := r.enqueue("call", 0)[0]
 		old := r.pausedWorker("work", "old", "call", shortLease)
 		old.WaitLine("^calling " + id + " attempt 1$")
@@ -76,7 +76,7 @@ func TestAPostgreSQLRestartStrandsNoRun(t *testing.T) {
 	for name, takeDown := range map[string]func(*dbtest.Server) error{"stop": (*dbtest.Server).Stop, "crash": (*dbtest.Server).Crash} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r, server := newRigWithOwnServer(t)
+			r, server := newSceneWithOwnServer(t)
 			imported := r.enqueue("import", 4)[0]
 			importer := r.pausedWorker("work", "old", "inside-3", shortLease)
 			r.freeze(importer)                             // leaves the calls to the other
@@ -90,7 +90,7 @@ func TestAPostgreSQLRestartStrandsNoRun(t *testing.T) {
 			importer.WaitLine("cannot record a run's outcome")
 			caller.WaitLine("cannot record a run's outcome")
 			require.NoError(t, server.Restart())
-			r.await("the test's own pool had reconnected", func() bool { return r.client.DB().Ping() == nil })
+			r.Await("the test's own pool had reconnected", func() bool { return r.DB().Ping() == nil })
 
 			for _, id := range append(calls, imported) {
 				require.Equal(t, "succeeded", r.finished(id).outcome)
@@ -104,14 +104,14 @@ func TestAPostgreSQLRestartStrandsNoRun(t *testing.T) {
 
 func TestThreeProcessesFireEachTickOnce(t *testing.T) {
 	const interval = 100 * time.Millisecond
-	onBothDatabases(t, func(t *testing.T, r *rig) {
+	onBothDatabases(t, func(t *testing.T, r *scene) {
 		spec := "@every " + interval.String()
 		a, b, c := r.ledger("tick", spec), r.ledger("tick", spec), r.ledger("tick", spec)
 		a.WaitLine("^scheduled$")
 		b.WaitLine("^scheduled$")
 		c.WaitLine("^scheduled$")
 		goal := r.committed().size() + 30
-		r.await("all three had competed for 30 ticks", func() bool { return r.committed().size() >= goal })
+		r.Await("all three had competed for 30 ticks", func() bool { return r.committed().size() >= goal })
 		r.stop(a, b, c)
 
 		ticks := r.committed()["ticks"]
@@ -125,7 +125,7 @@ func TestThreeProcessesFireEachTickOnce(t *testing.T) {
 			previous = tick
 		}
 		var succeeded, all int
-		require.NoError(t, r.client.DB().QueryRow(`SELECT count(*) FILTER (WHERE outcome = 'succeeded'), count(*) FROM millrace_runs`).Scan(&succeeded, &all))
+		require.NoError(t, r.DB().QueryRow(`SELECT count(*) FILTER (WHERE outcome = 'succeeded'), count(*) FROM millrace_runs`).Scan(&succeeded, &all))
 		require.Len(t, ticks, succeeded)
 		require.LessOrEqual(t, all-succeeded, 1, "only the last tick may be left for the next start")
 	})

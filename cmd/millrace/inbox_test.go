@@ -45,7 +45,7 @@ func (c *consumer) seen() []string {
 func (s site) consume(refused ...string) *consumer {
 	c, client := &consumer{refused: refused}, s.client()
 	require.NoError(s.t, client.Handle("risk", "loans", c.handle))
-	s.start(client)
+	client.Start()
 	return c
 }
 

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 // onlyOperatorsRetry leaves every second try to the command under test.
@@ -33,21 +31,6 @@ func onBothWithKafka(t *testing.T, test func(*testing.T, site, *broker.Broker)) 
 	})
 }
 
-// start runs client until stop is called or the test ends.
-func (s site) start(client *millrace.Client) (stop func()) {
-	ctx, cancel := context.WithCancel(s.t.Context())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if err := client.Run(ctx); err != nil {
-			s.t.Errorf("Run: %v", err)
-		}
-	}()
-	stop = func() { cancel(); <-done }
-	s.t.Cleanup(stop)
-	return stop
-}
-
 func (s site) publish(topic, key string, ids ...string) {
 	s.t.Helper()
 	for _, id := range ids {
@@ -67,16 +50,7 @@ func (s site) ids(args ...string) []string {
 
 func (s site) awaitIDs(want []string, args ...string) {
 	s.t.Helper()
-	await(s.t, want, func() []string { return s.ids(args...) })
-}
-
-func await[T any](t *testing.T, want T, get func() T) {
-	t.Helper()
-	got := get()
-	for deadline := time.Now().Add(time.Minute); fmt.Sprint(got) != fmt.Sprint(want) && time.Now().Before(deadline); got = get() {
-		time.Sleep(25 * time.Millisecond)
-	}
-	require.Equal(t, want, got)
+	rig.AwaitEqual(s.t, want, func() []string { return s.ids(args...) })
 }
 
 func (s site) fails(code int, cause string, args ...string) {

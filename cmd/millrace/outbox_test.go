@@ -8,13 +8,14 @@ import (
 
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 func TestRetryingARefusedEventLetsItsAggregateFlow(t *testing.T) {
 	onBothWithKafka(t, func(t *testing.T, s site, kafka *broker.Broker) {
 		s.publish("late", "a", "a1", "a2")
 		s.publish("later", "b", "b1")
-		s.start(s.client())
+		s.client().Start()
 		s.awaitIDs([]string{"a1", "b1"}, "outbox", "list", "--state", "blocked")
 		require.Regexp(t, `a1 +blocked +late +a +1 .*unknown topic`, s.must("outbox", "list"))
 		require.Regexp(t, `Payload +of a1`, s.must("outbox", "show", "a1"))
@@ -22,14 +23,14 @@ func TestRetryingARefusedEventLetsItsAggregateFlow(t *testing.T) {
 		require.NoError(t, kafka.CreateTopic("late", 1, nil))
 		require.JSONEq(t, `{"count": 0}`, s.must("outbox", "retry", "--all", "--topic", "loans", "--json"))
 		// The forwarder remembers for a moment that a topic is missing.
-		await(t, true, func() bool {
+		rig.AwaitEqual(t, true, func() bool {
 			s.run("outbox", "retry", "a1")
 			return len(s.ids("outbox", "list", "--key", "a")) == 0
 		})
 		require.Equal(t, []string{"a1", "a2"}, idsInKafka(t, kafka, "late"))
 		require.Contains(t, s.must("outbox", "retry", "--all"), "Made 1 event due now")
 		require.NoError(t, kafka.CreateTopic("later", 1, nil))
-		await(t, true, func() bool {
+		rig.AwaitEqual(t, true, func() bool {
 			s.must("outbox", "retry", "--all")
 			return len(s.ids("outbox", "list")) == 0
 		})
@@ -42,7 +43,7 @@ func TestASkipFreesTheAggregateAndNeverLooksLikeASend(t *testing.T) {
 		require.NoError(t, kafka.CreateTopic("small", 1, map[string]string{"max.message.bytes": "2000"}))
 		s.exec("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, payload) VALUES ('big', 'small', 'a', 'Noted', $1)", make([]byte, 500_000))
 		s.publish("small", "a", "a2", "a3")
-		s.start(s.client())
+		s.client().Start()
 		s.awaitIDs([]string{"big"}, "outbox", "list", "--state", "blocked")
 
 		require.Equal(t, "Skipped 1 event, for good.\n", s.must("outbox", "skip", "big"))
@@ -67,7 +68,7 @@ func TestReplayKeepsIDsAndOrderAndADryRunChangesNothing(t *testing.T) {
 		s.publish("loans", "a", "a1", "a2", "a3")
 		s.publish("loans", "b", "b1")
 		s.exec("UPDATE millrace_outbox SET created_at = '2020-01-01T00:00:00.000Z' WHERE id = 'a1'")
-		s.start(s.client())
+		s.client().Start()
 		s.awaitIDs([]string{}, "outbox", "list")
 		before := s.must("outbox", "list", "--state", "all", "--json")
 

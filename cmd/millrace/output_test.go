@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 // hostile has escape sequences, line breaks, DEL, C1, bidi controls and an unseen tag character.
@@ -37,7 +38,7 @@ func TestControlCharactersCannotDriveTheTerminal(t *testing.T) {
 		s.exec("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, headers, payload) VALUES ($1, 'loans', $1, $1, $2, $3)",
 			hostile, string(headers), []byte(hostile+"\x00\xff"))
 		s.consume(hostile)
-		await(t, 1, func() int { return len(s.ids("inbox", "list")) })
+		rig.AwaitEqual(t, 1, func() int { return len(s.ids("inbox", "list")) })
 		parkedID := s.ids("inbox", "list")[0]
 
 		s.requireInert("outbox", "list", "--state", "all")

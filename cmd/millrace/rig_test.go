@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 // site is a service's file and database, as an operator has them.
@@ -61,19 +60,12 @@ func (s site) must(args ...string) string {
 	return result.stdout
 }
 
-func (s site) client() *millrace.Client {
+func (s site) client() *rig.Rig {
 	s.t.Helper()
-	cfg, err := millrace.LoadConfig(s.file)
-	require.NoError(s.t, err)
-	client, err := millrace.Open(s.t.Context(), cfg)
-	require.NoError(s.t, err)
-	s.t.Cleanup(func() { require.NoError(s.t, client.Close()) })
-	return client
+	return rig.Load(s.t, s.file)
 }
 
-func (s site) exec(query string, args ...any) sql.Result {
+func (s site) exec(query string, args ...any) {
 	s.t.Helper()
-	result, err := s.client().DB().Exec(query, args...)
-	require.NoError(s.t, err)
-	return result
+	s.client().Exec(query, args...)
 }

@@ -11,28 +11,20 @@ import (
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
-
-func enqueue(t *testing.T, client *millrace.Client, job *millrace.Job[string], args string) (id string) {
-	t.Helper()
-	require.NoError(t, client.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) (err error) {
-		id, err = job.Enqueue(ctx, tx, args)
-		return err
-	}))
-	return id
-}
 
 func TestRetryingAFailedRunResumesItFromItsCheckpoint(t *testing.T) {
 	onBothWithKafka(t, func(t *testing.T, s site, _ *broker.Broker) {
 		client := s.client()
-		job := millrace.Durable(client, "valuation", func(ctx context.Context, args string, cp *millrace.Checkpointer[string]) error {
+		job := millrace.Durable(client.Client, "valuation", func(ctx context.Context, args string, cp *millrace.Checkpointer[string]) error {
 			if cp.State() == "halfway" {
 				return nil
 			}
 			return errors.Join(cp.Save(ctx, "halfway"), errors.New("no valuer for "+args))
 		}, millrace.JobAttempts(1))
-		first, second := enqueue(t, client, job, hostile), enqueue(t, client, job, "flat")
-		s.start(client)
+		first, second := rig.Enqueue(client, job, hostile), rig.Enqueue(client, job, "flat")
+		client.Start()
 		s.awaitIDs([]string{second, first}, "runs", "list", "--state", "failed")
 		require.Empty(t, s.ids("runs", "list", "--kind", "other"))
 		require.Contains(t, s.must("status"), "2 failed")
@@ -58,19 +50,19 @@ func TestCancellingInterruptsARunningRun(t *testing.T) {
 	onBothWithKafka(t, func(t *testing.T, s site, _ *broker.Broker) {
 		var interrupted atomic.Bool
 		client := s.client()
-		id := enqueue(t, client, millrace.FireAndForget(client, "hang", func(ctx context.Context, _ string) error {
+		id := rig.Enqueue(client, millrace.FireAndForget(client.Client, "hang", func(ctx context.Context, _ string) error {
 			<-ctx.Done()
 			interrupted.Store(true)
 			return ctx.Err()
 		}), "")
 		require.NoError(t, client.Schedule("rates", "@yearly", func(context.Context) error { return nil }))
-		s.start(client)
+		client.Start()
 		s.awaitIDs([]string{id}, "runs", "list", "--state", "running")
-		await(t, 1, func() int { return len(decode[admin.Status](t, s.must("status", "--json")).Schedules) })
+		rig.AwaitEqual(t, 1, func() int { return len(decode[admin.Status](t, s.must("status", "--json")).Schedules) })
 		require.Regexp(t, `Runs +1 running, 0 failed, 0 waiting\nSchedule +rates \(.*@yearly.*\), next at \d{4}-01-01`, s.must("status"))
 
 		require.Equal(t, "Cancelled 1 run.\n", s.must("runs", "cancel", id))
 		s.awaitIDs([]string{id}, "runs", "list", "--state", "cancelled")
-		await(t, true, interrupted.Load)
+		rig.AwaitEqual(t, true, interrupted.Load)
 	})
 }

@@ -10,53 +10,55 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/testkit/adminrig"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 func TestTheAPIMendsTheOutbox(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
-		r.publish(oversized("big", "a"), fine("next", "a"), homeless("lost", "b"))
-		r.start()
-		r.awaitStuck(2, 0)
-		blocked := read[[]admin.OutboxEvent](t, r, "/api/outbox?state=blocked&topic=loans")
+	adminrig.OnBoth(t, func(t *testing.T, r *adminrig.Service) {
+		r.Publish(adminrig.Oversized("big", "a"), adminrig.Fine("next", "a"), adminrig.Homeless("lost", "b"))
+		r.Start()
+		r.AwaitStuck(2, 0)
+		blocked := adminrig.Read[[]admin.OutboxEvent](t, r, "/api/outbox?state=blocked&topic=loans")
 		require.Len(t, blocked, 1)
 		assert.Contains(t, blocked[0].LastError, "large")
-		assert.Len(t, read[[]admin.OutboxEvent](t, r, "/api/outbox?limit=2"), 2)
+		assert.Len(t, adminrig.Read[[]admin.OutboxEvent](t, r, "/api/outbox?limit=2"), 2)
 
-		r.change("/api/outbox/skip", `{"ids": ["big"]}`)
-		r.awaitEffects("next")
-		r.createAudit()
-		r.change("/api/outbox/retry", `{"all": true, "topic": "audit"}`)
-		r.await(func(t *assert.CollectT) { assert.Empty(t, read[[]admin.OutboxEvent](t, r, "/api/outbox")) })
+		r.Change("/api/outbox/skip", `{"ids": ["big"]}`)
+		r.AwaitEffects("next")
+		r.CreateAudit()
+		r.Change("/api/outbox/retry", `{"all": true, "topic": "audit"}`)
+		r.Eventually(func(t *assert.CollectT) { assert.Empty(t, adminrig.Read[[]admin.OutboxEvent](t, r, "/api/outbox")) })
 
-		history := read[[]admin.OutboxEvent](t, r, "/api/outbox?state=all&topic=loans&key=a")
+		history := adminrig.Read[[]admin.OutboxEvent](t, r, "/api/outbox?state=all&topic=loans&key=a")
 		require.Len(t, history, 2)
 		assert.Equal(t, []string{"sent", "skipped"}, []string{history[0].State, history[1].State})
 		assert.Zero(t, history[1].SentAt)
-		assert.Contains(t, r.logs(), `msg="an operator acted" service=lending action=/api/outbox/skip count=1`)
+		assert.Contains(t, r.Logs.String(), `msg="an operator acted" service=lending action=/api/outbox/skip count=1`)
 	})
 }
 
 func TestTheAPIMendsTheInbox(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
-		r.publish(poison("1", "a", "no rate"), poison("2", "a", "no rate"), fine("3", "a"))
-		r.start()
-		r.awaitStuck(0, 3)
-		assert.Len(t, read[[]admin.InboxEvent](t, r, "/api/inbox?state=blocked&consumer=ledger"), 1)
-		assert.Empty(t, read[[]admin.InboxEvent](t, r, "/api/inbox?consumer=another"))
-		assert.Equal(t, "no rate", *read[admin.InboxEvent](t, r, "/api/inbox/show?id=1").Payload)
+	adminrig.OnBoth(t, func(t *testing.T, r *adminrig.Service) {
+		r.Publish(adminrig.Poison("1", "a", "no rate"), adminrig.Poison("2", "a", "no rate"), adminrig.Fine("3", "a"))
+		r.Start()
+		r.AwaitStuck(0, 3)
+		assert.Len(t, adminrig.Read[[]admin.InboxEvent](t, r, "/api/inbox?state=blocked&consumer=ledger"), 1)
+		assert.Empty(t, adminrig.Read[[]admin.InboxEvent](t, r, "/api/inbox?consumer=another"))
+		assert.Equal(t, "no rate", *adminrig.Read[admin.InboxEvent](t, r, "/api/inbox/show?id=1").Payload)
 
-		r.change("/api/inbox/skip", `{"ids": ["1"]}`)
-		r.await(func(t *assert.CollectT) {
-			assert.Contains(t, read[admin.InboxEvent](t, r, "/api/inbox/show?id=2").LastError, "no rate")
+		r.Change("/api/inbox/skip", `{"ids": ["1"]}`)
+		r.Eventually(func(t *assert.CollectT) {
+			assert.Contains(t, adminrig.Read[admin.InboxEvent](t, r, "/api/inbox/show?id=2").LastError, "no rate")
 		})
-		r.mended.Store(true)
-		r.change("/api/inbox/retry", `{"ids": ["2"]}`)
-		r.awaitEffects("2", "3")
+		r.Mended.Store(true)
+		r.Change("/api/inbox/retry", `{"ids": ["2"]}`)
+		r.AwaitEffects("2", "3")
 	})
 }
 
 func TestTheAPITellsTombstonesEmptyAndBinaryPayloadsApart(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
+	adminrig.OnBoth(t, func(t *testing.T, r *adminrig.Service) {
 		for id, c := range map[string]struct {
 			payload []byte
 			shown   string
@@ -65,15 +67,15 @@ func TestTheAPITellsTombstonesEmptyAndBinaryPayloadsApart(t *testing.T) {
 			"empty":     {[]byte{}, `"payload":""}`},
 			"binary":    {[]byte{0xff, 0}, `"payload":null,"payload_base64":"/wA="}`},
 		} {
-			r.publish(millrace.Event{ID: id, Topic: loans, Type: "Changed", Payload: c.payload})
-			assert.Contains(t, r.get("/api/outbox/show?id="+id).Body.String(), c.shown)
+			r.Publish(millrace.Event{ID: id, Topic: rig.Loans, Type: "Changed", Payload: c.payload})
+			assert.Contains(t, r.Get("/api/outbox/show?id="+id).Body.String(), c.shown)
 		}
 	})
 }
 
 func TestABadCallNamesItsCauseAndChangesNothing(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
-		r.publish(fine("1", "a"))
+	adminrig.OnBoth(t, func(t *testing.T, r *adminrig.Service) {
+		r.Publish(adminrig.Fine("1", "a"))
 		for _, c := range []struct {
 			call, body string
 			status     int
@@ -95,11 +97,11 @@ func TestABadCallNamesItsCauseAndChangesNothing(t *testing.T) {
 			{"POST /api/runs/cancel", `{"ids": ["1"]}`, 404, "no run has the id"},
 		} {
 			method, path, _ := strings.Cut(c.call, " ")
-			response := r.serve(local(method, path, c.body))
+			response := r.Serve(adminrig.Local(method, path, c.body))
 			assert.Equal(t, c.status, response.Code, c.call)
 			assert.Contains(t, response.Body.String(), c.cause, c.call)
 		}
-		assert.Equal(t, "pending", read[admin.OutboxEvent](t, r, "/api/outbox/show?id=1").State)
-		assert.Equal(t, http.StatusOK, r.get("/readyz").Code)
+		assert.Equal(t, "pending", adminrig.Read[admin.OutboxEvent](t, r, "/api/outbox/show?id=1").State)
+		assert.Equal(t, http.StatusOK, r.Get("/readyz").Code)
 	})
 }

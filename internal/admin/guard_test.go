@@ -11,16 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/adminrig"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 const (
-	token = "a-long-enough-token-for-tests"
 	// remote is only ever written into requests that are served in memory.
 	remote = "192.0.2.1:50000"
 )
-
-func withToken(cfg *millrace.Config) { cfg.Admin.Token = token }
 
 func withHost(cfg *millrace.Config) { cfg.Admin.Hosts = []string{"ops.example"} }
 
@@ -30,25 +28,25 @@ type visit struct {
 	status                    int
 }
 
-func (r *rig) checkVisits(visits map[string]visit) {
+func checkVisits(r *adminrig.Service, visits map[string]visit) {
 	for name, v := range visits {
 		for _, path := range []string{"/", "/main.js", "/api/status", "/api/outbox/retry"} {
-			request := local(http.MethodGet, path, "")
+			request := adminrig.Local(http.MethodGet, path, "")
 			if path == "/api/outbox/retry" {
-				request = local(http.MethodPost, path, `{"all": true}`)
+				request = adminrig.Local(http.MethodPost, path, `{"all": true}`)
 			}
 			request.Host, request.RemoteAddr = cmp.Or(v.host, request.Host), cmp.Or(v.from, request.RemoteAddr)
 			if v.header != "" {
 				request.Header.Set(v.header, v.value)
 			}
-			assert.Equal(r.t, v.status, r.serve(request).Code, "%s: %s", name, path)
+			assert.Equal(r.T, v.status, r.Serve(request).Code, "%s: %s", name, path)
 		}
 	}
 }
 
 func TestWithoutATokenOnlyLoopbackIsServed(t *testing.T) {
 	t.Parallel()
-	newRig(t, dbtest.SQLite(t), withHost).checkVisits(map[string]visit{
+	checkVisits(adminrig.New(t, dbtest.SQLite(t), withHost), map[string]visit{
 		"localhost":         {status: 200},
 		"IPv6 loopback":     {host: "[::1]:9464", from: "[::1]:50000", status: 200},
 		"another machine":   {from: remote, status: 403},
@@ -65,34 +63,34 @@ func TestATokenIsNeededEverywhereOnceItIsSet(t *testing.T) {
 	t.Parallel()
 	const auth = "Authorization"
 	basic := func(pair string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)) }
-	r := newRig(t, dbtest.SQLite(t), withToken, withHost)
-	r.checkVisits(map[string]visit{
+	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken, withHost)
+	checkVisits(r, map[string]visit{
 		"none, on loopback": {status: 401},
-		"bearer":            {from: remote, header: auth, value: "Bearer " + token, status: 200},
-		"password":          {from: remote, header: auth, value: basic("anyone:" + token), status: 200},
-		"a listed host":     {host: "OPS.example:443", from: remote, header: auth, value: "Bearer " + token, status: 200},
-		"a foreign host":    {host: "foreign.example", header: auth, value: "Bearer " + token, status: 403},
-		"part of it":        {header: auth, value: "Bearer " + token[:10], status: 401},
+		"bearer":            {from: remote, header: auth, value: "Bearer " + adminrig.Token, status: 200},
+		"password":          {from: remote, header: auth, value: basic("anyone:" + adminrig.Token), status: 200},
+		"a listed host":     {host: "OPS.example:443", from: remote, header: auth, value: "Bearer " + adminrig.Token, status: 200},
+		"a foreign host":    {host: "foreign.example", header: auth, value: "Bearer " + adminrig.Token, status: 403},
+		"part of it":        {header: auth, value: "Bearer " + adminrig.Token[:10], status: 401},
 		"an empty one":      {header: auth, value: "Bearer ", status: 401},
-		"as the user":       {header: auth, value: basic(token + ":"), status: 401},
+		"as the user":       {header: auth, value: basic(adminrig.Token + ":"), status: 401},
 	})
-	assert.Contains(t, r.get("/").Header().Get("WWW-Authenticate"), "Basic")
+	assert.Contains(t, r.Get("/").Header().Get("WWW-Authenticate"), "Basic")
 	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
-		probe := local(http.MethodGet, path, "")
+		probe := adminrig.Local(http.MethodGet, path, "")
 		probe.Host, probe.RemoteAddr = "pod.example", remote
-		assert.Equal(t, http.StatusOK, r.serve(probe).Code, path)
+		assert.Equal(t, http.StatusOK, r.Serve(probe).Code, path)
 	}
 }
 
 func TestAnotherOriginCannotWrite(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.SQLite(t), withToken)
-	r.publish(fine("1", "a"))
+	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken)
+	r.Publish(adminrig.Fine("1", "a"))
 	skip := func(header, value string) int {
-		request := local(http.MethodPost, "/api/outbox/skip", `{"ids": ["1"]}`)
-		request.SetBasicAuth("", token) // a browser adds it to any page's request
+		request := adminrig.Local(http.MethodPost, "/api/outbox/skip", `{"ids": ["1"]}`)
+		request.SetBasicAuth("", adminrig.Token) // a browser adds it to any page's request
 		request.Header.Set(header, value)
-		return r.serve(request).Code
+		return r.Serve(request).Code
 	}
 	assert.Equal(t, http.StatusForbidden, skip("Sec-Fetch-Site", "cross-site"))
 	assert.Equal(t, http.StatusForbidden, skip("Sec-Fetch-Site", "same-site"))
@@ -103,11 +101,11 @@ func TestAnotherOriginCannotWrite(t *testing.T) {
 
 func TestAdminListenServesTheConsoleUnderAStrictPolicy(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Admin.Listen = "127.0.0.1:0" })
-	r.start()
+	r := adminrig.New(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Admin.Listen = "127.0.0.1:0" })
+	r.Start()
 	var url string
-	r.await(func(t *assert.CollectT) {
-		found := regexp.MustCompile(`the console".* url=(http://127\.0\.0\.1:\d+)\n`).FindStringSubmatch(r.logs())
+	r.Eventually(func(t *assert.CollectT) {
+		found := regexp.MustCompile(`the console".* url=(http://127\.0\.0\.1:\d+)\n`).FindStringSubmatch(r.Logs.String())
 		require.NotNil(t, found)
 		url = found[1]
 	})

@@ -12,61 +12,63 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/adminrig"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 // awaitGauges waits for one scrape with all these values. Names lack the "millrace_".
-func (r *rig) awaitGauges(values map[string]string) {
-	r.t.Helper()
-	r.await(func(t *assert.CollectT) {
-		scrape := r.get("/metrics").Body.String()
+func awaitGauges(r *adminrig.Service, values map[string]string) {
+	r.T.Helper()
+	r.Eventually(func(t *assert.CollectT) {
+		scrape := r.Get("/metrics").Body.String()
 		for name, value := range values {
 			assert.Contains(t, scrape, "\nmillrace_"+name+`{service="lending"} `+value+"\n")
 		}
 	})
 }
 
-func (r *rig) awaitLoggedOnce(lines ...string) {
-	r.t.Helper()
-	r.await(func(t *assert.CollectT) {
+func awaitLoggedOnce(r *adminrig.Service, lines ...string) {
+	r.T.Helper()
+	r.Eventually(func(t *assert.CollectT) {
 		for _, line := range lines {
-			assert.Regexp(t, line, r.logs())
+			assert.Regexp(t, line, r.Logs.String())
 		}
 	})
 	for _, line := range lines {
-		assert.Len(r.t, regexp.MustCompile(line).FindAllString(r.logs(), -1), 1, line)
+		assert.Len(r.T, regexp.MustCompile(line).FindAllString(r.Logs.String(), -1), 1, line)
 	}
 }
 
 func TestAlarmsRiseAndClearInMetricsAndTheLog(t *testing.T) {
-	onBoth(t, func(_ *testing.T, r *rig) {
-		r.awaitGauges(map[string]string{"outbox_alarm": "0", "inbox_alarm": "0", "database_up": "1"})
-		r.publish(oversized("big", "a"), fine("next", "a"), poison("bad", "b", "no rate"), fine("queued", "b"))
-		r.start()
-		r.awaitGauges(map[string]string{
+	adminrig.OnBoth(t, func(_ *testing.T, r *adminrig.Service) {
+		awaitGauges(r, map[string]string{"outbox_alarm": "0", "inbox_alarm": "0", "database_up": "1"})
+		r.Publish(adminrig.Oversized("big", "a"), adminrig.Fine("next", "a"), adminrig.Poison("bad", "b", "no rate"), adminrig.Fine("queued", "b"))
+		r.Start()
+		awaitGauges(r, map[string]string{
 			"outbox_alarm": "1", "outbox_pending": "2", "outbox_blocked": "1", "inbox_alarm": "1", "inbox_parked": "2", "inbox_blocked": "1",
 		})
 		raised := []string{`ERROR msg="alarm raised".* alarm=outbox .*millrace outbox list`, `ERROR msg="alarm raised".* alarm=inbox .*millrace inbox list`}
-		r.awaitLoggedOnce(raised...)
+		awaitLoggedOnce(r, raised...)
 
-		r.change("/api/outbox/skip", `{"ids": ["big"]}`)
-		r.change("/api/inbox/skip", `{"ids": ["bad"]}`)
-		r.awaitGauges(map[string]string{"outbox_alarm": "0", "outbox_pending": "0", "inbox_alarm": "0", "inbox_parked": "0"})
-		r.awaitLoggedOnce(`msg="alarm cleared".* alarm=outbox`)
-		r.await(func(t *assert.CollectT) { assert.Regexp(t, `msg="alarm cleared".* alarm=inbox`, r.logs()) })
+		r.Change("/api/outbox/skip", `{"ids": ["big"]}`)
+		r.Change("/api/inbox/skip", `{"ids": ["bad"]}`)
+		awaitGauges(r, map[string]string{"outbox_alarm": "0", "outbox_pending": "0", "inbox_alarm": "0", "inbox_parked": "0"})
+		awaitLoggedOnce(r, `msg="alarm cleared".* alarm=outbox`)
+		r.Eventually(func(t *assert.CollectT) { assert.Regexp(t, `msg="alarm cleared".* alarm=inbox`, r.Logs.String()) })
 	})
 }
 
 func TestMetricsAreWellFormedAndHoldNoKeyOrID(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
-		run := r.enqueue(r.mailJob(), "private-argument")
-		r.publish(oversized("private-1", "private-a"), poison("private-2", "private-b", "private-error"), fine("private-3", "private-c"))
-		r.start()
-		r.awaitStuck(1, 1)
-		r.awaitEffects("private-3")
-		r.awaitRun(run, "failed")
+	adminrig.OnBoth(t, func(t *testing.T, r *adminrig.Service) {
+		run := rig.Enqueue(r.Rig, r.MailJob(), "private-argument")
+		r.Publish(adminrig.Oversized("private-1", "private-a"), adminrig.Poison("private-2", "private-b", "private-error"), adminrig.Fine("private-3", "private-c"))
+		r.Start()
+		r.AwaitStuck(1, 1)
+		r.AwaitEffects("private-3")
+		r.AwaitRun(run, "failed")
 
-		scrape := r.get("/metrics").Body.String()
+		scrape := r.Get("/metrics").Body.String()
 		assert.Contains(t, scrape, `millrace_inbox_failures_total{consumer="ledger",service="lending",topic="loans"} 1`)
 		assert.NotContains(t, scrape, "private-")
 		assert.NotContains(t, scrape, run)
@@ -78,9 +80,9 @@ func TestMetricsAreWellFormedAndHoldNoKeyOrID(t *testing.T) {
 
 func TestTwoServicesShareARegistry(t *testing.T) {
 	t.Parallel()
-	lending := newRig(t, dbtest.SQLite(t))
-	risk := newRig(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Service = "risk" })
-	risk.publish(fine("1", "a"))
+	lending := adminrig.New(t, dbtest.SQLite(t))
+	risk := adminrig.New(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Service = "risk" })
+	risk.Publish(adminrig.Fine("1", "a"))
 	registry := prometheus.NewPedanticRegistry()
 	require.NoError(t, registry.Register(lending.Metrics()))
 	require.NoError(t, registry.Register(risk.Metrics()))
@@ -99,28 +101,28 @@ func TestTwoServicesShareARegistry(t *testing.T) {
 }
 
 func TestAServiceIsReadyWhileKafkaIsDown(t *testing.T) {
-	onBoth(t, func(t *testing.T, r *rig) {
-		r.kafka.Stop()
-		r.publish(fine("1", "a"))
-		r.start()
-		r.awaitGauges(map[string]string{"forwarder_paused": "1", "outbox_alarm": "1"})
-		assert.Equal(t, http.StatusOK, r.get("/readyz").Code)
+	adminrig.OnBoth(t, func(t *testing.T, r *adminrig.Service) {
+		r.Kafka.Stop()
+		r.Publish(adminrig.Fine("1", "a"))
+		r.Start()
+		awaitGauges(r, map[string]string{"forwarder_paused": "1", "outbox_alarm": "1"})
+		assert.Equal(t, http.StatusOK, r.Get("/readyz").Code)
 	})
 }
 
 func TestAServiceIsAliveButNotReadyWhileItsDatabaseIsDown(t *testing.T) {
 	t.Parallel()
-	server := ownPostgres(t)
-	r := newRig(t, server.URL())
-	require.Equal(t, http.StatusOK, r.get("/readyz").Code)
+	server := adminrig.OwnPostgres(t)
+	r := adminrig.New(t, server.URL())
+	require.Equal(t, http.StatusOK, r.Get("/readyz").Code)
 
 	require.NoError(t, server.Stop())
-	assert.Equal(t, http.StatusOK, r.get("/healthz").Code)
-	assert.Equal(t, http.StatusServiceUnavailable, r.get("/readyz").Code)
-	assert.Equal(t, http.StatusServiceUnavailable, r.get("/api/status").Code)
-	r.awaitGauges(map[string]string{"database_up": "0"})
-	assert.NotContains(t, r.get("/metrics").Body.String(), "millrace_outbox_alarm", "a zero would clear the alert")
+	assert.Equal(t, http.StatusOK, r.Get("/healthz").Code)
+	assert.Equal(t, http.StatusServiceUnavailable, r.Get("/readyz").Code)
+	assert.Equal(t, http.StatusServiceUnavailable, r.Get("/api/status").Code)
+	awaitGauges(r, map[string]string{"database_up": "0"})
+	assert.NotContains(t, r.Get("/metrics").Body.String(), "millrace_outbox_alarm", "a zero would clear the alert")
 
 	require.NoError(t, server.Restart())
-	r.await(func(t *assert.CollectT) { assert.Equal(t, http.StatusOK, r.get("/readyz").Code) })
+	r.Eventually(func(t *assert.CollectT) { assert.Equal(t, http.StatusOK, r.Get("/readyz").Code) })
 }

@@ -13,16 +13,17 @@ import (
 	"github.com/millrace/millrace/internal/handlers/payout"
 	"github.com/millrace/millrace/internal/handlers/simulated/bank"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 // startPayout gives each run one attempt, and puts onOrder in front of the bank's payment route.
-func startPayout(r rig, onOrder func(bank http.Handler, w http.ResponseWriter, r *http.Request)) (ledger rig) {
-	ledger, api, front := rig{r.t, open(r.t, dbtest.SQLite(r.t), nil)}, http.NewServeMux(), http.NewServeMux()
-	require.NoError(r.t, bank.Register(r.t.Context(), ledger.client, api, http.NewServeMux(), quiet()))
+func startPayout(r *rig.Rig, onOrder func(bank http.Handler, w http.ResponseWriter, r *http.Request)) (ledger *rig.Rig) {
+	ledger, api, front := open(r.T, dbtest.SQLite(r.T), nil), http.NewServeMux(), http.NewServeMux()
+	require.NoError(r.T, bank.Register(r.T.Context(), ledger.Client, api, http.NewServeMux(), quiet()))
 	front.Handle("/", api)
 	front.HandleFunc("POST /payments", func(w http.ResponseWriter, r *http.Request) { onOrder(api, w, r) })
 	settings := payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}
-	r.run(payout.Register(r.t.Context(), r.client, serve(r.t, front), settings, quiet()))
+	run(r, payout.Register(r.T.Context(), r.Client, serve(r.T, front), settings, quiet()))
 	return ledger
 }
 
@@ -32,22 +33,22 @@ func halves(t *testing.T) (events.AccountOpened, events.DocumentsReady) {
 }
 
 func TestNothingIsPaidBeforeBothAccountAndDocuments(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
+	each(t, func(t *testing.T, r *rig.Rig) {
 		ledger := startPayout(r, http.Handler.ServeHTTP)
 		accountA, documentsA := halves(t)
 		accountB, documentsB := halves(t)
-		r.deliver(accountA, accountA, documentsB, documentsB)
+		deliver(r, accountA, accountA, documentsB, documentsB)
 		const ticks = "millrace_runs WHERE kind <> 'pay_out'"
-		r.await(r.count(ticks)+2, ticks)
-		require.Zero(t, r.count("millrace_runs WHERE kind = 'pay_out'"))
-		r.deliver(documentsA, documentsA, accountB, accountB)
+		r.AwaitAtLeast(r.Count(ticks)+2, ticks)
+		require.Zero(t, r.Count("millrace_runs WHERE kind = 'pay_out'"))
+		deliver(r, documentsA, documentsA, accountB, accountB)
 		published[events.PayoutCompleted](r, 2)
-		require.Equal(t, 2, ledger.count("payments"))
+		require.Equal(t, 2, ledger.Count("payments"))
 	})
 }
 
 func TestAPaymentWhoseAttemptsRanOutIsOrderedAgain(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
+	each(t, func(t *testing.T, r *rig.Rig) {
 		var orders atomic.Int32
 		ledger := startPayout(r, func(bank http.Handler, w http.ResponseWriter, r *http.Request) {
 			if orders.Add(1) <= 2 {
@@ -56,28 +57,30 @@ func TestAPaymentWhoseAttemptsRanOutIsOrderedAgain(t *testing.T) {
 			}
 			bank.ServeHTTP(w, r)
 		})
-		r.deliver(halves(t))
+		opened, ready := halves(t)
+		deliver(r, opened, ready)
 		published[events.PayoutCompleted](r, 1)
-		require.Equal(t, 1, ledger.count("payments"))
-		require.Equal(t, 2, r.count("millrace_runs WHERE kind = 'pay_out' AND outcome = 'failed'"))
+		require.Equal(t, 1, ledger.Count("payments"))
+		require.Equal(t, 2, r.Count("millrace_runs WHERE kind = 'pay_out' AND outcome = 'failed'"))
 	})
 }
 
 func TestAPaymentWhoseEveryReplyIsLostIsFoundAtTheBank(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
+	each(t, func(t *testing.T, r *rig.Rig) {
 		ledger := startPayout(r, func(bank http.Handler, w http.ResponseWriter, r *http.Request) {
 			bank.ServeHTTP(httptest.NewRecorder(), r)
 			w.WriteHeader(http.StatusGatewayTimeout)
 		})
-		r.deliver(halves(t))
+		opened, ready := halves(t)
+		deliver(r, opened, ready)
 		reference := published[events.PayoutCompleted](r, 1)[0].BankReference
-		require.Equal(t, 1, ledger.count("payments"))
-		require.Equal(t, 1, ledger.count("payments WHERE reference = '"+reference+"'"))
+		require.Equal(t, 1, ledger.Count("payments"))
+		require.Equal(t, 1, ledger.Count("payments WHERE reference = '"+reference+"'"))
 	})
 }
 
 func TestAWrongAmountFailsTheReconciliationAndAnOutageDoesNot(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
+	each(t, func(t *testing.T, r *rig.Rig) {
 		var up atomic.Bool
 		var lookups atomic.Int32
 		bankURL := serve(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -90,13 +93,14 @@ func TestAWrongAmountFailsTheReconciliationAndAnOutageDoesNot(t *testing.T) {
 			}
 			_, _ = w.Write([]byte(`{"payments":[{"reference":"r","amount":"1.00"}]}`))
 		}))
-		r.run(payout.Register(t.Context(), r.client, bankURL, payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}, quiet()))
-		r.deliver(halves(t))
+		run(r, payout.Register(t.Context(), r.Client, bankURL, payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}, quiet()))
+		opened, ready := halves(t)
+		deliver(r, opened, ready)
 		const failedTicks = "millrace_runs WHERE kind <> 'pay_out' AND last_error <> ''"
-		require.Eventually(t, func() bool { return lookups.Load() >= 3 }, patience, 20*time.Millisecond)
-		require.Zero(t, r.count(failedTicks))
+		require.Eventually(t, func() bool { return lookups.Load() >= 3 }, rig.Patience, 20*time.Millisecond)
+		require.Zero(t, r.Count(failedTicks))
 		up.Store(true)
-		r.await(1, failedTicks+" AND last_error LIKE '%another amount%'")
+		r.AwaitAtLeast(1, failedTicks+" AND last_error LIKE '%another amount%'")
 		published[events.PayoutCompleted](r, 0)
 	})
 }

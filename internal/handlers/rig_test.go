@@ -7,10 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
@@ -19,93 +17,67 @@ import (
 	"github.com/millrace/millrace/internal/handlers/money"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
-const patience = time.Minute
-
-// rig runs one service, and plays its neighbours through the same outbox.
-type rig struct {
-	t      *testing.T
-	client *millrace.Client
-}
-
-func each(t *testing.T, test func(t *testing.T, r rig)) {
+// each gives test one service, whose neighbours it plays through the same outbox.
+func each(t *testing.T, test func(t *testing.T, r *rig.Rig)) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {
-		r := rig{t, open(t, url, kafkatest.Fake(t, broker.Options{AutoCreateTopics: true}).Addrs())}
-		require.NoError(t, r.client.Migrate(t.Context()))
+		r := open(t, url, kafkatest.Fake(t, broker.Options{AutoCreateTopics: true}).Addrs())
+		require.NoError(t, r.Migrate(t.Context()))
 		test(t, r)
 	})
 }
 
 func quiet() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
-func open(t *testing.T, url string, brokers []string) *millrace.Client {
+func open(t *testing.T, url string, brokers []string) *rig.Rig {
 	cfg := millrace.DefaultConfig()
 	cfg.Service, cfg.Database.URL, cfg.Kafka.Brokers = "test", url, brokers
-	client, err := millrace.Open(t.Context(), cfg, millrace.WithLogger(quiet()))
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, client.Close()) })
-	return client
+	return rig.Connect(t, cfg)
 }
 
 // run takes the error of a service's Register.
-func (r rig) run(registered error) {
-	require.NoError(r.t, registered)
-	done := make(chan error)
-	go func() { done <- r.client.Run(r.t.Context()) }()
-	r.t.Cleanup(func() { require.NoError(r.t, <-done) })
+func run(r *rig.Rig, registered error) {
+	require.NoError(r.T, registered)
+	r.Start()
 }
 
 // deliver waits until each event is handled. Each gets a new ID, so the inbox stops no repeat.
-func (r rig) deliver(all ...events.Contract) {
-	handled := r.count("millrace_inbox") + len(all)
-	require.NoError(r.t, r.client.Command(r.t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+func deliver(r *rig.Rig, all ...events.Contract) {
+	handled := r.Count("millrace_inbox") + len(all)
+	require.NoError(r.T, r.Command(r.T.Context(), func(ctx context.Context, tx *millrace.Tx) error {
 		for _, e := range all {
 			payload, err := json.Marshal(e)
-			require.NoError(r.t, err)
-			require.NoError(r.t, tx.Publish(ctx, millrace.Event{
+			require.NoError(r.T, err)
+			require.NoError(r.T, tx.Publish(ctx, millrace.Event{
 				Topic: e.Route().Topic, Type: e.Route().Type, Key: e.About().ApplicationID, Payload: payload,
 			}))
 		}
 		return nil
 	}))
-	r.await(handled, "millrace_inbox")
-}
-
-func (r rig) count(from string) (n int) {
-	assert.NoError(r.t, r.client.DB().QueryRow("SELECT count(*) FROM "+from).Scan(&n))
-	return n
-}
-
-func (r rig) await(least int, from string) {
-	r.t.Helper()
-	require.Eventually(r.t, func() bool { return r.count(from) >= least }, patience, 20*time.Millisecond, from)
-}
-
-func (r rig) exec(statement string) {
-	_, err := r.client.DB().Exec(statement)
-	require.NoError(r.t, err)
+	r.AwaitAtLeast(handled, "millrace_inbox")
 }
 
 // published waits for n events of type E in the outbox, and requires that there are no more.
-func published[E events.Contract](r rig, n int) (all []E) {
-	r.t.Helper()
+func published[E events.Contract](r *rig.Rig, n int) (all []E) {
+	r.T.Helper()
 	var e E
 	from := "millrace_outbox WHERE type = '" + e.Route().Type + "'"
-	r.await(n, from)
-	rows, err := r.client.DB().Query("SELECT payload FROM " + from)
-	require.NoError(r.t, err)
+	r.AwaitAtLeast(n, from)
+	rows, err := r.DB().Query("SELECT payload FROM " + from)
+	require.NoError(r.T, err)
 	defer rows.Close()
 	for rows.Next() {
 		var payload []byte
 		var e E
-		require.NoError(r.t, rows.Scan(&payload))
-		require.NoError(r.t, json.Unmarshal(payload, &e))
+		require.NoError(r.T, rows.Scan(&payload))
+		require.NoError(r.T, json.Unmarshal(payload, &e))
 		all = append(all, e)
 	}
-	require.NoError(r.t, rows.Err())
-	require.Len(r.t, all, n)
+	require.NoError(r.T, rows.Err())
+	require.Len(r.T, all, n)
 	return all
 }
 

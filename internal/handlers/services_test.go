@@ -16,49 +16,50 @@ import (
 	"github.com/millrace/millrace/internal/handlers/simulated"
 	"github.com/millrace/millrace/internal/handlers/simulated/registry"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 func TestIdentityOutlastsAFlakyRegistryAndAsksItOncePerApplicant(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
-		outside, mux := rig{t, open(t, dbtest.SQLite(t), nil)}, http.NewServeMux()
-		require.NoError(t, registry.Register(t.Context(), outside.client, mux, quiet()))
-		faults := simulated.Faults{DB: outside.client.DB()}
+	each(t, func(t *testing.T, r *rig.Rig) {
+		outside, mux := open(t, dbtest.SQLite(t), nil), http.NewServeMux()
+		require.NoError(t, registry.Register(t.Context(), outside.Client, mux, quiet()))
+		faults := simulated.Faults{DB: outside.DB()}
 		require.NoError(t, faults.SetFlaky(t.Context(), true))
-		r.run(identity.Register(r.client, serve(t, mux)))
+		run(r, identity.Register(r.Client, serve(t, mux)))
 		for range 10 {
 			for _, name := range []string{"Test Applicant", "Unknown Applicant"} {
 				a := approved(t, name)
-				r.deliver(events.ApplicationSubmitted{Fact: a.Fact, Loan: a.Loan, Applicant: name, PropertyValue: a.Amount, MonthlyIncome: a.Amount})
+				deliver(r, events.ApplicationSubmitted{Fact: a.Fact, Loan: a.Loan, Applicant: name, PropertyValue: a.Amount, MonthlyIncome: a.Amount})
 			}
 		}
-		r.await(1, "millrace_runs WHERE last_error <> ''")
+		r.AwaitAtLeast(1, "millrace_runs WHERE last_error <> ''")
 		require.NoError(t, faults.SetFlaky(t.Context(), false))
 		for _, verified := range published[events.IdentityVerified](r, 10) {
 			require.Equal(t, "Test Applicant", verified.Applicant)
 		}
 		published[events.IdentityRejected](r, 10)
-		require.Equal(t, 20, outside.count("checks"))
+		require.Equal(t, 20, outside.Count("checks"))
 	})
 }
 
 func TestApprovalDecidesOnceWhicheverReportComesFirst(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
-		r.run(approval.Register(t.Context(), r.client))
+	each(t, func(t *testing.T, r *rig.Rig) {
+		run(r, approval.Register(t.Context(), r.Client))
 		var together []events.Contract
 		for range 20 {
 			a := approved(t, "Test Applicant")
 			together = append(together, events.IdentityVerified{Fact: a.Fact, Applicant: a.Applicant},
 				events.RiskAssessed{Fact: a.Fact, Terms: a.Terms, Acceptable: true})
 		}
-		r.deliver(together...)
-		r.deliver(together...)
+		deliver(r, together...)
+		deliver(r, together...)
 		loan := published[events.ApplicationApproved](r, 20)[0]
 		require.Equal(t, "Test Applicant 16104.65", loan.Applicant+" "+loan.MonthlyPayment.String())
 
 		a, b := approved(t, "").Fact, approved(t, "").Fact
-		r.deliver(events.IdentityRejected{Fact: a, Reason: "who"}, events.RiskAssessed{Fact: b, Terms: loan.Terms, Reasons: []string{"risk"}})
+		deliver(r, events.IdentityRejected{Fact: a, Reason: "who"}, events.RiskAssessed{Fact: b, Terms: loan.Terms, Reasons: []string{"risk"}})
 		published[events.ApplicationRejected](r, 0)
-		r.deliver(events.IdentityRejected{Fact: b, Reason: "who"}, events.RiskAssessed{Fact: a, Terms: loan.Terms, Acceptable: true})
+		deliver(r, events.IdentityRejected{Fact: b, Reason: "who"}, events.RiskAssessed{Fact: a, Terms: loan.Terms, Acceptable: true})
 		reasons := map[string][]string{}
 		for _, e := range published[events.ApplicationRejected](r, 2) {
 			reasons[e.ApplicationID] = e.Reasons
@@ -68,34 +69,34 @@ func TestApprovalDecidesOnceWhicheverReportComesFirst(t *testing.T) {
 }
 
 func TestALoanApprovedTwiceHasOneAccount(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
-		r.run(account.Register(t.Context(), r.client))
+	each(t, func(t *testing.T, r *rig.Rig) {
+		run(r, account.Register(t.Context(), r.Client))
 		loan := approved(t, "Test Applicant")
-		r.deliver(loan, loan)
+		deliver(r, loan, loan)
 		require.Equal(t, "3000000.00", published[events.AccountOpened](r, 1)[0].Amount.String())
-		require.Equal(t, 1, r.count("accounts"))
+		require.Equal(t, 1, r.Count("accounts"))
 	})
 }
 
 func TestDocumentsResumeFromTheirCheckpointAndKeepMarkupAsText(t *testing.T) {
-	each(t, func(t *testing.T, r rig) {
+	each(t, func(t *testing.T, r *rig.Rig) {
 		mux, loan := http.NewServeMux(), approved(t, "<script>alert(1)</script>")
-		r.run(documents.Register(t.Context(), r.client, mux, quiet()))
+		run(r, documents.Register(t.Context(), r.Client, mux, quiet()))
 		get := func(path string) *httptest.ResponseRecorder {
 			answer := httptest.NewRecorder()
 			mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/api/applications/"+path, nil))
 			return answer
 		}
-		r.exec("CREATE UNIQUE INDEX only_the_first ON documents (application_id)")
-		r.deliver(loan, loan)
-		r.await(1, "millrace_runs WHERE last_error <> ''")
+		r.Exec("CREATE UNIQUE INDEX only_the_first ON documents (application_id)")
+		deliver(r, loan, loan)
+		r.AwaitAtLeast(1, "millrace_runs WHERE last_error <> ''")
 		published[events.DocumentsReady](r, 0)
 		for _, path := range []string{loan.ApplicationID + "/documents/schedule", loan.ApplicationID + "/documents/%00", "%ff/documents/contract"} {
 			require.Equal(t, http.StatusNotFound, get(path).Code, path)
 		}
-		r.exec("DROP INDEX only_the_first")
+		r.Exec("DROP INDEX only_the_first")
 		published[events.DocumentsReady](r, 1)
-		require.Equal(t, 1, r.count("millrace_runs"))
+		require.Equal(t, 1, r.Count("millrace_runs"))
 
 		contract := get(loan.ApplicationID + "/documents/contract")
 		require.Contains(t, contract.Body.String(), "&lt;script&gt;alert(1)")

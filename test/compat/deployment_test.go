@@ -1,7 +1,6 @@
 package compat_test
 
 import (
-	"database/sql"
 	"fmt"
 	"maps"
 	"os"
@@ -14,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/testkit/proctest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 const (
@@ -40,7 +39,7 @@ CREATE TABLE worked (account text, number integer, build text NOT NULL, PRIMARY 
 // A deployment is one database and one topic, on which either build of the service can run.
 type deployment struct {
 	*topic
-	db         *sql.DB
+	db         *rig.Rig
 	configPath string
 	programs   map[string]string          // by build
 	running    map[string]*proctest.Child // by build
@@ -50,14 +49,8 @@ func newDeployment(t *testing.T, url string, programs map[string]string) *deploy
 	t.Helper()
 	d := &deployment{topic: newTopic(t), configPath: filepath.Join(t.TempDir(), "service.yaml"), programs: programs, running: map[string]*proctest.Child{}}
 	require.NoError(t, os.WriteFile(d.configPath, fmt.Appendf(nil, settings, url, strings.Join(d.brokers, ", ")), 0o600))
-	cfg, err := millrace.LoadConfig(d.configPath)
-	require.NoError(t, err)
-	client, err := millrace.Open(t.Context(), cfg) // only for its pool: migrating is the services' work
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, client.Close()) })
-	d.db = client.DB()
-	_, err = d.db.Exec(tables)
-	require.NoError(t, err)
+	d.db = rig.Load(t, d.configPath) // only for its pool: migrating is the services' work
+	d.db.Exec(tables)
 	return d
 }
 
@@ -95,17 +88,11 @@ func (d *deployment) await(what string, happened func() bool) {
 	}
 }
 
-func (d *deployment) count(from string, args ...any) (n int) {
-	d.t.Helper()
-	require.NoError(d.t, d.db.QueryRow("SELECT count(*) FROM "+from, args...).Scan(&n))
-	return n
-}
-
 // awaitMore waits until a count has risen by n from what it is now.
 func (d *deployment) awaitMore(n int, from string, args ...any) {
 	d.t.Helper()
-	want := d.count(from, args...) + n
-	d.await(fmt.Sprintf("there are %d more of %s %v", n, from, args), func() bool { return d.count(from, args...) >= want })
+	want := d.db.Count(from, args...) + n
+	d.await(fmt.Sprintf("there are %d more of %s %v", n, from, args), func() bool { return d.db.Count(from, args...) >= want })
 }
 
 // awaitWorkBy waits until a build has handled more events and worked more runs, of those that either could.
@@ -119,7 +106,7 @@ func (d *deployment) awaitWorkBy(build string) {
 // awaitConsumed waits until everything that was published is sent, and read from Kafka.
 func (d *deployment) awaitConsumed() {
 	d.t.Helper()
-	d.await("the outbox is empty", func() bool { return d.count("millrace_outbox WHERE sent_at IS NULL") == 0 })
+	d.await("the outbox is empty", func() bool { return d.db.Count("millrace_outbox WHERE sent_at IS NULL") == 0 })
 	d.await("the group has read the whole topic", func() bool { return d.lag() == 0 })
 }
 
@@ -127,14 +114,14 @@ func (d *deployment) awaitConsumed() {
 func (d *deployment) awaitFinished() {
 	d.t.Helper()
 	d.awaitConsumed()
-	d.await("nothing is parked", func() bool { return d.count("millrace_parked") == 0 })
-	d.await("every run has ended", func() bool { return d.count("millrace_runs WHERE outcome IS NULL") == 0 })
+	d.await("nothing is parked", func() bool { return d.db.Count("millrace_parked") == 0 })
+	d.await("every run has ended", func() bool { return d.db.Count("millrace_runs WHERE outcome IS NULL") == 0 })
 }
 
 // byAccount collects the second column of a query under its first.
 func byAccount[T any](d *deployment, query string) map[string][]T {
 	d.t.Helper()
-	rows, err := d.db.Query(query)
+	rows, err := d.db.DB().Query(query)
 	require.NoError(d.t, err)
 	defer rows.Close()
 	values := map[string][]T{}
@@ -166,7 +153,7 @@ func (d *deployment) requireAllDoneOnceAndInOrder(when string) {
 		entries[account] = n[0]
 	}
 	require.Equal(d.t, numbered(entries), byAccount[string](d, "SELECT account, number FROM worked ORDER BY number"), "runs, %s", when)
-	require.Zero(d.t, d.count("millrace_runs WHERE outcome <> 'succeeded'"), "runs that did not succeed, %s", when)
+	require.Zero(d.t, d.db.Count("millrace_runs WHERE outcome <> 'succeeded'"), "runs that did not succeed, %s", when)
 	maps.Copy(entries, d.strangers)
 	require.Equal(d.t, numbered(entries), byAccount[string](d, "SELECT account, payload FROM effects ORDER BY turn"), "effects, %s", when)
 }

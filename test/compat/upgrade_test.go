@@ -37,7 +37,7 @@ func TestARollingUpgradeAndARollbackLoseAndRepeatNothing(t *testing.T) {
 		d.workAlone(current)
 		d.stopWriting(current)
 		d.awaitConsumed()
-		d.await("what the release parked is finished", func() bool { return d.count("millrace_parked") == d.parkedBy(current) })
+		d.await("what the release parked is finished", func() bool { return d.db.Count("millrace_parked") == d.parkedBy(current) })
 		d.stop(current)
 
 		// A copy repeats a record by its id, and a rewind by its offset, which is all that some have.
@@ -58,9 +58,9 @@ func (d *deployment) workAlone(build string) {
 	d.t.Helper()
 	applied, parked := d.sendAsStrangers("for-"+build), d.sendAsStrangers("not-for-"+build)
 	d.awaitWorkBy(build)
-	d.await("the strangers' records are applied", func() bool { return d.count("effects WHERE account LIKE $1", "for-"+build+"/%") >= applied })
+	d.await("the strangers' records are applied", func() bool { return d.db.Count("effects WHERE account LIKE $1", "for-"+build+"/%") >= applied })
 	d.await("the strangers' records and the service's own are parked", func() bool {
-		own := d.count("millrace_parked WHERE aggregate_key = $1", []byte("not-for-"+build))
+		own := d.db.Count("millrace_parked WHERE aggregate_key = $1", []byte("not-for-"+build))
 		return own > 1 && d.parkedBy(build) >= own+parked
 	})
 }
@@ -69,5 +69,5 @@ func (d *deployment) workAlone(build string) {
 func (d *deployment) parkedBy(build string) int {
 	d.t.Helper()
 	prefix := []byte("not-for-" + build)
-	return d.count("millrace_parked WHERE substr(aggregate_key, 1, $1) = $2", len(prefix), prefix)
+	return d.db.Count("millrace_parked WHERE substr(aggregate_key, 1, $1) = $2", len(prefix), prefix)
 }

@@ -1,7 +1,6 @@
 package interop_test
 
 import (
-	"database/sql"
 	"fmt"
 	"net/url"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/proctest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 const (
@@ -51,7 +51,7 @@ func TestTheManualQuotesTheTestedJava(t *testing.T) {
 // javaService is a database whose schema came from `migrate --print`, as under Flyway.
 type javaService struct {
 	t       *testing.T
-	db      *sql.DB
+	db      *rig.Rig
 	url     string
 	brokers []string
 	topic   string
@@ -61,34 +61,22 @@ func newJavaService(t *testing.T) javaService {
 	t.Helper()
 	s := javaService{t: t, url: dbtest.Postgres(t), brokers: kafkatest.Apache(t)}
 	s.topic = kafkatest.Topic(t, s.brokers, 7)
-	var err error
-	s.db, err = sql.Open("postgres", s.url)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, s.db.Close()) })
+	s.db = rig.Load(t, s.settings())
 	schema := s.millrace("migrate", "--print")
 	require.Zero(t, schema.Wait())
-	s.exec(schema.Stdout())
-	s.exec(manualBlocks(t, "sql")[0])
-	s.exec("CREATE TABLE loans (id text, java_partition integer); CREATE TABLE ledger (loan text, found_on integer, payload text)")
+	s.db.Exec(schema.Stdout())
+	s.db.Exec(manualBlocks(t, "sql")[0])
+	s.db.Exec("CREATE TABLE loans (id text, java_partition integer); CREATE TABLE ledger (loan text, found_on integer, payload text)")
 	return s
 }
 
-func (s javaService) exec(query string) {
-	s.t.Helper()
-	_, err := s.db.Exec(query)
-	require.NoError(s.t, err)
-}
-
-func (s javaService) count(rows string) (n int) {
-	s.t.Helper()
-	require.NoError(s.t, s.db.QueryRow("SELECT count(*) FROM "+rows).Scan(&n))
-	return n
+func (s javaService) settings() string {
+	return settingsFile(s.t, s.url, fmt.Sprintf("brokers: %q", strings.Join(s.brokers, ",")))
 }
 
 func (s javaService) millrace(args ...string) *proctest.Child {
 	s.t.Helper()
-	file := settingsFile(s.t, s.url, fmt.Sprintf("brokers: %q", strings.Join(s.brokers, ",")))
-	return proctest.Start(s.t, proctest.Command{Path: proctest.Build(s.t, "cmd/millrace"), Args: append(args, "--config", file)})
+	return proctest.Start(s.t, proctest.Command{Path: proctest.Build(s.t, "cmd/millrace"), Args: append(args, "--config", s.settings())})
 }
 
 func (s javaService) java(mode string, more ...string) *proctest.Child {
@@ -146,25 +134,25 @@ func TestJavaPublishesByJDBCAndAppliesEachEventOnceOnItsOwnPartition(t *testing.
 	s := newJavaService(t)
 	require.Zero(t, s.java("open", kafkatest.Topic(t, s.brokers, 7)).Wait())
 	// Every event once more, as after a forwarder's crash.
-	s.exec("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, payload) SELECT id, topic, aggregate_key, type, payload FROM millrace_outbox")
+	s.db.Exec("INSERT INTO millrace_outbox (id, topic, aggregate_key, type, payload) SELECT id, topic, aggregate_key, type, payload FROM millrace_outbox")
 	s.millrace("forward")
 	for _, source := range []string{"north", "north", "south"} {
 		s.sendAsStranger("cloud", "ce_source", source, "ce_id", "1")
 		s.sendAsStranger("bare")
 	}
 
-	s.exec("ALTER TABLE ledger ADD CONSTRAINT poison CHECK (loan <> 'заём')")
+	s.db.Exec("ALTER TABLE ledger ADD CONSTRAINT poison CHECK (loan <> 'заём')")
 	failing := s.java("consume")
 	require.Equal(t, 1, failing.Wait())
 	require.Contains(t, failing.Output(), `violates check constraint "poison"`)
-	s.exec("ALTER TABLE ledger DROP CONSTRAINT poison")
+	s.db.Exec("ALTER TABLE ledger DROP CONSTRAINT poison")
 	s.java("consume")
 	s.awaitCommitted(2*javaKeys + 6)
 
-	require.Equal(t, javaKeys, s.count(`loans JOIN ledger ON loan = id AND payload = '{"loan":"' || id || '"}'`))
-	require.Zero(t, s.count("loans JOIN ledger ON loan = id AND found_on <> java_partition"), "events on another partition than Java's")
-	require.Equal(t, 4, s.count("ledger WHERE loan IN ('prêt-Zoë', 'заём', '贷款-3', '🏠')"))
-	require.Equal(t, 2, s.count("ledger WHERE loan = 'cloud'"))
-	require.Equal(t, 3, s.count("ledger WHERE loan = 'bare'"))
-	require.Equal(t, javaKeys+5, s.count("ledger"), "the event that was rolled back must not arrive")
+	require.Equal(t, javaKeys, s.db.Count(`loans JOIN ledger ON loan = id AND payload = '{"loan":"' || id || '"}'`))
+	require.Zero(t, s.db.Count("loans JOIN ledger ON loan = id AND found_on <> java_partition"), "events on another partition than Java's")
+	require.Equal(t, 4, s.db.Count("ledger WHERE loan IN ('prêt-Zoë', 'заём', '贷款-3', '🏠')"))
+	require.Equal(t, 2, s.db.Count("ledger WHERE loan = 'cloud'"))
+	require.Equal(t, 3, s.db.Count("ledger WHERE loan = 'bare'"))
+	require.Equal(t, javaKeys+5, s.db.Count("ledger"), "the event that was rolled back must not arrive")
 }

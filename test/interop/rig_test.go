@@ -4,12 +4,8 @@ package interop_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +13,7 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 const (
@@ -39,88 +36,36 @@ func settingsFile(t *testing.T, databaseURL, kafka string) string {
 
 // service forwards and consumes one topic.
 type service struct {
-	*millrace.Client
-	t           *testing.T
+	*rig.Rig
 	file, topic string
 	handled     chan millrace.Event
-	log         logLines
 }
 
 func startService(t *testing.T, topic, kafka string) *service {
 	t.Helper()
-	s := &service{t: t, topic: topic, file: settingsFile(t, dbtest.SQLite(t), kafka), handled: make(chan millrace.Event, 100)}
-	cfg, err := millrace.LoadConfig(s.file)
-	require.NoError(t, err)
-	s.Client, err = millrace.Open(t.Context(), cfg, millrace.WithLogger(slog.New(slog.NewTextHandler(&s.log, nil))))
-	require.NoError(t, err)
+	s := &service{topic: topic, file: settingsFile(t, dbtest.SQLite(t), kafka), handled: make(chan millrace.Event, 100)}
+	s.Rig = rig.Load(t, s.file)
 	require.NoError(t, s.Migrate(t.Context()))
 	require.NoError(t, s.Handle("ledger", topic, func(_ context.Context, _ *millrace.Tx, e millrace.Event) error {
 		s.handled <- e
 		return nil
 	}))
-	stopped := make(chan error, 1)
-	go func() { stopped <- s.Run(t.Context()) }()
-	t.Cleanup(func() {
-		require.NoError(t, <-stopped)
-		require.NoError(t, s.Close())
-		if t.Failed() {
-			t.Log(strings.Join(s.log.all(), ""))
-		}
-	})
+	s.Start()
 	return s
 }
 
 func (s *service) publish(key, payload string) {
-	s.t.Helper()
-	require.NoError(s.t, s.Command(s.t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
-		return tx.Publish(ctx, millrace.Event{Topic: s.topic, Key: key, Type: "LoanOpened", Payload: []byte(payload)})
-	}))
+	s.T.Helper()
+	s.Publish(millrace.Event{Topic: s.topic, Key: key, Type: "LoanOpened", Payload: []byte(payload)})
 }
 
 func (s *service) requireHandled(payload string) {
-	s.t.Helper()
-	select {
-	case e := <-s.handled:
-		require.Equal(s.t, payload, string(e.Payload))
-	case <-time.After(patience):
-		s.t.Fatal("no event was handled")
-	}
-}
-
-// awaitLog returns the first line that holds text.
-func (s *service) awaitLog(text string) (line string) {
-	s.t.Helper()
-	require.Eventually(s.t, func() bool {
-		lines := s.log.all()
-		i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, text) })
-		if i >= 0 {
-			line = lines[i]
-		}
-		return i >= 0
-	}, patience, glance, "nothing logged %q", text)
-	return line
+	s.T.Helper()
+	require.Equal(s.T, payload, string(rig.Receive(s.T, s.handled).Payload))
 }
 
 func (s *service) attempts() (n int) {
-	s.t.Helper()
-	require.NoError(s.t, s.DB().QueryRow("SELECT sum(attempts) FROM millrace_outbox").Scan(&n))
+	s.T.Helper()
+	require.NoError(s.T, s.DB().QueryRow("SELECT sum(attempts) FROM millrace_outbox").Scan(&n))
 	return n
-}
-
-type logLines struct {
-	mu    sync.Mutex
-	lines []string
-}
-
-func (l *logLines) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lines = append(l.lines, string(line))
-	return len(line), nil
-}
-
-func (l *logLines) all() []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.lines)
 }

@@ -31,8 +31,8 @@ func TestSecuredKafka(t *testing.T) {
 }
 
 func (s *service) doctor() (code int, output string) {
-	s.t.Helper()
-	doctor := proctest.Start(s.t, proctest.Command{Path: proctest.Build(s.t, "cmd/millrace"), Args: []string{"doctor", "--config", s.file}})
+	s.T.Helper()
+	doctor := proctest.Start(s.T, proctest.Command{Path: proctest.Build(s.T, "cmd/millrace"), Args: []string{"doctor", "--config", s.file}})
 	return doctor.Wait(), doctor.Output()
 }
 
@@ -109,13 +109,13 @@ func (k securedKafka) testRefusals(t *testing.T) {
 			t.Parallel()
 			s := startService(t, "loans", c.settings)
 			s.publish("loan-7", "opened")
-			require.Contains(t, s.awaitLog("cannot consume"), c.reason)
-			require.Contains(t, s.awaitLog("events wait in the outbox"), c.reason)
+			require.Contains(t, s.AwaitLog("cannot consume"), c.reason)
+			require.Contains(t, s.AwaitLog("events wait in the outbox"), c.reason)
 			code, output := s.doctor()
 			require.Equal(t, 1, code)
 			require.Contains(t, output, c.reason)
 			require.Zero(t, s.attempts())
-			require.NotContains(t, output+strings.Join(s.log.all(), ""), "hunter2")
+			require.NotContains(t, output+s.Logs.String(), "hunter2")
 		})
 	}
 }
@@ -125,7 +125,7 @@ func (k securedKafka) testRotation(t *testing.T) {
 	old, fresh := k.authority.issue(t, x509.Certificate{NotAfter: anHourAgo()}), k.authority.issue(t, x509.Certificate{})
 	s := startService(t, kafkatest.Topic(t, k.plaintext(), 1), k.via("MUTUAL", k.mutual(old)))
 	s.publish("loan-7", "opened")
-	s.awaitLog("events wait in the outbox")
+	s.AwaitLog("events wait in the outbox")
 
 	require.NoError(t, os.Rename(fresh.certFile, old.certFile))
 	require.NoError(t, os.Rename(fresh.keyFile, old.keyFile))

@@ -6,9 +6,13 @@ import (
 	"sync"
 )
 
-func (r *Rig) AwaitLog(text string) {
+// AwaitLog returns the first line that holds text.
+func (r *Rig) AwaitLog(text string) string {
 	r.T.Helper()
 	r.Await("the log line "+text, func() bool { return strings.Contains(r.Logs.String(), text) })
+	before, after, _ := strings.Cut(r.Logs.String(), text)
+	rest, _, _ := strings.Cut(after, "\n")
+	return before[strings.LastIndex(before, "\n")+1:] + text + rest
 }
 
 type LogBuffer struct {

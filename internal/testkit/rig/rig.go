@@ -55,11 +55,21 @@ func New(t *testing.T, url string, tunings ...Tuning) *Rig {
 // Open is New on a database that has the table of effects already.
 func Open(t *testing.T, url string, tunings ...Tuning) *Rig {
 	t.Helper()
-	r := &Rig{T: t, Config: millrace.DefaultConfig(), Kafka: kafkatest.Fake(t, broker.Options{}), Logs: &LogBuffer{}}
-	require.NoError(t, r.Kafka.CreateTopic(Loans, 4, nil))
+	cfg, kafka := millrace.DefaultConfig(), kafkatest.Fake(t, broker.Options{})
+	require.NoError(t, kafka.CreateTopic(Loans, 4, nil))
 	quick := millrace.Backoff{Min: 2 * time.Millisecond, Max: 50 * time.Millisecond}
-	r.Config.Service, r.Config.Database.URL, r.Config.Kafka.Brokers = "lending", url, r.Kafka.Addrs()
-	r.Config.Forwarder.Backoff, r.Config.Inbox.Backoff = quick, quick
+	cfg.Service, cfg.Database.URL, cfg.Kafka.Brokers = "lending", url, kafka.Addrs()
+	cfg.Forwarder.Backoff, cfg.Inbox.Backoff = quick, quick
+	r := Connect(t, cfg, tunings...)
+	r.Kafka = kafka
+	require.NoError(t, r.Migrate(t.Context()))
+	return r
+}
+
+// Connect only opens a client: it starts no broker, and does not migrate. A failed test shows the log.
+func Connect(t *testing.T, cfg millrace.Config, tunings ...Tuning) *Rig {
+	t.Helper()
+	r := &Rig{T: t, Config: cfg, Logs: &LogBuffer{}}
 	for _, tune := range tunings {
 		tune(&r.Config)
 	}
@@ -68,10 +78,19 @@ func Open(t *testing.T, url string, tunings ...Tuning) *Rig {
 			t.Log(r.Logs)
 		}
 	})
-	r = r.Replica()
-	require.NoError(t, r.Migrate(t.Context()))
-	return r
+	return r.Replica()
 }
+
+// Load is Connect with the settings in a file.
+func Load(t *testing.T, file string) *Rig {
+	t.Helper()
+	cfg, err := millrace.LoadConfig(file)
+	require.NoError(t, err)
+	return Connect(t, cfg)
+}
+
+// Around gives the rig's SQL, events and waits to a client that the test opened in another way.
+func Around(t *testing.T, client *millrace.Client) *Rig { return &Rig{T: t, Client: client} }
 
 // Replica returns another client of the same service.
 func (r *Rig) Replica(opts ...millrace.Option) *Rig {

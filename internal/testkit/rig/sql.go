@@ -28,15 +28,20 @@ func (r *Rig) Column(query string, args ...any) (values []string) {
 }
 
 // Count counts the rows of "table WHERE condition".
-func (r *Rig) Count(rows string) (n int) {
+func (r *Rig) Count(rows string, args ...any) (n int) {
 	r.T.Helper()
-	require.NoError(r.T, r.DB().QueryRowContext(r.T.Context(), "SELECT count(*) FROM "+rows).Scan(&n))
+	require.NoError(r.T, r.DB().QueryRowContext(r.T.Context(), "SELECT count(*) FROM "+rows, args...).Scan(&n))
 	return n
 }
 
 func (r *Rig) AwaitCount(n int, rows string) {
 	r.T.Helper()
 	r.Await(fmt.Sprint(n, " rows in ", rows), func() bool { return r.Count(rows) == n })
+}
+
+func (r *Rig) AwaitAtLeast(n int, rows string) {
+	r.T.Helper()
+	r.Await(fmt.Sprint("at least ", n, " rows in ", rows), func() bool { return r.Count(rows) >= n })
 }
 
 // TimeIn is the SQL for the time that is d from now.

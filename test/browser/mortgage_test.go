@@ -1,4 +1,4 @@
-package main
+package browser_test
 
 import (
 	"bytes"
@@ -23,7 +23,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/browsertest"
+	"github.com/millrace/millrace/internal/testkit/proctest"
+	"github.com/millrace/millrace/test/browser/browsertest"
 )
 
 // wire is the network between the browser and the real program. Cutting it reaches every tab
@@ -97,7 +98,9 @@ type visitor struct {
 }
 
 func visit(t *testing.T) *visitor {
-	server := launch(t, nil, "--data", t.TempDir()).ready().url
+	server := proctest.Start(t, proctest.Command{
+		Path: proctest.Build(t, "cmd/service"), Args: []string{"--data", t.TempDir(), "--listen", "127.0.0.1:0"},
+	}).WaitLine(`listening on (http://127\.0\.0\.1:[1-9]\d*)`)[1]
 	target, err := url.Parse(server)
 	require.NoError(t, err)
 	n := &wire{proxy: httputil.NewSingleHostReverseProxy(target)}

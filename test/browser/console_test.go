@@ -1,4 +1,4 @@
-package admin_test
+package browser_test
 
 import (
 	"context"
@@ -16,25 +16,27 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
-	"github.com/millrace/millrace/internal/browsertest"
+	"github.com/millrace/millrace/internal/testkit/adminrig"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/rig"
+	"github.com/millrace/millrace/test/browser/browsertest"
 )
 
 // mount serves the console under a prefix, and nothing outside it.
-func (r *rig) mount() (server *httptest.Server, url string) {
+func mount(r *adminrig.Service) (server *httptest.Server, url string) {
 	mux := http.NewServeMux()
-	mux.Handle("/ops/millrace/", http.StripPrefix("/ops/millrace", r.handler))
+	mux.Handle("/ops/millrace/", http.StripPrefix("/ops/millrace", r.Handler))
 	server = httptest.NewServer(mux)
-	r.t.Cleanup(server.Close)
+	r.T.Cleanup(server.Close)
 	return server, server.URL + "/ops/millrace"
 }
 
 // browse opens the console, which must log no error.
-func (r *rig) browse() *browsertest.Page {
-	_, url := r.mount()
-	page := browsertest.Open(r.t, url)
-	r.t.Cleanup(func() { assert.Empty(r.t, page.Errors()) })
+func browse(r *adminrig.Service) *browsertest.Page {
+	_, url := mount(r)
+	page := browsertest.Open(r.T, url)
+	r.T.Cleanup(func() { assert.Empty(r.T, page.Errors()) })
 	return page
 }
 
@@ -44,10 +46,10 @@ func inRow(table, id, control string) string {
 
 func TestTheConsoleMendsTheOutbox(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.Postgres(t))
-	r.publish(oversized("big", "loan-1"), fine("next", "loan-1"), homeless("lost-1", "loan-2"), homeless("lost-2", "loan-3"))
-	r.start()
-	page := r.browse()
+	r := adminrig.New(t, dbtest.Postgres(t))
+	r.Publish(adminrig.Oversized("big", "loan-1"), adminrig.Fine("next", "loan-1"), adminrig.Homeless("lost-1", "loan-2"), adminrig.Homeless("lost-2", "loan-3"))
+	r.Start()
+	page := browse(r)
 	page.AwaitText("#outbox-alarm", "Sending is stuck for 3 aggregates")
 	page.AwaitText(inRow("#blocked", "big", ".error"), "large")
 	page.AwaitText(inRow("#pending", "next", ".state"), "pending")
@@ -57,25 +59,25 @@ func TestTheConsoleMendsTheOutbox(t *testing.T) {
 	page.AwaitText("#confirm", "It will never be sent")
 	page.Screenshot("skip")
 	page.Press("#confirm .danger")
-	r.awaitEffects("next")
+	r.AwaitEffects("next")
 
 	for _, decline := range []string{kb.Escape, kb.Enter} {
 		page.Press(inRow("#blocked", "lost-1", ".skip"))
 		page.AwaitText("#confirm", "lost-1")
 		page.Do(chromedp.KeyEvent(decline))
 		page.Await(`!document.querySelector("[aria-busy]")`)
-		require.Equal(t, "blocked", read[admin.OutboxEvent](t, r, "/api/outbox/show?id=lost-1").State)
+		require.Equal(t, "blocked", adminrig.Read[admin.OutboxEvent](t, r, "/api/outbox/show?id=lost-1").State)
 	}
 
-	r.createAudit()
+	r.CreateAudit()
 	page.Press(inRow("#blocked", "lost-1", ".retry"))
-	r.awaitStuck(1, 0)
+	r.AwaitStuck(1, 0)
 	page.Press("#retry-outbox")
 	page.AwaitText("#calm", "No alarm")
 	page.AwaitText("#drain", "drained")
-	assert.Len(t, kafkatest.Records(t, r.kafka.Addrs(), audit), 2)
+	assert.Len(t, kafkatest.Records(t, r.Kafka.Addrs(), adminrig.Audit), 2)
 
-	page.Type("#history [name=topic]", loans)
+	page.Type("#history [name=topic]", rig.Loans)
 	page.Type("#history [name=key]", "loan-1"+kb.Enter)
 	page.AwaitText(inRow("#history-outbox", "big", ".state"), "skipped")
 	page.AwaitText(inRow("#history-outbox", "next", ".state"), "sent")
@@ -84,10 +86,10 @@ func TestTheConsoleMendsTheOutbox(t *testing.T) {
 
 func TestTheConsoleMendsTheInbox(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.SQLite(t))
-	r.publish(poison("a1", "a", "no rate"), fine("a2", "a"), poison("b1", "b", "no rate"), fine("b2", "b"), poison("c1", "c", "no rate"))
-	r.start()
-	page := r.browse()
+	r := adminrig.New(t, dbtest.SQLite(t))
+	r.Publish(adminrig.Poison("a1", "a", "no rate"), adminrig.Fine("a2", "a"), adminrig.Poison("b1", "b", "no rate"), adminrig.Fine("b2", "b"), adminrig.Poison("c1", "c", "no rate"))
+	r.Start()
+	page := browse(r)
 	page.AwaitText("#inbox-alarm", "3 parked events, with 2 more waiting behind")
 	page.Press(inRow("#parked", "a1", "a"))
 	page.AwaitText(inRow("#history-inbox", "a2", ".state"), "queued")
@@ -95,54 +97,54 @@ func TestTheConsoleMendsTheInbox(t *testing.T) {
 	page.Press(inRow("#parked", "a1", ".skip"))
 	page.AwaitText("#confirm", "This consumer will never apply it")
 	page.Press("#confirm .danger")
-	r.awaitEffects("a2")
+	r.AwaitEffects("a2")
 	page.AwaitText(inRow("#history-inbox", "a1", ".state"), "skipped")
 
-	r.mended.Store(true)
+	r.Mended.Store(true)
 	page.Press(inRow("#parked", "b1", ".retry"))
-	r.awaitEffects("a2", "b1", "b2")
+	r.AwaitEffects("a2", "b1", "b2")
 	page.Press("#retry-inbox")
-	r.awaitEffects("a2", "b1", "b2", "c1")
+	r.AwaitEffects("a2", "b1", "b2", "c1")
 	page.AwaitText("#calm", "No alarm")
 }
 
 func TestTheConsoleRetriesAndCancelsRuns(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.SQLite(t))
-	job := r.mailJob()
-	first, second, later := r.enqueue(job, "mailbox full"), r.enqueue(job, "no such user"), r.enqueue(job, "", millrace.StartAfter(time.Hour))
+	r := adminrig.New(t, dbtest.SQLite(t))
+	job := r.MailJob()
+	first, second, later := rig.Enqueue(r.Rig, job, "mailbox full"), rig.Enqueue(r.Rig, job, "no such user"), rig.Enqueue(r.Rig, job, "", millrace.StartAfter(time.Hour))
 	require.NoError(t, r.Schedule("sync-rates", "@every 24h", func(context.Context) error { return nil }))
-	r.start()
-	page := r.browse()
+	r.Start()
+	page := browse(r)
 	page.AwaitText("#runs-warning", "2 runs failed")
 	page.AwaitText(inRow("#schedules", "sync-rates", ".when"), "@every 24h")
 
 	page.Press(inRow("#runs", later, ".cancel"))
 	page.Press("#confirm .danger")
-	r.awaitRun(later, "cancelled")
+	r.AwaitRun(later, "cancelled")
 	page.Type("#runs select", "f")
 	page.Await(`document.querySelectorAll("#runs tbody tr").length === 2`)
 	page.Press(inRow("#runs", first, ".view"))
 	page.AwaitText("#details pre", `"mailbox full"`)
 	page.Do(chromedp.KeyEvent(kb.Escape))
 
-	r.mended.Store(true)
+	r.Mended.Store(true)
 	page.Press(inRow("#runs", first, ".retry"))
-	r.awaitRun(first, "succeeded")
+	r.AwaitRun(first, "succeeded")
 	page.Press("#retry-runs")
-	r.awaitRun(second, "succeeded")
+	r.AwaitRun(second, "succeeded")
 	page.AwaitText("#calm", "No alarm")
 }
 
 func TestAStrangersTextStaysTextAndShowsItsHiddenCharacters(t *testing.T) {
 	t.Parallel()
 	const markup = `<img src=x onerror="document.title=1"><b>&amp;#`
-	r := newRig(t, dbtest.SQLite(t))
-	event := poison("1", markup+"\u202e\n", markup+"\x1b[2J")
+	r := adminrig.New(t, dbtest.SQLite(t))
+	event := adminrig.Poison("1", markup+"\u202e\n", markup+"\x1b[2J")
 	event.Headers = map[string]string{"note": markup + "\u200b"}
-	r.publish(event, poison("long", strings.Repeat("k", 1000), strings.Repeat("e", 2000)))
-	r.start()
-	page := r.browse()
+	r.Publish(event, adminrig.Poison("long", strings.Repeat("k", 1000), strings.Repeat("e", 2000)))
+	r.Start()
+	page := browse(r)
 	page.AwaitText(inRow("#parked", "1", "a"), markup+"U+202EU+000A")
 	page.AwaitText(inRow("#parked", "1", ".error"), markup)
 	page.Press(inRow("#parked", "1", "a"))
@@ -162,13 +164,13 @@ func TestAStrangersTextStaysTextAndShowsItsHiddenCharacters(t *testing.T) {
 
 func TestRefreshingKeepsFocusAndSelectionAndPausesWhenHidden(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.SQLite(t))
-	r.publish(fine("1", "a"), fine("2", "b"))
-	page := r.browse()
+	r := adminrig.New(t, dbtest.SQLite(t))
+	r.Publish(adminrig.Fine("1", "a"), adminrig.Fine("2", "b"))
+	page := browse(r)
 	page.Type(inRow("#pending", "2", ".skip"), "")
 	browsertest.Eval[bool](page, `window.focused = document.activeElement; getSelection().selectAllChildren(focused.closest("tr").querySelector("time")); true`)
-	r.change("/api/outbox/skip", `{"ids": ["1"]}`)
-	r.publish(fine("3", "c"))
+	r.Change("/api/outbox/skip", `{"ids": ["1"]}`)
+	r.Publish(adminrig.Fine("3", "c"))
 	page.Await(`/^([3-9]|\d\d+) s/.test(document.querySelector("#pending tbody tr:nth-child(2)[data-id*='\"3\"'] time")?.innerText)`)
 	assert.True(t, browsertest.Eval[bool](page, `focused === document.activeElement`))
 	assert.Regexp(t, `^\d+ s ago$`, browsertest.Eval[string](page, `getSelection().toString().trim()`))
@@ -184,9 +186,9 @@ func TestRefreshingKeepsFocusAndSelectionAndPausesWhenHidden(t *testing.T) {
 
 func TestTheConsoleSaysWhenItCannotSee(t *testing.T) {
 	t.Parallel()
-	database := ownPostgres(t)
-	server, url := newRig(t, database.URL(), withToken).mount()
-	page := browsertest.Open(t, strings.Replace(url, "://", "://operator:"+token+"@", 1)+"/")
+	database := adminrig.OwnPostgres(t)
+	server, url := mount(adminrig.New(t, database.URL(), adminrig.WithToken))
+	page := browsertest.Open(t, strings.Replace(url, "://", "://operator:"+adminrig.Token+"@", 1)+"/")
 	page.AwaitText("#calm", "No alarm")
 
 	require.NoError(t, database.Stop())
@@ -203,12 +205,12 @@ func TestTheConsoleSaysWhenItCannotSee(t *testing.T) {
 
 func TestTheChartShowsADrainWithoutRetention(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Forwarder.Retention = 0 })
-	r.publish(fine("1", "a"), fine("2", "b"), oversized("big", "c"))
-	page := r.browse()
+	r := adminrig.New(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Forwarder.Retention = 0 })
+	r.Publish(adminrig.Fine("1", "a"), adminrig.Fine("2", "b"), adminrig.Oversized("big", "c"))
+	page := browse(r)
 	page.AwaitText("#outbox-alarm", "no forwarder runs")
 	page.AwaitText("#drain", "not draining")
-	r.start()
+	r.Start()
 	page.Await(`/^Now 1, and at most 3 /.test(document.querySelector("#backlog-chart svg").ariaLabel) &&
 		Number(document.querySelector("#rate").innerText) > 0 && /^\d+ s$/.test(document.querySelector("#drain").innerText)`)
 

@@ -1,17 +1,18 @@
-package admin_test
+package browser_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/testkit/adminrig"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
 func TestTheConsoleShowsAWarningAsTextInPlaceOfNoAlarm(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, dbtest.SQLite(t))
-	page := r.browse()
+	r := adminrig.New(t, dbtest.SQLite(t))
+	page := browse(r)
 	page.AwaitText("#calm", "No alarm")
 
 	_, err := r.DB().Exec("INSERT INTO millrace_warnings VALUES ('records_dropped', '<b>ledger</b>', 'loans', '', '', 50, '', '2020-01-01T00:00:00.000Z', NULL)")
