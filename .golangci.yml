@@ -51,119 +51,65 @@ linters:
       disable: [require-error]
     depguard:
       # Imports point one way: cmd, handlers, the root, admin, the engines, the store, the leaves.
-      # Each layer is denied the whole module, then allowed what lies below it. Tests are free.
+      # Every rule that matches a file applies to it. Packages match by prefix. Tests are free.
       rules:
+        product:
+          files: [&product "${base-path}/{cmd,internal,millrace*}/**", &root "${base-path}/*.go", &no-kit "!**/internal/testkit/**", "!$test"]
+          deny:
+            - {pkg: github.com/millrace/millrace/internal/testkit, desc: the test kit is for tests}
+        sarama:
+          files: [*product, *root, *no-kit, "!$test", "!**/internal/messaging/kafka/**"]
+          deny:
+            - {pkg: github.com/IBM/sarama, desc: only internal/messaging/kafka knows sarama}
+        pq:
+          files: [*product, *root, *no-kit, "!$test", "!**/internal/store/pqconn/**"]
+          deny:
+            - {pkg: github.com/lib/pq, desc: only internal/store/pqconn knows lib/pq}
         handlers:
           list-mode: lax
-          files:
-            - "${base-path}/internal/handlers/**"
-            - "!$test"
-          allow:
-            - github.com/millrace/millrace$
-            - github.com/millrace/millrace/internal/handlers
+          files: ["${base-path}/internal/handlers/**", "!$test"]
+          allow: [github.com/millrace/millrace$, github.com/millrace/millrace/internal/handlers]
           deny:
-            - pkg: github.com/millrace/millrace
-              desc: handlers use only the public API, as a stranger would
-        root:
+            - {pkg: github.com/millrace/millrace, desc: "handlers use only the public API, as a stranger would"}
+            - &broker {pkg: github.com/twmb/franz-go, desc: only the embedded broker uses franz-go}
+        library:
           list-mode: lax
-          files:
-            - "${base-path}/*.go"
-            - "!$test"
+          files: [*root, "${base-path}/internal/**", "!**/internal/{broker,handlers,testkit}/**", "!$test"]
           allow:
             - github.com/millrace/millrace/internal/admin
+            - github.com/millrace/millrace/internal/config
             - github.com/millrace/millrace/internal/forwarder
             - github.com/millrace/millrace/internal/messaging
             - github.com/millrace/millrace/internal/requests
             - github.com/millrace/millrace/internal/runs
             - github.com/millrace/millrace/internal/store
-            - github.com/millrace/millrace/internal/config
             - github.com/millrace/millrace/internal/telemetry
             - github.com/millrace/millrace/internal/wait
           deny:
-            - pkg: github.com/millrace/millrace
-              desc: importing the root must link neither the embedded broker, the mortgage code nor test helpers
-        admin:
-          list-mode: lax
-          files:
-            - "${base-path}/internal/admin/**"
-            - "!$test"
-          allow:
-            - github.com/millrace/millrace/internal/admin
-            - github.com/millrace/millrace/internal/forwarder
-            - github.com/millrace/millrace/internal/messaging
-            - github.com/millrace/millrace/internal/requests
-            - github.com/millrace/millrace/internal/runs
-            - github.com/millrace/millrace/internal/store
-            - github.com/millrace/millrace/internal/config
-            - github.com/millrace/millrace/internal/telemetry
-            - github.com/millrace/millrace/internal/wait
-          deny:
-            - pkg: github.com/millrace/millrace
-              desc: admin imports only the layers below it
+            - {pkg: github.com/millrace/millrace, desc: "the library imports neither the root, the embedded broker nor the mortgage code"}
+            - *broker
         engines:
-          list-mode: lax
-          files:
-            - "${base-path}/internal/forwarder/**"
-            - "${base-path}/internal/messaging/**"
-            - "${base-path}/internal/requests/**"
-            - "${base-path}/internal/runs/**"
-            - "!$test"
-          allow:
-            - github.com/millrace/millrace/internal/forwarder
-            - github.com/millrace/millrace/internal/messaging
-            - github.com/millrace/millrace/internal/requests
-            - github.com/millrace/millrace/internal/runs
-            - github.com/millrace/millrace/internal/store
-            - github.com/millrace/millrace/internal/config
-            - github.com/millrace/millrace/internal/telemetry
-            - github.com/millrace/millrace/internal/wait
+          files: ["${base-path}/internal/{forwarder,messaging,requests,runs}/**", "!$test"]
           deny:
-            - pkg: github.com/millrace/millrace
-              desc: the engines import only each other, the store and the leaves
+            - {pkg: github.com/millrace/millrace/internal/admin, desc: admin lies above the engines}
+        messaging:
+          files: ["${base-path}/internal/messaging/**", "!$test"]
+          deny:
+            - {pkg: github.com/millrace/millrace/internal/messaging/, desc: "inbox and kafka import messaging, and never each other"}
         store:
           list-mode: lax
-          files:
-            - "${base-path}/internal/store/**"
-            - "!$test"
+          files: ["${base-path}/internal/store/**", "!$test"]
           allow:
-            - github.com/millrace/millrace/internal/store
             - github.com/millrace/millrace/internal/config
+            - github.com/millrace/millrace/internal/store
             - github.com/millrace/millrace/internal/telemetry
             - github.com/millrace/millrace/internal/wait
           deny:
-            - pkg: github.com/millrace/millrace
-              desc: the store imports only the leaves
+            - {pkg: github.com/millrace/millrace, desc: the store imports only the leaves}
         leaves:
-          list-mode: lax
-          files:
-            - "${base-path}/internal/broker/**"
-            - "${base-path}/internal/config/**"
-            - "${base-path}/internal/testkit/netfault/**"
-            - "${base-path}/internal/testkit/proctest/**"
-            - "${base-path}/internal/telemetry/**"
-            - "${base-path}/internal/wait/**"
-            - "!$test"
+          files: ["${base-path}/internal/{broker,config,telemetry,wait,testkit/netfault,testkit/proctest}/**", "!$test"]
           deny:
-            - pkg: github.com/millrace/millrace
-              desc: a leaf imports nothing else of Millrace
-        embedded-broker:
-          list-mode: lax
-          files:
-            - "${base-path}/*.go"
-            - "${base-path}/internal/admin/**"
-            - "${base-path}/internal/config/**"
-            - "${base-path}/internal/forwarder/**"
-            - "${base-path}/internal/handlers/**"
-            - "${base-path}/internal/messaging/**"
-            - "${base-path}/internal/requests/**"
-            - "${base-path}/internal/runs/**"
-            - "${base-path}/internal/store/**"
-            - "${base-path}/internal/telemetry/**"
-            - "${base-path}/internal/wait/**"
-            - "!$test"
-          deny:
-            - pkg: github.com/twmb/franz-go
-              desc: the library must not link the embedded broker; its Kafka client is sarama
+            - {pkg: github.com/millrace/millrace, desc: a leaf imports nothing else of Millrace}
   exclusions:
     rules:
       # A deferred clean-up has nobody to tell.
