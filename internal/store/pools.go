@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ const (
 
 func onePool(db *sql.DB) pools { return pools{users: db, forwarding: db, db: db} }
 
-func openPools(cfg config.Database) (pools, error) {
+func openPools(cfg config.Database, log *slog.Logger) (pools, error) {
 	if cfg.URL == "" {
 		return pools{}, errors.New("database.url is empty: set it, or bring a *sql.DB")
 	}
@@ -47,7 +48,7 @@ func openPools(cfg config.Database) (pools, error) {
 		}
 		return onePool(newPool(guardedConnector{connector}, cfg.MaxConnections)), nil
 	}
-	server, err := pqconn.NewServer(cfg.URL)
+	server, err := pqconn.NewServer(cfg.URL, log)
 	if err != nil {
 		return pools{}, err
 	}

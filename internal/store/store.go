@@ -32,7 +32,7 @@ type Store struct {
 
 // Open connects to the database that cfg names.
 func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, error) {
-	opened, err := openPools(cfg)
+	opened, err := openPools(cfg, log)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package pqconn
 
 import (
+	"context"
 	"database/sql"
 	"net"
 	"sync/atomic"
@@ -14,13 +15,11 @@ import (
 
 func TestClosingAPoolLeavesNoCancelRequestOpen(t *testing.T) {
 	t.Parallel()
-	server, err := NewServer(dbtest.Postgres(t))
-	require.NoError(t, err)
-	connector := server.Connector(PoolOptions{OneRoundTrip: true})
+	connector := newServer(t, dbtest.Postgres(t)).Connector(PoolOptions{OneRoundTrip: true})
 	conn, err := connector.Connect(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
-	line := conn.(*postgresConn).line
+	line := conn.(*connection).line
 	dialToCancel := func() (net.Conn, error) { return line.Dial("tcp", line.socket.Load().RemoteAddr().String()) }
 
 	opened := time.Now()
@@ -36,4 +35,22 @@ func TestClosingAPoolLeavesNoCancelRequestOpen(t *testing.T) {
 
 	_, err = dialToCancel()
 	require.ErrorIs(t, err, net.ErrClosed)
+}
+
+func TestLibPQCancelsAStatementThroughOurDialer(t *testing.T) {
+	t.Parallel()
+	url := dbtest.Postgres(t)
+	conn, err := newServer(t, url).Connector(PoolOptions{}).Connect(t.Context())
+	require.NoError(t, err)
+	defer conn.Close()
+	ours := conn.(*connection)
+	ctx, cancel := context.WithCancel(t.Context())
+	sleeping := inBackground(func() error {
+		_, err := ours.ExecContext(ctx, "SELECT pg_sleep(600)", nil)
+		return err
+	})
+	awaitWaiter(t, openPool(t, url, PoolOptions{}), "PgSleep")
+	cancel()
+	require.Error(t, outcome(t, sleeping))
+	require.True(t, ours.line.cancelled.Load(), "the cancel request went round our dialer")
 }

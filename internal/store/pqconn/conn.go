@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/lib/pq"
@@ -25,8 +26,18 @@ type pqConn interface {
 	driver.NamedValueChecker
 }
 
-// postgresConn is lib/pq's connection with our guards.
-type postgresConn struct {
+// offering returns a connection, a statement or rows of lib/pq's as a T. It closes one that is none.
+func offering[T io.Closer](value io.Closer) (T, error) {
+	full, ok := value.(T)
+	if !ok {
+		return full, errors.Join(fmt.Errorf("this version of lib/pq lacks a method that Millrace needs on %T: "+
+			"upgrade Millrace, or use the lib/pq that its go.mod names", value), value.Close())
+	}
+	return full, nil
+}
+
+// connection is lib/pq's connection with our guards.
+type connection struct {
 	pqConn
 	preparing
 	beforeBegin  func(context.Context) error
@@ -37,12 +48,12 @@ type postgresConn struct {
 
 // hear picks out the warning that is the only sign of a commit whose wait for the standby was
 // cancelled. It goes by the routine's name, since the text is translated.
-func (c *postgresConn) hear(notice *pq.Error) {
+func (c *connection) hear(notice *pq.Error) {
 	c.unreplicated = c.unreplicated || notice.Routine == "SyncRepWaitForLSN"
 }
 
 // vouch turns the success of such a commit into an error.
-func (c *postgresConn) vouch(err error) error {
+func (c *connection) vouch(err error) error {
 	if c.unreplicated && (err == nil || errors.Is(err, io.EOF)) {
 		err = ErrUnreplicated
 	}
@@ -60,7 +71,7 @@ func WithHangUp(ctx context.Context, hangUp *func()) context.Context {
 
 // BeginTx watches the BEGIN itself, which lib/pq does not. Transactions must stay lib/pq's own:
 // its Commit panics on a connection that has also had one which it did not begin.
-func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+func (c *connection) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
 	if c.beforeBegin != nil {
 		if err := c.beforeBegin(ctx); err != nil {
 			return nil, err
@@ -79,23 +90,27 @@ func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driv
 
 type vouchedTx struct {
 	driver.Tx
-	conn *postgresConn
+	conn *connection
 }
 
 func (tx vouchedTx) Commit() error { return tx.conn.vouch(tx.Tx.Commit()) }
 
-func (c *postgresConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+func (c *connection) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	result, err := c.exec(ctx, query, args)
 	return result, c.vouch(err)
 }
 
-func (c *postgresConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+func (c *connection) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	rows, err := c.query(ctx, query, args)
 	if err != nil {
 		return nil, err
 	}
+	full, err := offering[fullRows](rows)
+	if err != nil {
+		return nil, err
+	}
 	c.rowsOpen = true
-	return openRows{rows.(fullRows), c}, nil
+	return openRows{full, c}, nil
 }
 
 // fullRows is what lib/pq's rows offer to database/sql.
@@ -109,7 +124,7 @@ type fullRows interface {
 
 type openRows struct {
 	fullRows
-	conn *postgresConn
+	conn *connection
 }
 
 func (r openRows) Next(into []driver.Value) error {
@@ -126,7 +141,7 @@ func (r openRows) Close() error {
 
 // ResetSession drops an idle connection once a sibling was found silent, as it probably is too.
 // It also drops one whose cancel request could yet hit a later statement.
-func (c *postgresConn) ResetSession(ctx context.Context) error {
+func (c *connection) ResetSession(ctx context.Context) error {
 	if c.line.cuts.Load() != c.line.cutsAtDial || c.line.cancelled.Load() {
 		return driver.ErrBadConn
 	}
@@ -135,7 +150,7 @@ func (c *postgresConn) ResetSession(ctx context.Context) error {
 }
 
 // Close hides a failure to say goodbye on a connection that was cut. The socket is closed either way.
-func (c *postgresConn) Close() error {
+func (c *connection) Close() error {
 	c.census.remove(c.line)
 	_ = c.pqConn.Close()
 	return nil

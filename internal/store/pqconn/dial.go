@@ -17,30 +17,30 @@ const (
 	silenceGrace = time.Second
 )
 
-// postgresConnector makes connections that a context can free from a silent server. lib/pq
+// poolConnector makes connections that a context can free from a silent server. lib/pq
 // itself only asks the server to cancel, and goes on reading for ever.
-type postgresConnector struct {
+type poolConnector struct {
 	cfg     pq.Config
 	opts    PoolOptions
 	cuts    *atomic.Int64
 	cancels *cancelRequests
 	redials *redials
-	census  *census
+	server  *Server
 }
 
-func (postgresConnector) Driver() driver.Driver { return &pq.Driver{} }
+func (poolConnector) Driver() driver.Driver { return &pq.Driver{} }
 
 // Close is called by the pool's own.
-func (c postgresConnector) Close() error {
+func (c poolConnector) Close() error {
 	c.cancels.close()
 	return nil
 }
 
-func (c postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
+func (c poolConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return c.redials.connect(ctx, c.dial)
 }
 
-func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
+func (c poolConnector) dial(ctx context.Context) (driver.Conn, error) {
 	connector, err := pq.NewConnectorConfig(c.cfg.Clone())
 	if err != nil {
 		return nil, err
@@ -54,7 +54,11 @@ func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	line.established.Store(true)
-	ready := &postgresConn{pqConn: conn.(pqConn), beforeBegin: c.opts.BeforeBegin, line: line, census: c.census}
+	full, err := offering[pqConn](conn)
+	if err != nil {
+		return nil, err
+	}
+	ready := &connection{pqConn: full, beforeBegin: c.opts.BeforeBegin, line: line, census: c.server.census}
 	pq.SetNoticeHandler(conn, ready.hear)
 	if err := c.setUp(ctx, ready); err != nil {
 		_ = ready.Close()
@@ -65,7 +69,7 @@ func (c postgresConnector) dial(ctx context.Context) (driver.Conn, error) {
 
 // setUp belongs to the dial: a pooler logs clients in while its server is down, and turns them
 // away at the first statement.
-func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) error {
+func (c poolConnector) setUp(ctx context.Context, conn *connection) error {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.ConnectTimeout)
 	defer cancel()
 	rows, err := conn.pqConn.QueryContext(ctx, TakesWrites+", extract(epoch FROM pg_postmaster_start_time())::text, pg_backend_pid()", nil)
@@ -76,8 +80,8 @@ func (c postgresConnector) setUp(ctx context.Context, conn *postgresConn) error 
 	if err := errors.Join(rows.Next(row), rows.Close()); err != nil {
 		return err
 	}
-	c.census.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true)
-	if !ownsSession(conn.pqConn, row[2]) {
+	c.server.census.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true)
+	if !c.server.ownsSession(conn.pqConn, row[2]) {
 		return nil
 	}
 	conn.prepared = map[string]preparedStatement{}

@@ -18,6 +18,7 @@ const (
 
 // census knows which server each of a store's connections leads to. Whenever a dial finds a
 // primary, it cuts the connections to any other server, also those that wait for an answer.
+// lib/pq chooses a server only when it dials, and would keep them for ever.
 type census struct {
 	mu      sync.Mutex
 	servers map[*line]string

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// line dials for one connection. Once that is established, lib/pq dials only to cancel a statement.
+// line dials for one connection, since lib/pq gives no other way to its socket.
+// Once that is established, lib/pq dials only to cancel a statement.
 type line struct {
 	socket      atomic.Pointer[socket]
 	established atomic.Bool

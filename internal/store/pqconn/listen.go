@@ -16,7 +16,7 @@ func Listen(ctx context.Context, databaseURL, channel string, ready func(), hear
 	if err != nil {
 		return errBadURL
 	}
-	// Nothing else bounds this dial, which shutdown waits for.
+	// Nothing else bounds this dial, which shutdown waits for. A timeout in the URL comes first, and wins.
 	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&connect_timeout=3", "&")
 	notifications := make(chan *pq.Notification)
 	conn, err := pq.NewListenerConn(address.String(), notifications)

@@ -20,9 +20,25 @@ func Prepared(query string) string { return frequent + query }
 
 // ownsSession reports whether one server session serves conn for life. A pooler passes
 // sessions around, and so makes up the process id that it gives at login.
-func ownsSession(conn pqConn, backendPID driver.Value) bool {
-	atLogin := reflect.ValueOf(conn).Elem().FieldByName("pid") // lib/pq has no accessor
-	return atLogin.CanInt() && backendPID == atLogin.Int()
+func (s *Server) ownsSession(conn driver.Conn, backendPID driver.Value) bool {
+	atLogin, found := loginPID(conn)
+	if !found {
+		s.warnOfNoPID()
+	}
+	return found && backendPID == atLogin
+}
+
+// loginPID reads a private field, since lib/pq has no accessor for it.
+func loginPID(conn driver.Conn) (pid int64, found bool) {
+	fields := reflect.Indirect(reflect.ValueOf(conn))
+	if fields.Kind() != reflect.Struct {
+		return 0, false
+	}
+	field := fields.FieldByName("pid")
+	if !field.CanInt() {
+		return 0, false
+	}
+	return field.Int(), true
 }
 
 // preparing is the state of a connection's prepared statements.
@@ -34,21 +50,22 @@ type preparing struct {
 }
 
 // PrepareContext is how a COPY begins.
-func (c *postgresConn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+func (c *connection) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
 	c.mayBeCopying = true
 	return c.pqConn.PrepareContext(ctx, query)
 }
 
-func (c *postgresConn) runsPrepared(query string) bool {
+func (c *connection) runsPrepared(query string) bool {
 	return c.prepared != nil && !c.rowsOpen && !c.mayBeCopying && strings.HasPrefix(query, frequent)
 }
 
 type preparedStatement interface {
+	driver.Stmt
 	driver.StmtExecContext
 	driver.StmtQueryContext
 }
 
-func (c *postgresConn) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+func (c *connection) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	if !c.runsPrepared(query) {
 		return c.pqConn.ExecContext(ctx, query, args)
 	}
@@ -60,7 +77,7 @@ func (c *postgresConn) exec(ctx context.Context, query string, args []driver.Nam
 	return result, c.forgetIfStale(err)
 }
 
-func (c *postgresConn) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+func (c *connection) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	if !c.runsPrepared(query) {
 		return c.pqConn.QueryContext(ctx, query, args)
 	}
@@ -72,19 +89,21 @@ func (c *postgresConn) query(ctx context.Context, query string, args []driver.Na
 	return rows, c.forgetIfStale(err)
 }
 
-func (c *postgresConn) prepare(ctx context.Context, query string) (preparedStatement, error) {
+func (c *connection) prepare(ctx context.Context, query string) (preparedStatement, error) {
 	if c.prepared[query] == nil {
 		statement, err := c.pqConn.PrepareContext(ctx, query)
 		if err != nil {
 			return nil, err
 		}
-		c.prepared[query] = statement.(preparedStatement)
+		if c.prepared[query], err = offering[preparedStatement](statement); err != nil {
+			return nil, err
+		}
 	}
 	return c.prepared[query], nil
 }
 
 // forgetIfStale recovers from a user's DEALLOCATE, and from a migration that changes a result's type.
-func (c *postgresConn) forgetIfStale(err error) error {
+func (c *connection) forgetIfStale(err error) error {
 	if pq.As(err, pqerror.InvalidSQLStatementName, pqerror.FeatureNotSupported) != nil {
 		clear(c.prepared)
 	}

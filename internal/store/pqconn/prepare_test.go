@@ -1,8 +1,9 @@
 package pqconn
 
 import (
-	"context"
-	"database/sql"
+	"database/sql/driver"
+	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,31 +12,9 @@ import (
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
-// withNotes returns a pool on a new database that has a table of notes.
-func withNotes(t *testing.T) *sql.DB {
-	t.Helper()
-	server, err := NewServer(dbtest.Postgres(t))
-	require.NoError(t, err)
-	pool := sql.OpenDB(server.Connector(PoolOptions{}))
-	t.Cleanup(func() { assert.NoError(t, pool.Close()) })
-	_, err = pool.ExecContext(t.Context(), "CREATE TABLE notes (text text)")
-	require.NoError(t, err)
-	return pool
-}
-
-type execer interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-}
-
-func insertNote(t *testing.T, e execer) error {
-	t.Helper()
-	_, err := e.ExecContext(t.Context(), Prepared("INSERT INTO notes VALUES ($1)"), "a note")
-	return err
-}
-
 func TestAConnectionPreparesAgainAfterAUserDiscardsItsStatements(t *testing.T) {
 	t.Parallel()
-	conn, err := withNotes(t).Conn(t.Context())
+	conn, err := withNotes(t, dbtest.Postgres(t)).Conn(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
 	require.NoError(t, insertNote(t, conn))
@@ -47,7 +26,7 @@ func TestAConnectionPreparesAgainAfterAUserDiscardsItsStatements(t *testing.T) {
 
 func TestAnInsertBesideOpenRowsFailsAndLeavesThemReadable(t *testing.T) {
 	t.Parallel()
-	tx, err := withNotes(t).BeginTx(t.Context(), nil)
+	tx, err := withNotes(t, dbtest.Postgres(t)).BeginTx(t.Context(), nil)
 	require.NoError(t, err)
 	defer tx.Rollback()
 	require.NoError(t, insertNote(t, tx))
@@ -65,7 +44,7 @@ func TestAnInsertBesideOpenRowsFailsAndLeavesThemReadable(t *testing.T) {
 
 func TestAnInsertDuringACopyFailsAndLeavesTheConnectionWhole(t *testing.T) {
 	t.Parallel()
-	tx, err := withNotes(t).BeginTx(t.Context(), nil)
+	tx, err := withNotes(t, dbtest.Postgres(t)).BeginTx(t.Context(), nil)
 	require.NoError(t, err)
 	defer tx.Rollback()
 	_, err = tx.ExecContext(t.Context(), "CREATE TABLE imported (n int)")
@@ -77,4 +56,34 @@ func TestAnInsertDuringACopyFailsAndLeavesTheConnectionWhole(t *testing.T) {
 	_, err = copying.ExecContext(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, insertNote(t, tx))
+}
+
+func TestTheLoginPIDIsReadFromLibPQ(t *testing.T) {
+	t.Parallel()
+	conn, err := openPool(t, dbtest.Postgres(t), PoolOptions{}).Conn(t.Context())
+	require.NoError(t, err)
+	defer conn.Close()
+	var want int64
+	require.NoError(t, conn.QueryRowContext(t.Context(), "SELECT pg_backend_pid()").Scan(&want))
+	require.NoError(t, conn.Raw(func(raw any) error {
+		got, found := loginPID(raw.(*connection).pqConn)
+		assert.True(t, found, "lib/pq no longer has an integer field named pid")
+		assert.Equal(t, want, got)
+		return nil
+	}))
+}
+
+func TestALibPQWithoutThePIDFieldIsTakenForAPoolerWithOneWarning(t *testing.T) {
+	type renamed struct{ driver.Conn }
+	type retyped struct {
+		driver.Conn
+		pid string
+	}
+	var logged strings.Builder
+	server, err := NewServer("postgres://127.0.0.1/unused", slog.New(slog.NewTextHandler(&logged, nil)))
+	require.NoError(t, err)
+	for _, conn := range []driver.Conn{&renamed{}, renamed{}, (*renamed)(nil), &retyped{pid: "0"}} {
+		require.False(t, server.ownsSession(conn, int64(0)), "%T", conn)
+	}
+	require.Equal(t, 1, strings.Count(logged.String(), "lib/pq hides its process id"))
 }

@@ -16,6 +16,7 @@ import (
 const redialGap = 200 * time.Millisecond
 
 // redials keeps a busy service from dialling a stopped server once for each of its requests.
+// Neither lib/pq nor database/sql spaces its dials.
 // Callers wait for the next attempt and share its failure, so none gets an answer older than its call.
 type redials struct {
 	turn    *semaphore.Weighted

@@ -4,11 +4,16 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/netfault"
 )
 
 func TestADialThatHangsAfterARefusalHoldsUpNoOther(t *testing.T) {
@@ -30,4 +35,27 @@ func TestADialThatHangsAfterARefusalHoldsUpNoOther(t *testing.T) {
 		_, err = pool.connect(ctx, refuse)
 		require.ErrorIs(t, err, refused)
 	})
+}
+
+func TestCallersShareTheirDialsToAServerThatRefuses(t *testing.T) {
+	t.Parallel()
+	proxy, url := behindProxy(t, dbtest.Postgres(t))
+	gone, err := netfault.Start(proxy.Addr())
+	require.NoError(t, err)
+	gone.Close()
+	proxy.Retarget(gone.Addr())
+	connector := newServer(t, url).Connector(PoolOptions{})
+	refused := func() {
+		_, err := connector.Connect(t.Context())
+		assert.Error(t, err)
+	}
+	refused()
+
+	const callers = 100
+	var calling sync.WaitGroup
+	for range callers {
+		calling.Go(refused)
+	}
+	calling.Wait()
+	require.Less(t, proxy.Counts().Attempts, callers/2)
 }

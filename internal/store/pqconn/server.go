@@ -1,3 +1,5 @@
+// Package pqconn holds every workaround for lib/pq, and is the only part of the library that imports it.
+// A user's module can select a newer lib/pq than ours, so whatever its API does not promise is checked at run time.
 package pqconn
 
 import (
@@ -6,7 +8,9 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
+	"sync"
 	"sync/atomic"
 
 	"github.com/lib/pq"
@@ -22,10 +26,12 @@ var errBadURL = errors.New("database.url is not a valid URL")
 type Server struct {
 	cfg    pq.Config
 	census *census
+	// warnOfNoPID logs once.
+	warnOfNoPID func()
 }
 
 // NewServer checks the address, and connects to nothing.
-func NewServer(address string) (*Server, error) {
+func NewServer(address string, log *slog.Logger) (*Server, error) {
 	cfg, err := pq.NewConfig(address)
 	if parseErr := (*url.Error)(nil); errors.As(err, &parseErr) {
 		return nil, errBadURL
@@ -34,7 +40,10 @@ func NewServer(address string) (*Server, error) {
 	}
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return &Server{cfg: cfg, census: newCensus()}, nil
+	return &Server{cfg: cfg, census: newCensus(), warnOfNoPID: sync.OnceFunc(func() {
+		log.Warn("this version of lib/pq hides its process id, so Millrace assumes a pooler and keeps no statement " +
+			"prepared, which is slower: upgrade Millrace, or use the lib/pq that its go.mod names")
+	})}, nil
 }
 
 // PoolOptions describe the connections of one pool.
@@ -52,5 +61,5 @@ type PoolOptions struct {
 func (s *Server) Connector(opts PoolOptions) driver.Connector {
 	cfg := s.cfg
 	cfg.BinaryParameters = cfg.BinaryParameters || opts.OneRoundTrip
-	return postgresConnector{cfg, opts, new(atomic.Int64), new(cancelRequests), newRedials(), s.census}
+	return poolConnector{cfg, opts, new(atomic.Int64), new(cancelRequests), newRedials(), s}
 }
