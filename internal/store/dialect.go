@@ -3,10 +3,23 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 	"regexp"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
+
+// The dialects' names are also those of their folders of SQL.
+const (
+	postgresName = "postgres"
+	sqliteName   = "sqlite"
+)
+
+const sqliteBusyTimeout = time.Minute
+
+var errRolledBack = errors.New("SQLite rolled the transaction back after an interrupted or failed statement")
 
 // dialect is what differs between the databases, apart from their SQL files.
 type dialect interface {
@@ -33,4 +46,18 @@ type dialect interface {
 	stillOpen(ctx context.Context, tx *sql.Tx) error
 	announce(ctx context.Context, work Work) error
 	listen(ctx context.Context, woken func(Work)) error
+}
+
+// findDialect asks the database what it is, since an adopted pool can have any driver.
+func findDialect(ctx context.Context, p pools, url string) (dialect, error) {
+	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
+	_, notPostgres := p.db.ExecContext(ctx, "SELECT pg_backend_pid()")
+	if notPostgres == nil {
+		return postgres{db: p.db, url: url, server: p.server}, nil
+	}
+	var path string
+	if err := p.db.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&path); err != nil {
+		return nil, fmt.Errorf("the database is neither PostgreSQL nor SQLite: %w", errors.Join(notPostgres, err))
+	}
+	return newSQLite(path)
 }

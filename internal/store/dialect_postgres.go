@@ -24,7 +24,7 @@ type postgres struct {
 	server *pqconn.Server // nil for an adopted pool
 }
 
-func (postgres) name() string { return "postgres" }
+func (postgres) name() string { return postgresName }
 
 func (postgres) goose() goose.Dialect { return goose.DialectPostgres }
 

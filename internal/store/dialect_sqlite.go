@@ -1,3 +1,5 @@
+//go:build !millrace_nosqlite
+
 package store
 
 import (
@@ -18,10 +20,6 @@ import (
 	modernc "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 )
-
-const sqliteBusyTimeout = time.Minute
-
-var errRolledBack = errors.New("SQLite rolled the transaction back after an interrupted or failed statement")
 
 type sqlite struct {
 	path string // empty for a database in memory
@@ -45,13 +43,11 @@ func sqliteConnector(path string) (driver.Connector, error) {
 	return modernc.NewConnector("file:" + file.EscapedPath() + "?" + options.Encode())
 }
 
-func newSQLite(ctx context.Context, db *sql.DB) (lite sqlite, err error) {
-	lite.writer = make(chan struct{}, 1)
-	err = db.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&lite.path)
-	return lite, err
+func newSQLite(path string) (dialect, error) {
+	return sqlite{path: path, writer: make(chan struct{}, 1)}, nil
 }
 
-func (sqlite) name() string { return "sqlite" }
+func (sqlite) name() string { return sqliteName }
 
 func (sqlite) goose() goose.Dialect { return goose.DialectSQLite3 }
 

@@ -56,18 +56,10 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 	}
 	s := &Store{pools: p, shares: newPoolShares(p.users.Stats().MaxOpenConnections, cfg.MaxConnections), cfg: cfg, log: log}
 	s.sweeps.last = map[*sql.DB]sweep{}
-	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
-	_, notPostgres := db.ExecContext(ctx, "SELECT pg_backend_pid()")
-	if notPostgres == nil {
-		s.dialect = postgres{db: db, url: cfg.URL, server: p.server}
-	} else {
-		lite, err := newSQLite(ctx, db)
-		if err != nil {
-			return nil, fmt.Errorf("the database is neither PostgreSQL nor SQLite: %w", errors.Join(notPostgres, err))
-		}
-		s.dialect = lite
-	}
 	var err error
+	if s.dialect, err = findDialect(ctx, p, cfg.URL); err != nil {
+		return nil, err
+	}
 	if s.templates, err = loadQueries(s.dialect); err != nil {
 		return nil, err
 	}

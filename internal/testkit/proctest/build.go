@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -26,22 +27,24 @@ type build struct {
 
 // Build compiles a main package, named from the module's root ("cmd/service"), once per test
 // binary, and returns the program's path. It has the race detector if the test has.
-func Build(t testing.TB, pkg string) string {
+func Build(t testing.TB, pkg string, tags ...string) string {
 	t.Helper()
 	builds.Lock()
 	defer builds.Unlock()
 	pkg = filepath.Clean(pkg)
-	if _, built := builds.byPackage[pkg]; !built {
-		b, err := compile(t.Context(), pkg)
+	tagsFlag := "-tags=" + strings.Join(tags, ",")
+	key := pkg + " " + tagsFlag
+	if _, built := builds.byPackage[key]; !built {
+		b, err := compile(t.Context(), pkg, tagsFlag)
 		if err != nil {
 			t.Fatal(err)
 		}
-		builds.byPackage[pkg] = b
+		builds.byPackage[key] = b
 	}
-	return builds.byPackage[pkg].path
+	return builds.byPackage[key].path
 }
 
-func compile(ctx context.Context, pkg string) (build, error) {
+func compile(ctx context.Context, pkg, tagsFlag string) (build, error) {
 	dir, err := NewScratchDir("millrace-build-")
 	if err != nil {
 		return build{}, err
@@ -49,7 +52,7 @@ func compile(ctx context.Context, pkg string) (build, error) {
 	path := filepath.Join(dir.Path, filepath.Base(pkg))
 	race := fmt.Sprintf("-race=%t", hasRaceDetector())
 	// Leaving out debug information halves the time to link.
-	output, err := exec.CommandContext(ctx, "go", "build", race, "-ldflags=-w", "-o", path, module+pkg).CombinedOutput()
+	output, err := exec.CommandContext(ctx, "go", "build", race, tagsFlag, "-ldflags=-w", "-o", path, module+pkg).CombinedOutput()
 	if err != nil {
 		_ = dir.Remove()
 		return build{}, fmt.Errorf("build %s: %w\n%s", pkg, err, output)
