@@ -81,29 +81,37 @@ func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx
 	})
 }
 
-// Inbox returns middleware that gives one handler in the caller's own Watermill router the
+// NewInbox returns middleware that gives one handler in the caller's own Watermill router the
 // guarantees of [Client.Handle]. The handler finds its transaction with [TxFrom] and must
 // return no messages. From when the router starts until Close, the client also gives it the
-// parked events that fall due. With a bad argument, every message fails with the reason.
-func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.HandlerMiddleware {
+// parked events that fall due.
+func (c *Client) NewInbox(consumer, topic string, opts ...HandlerOption) (message.HandlerMiddleware, error) {
 	c.mu.Lock()
 	in, err := c.newInbox(consumer, topic, opts)
 	c.mu.Unlock()
 	if err != nil {
-		err = fmt.Errorf("millrace: Inbox: %w", err)
-		c.telemetry.Log.Error("an inbox is unusable", "error", err)
-		stall := c.telemetry.Stalls.Watch("an unusable inbox")
-		return func(message.HandlerFunc) message.HandlerFunc {
-			return func(*message.Message) ([]*message.Message, error) {
-				stall.Failed(err)
-				return nil, err
-			}
-		}
+		return nil, fmt.Errorf("millrace: Inbox: %w", err)
 	}
 	maintain := sync.OnceFunc(func() { c.untilClose(in.Maintain) })
 	return func(handler message.HandlerFunc) message.HandlerFunc {
 		defer maintain()
 		return in.Middleware(handler)
+	}, nil
+}
+
+// Inbox is [Client.NewInbox] with no error: with a bad argument, every message fails with the reason.
+func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.HandlerMiddleware {
+	middleware, err := c.NewInbox(consumer, topic, opts...)
+	if err == nil {
+		return middleware
+	}
+	c.telemetry.Log.Error("an inbox is unusable", "error", err)
+	stall := c.telemetry.Stalls.Watch("an unusable inbox")
+	return func(message.HandlerFunc) message.HandlerFunc {
+		return func(*message.Message) ([]*message.Message, error) {
+			stall.Failed(err)
+			return nil, err
+		}
 	}
 }
 

@@ -2,6 +2,8 @@ package millrace
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -24,7 +26,7 @@ func IdempotentMaxBytes(limit int64) IdempotentOption {
 	return func(o *idempotentOptions) { o.guard.MaxBytes = limit }
 }
 
-// Idempotent returns HTTP middleware under which a request that repeats an Idempotency-Key,
+// NewIdempotent returns HTTP middleware under which a request that repeats an Idempotency-Key,
 // or else an X-Correlation-Id, gets the first answer and has no second effect. The same key
 // with another method, address or body gets 422. caller says whose request it is, and each
 // caller has keys of its own. GET, HEAD, OPTIONS and requests with no key pass through.
@@ -37,17 +39,31 @@ func IdempotentMaxBytes(limit int64) IdempotentOption {
 // Middleware outside it may set headers, which are not recorded, and may parse the form. If it
 // reads the body in any other way it must put it back, or repeats get 500.
 //
-// It panics if caller is nil or an option is not above zero.
-func (c *Client) Idempotent(caller func(*http.Request) string, opts ...IdempotentOption) func(http.Handler) http.Handler {
+// It fails if caller is nil or an option is not above zero.
+func (c *Client) NewIdempotent(caller func(*http.Request) string, opts ...IdempotentOption) (func(http.Handler) http.Handler, error) {
 	guard := &requests.Guard{Store: c.store, Telemetry: c.telemetry, Caller: caller, Keep: 24 * time.Hour, MaxBytes: 1 << 20}
 	for _, opt := range opts {
 		opt(&idempotentOptions{guard})
 	}
-	if caller == nil || guard.Keep <= 0 || guard.MaxBytes <= 0 {
-		panic("millrace: Idempotent needs a caller function, and options above zero")
+	switch {
+	case caller == nil:
+		return nil, errors.New("millrace: Idempotent needs a caller function")
+	case guard.Keep <= 0:
+		return nil, fmt.Errorf("millrace: IdempotentFor must be above zero, not %s", guard.Keep)
+	case guard.MaxBytes <= 0:
+		return nil, fmt.Errorf("millrace: IdempotentMaxBytes must be above zero, not %d", guard.MaxBytes)
 	}
 	c.guarding.Do(func() {
 		c.untilClose(func(ctx context.Context) { c.store.Prune(ctx, store.ExpiredRequests, time.Minute, c.telemetry) })
 	})
-	return guard.Wrap
+	return guard.Wrap, nil
+}
+
+// Idempotent is [Client.NewIdempotent], but panics on a bad argument.
+func (c *Client) Idempotent(caller func(*http.Request) string, opts ...IdempotentOption) func(http.Handler) http.Handler {
+	middleware, err := c.NewIdempotent(caller, opts...)
+	if err != nil {
+		panic(err.Error())
+	}
+	return middleware
 }

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/IBM/sarama"
-
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging/kafka"
 )
@@ -24,20 +22,12 @@ func (d Doctor) examineKafka(ctx context.Context, topics map[string]use) []Findi
 		return []Finding{found("kafka", "not checked: kafka.brokers is empty").warn("set kafka.brokers, unless this service only publishes")}
 	}
 	cluster := kafka.Cluster{Service: d.Config.Service, Config: d.Config.Kafka}
-	// Ping names each broker's own error, which the administrative client does not.
-	if err := cluster.Ping(ctx, timeout); err != nil {
-		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
-	}
-	admin, err := cluster.Admin(ctx, timeout)
+	admin, err := cluster.Inspect(ctx, timeout)
 	if err != nil {
 		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
 	}
 	defer admin.Close()
-	broker, err := admin.Controller()
-	if err != nil {
-		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}
-	}
-	findings := []Finding{found("kafka", "connected"), d.sessionTimeout(admin, broker.ID())}
+	findings := []Finding{found("kafka", "connected"), d.sessionTimeout(admin)}
 	if len(topics) == 0 {
 		return append(findings, found("topics", "none checked: the outbox and the inbox name none").warn("name them with --topic"))
 	}
@@ -50,9 +40,9 @@ func (d Doctor) examineKafka(ctx context.Context, topics map[string]use) []Findi
 	return findings
 }
 
-func (d Doctor) sessionTimeout(admin sarama.ClusterAdmin, brokerID int32) Finding {
+func (d Doctor) sessionTimeout(admin *kafka.Inspector) Finding {
 	const check = "session_timeout"
-	broker := describe(admin, sarama.BrokerResource, strconv.Itoa(int(brokerID)))
+	broker := newSettings(admin.BrokerSettings())
 	least, most := broker.number("group.min.session.timeout.ms"), broker.number("group.max.session.timeout.ms")
 	if broker.err != nil {
 		return found(check, "not checked: %v", broker.err).warn(allowDescribe)
@@ -71,18 +61,8 @@ type settings struct {
 	err    error
 }
 
-func describe(admin sarama.ClusterAdmin, kind sarama.ConfigResourceType, name string) *settings {
-	results, err := admin.DescribeConfigs([]*sarama.ConfigResource{{Type: kind, Name: name}}, sarama.DescribeConfigsOptions{})
-	s := &settings{values: map[string]string{}, err: err}
-	for _, result := range results {
-		if result.ErrorCode != sarama.ErrNoError {
-			s.err = result.ErrorCode
-		}
-		for _, entry := range result.Configs {
-			s.values[entry.Name] = entry.Value
-		}
-	}
-	return s
+func newSettings(values map[string]string, err error) *settings {
+	return &settings{values: values, err: err}
 }
 
 func (s *settings) number(name string) int64 {

@@ -9,31 +9,29 @@ import (
 	"strings"
 	"time"
 
-	"github.com/IBM/sarama"
-
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/kafka"
 )
 
-func (d Doctor) examineTopic(admin sarama.ClusterAdmin, name string, u use) []Finding {
-	// DescribeTopics leaves the request's AllowAutoTopicCreation off, so asking creates nothing.
-	described, err := admin.DescribeTopics([]string{name})
-	if err != nil || len(described) != 1 {
-		return []Finding{found("topic", "no answer: %v", err).fail(checkBrokers)}
-	}
-	topic := described[0]
-	if errors.Is(topic.Err, sarama.ErrUnknownTopicOrPartition) {
+func (d Doctor) examineTopic(admin *kafka.Inspector, name string, u use) []Finding {
+	partitions, err := admin.Partitions(name)
+	switch {
+	case errors.Is(err, messaging.ErrUnanswered):
+		return []Finding{found("topic", "%v", err).fail(checkBrokers)}
+	case errors.Is(err, kafka.ErrNoTopic):
 		return []Finding{d.missingTopic(u)}
-	} else if topic.Err != sarama.ErrNoError {
-		return []Finding{found("topic", "%v", topic.Err).fail("check the topic's ACLs, and that its brokers are up")}
+	case err != nil:
+		return []Finding{found("topic", "%v", err).fail("check the topic's ACLs, and that its brokers are up")}
 	}
-	findings := []Finding{leaders(topic.Partitions)}
-	s := describe(admin, sarama.TopicResource, name)
+	findings := []Finding{leaders(partitions)}
+	s := newSettings(admin.TopicSettings(name))
 	inSync, maxBytes, retention := s.number("min.insync.replicas"), s.number("max.message.bytes"), s.number("retention.ms")
 	if s.err != nil {
 		return append(findings, found("topic", "its settings were not checked: %v", s.err).warn(allowDescribe))
 	}
 	if u.sent {
-		findings = append(findings, replication(topic.Partitions, int(inSync)), d.sizeLimit(maxBytes))
+		findings = append(findings, replication(partitions, int(inSync)), d.sizeLimit(maxBytes))
 	}
 	if u.consumed {
 		findings = append(findings, d.inboxRetention(retention, segmentMillis(s), s.values["cleanup.policy"], u))
@@ -52,17 +50,17 @@ func (d Doctor) missingTopic(u use) Finding {
 	return f.warn("create it if the service still uses it; no pending event was seen to need it")
 }
 
-func leaders(partitions []*sarama.PartitionMetadata) Finding {
-	if i := slices.IndexFunc(partitions, func(p *sarama.PartitionMetadata) bool { return p.Leader < 0 }); i >= 0 {
+func leaders(partitions []kafka.Partition) Finding {
+	if i := slices.IndexFunc(partitions, func(p kafka.Partition) bool { return !p.HasLeader }); i >= 0 {
 		return found("topic", "partition %d has no leader", partitions[i].ID).fail("bring its brokers back")
 	}
 	return found("topic", "exists, with %d partitions", len(partitions))
 }
 
-func replication(partitions []*sarama.PartitionMetadata, required int) Finding {
+func replication(partitions []kafka.Partition, required int) Finding {
 	replicas, inSync := math.MaxInt, math.MaxInt
 	for _, p := range partitions {
-		replicas, inSync = min(replicas, len(p.Replicas)), min(inSync, len(p.Isr))
+		replicas, inSync = min(replicas, p.Replicas), min(inSync, p.InSync)
 	}
 	f := found("replication", "min.insync.replicas is %d, with %d of %d replicas in sync", required, inSync, replicas)
 	switch {

@@ -5,24 +5,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging/kafka"
 )
 
 // The checks that one broker can show are tested through the command, in cmd/millrace.
 
 func TestReplicationIsJudgedByTheWorstPartition(t *testing.T) {
-	all := []int32{0, 1, 2}
 	for inSync, want := range map[int]Level{3: OK, 2: Warning, 1: Failure} {
-		partitions := []*sarama.PartitionMetadata{{Replicas: all, Isr: all[:inSync]}, {Replicas: all, Isr: all}}
+		partitions := []kafka.Partition{{Replicas: 3, InSync: inSync}, {Replicas: 3, InSync: 3}}
 		require.Equal(t, want, replication(partitions, 2).Level, "%d in sync", inSync)
 	}
 }
 
 func TestAPartitionWithoutALeaderFails(t *testing.T) {
-	f := leaders([]*sarama.PartitionMetadata{{ID: 0, Leader: 0}, {ID: 1, Leader: -1}})
+	f := leaders([]kafka.Partition{{ID: 0, HasLeader: true}, {ID: 1}})
 	require.Equal(t, Failure, f.Level)
 	require.Contains(t, f.Detail, "partition 1")
 }

@@ -99,7 +99,7 @@ func (k Cluster) EnsureTopic(ctx context.Context, topic string, timeout time.Dur
 func (k Cluster) createTopic(ctx context.Context, topic string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	admin, err := k.Admin(ctx, timeout)
+	admin, err := k.admin(ctx, timeout)
 	if err != nil {
 		return err
 	}
@@ -115,8 +115,8 @@ func (k Cluster) createTopic(ctx context.Context, topic string, timeout time.Dur
 	return nil
 }
 
-// Admin connects an administrative client, which the caller closes.
-func (k Cluster) Admin(ctx context.Context, timeout time.Duration) (sarama.ClusterAdmin, error) {
+// admin connects an administrative client, which the caller closes.
+func (k Cluster) admin(ctx context.Context, timeout time.Duration) (sarama.ClusterAdmin, error) {
 	cfg := k.ClientConfig(ctx, timeout)
 	cfg.Metadata.Full = true // it has no other way to find the controller
 	cfg.Metadata.AllowAutoTopicCreation = false

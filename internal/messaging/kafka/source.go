@@ -41,7 +41,7 @@ func (s Source) Consume(ctx context.Context, sub store.Subscription, handler mes
 	connections, cut := wait.Outlive(ctx, leaveGrace)
 	defer cut()
 	defer end(nil)
-	cfg, sessions := s.config(connections), &sessionTracker{}
+	cfg, sessions := s.config(connections), &sessionTracker{end: end}
 	trouble := &trouble{watch: s.Telemetry.Stalls.Watch(messaging.LoopName("fetch", sub)), quiet: cfg.Net.ReadTimeout + 2*messaging.LongestBackoff}
 	defer trouble.watch.Passed()
 	cfg.Consumer.Retry.BackoffFunc = func(failures int) time.Duration {
@@ -64,7 +64,7 @@ func (s Source) Consume(ctx context.Context, sub store.Subscription, handler mes
 		cfg.Consumer.Group.Member.UserData = sessions.guard.self.userData()
 		cfg.Consumer.Group.ResetInvalidOffsets = false // the session ends instead, and the next one counts the loss
 	}
-	watcher := &subscriberWatcher{log: s.Telemetry.Quiet, sub: sub, trouble: trouble, end: end}
+	watcher := &subscriberWatcher{log: s.Telemetry.Quiet, sub: sub, trouble: trouble}
 	subscriber, err := wkafka.NewSubscriber(wkafka.SubscriberConfig{
 		Brokers: s.Kafka.Config.Brokers, ConsumerGroup: messaging.GroupID(sub), OverwriteSaramaConfig: cfg,
 		Unmarshaler: wkafka.DefaultMarshaler{}, Tracer: sessions,
@@ -102,6 +102,8 @@ func (s Source) config(ctx context.Context) *sarama.Config {
 type sessionTracker struct {
 	plainTracer
 	guard   *subscription // may be nil
+	end     context.CancelCauseFunc
+	wrapped bool
 	current atomic.Pointer[sarama.ConsumerGroupSession]
 }
 
@@ -110,7 +112,14 @@ type trackedHandler struct {
 	tracker *sessionTracker
 }
 
+// WrapConsumerGroupHandler is called before each group loop. The subscriber would restart a loop
+// that has failed with no pause, so a second call ends the subscription.
 func (t *sessionTracker) WrapConsumerGroupHandler(h sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
+	if t.wrapped {
+		t.end(nil)
+		return h
+	}
+	t.wrapped = true
 	h = trackedHandler{ConsumerGroupHandler: h, tracker: t}
 	if t.guard == nil {
 		return h
@@ -163,14 +172,12 @@ func (t *sessionTracker) within(handler message.HandlerFunc) message.HandlerFunc
 	}
 }
 
-// subscriberWatcher is the subscriber's logger, its only report of trouble. It ends the
-// subscription when the group loop stops, which the subscriber would restart with no pause.
+// subscriberWatcher is the subscriber's logger, its only report of trouble.
 type subscriberWatcher struct {
 	watermill.NopLogger
 	log       *slog.Logger
 	sub       store.Subscription
 	trouble   *trouble
-	end       context.CancelCauseFunc
 	lastError atomic.Pointer[error]
 }
 
@@ -178,12 +185,6 @@ func (w *subscriberWatcher) Error(_ string, err error, _ watermill.LogFields) {
 	w.lastError.Store(&err)
 	w.trouble.note(err)
 	w.log.Warn("Kafka consumer error", "consumer", w.sub.Consumer, "topic", w.sub.Topic, "error", telemetry.ErrorText(err))
-}
-
-func (w *subscriberWatcher) Info(text string, _ watermill.LogFields) {
-	if text == "Consuming done" {
-		w.end(nil)
-	}
 }
 
 func (w *subscriberWatcher) With(watermill.LogFields) watermill.LoggerAdapter { return w }
