@@ -12,7 +12,7 @@ import (
 
 // Operator inspects and mends one service's work. It needs only the database.
 type Operator struct {
-	Store  *store.Store
+	Store  Store
 	Config config.Config
 }
 

@@ -23,8 +23,13 @@ type Warning struct {
 
 // Warnings lists those that hold now.
 func (o Operator) Warnings(ctx context.Context) ([]Warning, error) {
-	rows, err := o.Store.Warnings(ctx, o.Config.Service)
-	return mapped(rows, o.explain), err
+	return ReadWarnings(ctx, o.Store, o.Config.Service)
+}
+
+// ReadWarnings is Operator.Warnings for a caller that only reads.
+func ReadWarnings(ctx context.Context, from WarningReader, service string) ([]Warning, error) {
+	rows, err := from.Warnings(ctx, service)
+	return explainAll(rows, service), err
 }
 
 // Acknowledge removes and returns the warnings that tell of the past. An empty field of sub matches all.
@@ -33,17 +38,21 @@ func (o Operator) Acknowledge(ctx context.Context, sub store.Subscription) ([]Wa
 		return nil, err
 	}
 	rows, err := o.Store.AcknowledgeWarnings(ctx, sub)
-	return mapped(rows, o.explain), err
+	return explainAll(rows, o.Config.Service), err
+}
+
+func explainAll(rows []store.Warning, service string) []Warning {
+	return mapped(rows, func(row store.Warning) Warning { return explain(row, service) })
 }
 
 // explain puts a warning into the words that every view of it shows.
-func (o Operator) explain(row store.Warning) Warning {
+func explain(row store.Warning, service string) Warning {
 	w := Warning{
 		Kind: row.Kind, Consumer: row.Consumer, Topic: row.Topic, OtherService: row.OtherService, Loop: row.Loop,
 		Records: row.Records, SeenAt: row.SeenAt,
 	}
 	const replay = "with `millrace outbox replay` on the producer, then run `millrace acknowledge` here"
-	switch service := o.Config.Service; w.Kind {
+	switch w.Kind {
 	case store.RecordsDropped:
 		w.Detail = fmt.Sprintf("Kafka dropped %d of the records of topic %s before consumer %s had handled them", w.Records, w.Topic, w.Consumer)
 		w.Remedy = "send them again " + replay

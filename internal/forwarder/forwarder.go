@@ -26,7 +26,7 @@ type Forwarder struct {
 	Service         string
 	Config          config.Forwarder
 	MaxMessageBytes int
-	Store           *store.Store
+	Store           Store
 	Destination     messaging.Destination
 	Telemetry       *telemetry.Telemetry
 	// Wake is raised when the outbox may have work.

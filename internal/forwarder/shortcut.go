@@ -13,7 +13,7 @@ const rememberedLanes = 1 << 17
 // shortcut claims among the newest rows and the aggregates that are already flowing. It may
 // miss any, which a lap then finds.
 type shortcut struct {
-	store  *store.Store
+	store  claimStore
 	newest int64 // the last seq that claim has seen
 
 	mu       sync.Mutex
@@ -21,7 +21,7 @@ type shortcut struct {
 	lastSent map[int64]int64 // positions, by lane
 }
 
-func newShortcut(s *store.Store) *shortcut {
+func newShortcut(s claimStore) *shortcut {
 	return &shortcut{store: s, due: map[int64]bool{}, lastSent: map[int64]int64{}}
 }
 

@@ -18,14 +18,14 @@ var ErrUseWithTx = errors.New("millrace: in a run or a schedule, open a transact
 // Claim is a run in this worker's hands. Its writes fail once the lease has passed to another.
 type Claim struct {
 	store.Run
-	store      *store.Store
+	store      claimStore
 	asked      time.Time // no later than the start of the lease
 	checkpoint atomic.Pointer[string]
 	users      atomic.Int64 // of its slot
 	openTxs    atomic.Int64
 }
 
-func newClaim(s *store.Store, run store.Run, asked time.Time) *Claim {
+func newClaim(s claimStore, run store.Run, asked time.Time) *Claim {
 	c := &Claim{Run: run, store: s, asked: asked}
 	if run.Checkpoint.Valid {
 		c.checkpoint.Store(&run.Checkpoint.String)
@@ -46,7 +46,7 @@ func From(ctx context.Context) (*Claim, bool) {
 }
 
 // On reports whether the run lives in s.
-func (c *Claim) On(s *store.Store) bool { return c.store == s }
+func (c *Claim) On(s Store) bool { return c.store == s }
 
 // Transact is the store's, but commits only while the claim holds.
 func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {

@@ -29,7 +29,7 @@ func (k *Kind) room() int { return k.Concurrency - int(k.busy.Load()) }
 // Engine works the runs of its kinds and ticks its schedules, beside any number of peers.
 type Engine struct {
 	Config    config.Runs
-	Store     *store.Store
+	Store     Store
 	Telemetry *telemetry.Telemetry
 	Wakeups   *store.Wakeups
 	Kinds     []*Kind

@@ -37,7 +37,7 @@ func (d Doctor) examineDatabase(ctx context.Context, topics map[string]use) []Fi
 // commitTimeout leaves time for the checks that follow.
 const commitTimeout = 5 * time.Second
 
-func primary(ctx context.Context, db *store.Store) Finding {
+func primary(ctx context.Context, db Store) Finding {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
 	switch err := db.CheckPrimary(ctx); {
@@ -49,7 +49,7 @@ func primary(ctx context.Context, db *store.Store) Finding {
 	return found("primary", "the database accepts commits")
 }
 
-func durability(ctx context.Context, db *store.Store) (findings []Finding) {
+func durability(ctx context.Context, db Store) (findings []Finding) {
 	settings, err := db.ReadDurability(ctx)
 	if err != nil {
 		return []Finding{found("durability", "cannot read the settings: %v", err).warn(checkRights)}
@@ -64,7 +64,7 @@ func durability(ctx context.Context, db *store.Store) (findings []Finding) {
 	return findings
 }
 
-func addTopics(ctx context.Context, db *store.Store, topics map[string]use) error {
+func addTopics(ctx context.Context, db Store, topics map[string]use) error {
 	sent, outboxErr := db.OutboxTopics(ctx)
 	for _, topic := range sent {
 		topics[topic.Name] = use{sent: true, needed: topic.HasPending}

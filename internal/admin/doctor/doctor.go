@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/store"
 )
 
 // timeout bounds each network operation, and the database's checks together.
@@ -58,7 +57,7 @@ type Report struct {
 type Doctor struct {
 	Config config.Config
 	// Open connects to the database; failing to is a finding like any other.
-	Open func(context.Context) (*store.Store, error)
+	Open func(context.Context) (Store, error)
 	// Topics are checked as both sent and consumed, besides those that the tables name.
 	Topics []string
 }

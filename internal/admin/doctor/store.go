@@ -1,0 +1,20 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Store is what the doctor needs of the database.
+type Store interface {
+	admin.WarningReader
+	Description() string
+	ReadDurability(ctx context.Context) ([]store.DurabilitySetting, error)
+	CheckSchema(ctx context.Context) error
+	CheckPrimary(ctx context.Context) error
+	OutboxTopics(ctx context.Context) ([]store.OutboxTopic, error)
+	InboxTopics(ctx context.Context) ([]string, error)
+	Close() error
+}
