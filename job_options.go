@@ -32,7 +32,7 @@ func JobCrashes(crashes int) JobOption { return func(o *jobOptions) { o.Crashes 
 
 // JobBackoff bounds the wait between attempts. The default is from 500ms to 10m.
 func JobBackoff(backoff Backoff) JobOption {
-	return func(o *jobOptions) { o.Backoff = config.Backoff(backoff) }
+	return func(o *jobOptions) { o.Backoff = backoff }
 }
 
 // JobTimeout limits each attempt. Zero is no limit. The default for [FireAndForget] is 5m.

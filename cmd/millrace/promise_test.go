@@ -114,6 +114,7 @@ func goAPI(t *testing.T, dir string) (lines []string) {
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		require.NoError(t, err)
+		inlineSettings(t, file)
 		ast.FileExports(file)
 		ast.Inspect(file, func(node ast.Node) bool {
 			if fn, ok := node.(*ast.FuncType); ok {
@@ -131,6 +132,31 @@ func goAPI(t *testing.T, dir string) (lines []string) {
 	}
 	require.NotEmpty(t, lines)
 	return lines
+}
+
+// inlineSettings puts each struct of internal/config in the place of the type that makes it public.
+func inlineSettings(t *testing.T, file *ast.File) {
+	t.Helper()
+	public := map[string]*ast.TypeSpec{}
+	for node := range ast.Preorder(file) {
+		if spec, ok := node.(*ast.TypeSpec); ok {
+			if name, ok := strings.CutPrefix(types.ExprString(spec.Type), "config."); ok {
+				public[name] = spec
+			}
+		}
+	}
+	for _, name := range []string{"config.go", "backoff.go"} {
+		settings, err := parser.ParseFile(token.NewFileSet(), "../../internal/config/"+name, nil, parser.SkipObjectResolution)
+		require.NoError(t, err)
+		for node := range ast.Preorder(settings) {
+			if spec, ok := node.(*ast.TypeSpec); ok && public[spec.Name.Name] != nil {
+				public[spec.Name.Name].Type = spec.Type
+			}
+			if field, ok := node.(*ast.Field); ok && public[types.ExprString(field.Type)] != nil {
+				field.Type = public[types.ExprString(field.Type)].Name
+			}
+		}
+	}
 }
 
 func unname(list *ast.FieldList) {

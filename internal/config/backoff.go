@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// Backoff bounds the wait between attempts.
+// Backoff bounds the wait between attempts, which doubles from Min to Max, with jitter.
 type Backoff struct {
-	Min time.Duration
-	Max time.Duration
+	Min time.Duration `key:"min" rules:"ordered"`
+	Max time.Duration `key:"max" rules:"ordered"`
 }
 
 // After returns the wait that follows the given number of failures. It doubles from Min

@@ -1,101 +1,140 @@
-// Package config reads, checks and prints a service's Millrace settings.
+// Package config declares, reads, checks and prints a service's Millrace settings.
+// Package millrace gives the structs their public names.
 package config
 
 import "time"
 
-// Config mirrors millrace.Config, whose fields document each setting.
+// Config holds a service's settings. A field's tags give its key in the file, its default and its rules.
 type Config struct {
-	Service   string
-	Database  Database
-	Kafka     Kafka
-	Forwarder Forwarder
-	Inbox     Inbox
-	Runs      Runs
-	Admin     Admin
+	// Service names the producer, and is sent as each event's ce_source. It is at most
+	// 128 ASCII letters, digits and characters of ".-_:/".
+	Service   string    `key:"service" rules:"required,service"`
+	Database  Database  `key:"database"`
+	Kafka     Kafka     `key:"kafka"`
+	Forwarder Forwarder `key:"forwarder"`
+	Inbox     Inbox     `key:"inbox"`
+	Runs      Runs      `key:"runs"`
+	Admin     Admin     `key:"admin"`
 }
 
 // Database names the database that holds the service's state and its outbox.
 type Database struct {
-	URL            string
-	MaxConnections int
+	// URL is postgres://user:password@host/database or sqlite:path. It may be empty
+	// if the caller brings its own *sql.DB.
+	URL string `key:"url" rules:"required,database"`
+	// MaxConnections bounds the pool that Millrace opens.
+	MaxConnections int `key:"max_connections" default:"20"`
 	// SlowTransaction is how long a transaction may stay open before a warning.
-	SlowTransaction time.Duration
+	SlowTransaction time.Duration `key:"slow_transaction" default:"5s"`
 }
 
 // Kafka describes the cluster.
 type Kafka struct {
-	Brokers         []string
-	MaxMessageBytes int
-	SessionTimeout  time.Duration
-	CreateTopics    TopicLayout
-	Compression     string
-	Partitioner     string
-	TLS             TLS
-	SASL            SASL
+	// Brokers are host:port addresses. A process that only publishes needs none.
+	Brokers []string `key:"brokers" rules:"addresses"`
+	// MaxMessageBytes is the size above which Publish refuses an event.
+	MaxMessageBytes int `key:"max_message_bytes" default:"1000000" max:"100000000"`
+	// SessionTimeout is how soon a dead consumer's partitions move to a peer.
+	SessionTimeout time.Duration `key:"session_timeout" default:"10s"`
+	// CreateTopics, unless it is zero, has Millrace create the topics that are missing.
+	CreateTopics TopicLayout `key:"create_topics"`
+	// Compression of what is sent is none, gzip, snappy, lz4 or zstd.
+	Compression string `key:"compression" default:"none" oneof:"none,gzip,snappy,lz4,zstd"`
+	// Partitioner is murmur2, which places keys as the Java client does, or sarama, which
+	// keeps sarama's default FNV-1a. Changing it moves keys: drain the topics first.
+	Partitioner string `key:"partitioner" default:"murmur2" oneof:"murmur2,sarama"`
+	TLS         TLS    `key:"tls"`
+	SASL        SASL   `key:"sasl"`
 }
+
+// The values of kafka.sasl.mechanism and kafka.partitioner that code tells apart, in lower case.
+const (
+	Plain             = "plain"
+	ScramSHA512       = "scram-sha-512"
+	SaramaPartitioner = "sarama"
+)
 
 // TopicLayout shapes the topics that Millrace creates. The zero value creates none.
 type TopicLayout struct {
-	Partitions int
-	Replicas   int
+	Partitions int `key:"partitions" rules:"required"`
+	Replicas   int `key:"replicas" rules:"required" max:"32767"`
 }
 
-// Forwarder tunes the sending of events.
+// TLS encrypts the connections to Kafka. Its files are PEM. Open checks them, and
+// each new connection reads them again.
+type TLS struct {
+	// Enabled must be true for any other field to be set.
+	Enabled bool `key:"enabled"`
+	// CAFile holds the authorities to trust in place of the system's.
+	CAFile string `key:"ca_file" rules:"tls"`
+	// CertFile and KeyFile hold a client certificate and its unencrypted key, for mutual TLS.
+	CertFile string `key:"cert_file" rules:"tls" needs:"key_file"`
+	KeyFile  string `key:"key_file" rules:"tls" needs:"cert_file"`
+	// ServerName is expected in every broker's certificate in place of that broker's host.
+	ServerName string `key:"server_name" rules:"tls,host"`
+}
+
+// SASL logs in to Kafka. Set all of it or none.
+type SASL struct {
+	// Mechanism is plain, scram-sha-256 or scram-sha-512, in any case.
+	Mechanism string `key:"mechanism" oneof:"plain,scram-sha-256,scram-sha-512," needs:"username,password"`
+	Username  string `key:"username" needs:"mechanism"`
+	Password  string `key:"password" rules:"secret" needs:"mechanism"`
+}
+
+// Forwarder tunes the sending of events from the outbox to Kafka.
 type Forwarder struct {
-	Enabled      bool
-	Lease        time.Duration
-	Poll         time.Duration
-	Backoff      Backoff
-	AlarmAge     time.Duration
-	Retention    time.Duration
-	DebeziumSlot string
+	// Enabled is whether Run forwards. Turn it off where another process does.
+	Enabled bool `key:"enabled" default:"true"`
+	// Lease is how long a dead forwarder's events wait for a peer. It is at least 2s,
+	// so that the timeouts derived from it fit.
+	Lease time.Duration `key:"lease" default:"15s" min:"2s"`
+	// Poll is how often to look for commits that sent no wake-up.
+	Poll time.Duration `key:"poll" default:"100ms"`
+	// Backoff bounds the wait after a failed send.
+	Backoff Backoff `key:"backoff" default.min:"50ms" default.max:"30s"`
+	// AlarmAge is the age at which an unsent event raises the alarm.
+	AlarmAge time.Duration `key:"alarm_age" default:"1m"`
+	// Retention is how long sent events are kept. Zero deletes each once it is sent.
+	Retention time.Duration `key:"retention" default:"7d" min:"0"`
+	// DebeziumSlot names the replication slot of a Debezium connector that sends the events
+	// instead. The forwarder then only records them as sent, once that slot has passed them.
+	DebeziumSlot string `key:"debezium_slot"`
 }
 
 // Inbox tunes the handling of events.
 type Inbox struct {
-	Attempts    int
-	Timeout     time.Duration
-	RetryParked time.Duration
-	Backoff     Backoff
-	Retention   time.Duration
+	// Attempts is how many times a handler may fail before the event is parked.
+	Attempts int `key:"attempts" default:"5"`
+	// Timeout is the time limit of one call of a handler.
+	Timeout time.Duration `key:"timeout" default:"30s"`
+	// RetryParked is how often a parked event is tried again. Zero leaves it to an operator.
+	RetryParked time.Duration `key:"retry_parked" default:"1m" min:"0"`
+	// Backoff bounds the wait between attempts.
+	Backoff Backoff `key:"backoff" default.min:"50ms" default.max:"5s"`
+	// Retention is how long a handled event is remembered. A later repeat takes effect again.
+	// The default of 30 days outlasts a replay of a week-old event, which Kafka's defaults
+	// then keep for up to 14 days.
+	Retention time.Duration `key:"retention" default:"30d"`
 }
 
 // Runs tunes background work.
 type Runs struct {
-	Lease     time.Duration
-	Poll      time.Duration
-	Retention time.Duration
+	// Lease is how long a dead worker's run waits for a peer. It is at least 2s.
+	Lease time.Duration `key:"lease" default:"30s" min:"2s"`
+	// Poll is how often to look for runs that are due.
+	Poll time.Duration `key:"poll" default:"1s"`
+	// Retention is how long finished runs are kept.
+	Retention time.Duration `key:"retention" default:"7d"`
 }
 
 // Admin sets up health checks, metrics and the console.
 type Admin struct {
-	Listen string
-	Token  string
-	Hosts  []string
-}
-
-// Default returns the settings in force where a file is silent.
-func Default() Config {
-	const day, week = 24 * time.Hour, 7 * 24 * time.Hour
-	return Config{
-		Database: Database{MaxConnections: 20, SlowTransaction: 5 * time.Second},
-		Kafka:    Kafka{MaxMessageBytes: 1_000_000, SessionTimeout: 10 * time.Second, Compression: "none", Partitioner: Murmur2},
-		Forwarder: Forwarder{
-			Enabled:   true,
-			Lease:     15 * time.Second,
-			Poll:      100 * time.Millisecond,
-			Backoff:   Backoff{Min: 50 * time.Millisecond, Max: 30 * time.Second},
-			AlarmAge:  time.Minute,
-			Retention: week,
-		},
-		Inbox: Inbox{
-			Attempts:    5,
-			Timeout:     30 * time.Second,
-			RetryParked: time.Minute,
-			Backoff:     Backoff{Min: 50 * time.Millisecond, Max: 5 * time.Second},
-			// Kafka's defaults keep a record for up to two weeks, and a replay can come a week after the first send.
-			Retention: 30 * day,
-		},
-		Runs: Runs{Lease: 30 * time.Second, Poll: time.Second, Retention: week},
-	}
+	// Listen is the host:port that serves /healthz, /readyz, /metrics and the console.
+	// Empty serves nothing.
+	Listen string `key:"listen" rules:"listen"`
+	// Token guards the console. Without one, the console is served on loopback only.
+	Token string `key:"token" rules:"secret"`
+	// Hosts are the names by which the console may be reached, besides localhost and IP addresses.
+	Hosts []string `key:"hosts" rules:"hosts"`
 }

@@ -1,8 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,12 +14,29 @@ import (
 )
 
 // Key ties a dotted name in a YAML file to the variable that holds its value.
+// A field of [Config] becomes a key through these tags, in which commas separate a list:
+//
+//	key       its name within its section
+//	default   its value where a file is silent; default.NAME on a section gives that of a key in it
+//	min, max  the bounds of a count (1 and 2147483647 if absent); min also bounds a duration (1ms)
+//	oneof     the words that it may hold, in any case
+//	needs     the keys of its section that must be set if it is
+//	rules     required, secret, or the name of a check in rules.go
 type Key struct {
 	name     string
+	target   any // points to a string, []string, bool, int, time.Duration or TopicLayout
+	tag      reflect.StructTag
+	preset   string
 	required bool
-	set      func(value) error
-	check    func() error
-	show     func() any // a string, number, boolean, list or section, with secrets masked
+	checks   []func() error
+}
+
+// Text is a key that holds one line of text.
+func Text(name string, target *string) Key { return Key{name: name, target: target} }
+
+// Duration is a key that holds a duration no shorter than least.
+func Duration(name string, target *time.Duration, least time.Duration) Key {
+	return Key{name: name, target: target, tag: reflect.StructTag(fmt.Sprintf("min:%q", least))}
 }
 
 // Required returns a key that a file must give, and not leave empty.
@@ -27,90 +48,59 @@ func (k Key) Required() Key {
 // Checked returns a key with one more check, which runs once the whole file is read.
 // The check's error must not repeat a value that could be secret.
 func (k Key) Checked(check func() error) Key {
-	first := k.check
-	k.check = func() error {
-		if err := first(); err != nil {
-			return err
-		}
-		return check()
-	}
+	k.checks = append(slices.Clip(k.checks), check)
 	return k
 }
 
-// zeroError marks a value that is out of range by being zero, so probably never set.
-type zeroError struct{ error }
+func (k Key) tagged(name string) []string {
+	if list := k.tag.Get(name); list != "" {
+		return strings.Split(list, ",")
+	}
+	return nil
+}
 
-func outOfRange(isZero bool, format string, args ...any) error {
-	err := fmt.Errorf(format, args...)
-	if isZero {
-		return zeroError{err}
+func (k Key) has(rule string) bool { return slices.Contains(k.tagged("rules"), rule) }
+
+func (k Key) value() any { return reflect.ValueOf(k.target).Elem().Interface() }
+
+func (k Key) isZero() bool { return reflect.ValueOf(k.target).Elem().IsZero() }
+
+// bounds returns the range of a count. A test checks that every tag parses.
+func (k Key) bounds() (least, most int) {
+	least, _ = strconv.Atoi(cmp.Or(k.tag.Get("min"), "1"))
+	most, _ = strconv.Atoi(cmp.Or(k.tag.Get("max"), strconv.Itoa(math.MaxInt32)))
+	return least, most
+}
+
+// parse sets the key from text. Its errors do not repeat the text.
+func (k Key) parse(text string) (err error) {
+	switch target := k.target.(type) {
+	case *string:
+		if k.tagged("oneof") != nil {
+			text = strings.ToLower(text)
+		}
+		*target = text
+	case *[]string:
+		*target = slices.Collect(strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
+	case *bool:
+		*target, err = parseBool(text)
+	case *time.Duration:
+		*target, err = ParseDuration(text)
+	case *int:
+		if *target, err = strconv.Atoi(strings.ReplaceAll(text, "_", "")); err != nil {
+			least, most := k.bounds()
+			return fmt.Errorf("must be a whole number from %d to %d, in plain digits", least, most)
+		}
+	case *TopicLayout:
+		const remedy = "write false, or a layout such as {partitions: 12, replicas: 3}"
+		if on, err := parseBool(text); err != nil {
+			return errors.New(remedy)
+		} else if on {
+			return errors.New("is ambiguous without the number of partitions and replicas: " + remedy)
+		}
+		*target = TopicLayout{}
 	}
 	return err
-}
-
-// scalar is a key whose value is parsed from one piece of text.
-func scalar[T any](name string, target *T, parse func(string) (T, error)) Key {
-	return Key{
-		name: name,
-		set: func(v value) error {
-			text, err := v.text(verbatim)
-			if err != nil {
-				return err
-			}
-			if *target, err = parse(text); err != nil {
-				return fmt.Errorf("%w%s", err, v.quote())
-			}
-			return nil
-		},
-		check: func() error { return nil },
-		show:  func() any { return *target },
-	}
-}
-
-// Text is a key that holds one line of text.
-func Text(name string, target *string) Key {
-	return escapedText(name, target, verbatim)
-}
-
-func escapedText(name string, target *string, escape escaper) Key {
-	return Key{
-		name: name,
-		set: func(v value) (err error) {
-			*target, err = v.text(escape)
-			return err
-		},
-		check: func() error {
-			if strings.ContainsFunc(*target, unicode.IsControl) {
-				return errors.New("must not hold a line break or another control character")
-			}
-			return nil
-		},
-		show: func() any { return *target },
-	}
-}
-
-// Secret is a key whose text is never printed.
-func Secret(name string, target *string) Key {
-	key := Text(name, target)
-	key.show = func() any {
-		if *target == "" {
-			return ""
-		}
-		return masked
-	}
-	return key
-}
-
-// DatabaseURL is a key that names a PostgreSQL or SQLite database, or is empty.
-func DatabaseURL(name string, target *string) Key {
-	key := escapedText(name, target, escapeInURL)
-	key.show = func() any { return maskDatabaseURL(*target) }
-	return key.Checked(func() error { return checkDatabaseURL(*target) })
-}
-
-// Bool is a key that is true or false.
-func Bool(name string, target *bool) Key {
-	return scalar(name, target, parseBool)
 }
 
 func parseBool(text string) (bool, error) {
@@ -121,34 +111,4 @@ func parseBool(text string) (bool, error) {
 		return false, nil
 	}
 	return false, errors.New("must be true or false")
-}
-
-// Int is a key that holds a whole number from least to most.
-func Int(name string, target *int, least, most int) Key {
-	const rule = "must be a whole number from %d to %d"
-	parse := func(text string) (int, error) {
-		n, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
-		if err != nil {
-			return 0, fmt.Errorf(rule+", in plain digits", least, most)
-		}
-		return n, nil
-	}
-	return scalar(name, target, parse).Checked(func() error {
-		if *target < least || *target > most {
-			return outOfRange(*target == 0, rule, least, most)
-		}
-		return nil
-	})
-}
-
-// Duration is a key that holds a duration no shorter than least.
-func Duration(name string, target *time.Duration, least time.Duration) Key {
-	key := scalar(name, target, ParseDuration)
-	key.show = func() any { return FormatDuration(*target) }
-	return key.Checked(func() error {
-		if *target < least {
-			return outOfRange(*target == 0, "must be at least %s", FormatDuration(least))
-		}
-		return nil
-	})
 }

@@ -1,50 +1,43 @@
 package config
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"math"
-	"slices"
-	"time"
+	"reflect"
 )
 
-// MinLease is the shortest lease that the timeouts derived from it still fit into.
-const MinLease = 2 * time.Second
+// keys lists every setting in the order of the fields. It drives defaults, loading, validation and printing.
+func (c *Config) keys() []Key { return keysOf(Key{target: c}) }
 
-// keys is the one list of settings: it drives loading, validation and printing.
-func (c *Config) keys() []Key {
-	const tick = time.Millisecond
-	return slices.Concat([]Key{
-		Text("service", &c.Service).Checked(func() error { return checkService(c.Service) }).Required(),
-		DatabaseURL("database.url", &c.Database.URL).Required(),
-		Int("database.max_connections", &c.Database.MaxConnections, 1, math.MaxInt32),
-		Duration("database.slow_transaction", &c.Database.SlowTransaction, tick),
-		Addresses("kafka.brokers", &c.Kafka.Brokers),
-		Int("kafka.max_message_bytes", &c.Kafka.MaxMessageBytes, 1, 100_000_000),
-		Duration("kafka.session_timeout", &c.Kafka.SessionTimeout, tick),
-		topicLayout("kafka.create_topics", &c.Kafka.CreateTopics),
-	}, c.Kafka.clientKeys(), []Key{
-		Bool("forwarder.enabled", &c.Forwarder.Enabled),
-		Duration("forwarder.lease", &c.Forwarder.Lease, MinLease),
-		Duration("forwarder.poll", &c.Forwarder.Poll, tick),
-		Duration("forwarder.backoff.min", &c.Forwarder.Backoff.Min, tick).Checked(ordered(&c.Forwarder.Backoff)),
-		Duration("forwarder.backoff.max", &c.Forwarder.Backoff.Max, tick).Checked(ordered(&c.Forwarder.Backoff)),
-		Duration("forwarder.alarm_age", &c.Forwarder.AlarmAge, tick),
-		Duration("forwarder.retention", &c.Forwarder.Retention, 0),
-		Text("forwarder.debezium_slot", &c.Forwarder.DebeziumSlot),
-		Int("inbox.attempts", &c.Inbox.Attempts, 1, math.MaxInt32),
-		Duration("inbox.timeout", &c.Inbox.Timeout, tick),
-		Duration("inbox.retry_parked", &c.Inbox.RetryParked, 0),
-		Duration("inbox.backoff.min", &c.Inbox.Backoff.Min, tick).Checked(ordered(&c.Inbox.Backoff)),
-		Duration("inbox.backoff.max", &c.Inbox.Backoff.Max, tick).Checked(ordered(&c.Inbox.Backoff)),
-		Duration("inbox.retention", &c.Inbox.Retention, tick),
-		Duration("runs.lease", &c.Runs.Lease, MinLease),
-		Duration("runs.poll", &c.Runs.Poll, tick),
-		Duration("runs.retention", &c.Runs.Retention, tick),
-		ListenAddress("admin.listen", &c.Admin.Listen),
-		Secret("admin.token", &c.Admin.Token),
-		hostNames("admin.hosts", &c.Admin.Hosts),
-	})
+// keysOf lists the keys under a section, whose target points to a struct.
+func keysOf(section Key) (keys []Key) {
+	for field, value := range reflect.ValueOf(section.target).Elem().Fields() {
+		word := field.Tag.Get("key")
+		key := Key{name: join(section.name, word), target: value.Addr().Interface(), tag: field.Tag}
+		key.required = key.has("required")
+		key.preset = cmp.Or(section.tag.Get("default."+word), key.tag.Get("default"))
+		// A layout is one key, because a file may give false in its place.
+		if value.Kind() == reflect.Struct && field.Type != reflect.TypeFor[TopicLayout]() {
+			keys = append(keys, keysOf(key)...)
+		} else {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// Default returns the settings in force where a file is silent.
+func Default() Config {
+	var c Config
+	for _, key := range c.keys() {
+		if key.preset == "" {
+			continue
+		}
+		if err := key.parse(key.preset); err != nil {
+			panic(fmt.Sprintf("the default in the tag of %s: %v", key.name, err))
+		}
+	}
+	return c
 }
 
 // Load reads the YAML file at path over the defaults. Its error is an *Error.
@@ -59,12 +52,12 @@ func Load(path string) (Config, error) {
 // Validate checks settings built in Go, which may leave out the database and the brokers.
 // Unlike Load, it reads the certificate files. Its error is an *Error that names the YAML key.
 func (c Config) Validate() error {
-	for _, key := range c.keys() {
-		err := key.check()
-		if errors.As(err, new(zeroError)) {
-			err = fmt.Errorf("is zero, but %w: start from millrace.DefaultConfig()", err)
-		}
-		if err != nil {
+	keys := c.keys()
+	for _, key := range keys {
+		if err := key.check(keys); err != nil {
+			if key.isZero() && !key.required {
+				err = fmt.Errorf("is zero, but %w: start from millrace.DefaultConfig()", err)
+			}
 			return &Error{Key: key.name, Err: err}
 		}
 	}

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -19,28 +21,48 @@ func TestReferenceFileAndManualNameEveryKey(t *testing.T) {
 	require.NoError(t, err)
 	c := Default()
 	keys := c.keys()
-	var all, given []string
-	for i, key := range keys {
+	var all []string
+	for _, key := range keys {
 		row := "| `" + key.name + "` |"
 		if shown, isText := key.show().(string); isText && shown != "" {
 			row += " `" + shown + "` |"
 		}
 		require.Contains(t, string(manual), row)
-		keys[i].set = func(v value) error {
-			given = append(given, key.name)
-			return key.set(v)
-		}
 		all = append(all, key.name)
 	}
-	require.NoError(t, Read("../../config/millrace.yaml", keys))
+	f := newFile("../../config/millrace.yaml")
+	body, err := f.parse()
+	require.NoError(t, err)
+	require.NoError(t, f.read("", body, keys))
+	given := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return f.lines[name] == 0 })
+	slices.SortStableFunc(given, func(a, b string) int { return f.lines[a] - f.lines[b] })
 	require.Equal(t, all, given)
+}
+
+func TestEveryFieldHasTagsThatMeanSomething(t *testing.T) {
+	c := valid()
+	for _, key := range slices.Concat(c.keys(), keysOf(Key{target: new(TopicLayout)})) {
+		require.Regexp(t, `^key:"[a-z_]+"( (default|min|max|oneof|needs|rules):"[^"]+")*$`, string(key.tag), key.name)
+		switch key.value().(type) {
+		case int:
+			require.Regexp(t, `^\d*$`, key.tag.Get("min")+key.tag.Get("max"), key.name)
+		case time.Duration:
+			_, err := time.ParseDuration(cmp.Or(key.tag.Get("min"), "0"))
+			require.NoError(t, err, key.name)
+			require.Empty(t, key.tag.Get("max"), key.name)
+		case string, []string, bool, TopicLayout:
+		default:
+			require.Fail(t, "no key can hold this type", key.name)
+		}
+	}
+	require.NoError(t, c.Validate(), "the defaults keep their own rules")
 }
 
 func TestValidateAllowsNoDatabaseNoBrokersAndAnOpenAdminAddress(t *testing.T) {
 	c := valid()
 	c.Admin.Listen = ":9464"
 	c.Forwarder.Retention, c.Inbox.RetryParked = 0, 0
-	c.Forwarder.Lease, c.Runs.Lease = MinLease, MinLease
+	c.Forwarder.Lease, c.Runs.Lease = 2*time.Second, 2*time.Second
 	require.NoError(t, c.Validate())
 }
 

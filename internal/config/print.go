@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/goccy/go-yaml"
 )
@@ -51,4 +52,27 @@ func tree(section string, keys []Key) yaml.MapSlice {
 		}
 	}
 	return items
+}
+
+// show returns the key's value as a file would give it, with secrets masked.
+func (k Key) show() any {
+	switch value := k.value().(type) {
+	case string:
+		if k.has("database") {
+			return maskDatabaseURL(value)
+		}
+		if k.has("secret") && value != "" {
+			return masked
+		}
+	case []string:
+		return append([]string{}, value...)
+	case time.Duration:
+		return FormatDuration(value)
+	case TopicLayout:
+		if k.isZero() {
+			return false
+		}
+		return tree(k.name, keysOf(k))
+	}
+	return k.value()
 }

@@ -13,7 +13,7 @@ import (
 // that the file leaves out keeps its value, and a key that is not listed is an error.
 // Its error is an *Error.
 func Read(path string, keys []Key) error {
-	f := &file{path: path, lines: map[string]int{}, anchors: map[string]value{}}
+	f := newFile(path)
 	body, err := f.parse()
 	if err != nil {
 		return err
@@ -25,7 +25,11 @@ func Read(path string, keys []Key) error {
 type file struct {
 	path    string
 	lines   map[string]int // of each key and section met so far
-	anchors map[string]value
+	anchors map[string]ast.Node
+}
+
+func newFile(path string) *file {
+	return &file{path: path, lines: map[string]int{}, anchors: map[string]ast.Node{}}
 }
 
 // fault places err in the file, unless it has a more exact place already.
@@ -44,17 +48,17 @@ func (f *file) read(section string, node ast.Node, keys []Key) error {
 	// Keys that the file gives come first, so that a clash with a default names a line.
 	for _, key := range keys {
 		if line, given := f.lines[key.name]; given {
-			if err := key.check(); err != nil {
+			if err := key.check(keys); err != nil {
 				return f.fault(line, key.name, err)
 			}
 		}
 	}
 	for _, key := range keys {
 		line, given := f.lines[key.name]
-		if key.required && (!given || key.show() == "") {
+		if key.required && (!given || key.value() == "") {
 			return f.fault(cmp.Or(line, f.lines[parent(key.name)]), key.name, errors.New("is required"))
 		}
-		if err := key.check(); err != nil {
+		if err := key.check(keys); err != nil {
 			return f.fault(line, key.name, err)
 		}
 	}
@@ -62,11 +66,11 @@ func (f *file) read(section string, node ast.Node, keys []Key) error {
 }
 
 func (f *file) walk(section string, node ast.Node, keys []Key) error {
-	v, err := f.resolve(node)
-	if err != nil || v.isNull() {
+	node, err := f.resolve(node)
+	if err != nil || node == nil || node.Type() == ast.NullType {
 		return err
 	}
-	mapping, ok := v.node.(*ast.MappingNode)
+	mapping, ok := node.(*ast.MappingNode)
 	if !ok {
 		return fmt.Errorf(`must hold "key: value" lines, with a space after the colon; its keys are %s`,
 			strings.Join(children(section, keys), ", "))
@@ -101,12 +105,4 @@ func (f *file) entry(section string, entry *ast.MappingValueNode, keys []Key) er
 		return f.fault(line, name, err)
 	}
 	return nil
-}
-
-func (f *file) set(key Key, node ast.Node) error {
-	v, err := f.resolve(node)
-	if err != nil {
-		return err
-	}
-	return key.set(v)
 }

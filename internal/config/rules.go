@@ -1,71 +1,137 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
 )
 
-// A service's name is sent as ce_source, which must be a URI reference.
-var serviceName = regexp.MustCompile(`^[A-Za-z0-9._:/-]{1,128}$`)
+var (
+	// A service's name is sent as ce_source, which must be a URI reference.
+	serviceName = regexp.MustCompile(`^[A-Za-z0-9._:/-]{1,128}$`)
+	hostName    = regexp.MustCompile(`^[\w.:%-]*$`)
+)
 
-func checkService(name string) error {
-	if name == "" {
-		return errors.New("is required")
+// check returns the first fault in the key's value. Some rules look at its neighbours among keys.
+func (k Key) check(keys []Key) error {
+	neighbour := func(word string) Key {
+		key, _ := find(join(parent(k.name), word), keys)
+		return key
 	}
-	if !serviceName.MatchString(name) {
-		return errors.New("must be at most 128 ASCII letters, digits and characters of . - _ : /, as in loan-calculator")
+	err := k.checkRange()
+	for _, rule := range k.tagged("rules") {
+		err = cmp.Or(err, k.checkRule(rule, neighbour))
+	}
+	for _, word := range k.tagged("needs") {
+		if other := neighbour(word); err == nil && !k.isZero() && other.isZero() {
+			err = fmt.Errorf("needs %s too, which is missing or empty", other.name)
+		}
+	}
+	for _, check := range k.checks {
+		if err == nil {
+			err = check()
+		}
+	}
+	return err
+}
+
+func (k Key) checkRange() error {
+	switch target := k.target.(type) {
+	case *string:
+		if words := k.tagged("oneof"); words != nil && !slices.Contains(words, strings.ToLower(*target)) {
+			return fmt.Errorf("must be one of %q", words)
+		}
+		if strings.ContainsFunc(*target, unicode.IsControl) {
+			return errors.New("must not hold a line break or another control character")
+		}
+	case *int:
+		if least, most := k.bounds(); *target < least || *target > most {
+			return fmt.Errorf("must be a whole number from %d to %d", least, most)
+		}
+	case *time.Duration:
+		if least, _ := time.ParseDuration(cmp.Or(k.tag.Get("min"), "1ms")); *target < least {
+			return fmt.Errorf("must be at least %s", FormatDuration(least))
+		}
+	case *TopicLayout:
+		if !k.isZero() && slices.ContainsFunc(keysOf(k), func(part Key) bool { return part.checkRange() != nil }) {
+			return fmt.Errorf("needs at least 1 partition and from 1 to %d replicas", math.MaxInt16)
+		}
 	}
 	return nil
 }
 
-func ordered(b *Backoff) func() error {
-	return func() error {
-		// A zero Max is left to its own check, which has the better remedy.
-		if b.Min > b.Max && b.Max > 0 {
-			return fmt.Errorf("min (%s) must not be above max (%s)", FormatDuration(b.Min), FormatDuration(b.Max))
+func (k Key) checkRule(rule string, neighbour func(word string) Key) error {
+	text, _ := k.value().(string)
+	list, _ := k.value().([]string)
+	switch rule {
+	case "required", "secret": // These matter to reading and to printing.
+	case "database":
+		return checkDatabaseURL(text)
+	case "service":
+		if text == "" {
+			return errors.New("is required")
 		}
-		return nil
+		if !serviceName.MatchString(text) {
+			return errors.New("must be at most 128 ASCII letters, digits and characters of . - _ : /, as in loan-calculator")
+		}
+	case "tls": // Such a setting with TLS off would silently leave connections in the clear.
+		if text != "" && neighbour("enabled").isZero() {
+			return errors.New("is set, but TLS is off: set kafka.tls.enabled to true, or remove this key")
+		}
+	case "ordered": // A zero max is left to its own range, which has the better remedy.
+		least, _ := neighbour("min").value().(time.Duration)
+		if most, _ := neighbour("max").value().(time.Duration); least > most && most > 0 {
+			return fmt.Errorf("min (%s) must not be above max (%s)", FormatDuration(least), FormatDuration(most))
+		}
+	case "listen":
+		if _, _, ok := splitAddress(text); !ok && text != "" {
+			return errors.New(`must be host:port, as in 127.0.0.1:9464, or ""`)
+		}
+	case "host":
+		if _, _, hasPort := splitAddress(text); hasPort || !hostName.MatchString(text) {
+			return errors.New("must be a host name with no scheme or port, as in kafka.internal")
+		}
+	case "hosts":
+		return checkHosts(list)
+	case "addresses":
+		return checkAddresses(list)
+	default:
+		return fmt.Errorf("is tagged with the unknown rule %q", rule)
 	}
+	return nil
 }
 
-// topicLayout is a key that is false, or a section with both partitions and replicas.
-func topicLayout(name string, target *TopicLayout) Key {
-	const remedy = "write false, or a layout such as {partitions: 12, replicas: 3}"
-	parts := []Key{
-		Int(name+".partitions", &target.Partitions, 1, math.MaxInt32).Required(),
-		Int(name+".replicas", &target.Replicas, 1, math.MaxInt16).Required(),
-	}
-	off := scalar(name, target, func(text string) (TopicLayout, error) {
-		on, err := parseBool(text)
-		if err != nil {
-			return TopicLayout{}, errors.New(remedy)
+func checkHosts(hosts []string) error {
+	for i, host := range hosts {
+		if !hostName.MatchString(host) || strings.Contains(host, ":") {
+			return fmt.Errorf("name %d must be a host name with no scheme or port, as in loans.internal", i+1)
 		}
-		if on {
-			return TopicLayout{}, errors.New("is ambiguous without the number of partitions and replicas: " + remedy)
-		}
-		return TopicLayout{}, nil
-	})
-	return Key{
-		name: name,
-		set: func(v value) error {
-			if v.isSection() {
-				return v.file.read(name, v.node, parts)
-			}
-			return off.set(v)
-		},
-		check: func() error {
-			if *target != (TopicLayout{}) && errors.Join(parts[0].check(), parts[1].check()) != nil {
-				return fmt.Errorf("needs at least 1 partition and from 1 to %d replicas", math.MaxInt16)
-			}
-			return nil
-		},
-		show: func() any {
-			if *target == (TopicLayout{}) {
-				return false
-			}
-			return tree(name, parts)
-		},
 	}
+	return nil
+}
+
+func checkAddresses(addresses []string) error {
+	for i, address := range addresses {
+		if host, port, ok := splitAddress(address); !ok || host == "" || port == 0 {
+			return fmt.Errorf("address %d must be host:port with no scheme, as in localhost:9092", i+1)
+		}
+	}
+	return nil
+}
+
+func splitAddress(address string) (host string, port uint64, ok bool) {
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil {
+		return "", 0, false
+	}
+	port, err = strconv.ParseUint(digits, 10, 16)
+	return host, port, err == nil && hostName.MatchString(host)
 }

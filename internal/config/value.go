@@ -13,92 +13,91 @@ import (
 // A mistyped number or duration is safe to repeat; a longer text may have swallowed a secret.
 var harmless = regexp.MustCompile(`^(\$\{\w+\}|[\w .,+-]{1,16})$`)
 
-// value is what a file gives for one key, with anchors and aliases resolved.
-type value struct {
-	file *file
-	node ast.Node
+// set gives a key the value of a node. The library's decoder would read 007 as 7
+// and 010 as 8, so a key parses the text as it was typed.
+func (f *file) set(key Key, node ast.Node) error {
+	node, err := f.resolve(node)
+	if err != nil {
+		return err
+	}
+	_, isList := key.target.(*[]string)
+	_, isLayout := key.target.(*TopicLayout)
+	items := []ast.Node{node}
+	switch node := node.(type) {
+	case *ast.MappingNode:
+		if isLayout {
+			return f.read(key.name, node, keysOf(key))
+		}
+		if isList {
+			return errors.New("must be a list, not a section")
+		}
+	case *ast.SequenceNode:
+		if isList {
+			items = node.Values
+		}
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		if texts[i], err = f.text(item, key.has("database")); err != nil {
+			return err
+		}
+	}
+	err = key.parse(strings.Join(texts, ","))
+	// What was typed names a variable, and never shows its content.
+	if typed, _ := written(node); err != nil && harmless.MatchString(typed) {
+		return fmt.Errorf("%w (found %q)", err, typed)
+	}
+	return err
 }
 
-func (f *file) resolve(node ast.Node) (value, error) {
+// text returns a scalar with its variables expanded.
+func (f *file) text(node ast.Node, isURL bool) (string, error) {
+	node, err := f.resolve(node)
+	if err != nil {
+		return "", err
+	}
+	text, err := written(node)
+	switch {
+	case err != nil:
+		return "", err
+	case strings.ContainsRune(text, utf8.RuneError):
+		return "", errors.New("is not valid UTF-8: save the file as UTF-8")
+	case strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘"):
+		return "", errors.New(`is in curly quotes, which YAML takes as part of the value: use "`)
+	}
+	text, err = expand(strings.TrimSpace(text), isURL)
+	return strings.TrimSpace(text), err
+}
+
+// resolve returns the node that an anchor, an alias or a tag stands for.
+func (f *file) resolve(node ast.Node) (ast.Node, error) {
 	switch n := node.(type) {
 	case *ast.AnchorNode:
-		v, err := f.resolve(n.Value)
-		f.anchors[n.Name.GetToken().Value] = v
-		return v, err
+		value, err := f.resolve(n.Value)
+		f.anchors[n.Name.GetToken().Value] = value
+		return value, err
 	case *ast.AliasNode:
-		v, ok := f.anchors[n.Value.GetToken().Value]
-		if !ok {
-			return value{}, errors.New("refers to no earlier anchor: quote a value that starts with *")
+		if value, ok := f.anchors[n.Value.GetToken().Value]; ok {
+			return value, nil
 		}
-		return v, nil
+		return nil, errors.New("refers to no earlier anchor: quote a value that starts with *")
 	case *ast.TagNode:
 		if n.Start.Value != "!!str" {
-			return value{}, errors.New("starts with !, and YAML tags are not supported: quote the value")
+			return nil, errors.New("starts with !, and YAML tags are not supported: quote the value")
 		}
 		return f.resolve(n.Value)
 	}
-	return value{file: f, node: node}, nil
+	return node, nil
 }
 
-func (v value) isNull() bool { return v.node == nil || v.node.Type() == ast.NullType }
-
-func (v value) isSection() bool { return !v.isNull() && v.node.Type() == ast.MappingType }
-
-// written returns a scalar as it was typed, so that quotes make no difference and 007 stays 007.
-func (v value) written() (string, error) {
-	if v.isNull() {
+func written(node ast.Node) (string, error) {
+	switch n := node.(type) {
+	case nil, *ast.NullNode:
 		return "", errors.New(`has no value: give one ("" is empty text), or remove the key`)
-	}
-	switch n := v.node.(type) {
 	case *ast.LiteralNode:
 		return restorePunctuation(n.Value.Value), nil
 	case ast.ScalarNode:
 		return restorePunctuation(n.GetToken().Value), nil
 	}
 	return "", errors.New("must be one value, not a list or a section")
-}
-
-func (v value) text(escape escaper) (string, error) {
-	text, err := v.written()
-	if err != nil {
-		return "", err
-	}
-	if strings.ContainsRune(text, utf8.RuneError) {
-		return "", errors.New("is not valid UTF-8: save the file as UTF-8")
-	}
-	if strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘") {
-		return "", errors.New(`is in curly quotes, which YAML takes as part of the value: use "`)
-	}
-	text, err = expand(strings.TrimSpace(text), escape)
-	return strings.TrimSpace(text), err
-}
-
-// list returns the texts of a list. One value is a list of one.
-func (v value) list() ([]string, error) {
-	if v.isSection() {
-		return nil, errors.New("must be a list, not a section")
-	}
-	nodes := []ast.Node{v.node}
-	if sequence, ok := v.node.(*ast.SequenceNode); ok {
-		nodes = sequence.Values
-	}
-	texts := make([]string, len(nodes))
-	for i, node := range nodes {
-		item, err := v.file.resolve(node)
-		if err == nil {
-			texts[i], err = item.text(verbatim)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return texts, nil
-}
-
-// quote repeats the value for an error. It names a variable, and never shows its content.
-func (v value) quote() string {
-	if text, err := v.written(); err == nil && harmless.MatchString(text) {
-		return fmt.Sprintf(" (found %q)", text)
-	}
-	return ""
 }

@@ -10,13 +10,8 @@ import (
 
 var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
 
-// An escaper fits a variable's value between the text before and after it.
-type escaper func(before, value, after string) string
-
-func verbatim(_, value, _ string) string { return value }
-
 // expand replaces each ${VAR} with its value, and each $${ with ${.
-func expand(text string, escape escaper) (string, error) {
+func expand(text string, isURL bool) (string, error) {
 	var done strings.Builder
 	for {
 		at := reference.FindStringSubmatchIndex(text)
@@ -36,7 +31,10 @@ func expand(text string, escape escaper) (string, error) {
 			if !ok {
 				return "", fmt.Errorf("the environment variable %s is not set", name)
 			}
-			done.WriteString(escape(done.String(), value, rest))
+			if isURL {
+				value = escapeInURL(done.String(), value, rest)
+			}
+			done.WriteString(value)
 		}
 		text = rest
 	}
