@@ -71,7 +71,8 @@ func (tx *Tx) own(ctx context.Context, statement func(querier) error) error {
 	if err := tx.usable(ctx); err != nil {
 		return err
 	}
-	s, err := tx.store, error(nil)
+	s := tx.store
+	var err error
 	changesRoles := tx.bound || s.usersSetRoles.Load()
 	if changesRoles {
 		err = s.dialect.asRole(ctx, tx.sql, s.home.Load().role, func() error { return statement(tx.sql) })
