@@ -1,6 +1,7 @@
 package store
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,13 +31,13 @@ var (
 )
 
 func TestAStatementThatEndsTheTransactionIsFoundAmongAnyOthers(t *testing.T) {
-	for d, own := range map[dialect][]string{postgres{}: harmlessOnPostgres, sqlite{}: harmlessOnSQLite} {
+	for tokens, own := range map[*regexp.Regexp][]string{postgresToken: harmlessOnPostgres, sqliteToken: harmlessOnSQLite} {
 		rapid.Check(t, func(t *rapid.T) {
 			some := rapid.SliceOfN(rapid.SampledFrom(append(own, harmless...)), 0, 4)
 			before, after := some.Draw(t, "before"), some.Draw(t, "after")
-			require.Empty(t, transactionEnder(d.tokens(), strings.Join(append(before, after...), ";")))
+			require.Empty(t, transactionEnder(tokens, strings.Join(append(before, after...), ";")))
 			for statement, command := range enders {
-				require.Equal(t, command, transactionEnder(d.tokens(), strings.Join(append(append(before, statement), after...), ";")))
+				require.Equal(t, command, transactionEnder(tokens, strings.Join(append(append(before, statement), after...), ";")))
 			}
 		})
 	}
