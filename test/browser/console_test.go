@@ -47,7 +47,10 @@ func inRow(table, id, control string) string {
 func TestTheConsoleMendsTheOutbox(t *testing.T) {
 	t.Parallel()
 	r := adminrig.New(t, dbtest.Postgres(t))
-	r.Publish(adminrig.Oversized("big", "loan-1"), adminrig.Fine("next", "loan-1"), adminrig.Homeless("lost-1", "loan-2"), adminrig.Homeless("lost-2", "loan-3"))
+	// It has a topic of its own, because one success wakes every aggregate of a topic that was missing.
+	apart := adminrig.Homeless("lost-2", "loan-3")
+	apart.Topic = "archive"
+	r.Publish(adminrig.Oversized("big", "loan-1"), adminrig.Fine("next", "loan-1"), adminrig.Homeless("lost-1", "loan-2"), apart)
 	r.Start()
 	page := browse(r)
 	page.AwaitText("#outbox-alarm", "Sending is stuck for 3 aggregates")
@@ -69,13 +72,15 @@ func TestTheConsoleMendsTheOutbox(t *testing.T) {
 		require.Equal(t, "blocked", adminrig.Read[admin.OutboxEvent](t, r, "/api/outbox/show?id=lost-1").State)
 	}
 
+	require.NoError(t, r.Kafka.CreateTopic(apart.Topic, 1, nil))
 	r.CreateAudit()
 	page.Press(inRow("#blocked", "lost-1", ".retry"))
 	r.AwaitStuck(1, 0)
 	page.Press("#retry-outbox")
 	page.AwaitText("#calm", "No alarm")
 	page.AwaitText("#drain", "drained")
-	assert.Len(t, kafkatest.Records(t, r.Kafka.Addrs(), adminrig.Audit), 2)
+	assert.Len(t, kafkatest.Records(t, r.Kafka.Addrs(), adminrig.Audit), 1)
+	assert.Len(t, kafkatest.Records(t, r.Kafka.Addrs(), apart.Topic), 1)
 
 	page.Type("#history [name=topic]", rig.Loans)
 	page.Type("#history [name=key]", "loan-1"+kb.Enter)
