@@ -116,7 +116,11 @@ linters:
       - linters: [errcheck]
         source: '^\s*defer .*\.(Close|Rollback)\(\)'
       - linters: [noctx]
-        path: _test\.go$
+        path: _test\.go$|testkit/(admin)?rig/
+      # The rigs are test code, and export their names only to share them between packages.
+      - linters: [revive]
+        path: testkit/(admin)?rig/
+        text: "^exported: "
 
 formatters:
   enable: [gofmt, goimports]

@@ -44,7 +44,11 @@ tasks:
   test:race:
     desc: Test the packages with concurrent code under the race detector
     deps: [setup]
-    cmd: "{{.GO_TEST}} -race {{.CONCURRENT}} {{.CLI_ARGS}}"
+    # SQLite's translated C is several times slower under the detector, so it is left out. Its Go driver must stay in:
+    # it holds copies of the generic code of sync, which the whole program would then use unseen, with false alarms.
+    cmd: >-
+      {{.GO_TEST}} -race -gcflags='modernc.org/...=-race=false -d=checkptr=0'
+      -gcflags=modernc.org/sqlite= -gcflags=modernc.org/sqlite/vtab= {{.CONCURRENT}} {{.CLI_ARGS}}
 
   chaos:
     desc: Check the guarantees while processes and servers fail
