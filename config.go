@@ -10,8 +10,7 @@ import "github.com/millrace/millrace/internal/config"
 type Config config.Config
 
 // These are the parts of a [Config]. Their fields are documented where they are declared: follow
-// the link, or give go doc the name on the right, as below. Their methods are for Millrace's own
-// use, and may change.
+// the link, or give go doc the name on the right, as below.
 //
 //	go doc millrace/internal/config.Inbox
 type (

@@ -61,7 +61,7 @@ func (t *tool) withOperator(fn func(context.Context, admin.Operator, []string) e
 
 // openExisting leaves no empty SQLite file where a relative path has gone astray.
 func (t *tool) openExisting(ctx context.Context, cfg config.Config) (*store.Store, error) {
-	if path, ok := cfg.Database.SQLitePath(); ok {
+	if path, ok := config.SQLitePath(cfg.Database.URL); ok {
 		if _, err := os.Stat(path); err != nil {
 			return nil, fmt.Errorf("database.url: %w: check the working directory, or run `millrace migrate`", err)
 		}

@@ -138,3 +138,9 @@ type Admin struct {
 	// Hosts are the names by which the console may be reached, besides localhost and IP addresses.
 	Hosts []string `key:"hosts" rules:"hosts"`
 }
+
+// Backoff bounds the wait between attempts, which doubles from Min to Max, with jitter.
+type Backoff struct {
+	Min time.Duration `key:"min" rules:"ordered"`
+	Max time.Duration `key:"max" rules:"ordered"`
+}

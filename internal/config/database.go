@@ -21,8 +21,8 @@ var (
 
 // SQLitePath returns the file that URL names, if it is sqlite:relative, sqlite:/absolute
 // or sqlite:///absolute. Any other valid URL that is not empty names PostgreSQL.
-func (d Database) SQLitePath() (path string, ok bool) {
-	path, ok = strings.CutPrefix(d.URL, "sqlite:")
+func SQLitePath(address string) (path string, ok bool) {
+	path, ok = strings.CutPrefix(address, "sqlite:")
 	if !ok {
 		return "", false
 	}
@@ -33,7 +33,7 @@ func (d Database) SQLitePath() (path string, ok bool) {
 }
 
 func checkDatabaseURL(text string) error {
-	if path, ok := (Database{URL: text}).SQLitePath(); ok {
+	if path, ok := SQLitePath(text); ok {
 		return checkSQLitePath(path)
 	}
 	if text == "" {

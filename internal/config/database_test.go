@@ -14,7 +14,7 @@ func TestSQLitePathTellsTheDatabasesApart(t *testing.T) {
 		"postgres://db/app":           "",
 		"postgresql:///app?host=/run": "",
 	} {
-		path, ok := Database{URL: text}.SQLitePath()
+		path, ok := SQLitePath(text)
 		require.Equal(t, want, path)
 		require.Equal(t, want != "", ok, text)
 		require.NoError(t, checkDatabaseURL(text), text)

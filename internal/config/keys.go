@@ -61,6 +61,6 @@ func (c Config) Validate() error {
 			return &Error{Key: key.name, Err: err}
 		}
 	}
-	_, err := c.Kafka.TLS.Load()
+	_, err := LoadTLS(c.Kafka.TLS)
 	return err
 }

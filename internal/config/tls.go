@@ -14,8 +14,8 @@ const (
 	keyKeyFile  = "kafka.tls.key_file"
 )
 
-// Load reads the certificate files as they are now. Its error is an *Error.
-func (t TLS) Load() (*tls.Config, error) {
+// LoadTLS reads the certificate files as they are now. Its error is an *Error.
+func LoadTLS(t TLS) (*tls.Config, error) {
 	loaded := &tls.Config{ServerName: t.ServerName}
 	if t.CAFile != "" {
 		var err error

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -15,7 +14,9 @@ import (
 const probeMemory = 100 * time.Millisecond
 
 // outageBackoff paces the attempts to reach a server that is down.
-func (f *Forwarder) outageBackoff() config.Backoff { return f.Config.Backoff.Capped(2 * time.Second) }
+func (f *Forwarder) outageBackoff() wait.Backoff {
+	return wait.Backoff(f.Config.Backoff).Capped(2 * time.Second)
+}
 
 // link knows whether the broker is up. One that is down is one fact, not a failure of every
 // row: claims pause, and no row spends an attempt.

@@ -8,6 +8,7 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/wait"
 )
 
 // A topic that is missing or forbidden refuses all its aggregates alike. Once their backoff is
@@ -39,13 +40,13 @@ func (t *topicTrouble) advance(now time.Time) {
 
 // waitAfter returns how long row waits after failing with err.
 func (t *topicTrouble) waitAfter(row *store.Row, err error) time.Duration {
-	wait := t.backoff.After(row.Attempts + 1)
-	if errors.Is(err, messaging.ErrTopic) && wait >= t.backoff.Max/2 {
+	rest := wait.Backoff(t.backoff).After(row.Attempts + 1)
+	if errors.Is(err, messaging.ErrTopic) && rest >= t.backoff.Max/2 {
 		if t.scouts[row.Topic]++; t.scouts[row.Topic] > scoutsPerPeriod {
-			return wait * restFactor
+			return rest * restFactor
 		}
 	}
-	return wait
+	return rest
 }
 
 // mendedBy reports whether the sending of row is news that its topic is usable again.

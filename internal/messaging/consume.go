@@ -8,7 +8,6 @@ import (
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -19,7 +18,7 @@ const LongestBackoff = 2 * time.Second
 
 // ConsumeBackoff is the rest before a subscription tries its source again.
 func ConsumeBackoff(failures int) time.Duration {
-	return config.Backoff{Min: 100 * time.Millisecond, Max: LongestBackoff}.After(failures)
+	return wait.Backoff{Min: 100 * time.Millisecond, Max: LongestBackoff}.After(failures)
 }
 
 // Consume keeps handler subscribed until ctx ends, through any outage of the source.

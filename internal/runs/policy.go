@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
 )
 
 // Why a run's context ends, besides store.ErrLeaseLost.
@@ -69,7 +70,7 @@ func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
 		// Not the run's fault, but it must not spin.
 		return store.RunEnd{Outages: 1, Error: telemetry.ErrorText(err), Wait: max(p.Backoff.Min, time.Second)}
 	}
-	end := store.RunEnd{Failures: 1, Error: telemetry.ErrorText(err), Wait: p.Backoff.After(run.Failures + 1)}
+	end := store.RunEnd{Failures: 1, Error: telemetry.ErrorText(err), Wait: wait.Backoff(p.Backoff).After(run.Failures + 1)}
 	if run.Failures+1 >= p.Attempts || errors.Is(err, messaging.ErrPermanent) {
 		end.Outcome = store.Failed
 	}

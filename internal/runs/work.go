@@ -12,7 +12,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -106,7 +105,7 @@ func (e *Engine) heartbeat(ctx context.Context, claim *Claim, interrupt context.
 func (e *Engine) record(stop context.Context, claim *Claim, end store.RunEnd) {
 	ctx, cancel := wait.Outlive(stop, e.Config.Lease)
 	defer cancel()
-	backoff := config.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())
+	backoff := wait.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())
 	stall := e.Telemetry.Stalls.Watch("recording runs")
 	defer stall.Passed()
 	err := wait.Retry(ctx, backoff.After, e.Config.Lease, func(ctx context.Context) error {

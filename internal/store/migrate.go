@@ -9,7 +9,6 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -24,7 +23,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	backoff := config.Backoff{Min: 10 * time.Millisecond, Max: 200 * time.Millisecond}
+	backoff := wait.Backoff{Min: 10 * time.Millisecond, Max: 200 * time.Millisecond}
 	for attempt := int64(1); ; attempt++ {
 		if err := s.CheckSchema(ctx); err == nil || errors.Is(err, errSchemaNewer) {
 			return err

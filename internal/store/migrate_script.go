@@ -32,7 +32,7 @@ func recordColumns(dialect string) (columns string, known bool) {
 
 // DialectOf returns the dialect that MigrationScript needs for the database that cfg names.
 func DialectOf(cfg config.Database) string {
-	if _, ok := cfg.SQLitePath(); ok {
+	if _, ok := config.SQLitePath(cfg.URL); ok {
 		return sqliteName
 	}
 	return postgresName

@@ -41,7 +41,7 @@ func openPools(cfg config.Database, log *slog.Logger) (pools, error) {
 	if cfg.URL == "" {
 		return pools{}, errors.New("database.url is empty: set it, or bring a *sql.DB")
 	}
-	if path, ok := cfg.SQLitePath(); ok {
+	if path, ok := config.SQLitePath(cfg.URL); ok {
 		connector, err := sqliteConnector(path)
 		if err != nil {
 			return pools{}, err
@@ -87,7 +87,7 @@ func newPool(connector driver.Connector, size int) *sql.DB {
 // connect makes the first connection. Processes that switch a new SQLite file to WAL
 // together get SQLITE_BUSY at once, whatever their busy timeout.
 func connect(ctx context.Context, db *sql.DB) error {
-	backoff := config.Backoff{Min: 5 * time.Millisecond, Max: 200 * time.Millisecond}
+	backoff := wait.Backoff{Min: 5 * time.Millisecond, Max: 200 * time.Millisecond}
 	for failures := 1; ; failures++ {
 		err := db.PingContext(ctx)
 		if !sqliteBusy(err) || failures == 20 || !wait.Sleep(ctx, backoff.After(failures)) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -49,7 +48,7 @@ type TxOptions struct {
 // Transact commits what fn does, unless it fails or panics. After a conflict with another
 // transaction fn runs again, as it does when the next try is sure to find its session in order.
 func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error) error {
-	backoff := config.Backoff{Min: time.Millisecond, Max: 250 * time.Millisecond}
+	backoff := wait.Backoff{Min: time.Millisecond, Max: 250 * time.Millisecond}
 	for attempt := 1; ; attempt++ {
 		started := time.Now()
 		tx := &Tx{store: s, managed: true}

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -97,7 +96,7 @@ func (s *Store) Nudge(ctx context.Context, work Work) {
 
 // Listen receives other processes' hints until ctx ends.
 func (w *Wakeups) Listen(ctx context.Context) {
-	backoff := config.Backoff{Min: 100 * time.Millisecond, Max: 5 * time.Second}
+	backoff := wait.Backoff{Min: 100 * time.Millisecond, Max: 5 * time.Second}
 	for failures := 1; ; failures++ {
 		started := time.Now()
 		err := w.store.dialect.listen(ctx, func(work Work) { w.local[work].Raise() })

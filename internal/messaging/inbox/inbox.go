@@ -113,7 +113,7 @@ func (in *Inbox) receive(ctx context.Context, d store.Delivery, handler message.
 			in.tallies.keep(identity, tally)
 			return errors.Join(ctx.Err(), result.err)
 		} else if !parkNow {
-			wait.Sleep(ctx, in.Config.Backoff.After(tally.tries))
+			wait.Sleep(ctx, wait.Backoff(in.Config.Backoff).After(tally.tries))
 		}
 	}
 }

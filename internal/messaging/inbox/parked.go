@@ -117,7 +117,7 @@ func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate, handl
 				return true
 			}
 		}
-		wait.Sleep(ctx, in.Config.Backoff.After(tally.tries))
+		wait.Sleep(ctx, wait.Backoff(in.Config.Backoff).After(tally.tries))
 	}
 	in.tallies.keep(string(aggregate), tally)
 	return progressed

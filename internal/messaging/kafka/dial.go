@@ -48,7 +48,7 @@ type brokerConn struct {
 }
 
 func (c *brokerConn) secure(ctx context.Context, settings config.TLS, address string) error {
-	cfg, err := settings.Load()
+	cfg, err := config.LoadTLS(settings)
 	if err != nil {
 		return err
 	}

@@ -1,15 +1,12 @@
-package config
+package wait
 
 import (
 	"math/rand/v2"
 	"time"
 )
 
-// Backoff bounds the wait between attempts, which doubles from Min to Max, with jitter.
-type Backoff struct {
-	Min time.Duration `key:"min" rules:"ordered"`
-	Max time.Duration `key:"max" rules:"ordered"`
-}
+// Backoff bounds the wait between attempts. A config.Backoff converts to it.
+type Backoff struct{ Min, Max time.Duration }
 
 // After returns the wait that follows the given number of failures. It doubles from Min
 // to Max, and is jittered so that what failed together is not retried together.
