@@ -72,7 +72,7 @@ func TestAnErrorWhoseMethodsPanicIsOnlyAFailure(t *testing.T) {
 		r.Start()
 		r.AwaitRuns(len(broken), "outcome = 'failed'")
 		r.AwaitCount(len(broken), rig.ParkedHead)
-		require.Equal(t, 1, r.Count(rig.ParkedHead+" AND last_error LIKE '%a nil *millrace_test.apiError%'"))
+		require.Equal(t, 1, r.Count(rig.ParkedHead+" AND last_error LIKE '%a nil *inbox_test.apiError%'"))
 	}, rig.RetriedByHand)
 }
 

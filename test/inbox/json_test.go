@@ -79,7 +79,7 @@ func TestAPayloadThatDoesNotDecodeParksAtOnceAndStaysOutOfTheLog(t *testing.T) {
 	var want []string
 	for payload, cause := range causes {
 		r.Publish(rig.Event("", payload))
-		want = append(want, "millrace: the payload of Changed is no millrace_test.jsonLoan: "+cause)
+		want = append(want, "millrace: the payload of Changed is no inbox_test.jsonLoan: "+cause)
 	}
 	r.Start()
 	r.AwaitCount(len(causes), "millrace_parked")
