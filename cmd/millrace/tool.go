@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +46,7 @@ func (t *tool) withConfig(fn func(context.Context, config.Config, []string) erro
 // withOperator runs fn on a database that has this build's schema.
 func (t *tool) withOperator(fn func(context.Context, admin.Operator, []string) error) runFunc {
 	return t.withConfig(func(ctx context.Context, cfg config.Config, args []string) error {
-		db, err := t.openExisting(ctx, cfg)
+		db, err := store.OpenExisting(ctx, cfg.Database, t.logger())
 		if err != nil {
 			return err
 		}
@@ -57,16 +56,6 @@ func (t *tool) withOperator(fn func(context.Context, admin.Operator, []string) e
 		}
 		return fn(ctx, admin.Operator{Store: db, Config: cfg}, args)
 	})
-}
-
-// openExisting leaves no empty SQLite file where a relative path has gone astray.
-func (t *tool) openExisting(ctx context.Context, cfg config.Config) (*store.Store, error) {
-	if path, ok := config.SQLitePath(cfg.Database.URL); ok {
-		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("database.url: %w: check the working directory, or run `millrace migrate`", err)
-		}
-	}
-	return store.Open(ctx, cfg.Database, t.logger())
 }
 
 func (t *tool) logger() *slog.Logger {

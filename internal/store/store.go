@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/config"
@@ -42,6 +43,16 @@ func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, e
 	}
 	s.ownsDB, s.stopFollowing = true, opened.followPrimary()
 	return s, nil
+}
+
+// OpenExisting is Open, but leaves no empty SQLite file where a relative path has gone astray.
+func OpenExisting(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, error) {
+	if path, ok := config.SQLitePath(cfg.URL); ok {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("database.url: %w: check the working directory, or run `millrace migrate`", err)
+		}
+	}
+	return Open(ctx, cfg, log)
 }
 
 // Adopt uses a pool that the caller owns, whichever driver it has.

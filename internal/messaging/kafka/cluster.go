@@ -54,6 +54,7 @@ func askAnyBroker[T any](ctx context.Context, k Cluster, timeout time.Duration, 
 	return failure.value, failure.err
 }
 
+// connect waits for the outcome, since sarama's Open only starts to dial.
 func connect(broker *sarama.Broker, cfg *sarama.Config) error {
 	if err := broker.Open(cfg); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package kafka
 
 // Each test here pins something that a workaround relies on, and fails if an upgrade changes it.
+// The workarounds that need a whole consumer are pinned in test/inbox, by positions_test.go and park_isolation_test.go.
 
 import (
 	"context"

@@ -2,6 +2,7 @@ package pqconn
 
 import (
 	"context"
+	"database/sql/driver"
 	"database/sql"
 	"net"
 	"sync/atomic"
@@ -53,4 +54,16 @@ func TestLibPQCancelsAStatementThroughOurDialer(t *testing.T) {
 	cancel()
 	require.Error(t, outcome(t, sleeping))
 	require.True(t, ours.line.cancelled.Load(), "the cancel request went round our dialer")
+	require.ErrorIs(t, ours.ResetSession(t.Context()), driver.ErrBadConn)
+}
+
+func TestAnIdleConnectionIsDroppedOnceASiblingWasFoundSilent(t *testing.T) {
+	t.Parallel()
+	conn, err := newServer(t, dbtest.Postgres(t)).Connector(PoolOptions{}).Connect(t.Context())
+	require.NoError(t, err)
+	defer conn.Close()
+	ours := conn.(*connection)
+	require.NoError(t, ours.ResetSession(t.Context()))
+	ours.line.cuts.Add(1)
+	require.ErrorIs(t, ours.ResetSession(t.Context()), driver.ErrBadConn)
 }
