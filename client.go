@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -37,8 +38,9 @@ type Client struct {
 
 	mu        sync.Mutex
 	running   bool
-	inboxes   map[store.Subscription]bool
-	consumers []consumer
+	inboxes   map[store.Subscription]*inbox.Inbox
+	consumers []*inbox.Inbox // those that Run subscribes
+	slots     *inbox.Slots
 	engine    *runs.Engine
 	// misregistered is for Run to report, since a job's constructor returns no error.
 	misregistered error
@@ -55,7 +57,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c := &Client{
 		cfg: settings, transport: o.transport,
 		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
-		inboxes:   map[store.Subscription]bool{},
+		inboxes:   map[store.Subscription]*inbox.Inbox{},
 	}
 	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
 	var err error
@@ -67,6 +69,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("millrace: %w", err)
 	}
+	c.slots = inbox.NewSlots(c.store.HandlerSlots())
 	c.monitor = admin.NewMonitor(admin.Operator{Store: c.store, Config: settings}, c.telemetry)
 	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
 	c.engine = &runs.Engine{Config: settings.Runs, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups}

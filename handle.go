@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/store"
@@ -18,21 +16,6 @@ import (
 )
 
 const maxNameBytes = 200
-
-// HandlerOption overrides the inbox settings for one handler.
-type HandlerOption func(*handlerOptions)
-
-type handlerOptions struct{ config.Inbox }
-
-// HandlerAttempts overrides inbox.attempts.
-func HandlerAttempts(attempts int) HandlerOption {
-	return func(o *handlerOptions) { o.Attempts = attempts }
-}
-
-// HandlerTimeout overrides inbox.timeout.
-func HandlerTimeout(limit time.Duration) HandlerOption {
-	return func(o *handlerOptions) { o.Timeout = limit }
-}
 
 // Permanent marks err as one that trying again cannot mend: the event parks, or the run
 // fails, at once. It returns nil for nil.
@@ -47,14 +30,6 @@ type permanent struct{ error }
 
 func (p permanent) Unwrap() []error { return []error{p.error, messaging.ErrPermanent} }
 
-// consumer is a handler that Run subscribes.
-type consumer struct {
-	inbox   *inbox.Inbox
-	handler message.HandlerFunc
-}
-
-type eventKey struct{}
-
 // Handle has Run call fn for each event of topic, in order within each aggregate. What fn
 // writes and publishes through tx commits once per event. fn itself may run more often, so
 // calls to the outside belong in a run. An event that keeps failing or panicking is parked,
@@ -62,22 +37,46 @@ type eventKey struct{}
 //
 // Replicas that use the same consumer name share the topic; different names each get all of it.
 func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx, Event) error, opts ...HandlerOption) error {
+	return c.subscribe(fn != nil, subscribing{consumer: consumerName, topic: topic, opts: opts}, func(in *inbox.Inbox) {
+		in.HandleEach(func(ctx context.Context, e messaging.Event) error {
+			tx, _ := TxFrom(ctx)
+			return fn(ctx, tx, Event(e))
+		})
+	})
+}
+
+// HandleBatch is [Client.Handle] for a function that takes all the events of a transaction, so that
+// it can write them with one statement. A batch is the events that are already waiting, up to 500
+// unless [HandlerBatch] or inbox.batch says otherwise. It is never empty, holds no repeats, and has
+// each aggregate's events in order.
+//
+// If fn fails, the batch is rolled back and split, until the event at fault is alone. Only then does
+// that event spend attempts, and park. The others take effect once.
+func (c *Client) HandleBatch(consumer, topic string, fn func(context.Context, *Tx, []Event) error, opts ...HandlerOption) error {
+	return c.subscribe(fn != nil, subscribing{consumer: consumer, topic: topic, opts: opts, whole: true}, func(in *inbox.Inbox) {
+		in.HandleBatch(func(ctx context.Context, batch []messaging.Event) error {
+			events := make([]Event, len(batch))
+			for i, e := range batch {
+				events[i] = Event(e)
+			}
+			tx, _ := TxFrom(ctx)
+			return fn(ctx, tx, events)
+		})
+	})
+}
+
+func (c *Client) subscribe(hasFunction bool, s subscribing, attach func(*inbox.Inbox)) error {
 	return c.register("a handler", func() error {
-		if fn == nil {
+		if !hasFunction {
 			return errNilFunction
 		}
-		in, err := c.newInbox(consumerName, topic, opts)
-		if err != nil {
-			return err
+		s.direct = c.transport != nil
+		in, err := c.newInbox(s)
+		if err == nil {
+			attach(in)
+			c.consumers = append(c.consumers, in)
 		}
-		handler := in.Middleware(func(msg *message.Message) ([]*message.Message, error) {
-			ctx := msg.Context()
-			tx, _ := TxFrom(ctx)
-			event, _ := ctx.Value(eventKey{}).(Event)
-			return nil, fn(ctx, tx, event)
-		})
-		c.consumers = append(c.consumers, consumer{inbox: in, handler: handler})
-		return nil
+		return err
 	})
 }
 
@@ -87,7 +86,7 @@ func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx
 // parked events that fall due.
 func (c *Client) NewInbox(consumer, topic string, opts ...HandlerOption) (message.HandlerMiddleware, error) {
 	c.mu.Lock()
-	in, err := c.newInbox(consumer, topic, opts)
+	in, err := c.newInbox(subscribing{consumer: consumer, topic: topic, opts: opts, direct: true})
 	c.mu.Unlock()
 	if err != nil {
 		return nil, fmt.Errorf("millrace: Inbox: %w", err)
@@ -95,7 +94,7 @@ func (c *Client) NewInbox(consumer, topic string, opts ...HandlerOption) (messag
 	maintain := sync.OnceFunc(func() { c.untilClose(in.Maintain) })
 	return func(handler message.HandlerFunc) message.HandlerFunc {
 		defer maintain()
-		return in.Middleware(handler)
+		return in.Wrap(handler)
 	}, nil
 }
 
@@ -128,27 +127,24 @@ func (c *Client) Subscriptions() map[string][]string {
 	return consumers
 }
 
-func (c *Client) newInbox(consumer, topic string, opts []HandlerOption) (*inbox.Inbox, error) {
-	sub, o := store.Subscription{Consumer: consumer, Topic: topic}, handlerOptions{c.cfg.Inbox}
-	for _, opt := range opts {
-		opt(&o)
+func (c *Client) newInbox(s subscribing) (*inbox.Inbox, error) {
+	sub := store.Subscription{Consumer: s.consumer, Topic: s.topic}
+	if err := errors.Join(checkName("consumer name", s.consumer), messaging.CheckTopic(s.topic)); err != nil {
+		return nil, err
+	} else if c.inboxes[sub] != nil {
+		return nil, fmt.Errorf("consumer %q already handles topic %q: choose another name", s.consumer, s.topic)
 	}
-	if err := errors.Join(checkName("consumer name", consumer), messaging.CheckTopic(topic)); err != nil {
+	o, err := s.resolve(c.cfg.Inbox, c.telemetry.Log)
+	if err != nil {
 		return nil, err
 	}
-	switch {
-	case o.Attempts < 1 || o.Timeout <= 0:
-		return nil, errors.New("HandlerAttempts and HandlerTimeout must be above zero")
-	case c.inboxes[sub]:
-		return nil, fmt.Errorf("consumer %q already handles topic %q: choose another name", consumer, topic)
-	}
-	c.inboxes[sub] = true
-	return &inbox.Inbox{
-		Subscription: sub, Store: c.store, Config: o.Inbox, Telemetry: c.telemetry,
-		Enter: func(ctx context.Context, inner *store.Tx, e messaging.Event) context.Context {
-			return (&Tx{client: c, inner: inner}).enter(context.WithValue(ctx, eventKey{}, Event(e)))
+	c.inboxes[sub] = inbox.New(inbox.Settings{
+		Subscription: sub, Config: o.Inbox, Middleware: o.middleware, Store: c.store, Slots: c.slots, Telemetry: c.telemetry,
+		Enter: func(ctx context.Context, inner *store.Tx) context.Context {
+			return (&Tx{client: c, inner: inner}).enter(ctx)
 		},
-	}, nil
+	})
+	return c.inboxes[sub], nil
 }
 
 func checkName(what, name string) error {

@@ -48,9 +48,9 @@ func (c *Client) Run(ctx context.Context) error {
 		group.Go(func() error { return c.forward(ctx) })
 	}
 	for _, consumer := range c.consumers {
-		loop(consumer.inbox.Maintain)
+		loop(consumer.Maintain)
 		loop(func(ctx context.Context) {
-			messaging.Consume(ctx, c.source(), consumer.inbox.Subscription, consumer.handler, c.telemetry)
+			messaging.Consume(ctx, c.source(), consumer.Subscription, consumer, c.telemetry)
 		})
 	}
 	return group.Wait()

@@ -46,6 +46,8 @@ inbox:
   retry_parked: 1m # how often a parked event is tried again; 0s leaves it to an operator
   backoff: {min: 50ms, max: 5s} # between attempts
   retention: 720h # a repeat that arrives later than this takes effect again
+  concurrency: 0 # transactions at once in this process, up to 1000; 0 is one at a time in each partition
+  batch: 0 # waiting events that share a transaction, up to 5000; 0 is 1 under Handle and 500 under HandleBatch
 
 runs:
   lease: 30s # how long a dead worker's run waits for a peer; at least 2s

@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/messaging/inbox"
 )
 
 // Service is a migrated client with a database and a broker of its own, which end with the
@@ -54,16 +55,16 @@ func New(t testing.TB, opts ...Option) *Service {
 		opt(&o)
 	}
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	clientOpts := []millrace.Option{millrace.WithLogger(log)}
-	if o.twice {
-		clientOpts = append(clientOpts, deliverTwice(t, o.cfg, log)...)
-	}
-	client, err := millrace.Open(t.Context(), o.cfg, clientOpts...)
+	client, err := millrace.Open(t.Context(), o.cfg, millrace.WithLogger(log))
 	must(t, err)
 
 	stopped, stop := context.WithCancelCause(context.Background())
 	s := &Service{Client: client, Brokers: kafka.Addrs(), t: t, metrics: prometheus.NewRegistry(), stopped: stopped}
-	s.start = sync.OnceFunc(func() { go func() { stop(client.Run(context.Background())) }() })
+	running := context.Background()
+	if o.twice {
+		running = inbox.Rehearsing(running)
+	}
+	s.start = sync.OnceFunc(func() { go func() { stop(client.Run(running)) }() })
 	t.Cleanup(func() { must(t, client.Close()) })
 	must(t, client.Migrate(t.Context()))
 	must(t, s.metrics.Register(client.Metrics()))

@@ -1,13 +1,6 @@
 package millracetest
 
-import (
-	"context"
-	_ "embed" // for the trigger
-
-	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/trace"
-	"go.opentelemetry.io/otel/trace/noop"
-)
+import _ "embed" // for the trigger
 
 //go:embed repeat_runs.sql
 var repeatRunsSQL string
@@ -20,40 +13,3 @@ var repeatRunsSQL string
 // the handler did outside its transaction has then happened twice. A run that succeeds runs
 // again, with the same id and its last checkpoint.
 func Twice() Option { return func(o *options) { o.twice = true } }
-
-type interruptKey struct{}
-
-// doom returns a context that ends between a handler's success and its commit.
-func doom(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, interrupt := context.WithCancel(ctx)
-	return context.WithValue(ctx, interruptKey{}, interrupt), interrupt
-}
-
-// interrupter finds that moment by the handler's span, which ends just then.
-type interrupter struct{ noop.TracerProvider }
-
-func (interrupter) Tracer(string, ...trace.TracerOption) trace.Tracer { return interruptingTracer{} }
-
-type interruptingTracer struct{ noop.Tracer }
-
-func (t interruptingTracer) Start(ctx context.Context, name string, opts ...trace.SpanStartOption) (context.Context, trace.Span) {
-	ctx, span := t.Tracer.Start(ctx, name, opts...)
-	if interrupt, doomed := ctx.Value(interruptKey{}).(context.CancelFunc); doomed {
-		return ctx, &interruptingSpan{Span: span, interrupt: interrupt}
-	}
-	return ctx, span
-}
-
-type interruptingSpan struct {
-	trace.Span
-	interrupt context.CancelFunc
-	failed    bool
-}
-
-func (s *interruptingSpan) SetStatus(code codes.Code, _ string) { s.failed = code == codes.Error }
-
-func (s *interruptingSpan) End(...trace.SpanEndOption) {
-	if !s.failed {
-		s.interrupt()
-	}
-}

@@ -145,7 +145,7 @@ func inlineSettings(t *testing.T, file *ast.File) {
 			}
 		}
 	}
-	for _, name := range []string{"config.go", "backoff.go"} {
+	for _, name := range []string{"config.go"} {
 		settings, err := parser.ParseFile(token.NewFileSet(), "../../internal/config/"+name, nil, parser.SkipObjectResolution)
 		require.NoError(t, err)
 		for node := range ast.Preorder(settings) {

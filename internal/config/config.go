@@ -116,7 +116,19 @@ type Inbox struct {
 	// The default of 30 days outlasts a replay of a week-old event, which Kafka's defaults
 	// then keep for up to 14 days.
 	Retention time.Duration `key:"retention" default:"30d"`
+	// Concurrency is how many transactions this process may run at once, on any aggregates,
+	// up to 1000. Zero runs one at a time in each partition.
+	Concurrency int `key:"concurrency" min:"0" max:"1000"`
+	// Batch is how many events that are already waiting may share one transaction, up to 5000.
+	// Zero leaves it unset, which means 1 under Handle and 500 under HandleBatch.
+	Batch int `key:"batch" min:"0" max:"5000"`
 }
+
+// The upper bounds of inbox.concurrency and inbox.batch. A test holds the tags to them.
+const (
+	MaxConcurrency = 1000
+	MaxBatch       = 5000
+)
 
 // Runs tunes background work.
 type Runs struct {

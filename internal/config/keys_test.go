@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -85,4 +86,29 @@ func TestValidateNamesTheYAMLKey(t *testing.T) {
 		require.ErrorContains(t, c.Validate(), "configuration: "+want)
 	}
 	require.ErrorContains(t, Config{Service: "loans"}.Validate(), "start from millrace.DefaultConfig()")
+}
+
+func TestConcurrencyAndBatchRangeFromZeroToTheirBounds(t *testing.T) {
+	for word, setting := range map[string]struct {
+		most  int
+		field func(*Config) *int
+	}{
+		"concurrency": {MaxConcurrency, func(c *Config) *int { return &c.Inbox.Concurrency }},
+		"batch":       {MaxBatch, func(c *Config) *int { return &c.Inbox.Batch }},
+	} {
+		file := func(n int) string { return fmt.Sprintf("%sinbox:\n  %s: %d\n", head, word, n) }
+		c := load(t, head)
+		require.Zero(t, *setting.field(&c), word)
+		for _, n := range []int{0, 1, setting.most} {
+			c = load(t, file(n))
+			require.Equal(t, n, *setting.field(&c), word)
+			require.NoError(t, c.Validate())
+		}
+		want := fmt.Sprintf("inbox.%s: must be a whole number from 0 to %d", word, setting.most)
+		for _, n := range []int{-1, setting.most + 1} {
+			require.Equal(t, "app.yaml:4: "+want, refusal(t, file(n)))
+			*setting.field(&c) = n
+			require.EqualError(t, c.Validate(), "configuration: "+want)
+		}
+	}
 }

@@ -21,13 +21,13 @@ func ConsumeBackoff(failures int) time.Duration {
 	return wait.Backoff{Min: 100 * time.Millisecond, Max: LongestBackoff}.After(failures)
 }
 
-// Consume keeps handler subscribed until ctx ends, through any outage of the source.
-func Consume(ctx context.Context, source Source, sub store.Subscription, handler message.HandlerFunc, t *telemetry.Telemetry) {
+// Consume keeps receiver subscribed until ctx ends, through any outage of the source.
+func Consume(ctx context.Context, source Source, sub store.Subscription, receiver Receiver, t *telemetry.Telemetry) {
 	stall := t.Stalls.Watch(LoopName("consume", sub))
 	defer stall.Passed()
 	for failures := 1; ; failures++ {
 		started := time.Now()
-		err := source.Consume(ctx, sub, handler, stall.Passed)
+		err := source.Consume(ctx, sub, receiver, stall.Passed)
 		if ctx.Err() != nil {
 			return
 		}
@@ -44,7 +44,7 @@ func Consume(ctx context.Context, source Source, sub store.Subscription, handler
 }
 
 // Route runs a Watermill router of one handler until the subscription ends.
-func Route(ctx context.Context, subscriber message.Subscriber, sub store.Subscription, handler message.HandlerFunc) error {
+func Route(ctx context.Context, subscriber message.Subscriber, sub store.Subscription, handler message.NoPublishHandlerFunc) error {
 	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
 	if err != nil {
 		return err
@@ -58,12 +58,7 @@ func Route(ctx context.Context, subscriber message.Subscriber, sub store.Subscri
 	if err != nil {
 		return err
 	}
-	router.AddConsumerHandler(sub.Consumer, sub.Topic, subscribed(messages), func(msg *message.Message) error {
-		// Not every subscriber gives its messages the subscription's context.
-		defer EndWith(ctx, msg)()
-		_, err := handler(msg)
-		return err
-	})
+	router.AddConsumerHandler(sub.Consumer, sub.Topic, subscribed(messages), handler)
 	return router.Run(ctx)
 }
 

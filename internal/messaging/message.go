@@ -3,6 +3,7 @@ package messaging
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -98,11 +99,34 @@ func DeliveredEvent(topic string, d store.Delivery) Event {
 	return e
 }
 
-// DeliveredMessage is e as a Watermill handler gets it. It is never the subscriber's own
-// message, which the handler could then ack before the commit.
-func DeliveredMessage(e Event, d store.Delivery) *message.Message {
-	msg := message.NewMessage(e.ID, e.Payload)
+// DeliveredMessage is d as Watermill code gets it. It is never the subscriber's own message,
+// which that code could then ack before the commit.
+func DeliveredMessage(ctx context.Context, topic string, d store.Delivery) *message.Message {
+	e := DeliveredEvent(topic, d)
+	msg := message.NewMessageWithContext(ctx, e.ID, e.Payload)
 	maps.Copy(msg.Metadata, d.Headers)
 	msg.Metadata[metadataKey], msg.Metadata[metadataType] = e.Key, e.Type
 	return msg
+}
+
+// Amended is d with the payload and the headers that middleware has left in its message.
+func Amended(d store.Delivery, msg *message.Message) store.Delivery {
+	headers := make(map[string]string, len(msg.Metadata))
+	maps.Copy(headers, msg.Metadata)
+	for _, name := range []string{metadataKey, metadataType} {
+		if own, had := d.Headers[name]; had {
+			headers[name] = own
+		} else {
+			delete(headers, name)
+		}
+	}
+	d.Payload, d.Headers = msg.Payload, headers
+	return d
+}
+
+// PlaceOf is where msg's record is in its topic. A message that is not from Kafka has zeros.
+func PlaceOf(msg *message.Message) (partition int32, offset int64) {
+	partition, _ = kafka.MessagePartitionFromCtx(msg.Context())
+	offset, _ = kafka.MessagePartitionOffsetFromCtx(msg.Context())
+	return partition, offset
 }

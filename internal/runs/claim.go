@@ -50,7 +50,7 @@ func (c *Claim) On(s Store) bool { return c.store == s }
 
 // Transact is the store's, but commits only while the claim holds.
 func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {
-	opts.Name, opts.IdleLimit, opts.Share = "run "+c.Kind, c.Lease.Length, store.RunShare
+	opts.Name, opts.IdleLimit, opts.Share = "run "+c.Kind, c.Lease.Length, store.BackgroundShare
 	var open time.Duration
 	err := c.store.Transact(ctx, opts, func(tx *store.Tx) error {
 		c.openTxs.Add(1)

@@ -31,6 +31,7 @@ type dialect interface {
 	// isolation is the level of a transaction that asks for none.
 	isolation() sql.IsolationLevel
 	hasReplicationSlots() bool
+	writesConcurrently() bool
 	// awaitTurn waits until this goroutine may write. The caller calls done afterwards.
 	awaitTurn(ctx context.Context) (done func(), err error)
 	classify(err error) fault

@@ -169,3 +169,5 @@ func (s sqlite) listen(ctx context.Context, woken func(Work)) error {
 		}
 	}
 }
+
+func (sqlite) writesConcurrently() bool { return false }

@@ -69,27 +69,84 @@ const (
 	Behind                     // new, but its aggregate has a parked event
 )
 
-// EnterInbox locks d's aggregate and claims d's inbox row. The database ends tx if it then
-// idles for longer than hold.
-func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, d Delivery, hold time.Duration) (Admission, error) {
-	s, event, label := tx.store, sub.eventHash(d), tx.store.storable(d.Label())
+// EnterInbox locks the aggregates of batch, and claims its events' inbox rows. A second copy of an
+// event is a duplicate. The database ends tx if it then idles for longer than hold.
+func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, batch []Delivery, hold time.Duration) ([]Admission, error) {
+	s, enter := tx.store, tx.enterBatch
+	if len(batch) == 1 {
+		enter = tx.enterOne
+	}
+	admissions, err := enter(ctx, sub, batch, hold)
+	if err != nil {
+		return nil, err
+	}
+	var repeats []string
+	for i, d := range batch {
+		if admissions[i] == Duplicate {
+			repeats = append(repeats, sub.Identity(d))
+		}
+		if d.Distinction == "" {
+			continue
+		}
+		appliedByOldBuild, _, err := first(ctx, s, tx, "enter_alias", single[bool],
+			sub.eventHash(Delivery{ID: d.ID}), sub.Consumer, sub.Topic, s.storable(d.Label()), timeArg(d.Written))
+		if err != nil {
+			return nil, err
+		} else if appliedByOldBuild {
+			admissions[i] = Duplicate
+		}
+	}
+	if len(repeats) > 0 {
+		_, err = s.exec(ctx, tx, "touch_inbox", hashes(repeats))
+	}
+	tx.wrote.Store(err == nil)
+	return admissions, err
+}
+
+// enterOne takes one round trip, where enterBatch takes two.
+func (tx *Tx) enterOne(ctx context.Context, sub Subscription, batch []Delivery, hold time.Duration) ([]Admission, error) {
+	s, d := tx.store, batch[0]
 	queued, _, err := first(ctx, s, tx, "enter_inbox", single[sql.Null[bool]],
-		event, []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, label, hold.Milliseconds())
-	if err == nil && !queued.Valid {
-		_, err = s.exec(ctx, tx, "touch_inbox", event)
+		sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, s.storable(d.Label()), hold.Milliseconds())
+	return []Admission{admission(queued.Valid, queued.V)}, err
+}
+
+func (tx *Tx) enterBatch(ctx context.Context, sub Subscription, batch []Delivery, hold time.Duration) ([]Admission, error) {
+	var (
+		s          = tx.store
+		events     []byte
+		labels     []string
+		aggregates = make([]string, len(batch))
+		firstCopy  = make(map[string]int, len(batch))
+	)
+	for i, d := range batch {
+		aggregates[i] = string(sub.aggregate(d))
+		event := sub.Identity(d)
+		if _, seen := firstCopy[event]; !seen {
+			firstCopy[event], events, labels = i, append(events, event...), append(labels, s.storable(d.Label()))
+		}
 	}
-	var appliedByOldBuild bool
-	if err == nil && d.Distinction != "" {
-		appliedByOldBuild, _, err = first(ctx, s, tx, "enter_alias", single[bool],
-			sub.eventHash(Delivery{ID: d.ID}), sub.Consumer, sub.Topic, label, timeArg(d.Written))
+	locks, isNew, hasQueue := hashes(aggregates), make([]bool, len(batch)), map[string]bool{}
+	err := each(ctx, s, tx, "enter_batch", single[string], func(event *string) { isNew[firstCopy[*event]] = true },
+		locks, events, list(labels), sub.Consumer, sub.Topic, hold.Milliseconds(), s.home.Load().qualify("millrace_inbox"))
+	if err == nil {
+		err = each(ctx, s, tx, "find_queues", single[string], func(aggregate *string) { hasQueue[*aggregate] = true }, locks)
 	}
-	switch tx.wrote.Store(err == nil); {
-	case err != nil, !queued.Valid, appliedByOldBuild:
-		return Duplicate, err
-	case queued.V:
-		return Behind, nil
+	admissions := make([]Admission, len(batch))
+	for i := range batch {
+		admissions[i] = admission(isNew[i], hasQueue[aggregates[i]])
 	}
-	return Fresh, nil
+	return admissions, err
+}
+
+func admission(isNew, hasQueue bool) Admission {
+	switch {
+	case !isNew:
+		return Duplicate
+	case hasQueue:
+		return Behind
+	}
+	return Fresh
 }
 
 func (tx *Tx) lockAggregate(ctx context.Context, aggregate Aggregate, hold time.Duration) error {

@@ -16,13 +16,21 @@ const patience = time.Minute
 
 func ledger() Subscription { return Subscription{Consumer: "ledger", Topic: "loans"} }
 
+func enterOne(ctx context.Context, tx *Tx, sub Subscription, d Delivery, hold time.Duration) (Admission, error) {
+	admissions, err := tx.EnterInbox(ctx, sub, []Delivery{d}, hold)
+	if err != nil {
+		return Duplicate, err
+	}
+	return admissions[0], nil
+}
+
 func TestPostgresEndsASessionThatIdlesHoldingAnAggregatesLock(t *testing.T) {
 	t.Parallel()
 	d := Delivery{ID: "1", Key: "a"}
 	const hold = 200 * time.Millisecond
 	for name, lock := range map[string]func(context.Context, *Tx) error{
 		"handling": func(ctx context.Context, tx *Tx) error {
-			_, err := tx.EnterInbox(ctx, ledger(), d, hold)
+			_, err := enterOne(ctx, tx, ledger(), d, hold)
 			return err
 		},
 		"retrying": func(ctx context.Context, tx *Tx) error { return tx.lockAggregate(ctx, ledger().aggregate(d), hold) },
@@ -35,7 +43,7 @@ func TestPostgresEndsASessionThatIdlesHoldingAnAggregatesLock(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), patience)
 				defer cancel()
 				require.NoError(t, s.Transact(ctx, TxOptions{}, func(heir *Tx) error {
-					admission, err := heir.EnterInbox(ctx, ledger(), d, time.Hour)
+					admission, err := enterOne(ctx, heir, ledger(), d, time.Hour)
 					require.NoError(t, err)
 					require.Equal(t, Fresh, admission)
 					return nil
@@ -57,7 +65,7 @@ func TestTheIdleLimitLastsExactlyAsLongAsTheTransaction(t *testing.T) {
 	}
 	before := limit(s.users.QueryRowContext)
 	require.NoError(t, s.Transact(t.Context(), TxOptions{}, func(tx *Tx) error {
-		_, err := tx.EnterInbox(t.Context(), ledger(), Delivery{ID: "1"}, 7*time.Minute)
+		_, err := enterOne(t.Context(), tx, ledger(), Delivery{ID: "1"}, 7*time.Minute)
 		require.Equal(t, "7min", limit(tx.QueryRowContext))
 		return err
 	}))
@@ -68,22 +76,23 @@ func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
 	t.Parallel()
 	s, ctx := migrated(t, dbtest.Postgres(t)), t.Context()
 	head, next := Delivery{ID: "1", Key: "a"}, Delivery{ID: "2", Key: "a"}
-	require.NoError(t, s.Transact(ctx, TxOptions{}, func(tx *Tx) error { return tx.Park(ctx, ledger(), head, 1, "no") }))
+	require.NoError(t, s.Transact(ctx, TxOptions{}, func(tx *Tx) error { return tx.Park(ctx, ledger(), head, 1, ParkedFailure{Error: "no"}) }))
 	_, err := s.RetryAllParked(ctx, ledger())
+	require.NoError(t, err)
+	heads, err := s.DueHeads(ctx, ledger(), 0, 10)
 	require.NoError(t, err)
 
 	unparked := make(chan error, 1)
 	require.NoError(t, s.Transact(ctx, TxOptions{}, func(tx *Tx) error {
-		admission, err := tx.EnterInbox(ctx, ledger(), next, time.Hour)
+		admission, err := enterOne(ctx, tx, ledger(), next, time.Hour)
 		require.NoError(t, err)
 		require.Equal(t, Behind, admission)
 		go func() {
 			unparked <- s.Transact(ctx, TxOptions{}, func(tx *Tx) error {
-				parked, due, err := tx.TakeParked(ctx, ledger().aggregate(head), 0, time.Hour)
-				if !due {
+				if taken, err := tx.TakeParked(ctx, heads, 0, time.Hour); len(taken) == 0 {
 					return fmt.Errorf("not due: %w", err)
 				}
-				return tx.Unpark(ctx, parked, time.Hour)
+				return tx.Unpark(ctx, heads, time.Hour)
 			})
 		}()
 		require.Eventually(t, func() bool {
@@ -95,7 +104,7 @@ func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
 		return tx.Queue(ctx, ledger(), next)
 	}))
 	require.NoError(t, <-unparked)
-	due, err := s.DueAggregates(ctx, ledger(), 0, 10)
+	due, err := s.DueHeads(ctx, ledger(), 0, 10)
 	require.NoError(t, err)
 	require.Len(t, due, 1)
 }
@@ -106,8 +115,8 @@ func TestAnIdIsTextToTheInboxAndItsRowRollsBack(t *testing.T) {
 		s, sub := migrated(t, url), Subscription{Consumer: `o'neil\`, Topic: "loans"}
 		for _, id := range []string{`'); DROP TABLE millrace_inbox; --`, `\'`, "$1 $2", `é\\`} {
 			enter := func(outcome error) (admission Admission) {
-				require.ErrorIs(t, s.Transact(t.Context(), TxOptions{Share: HandlerShare}, func(tx *Tx) (err error) {
-					admission, err = tx.EnterInbox(t.Context(), sub, Delivery{ID: id}, time.Hour)
+				require.ErrorIs(t, s.Transact(t.Context(), TxOptions{}, func(tx *Tx) (err error) {
+					admission, err = enterOne(t.Context(), tx, sub, Delivery{ID: id}, time.Hour)
 					require.NoError(t, err)
 					return outcome
 				}), outcome)

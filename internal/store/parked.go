@@ -4,16 +4,53 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 )
 
-// Parked is the first event in an aggregate's queue.
+// operatorsOnly puts a rest beyond never.sql, where no build retries it and no repair of the clock brings it back.
+const operatorsOnly = 200 * 365 * 24 * time.Hour
+
+// Queued is an event in an aggregate's queue, without its content.
+type Queued struct {
+	Seq int64
+	// Aggregate and Identity are hashes.
+	Aggregate, Identity, Label string
+	Bytes, Attempts            int
+}
+
+func queuedColumns(q *Queued) []any {
+	return []any{&q.Seq, &q.Aggregate, &q.Identity, &q.Label, &q.Bytes, &q.Attempts}
+}
+
+func seqsOf(rows []Queued) string {
+	seqs := make([]int64, len(rows))
+	for i, row := range rows {
+		seqs[i] = row.Seq
+	}
+	return list(seqs)
+}
+
+// Parked is the content of an event in a queue.
 type Parked struct {
 	Delivery
-	Attempts  int
-	seq       int64
-	eventHash []byte
-	aggregate Aggregate
+	Attempts int
+}
+
+// ParkedFailure is why the head of a queue is not applied.
+type ParkedFailure struct {
+	Error string
+	// Rests is false while the event has attempts left, which keeps it due.
+	Rests bool
+	// ForOperator makes the rest last until an operator ends it.
+	ForOperator bool
+}
+
+func (f ParkedFailure) secondsToRest() float64 {
+	if f.ForOperator {
+		return operatorsOnly.Seconds()
+	}
+	return 0
 }
 
 // header is stored as bytes, because JSON strings would change what is not UTF-8.
@@ -43,72 +80,105 @@ func decodeHeaders(data []byte) (map[string]string, error) {
 }
 
 // Park makes d, which EnterInbox found Fresh, the head of its aggregate's queue.
-func (tx *Tx) Park(ctx context.Context, sub Subscription, d Delivery, attempts int, lastError string) error {
+func (tx *Tx) Park(ctx context.Context, sub Subscription, d Delivery, attempts int, failure ParkedFailure) error {
 	headers, err := encodeHeaders(d.Headers)
 	if err != nil {
 		return err
 	}
 	return tx.changeOne(ctx, "park", sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic,
 		tx.store.storable(d.Label()), append([]byte{}, d.ID...), append([]byte{}, d.Key...), headers, blob(d.Payload),
-		attempts > 0, attempts, tx.store.storable(lastError))
+		attempts > 0, attempts, tx.store.storable(failure.Error), failure.secondsToRest())
 }
 
 // Queue puts d, which EnterInbox found Behind, at the end of its aggregate's queue.
 func (tx *Tx) Queue(ctx context.Context, sub Subscription, d Delivery) error {
-	return tx.Park(ctx, sub, d, 0, "")
+	return tx.Park(ctx, sub, d, 0, ParkedFailure{})
 }
 
-// DueAggregates lists up to limit aggregates whose first parked event should be tried. An
-// interval of 0 leaves those that have failed to an operator.
-func (s *Store) DueAggregates(ctx context.Context, sub Subscription, interval time.Duration, limit int) ([]Aggregate, error) {
-	return collect(ctx, s, s.db, "due_parked", func(a *Aggregate) []any { return []any{(*[]byte)(a)} },
-		sub.Consumer, sub.Topic, interval.Seconds(), limit)
-}
-
-// TakeParked locks and returns the aggregate's first event, if that is due and in nobody's hands.
-// It leaves the aggregate's own lock to Unpark, so that live events can queue meanwhile.
-func (tx *Tx) TakeParked(ctx context.Context, aggregate Aggregate, interval, hold time.Duration) (Parked, bool, error) {
-	if _, err := tx.store.exec(ctx, tx, "limit_idling", hold.Milliseconds()); err != nil {
-		return Parked{}, false, err
+// DueHeads lists the first events of up to limit queues, oldest first: those that failed at least
+// restedFor ago or, with 0, those that were never tried or that an operator wants tried.
+func (s *Store) DueHeads(ctx context.Context, sub Subscription, restedFor time.Duration, limit int) ([]Queued, error) {
+	if restedFor == 0 {
+		return collect(ctx, s, s.db, "untried_heads", queuedColumns, sub.Consumer, sub.Topic, limit)
 	}
+	return collect(ctx, s, s.db, "rested_heads", queuedColumns, sub.Consumer, sub.Topic, limit, restedFor.Seconds())
+}
+
+// Followers lists up to limit events behind each head, oldest first.
+func (s *Store) Followers(ctx context.Context, heads []Queued, limit int) ([]Queued, error) {
+	return collect(ctx, s, s.db, "list_followers", queuedColumns, seqsOf(heads), limit)
+}
+
+// ReadParked reads an event, if it is still there, and locks nothing.
+func (s *Store) ReadParked(ctx context.Context, seq int64) (Delivery, bool, error) {
+	rows, err := s.readParked(ctx, s.db, "read_parked", seq)
+	row, found := rows[seq]
+	return row.Delivery, found, err
+}
+
+func (s *Store) readParked(ctx context.Context, q querier, name string, args ...any) (map[int64]Parked, error) {
 	type stored struct {
 		Parked
+		seq       int64
 		headers   []byte
 		tombstone bool
 	}
-	row, due, err := first(ctx, tx.store, tx, "read_due_head", func(r *stored) []any {
-		return []any{&r.seq, &r.eventHash, &r.ID, &r.Key, &r.headers, &r.tombstone, &r.Payload, &r.Attempts}
-	}, []byte(aggregate), interval.Seconds())
-	if !due {
-		return Parked{}, false, err
+	rows, err := collect(ctx, s, q, name, func(r *stored) []any {
+		return []any{&r.seq, &r.ID, &r.Key, &r.headers, &r.tombstone, &r.Payload, &r.Attempts}
+	}, args...)
+	bySeq := make(map[int64]Parked, len(rows))
+	for _, row := range rows {
+		row.Payload = restoreEmpty(row.Payload, row.tombstone)
+		if row.Headers, err = decodeHeaders(row.headers); err != nil {
+			return nil, err
+		}
+		bySeq[row.seq] = row.Parked
 	}
-	row.aggregate, row.Payload = aggregate, restoreEmpty(row.Payload, row.tombstone)
-	row.Headers, err = decodeHeaders(row.headers)
-	return row.Parked, err == nil, err
+	return bySeq, err
 }
 
-// Unpark removes p, which has taken effect in tx, and makes its successor due.
-func (tx *Tx) Unpark(ctx context.Context, p Parked, hold time.Duration) error {
-	if err := tx.changeOne(ctx, "delete_parked", p.seq); err != nil {
-		return err
+// TakeParked locks and reads events that DueHeads and Followers listed, given queue by queue. Of each
+// queue it returns an unbroken start: nothing, unless the first is a due head in nobody's hands.
+// It leaves the aggregates' own locks to Unpark, so that live events can queue meanwhile.
+func (tx *Tx) TakeParked(ctx context.Context, wanted []Queued, restedFor, hold time.Duration) (map[int64]Parked, error) {
+	take := func(rows []Queued, heads bool) (map[int64]Parked, error) {
+		return tx.store.readParked(ctx, tx, "take_parked", seqsOf(rows), heads, restedFor.Seconds(), hold.Milliseconds())
 	}
-	return tx.advanceQueue(ctx, p.eventHash, p.aggregate, hold)
+	heads := slices.CompactFunc(slices.Clone(wanted), func(a, b Queued) bool { return a.Aggregate == b.Aggregate })
+	taken, err := take(heads, true)
+	if err != nil {
+		return nil, err
+	}
+	// Only a head's owner locks its followers, or two replicas would each hold a part of the queue.
+	ours := map[string]bool{}
+	var followers []Queued
+	for _, row := range wanted {
+		if _, isHead := taken[row.Seq]; isHead {
+			ours[row.Aggregate] = true
+		} else if ours[row.Aggregate] {
+			followers = append(followers, row)
+		}
+	}
+	if len(followers) == 0 {
+		return taken, nil
+	}
+	found, err := take(followers, false)
+	for _, row := range followers {
+		parked, next := found[row.Seq]
+		if ours[row.Aggregate] = ours[row.Aggregate] && next; ours[row.Aggregate] {
+			taken[row.Seq] = parked
+		}
+	}
+	return taken, err
 }
 
-// advanceQueue follows an event's leaving its queue. Without the lock it could miss an event that is just joining.
-func (tx *Tx) advanceQueue(ctx context.Context, eventHash, aggregate []byte, hold time.Duration) error {
-	if err := tx.lockAggregate(ctx, aggregate, hold); err != nil {
-		return err
-	}
-	if _, err := tx.store.exec(ctx, tx, "touch_inbox", eventHash); err != nil {
-		return err
-	}
-	_, err := tx.store.exec(ctx, tx, "promote_parked", aggregate)
-	return err
+// Unpark removes events that have taken effect in tx, and makes their successors due.
+func (tx *Tx) Unpark(ctx context.Context, rows []Queued, hold time.Duration) error {
+	return tx.change(ctx, int64(len(rows)), "unpark", tx.store.query("unpark"), []any{seqsOf(rows), hold.Milliseconds()})
 }
 
-// FailParked counts a failed attempt against p. Unless it is to rest, p stays due.
-func (s *Store) FailParked(ctx context.Context, p Parked, lastError string, rest bool) error {
-	_, err := s.write(ctx, "fail_parked", p.seq, s.storable(lastError), rest)
+// FailParked counts a failed attempt against the head of a queue.
+func (s *Store) FailParked(ctx context.Context, seq int64, failure ParkedFailure) error {
+	_, err := s.write(ctx, "fail_parked", seq, s.storable(failure.Error), failure.Rests, failure.secondsToRest())
 	return err
 }

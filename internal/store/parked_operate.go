@@ -74,3 +74,15 @@ func (s *Store) SkipParked(ctx context.Context, entries []ParkedEntry) error {
 		return nil
 	})
 }
+
+// advanceQueue follows an event's leaving its queue. Without the lock it could miss an event that is just joining.
+func (tx *Tx) advanceQueue(ctx context.Context, eventHash, aggregate []byte, hold time.Duration) error {
+	if err := tx.lockAggregate(ctx, aggregate, hold); err != nil {
+		return err
+	}
+	if _, err := tx.store.exec(ctx, tx, "touch_inbox", eventHash); err != nil {
+		return err
+	}
+	_, err := tx.store.exec(ctx, tx, "promote_parked", aggregate)
+	return err
+}

@@ -15,9 +15,10 @@ type Retained string
 
 // The retained rows, each by the name of the query that deletes a batch.
 const (
-	SentEvents   Retained = "prune_outbox"
-	FinishedRuns Retained = "prune_runs"
-	InboxRows    Retained = "prune_inbox"
+	SentEvents    Retained = "prune_outbox"
+	FinishedRuns  Retained = "prune_runs"
+	RecordedTries Retained = "prune_tries"
+	InboxRows     Retained = "prune_inbox"
 )
 
 // Prune deletes rows older than keep until ctx ends, beside any number of peers.

@@ -20,45 +20,35 @@ func (s slots) take(ctx context.Context) (release func(), err error) {
 	}
 }
 
-// Share is how much of the pool a kind of transaction may take. Each lies within the one before.
+// Share is how much of the pool a kind of transaction may take.
 type Share int
 
 // The shares.
 const (
-	CommandShare Share = iota
-	RunShare
-	HandlerShare
-	RetryShare // parked events, which may well hang
+	CommandShare    Share = iota
+	BackgroundShare       // runs and handlers
 )
 
 // poolShares keeps transactions from taking a whole pool. If they did, those that also read on
-// the pool would wait for each other for ever, and slow handlers would starve commands.
-type poolShares [RetryShare + 1]slots
+// the pool would wait for each other for ever.
+type poolShares struct {
+	slots    [BackgroundShare + 1]slots
+	handlers int
+}
 
 // newPoolShares divides a pool of limit connections. One that states no limit may wrap another
 // that has one, so background work keeps to the configured size.
 func newPoolShares(limit, configured int) (p poolShares) {
 	size := cmp.Or(limit, configured)
-	most := max(1, size-max(1, size/10))
-	if p[RunShare] = make(slots, most); limit > 0 {
-		p[CommandShare], p[RunShare] = p[RunShare], nil
+	p.slots[BackgroundShare], p.handlers = make(slots, max(1, size-max(1, size/10))), max(1, size*3/5)
+	if limit > 0 {
+		p.slots[CommandShare] = p.slots[BackgroundShare]
 	}
-	p[HandlerShare], p[RetryShare] = make(slots, max(1, size*3/5)), make(slots, max(1, size/5))
 	return p
 }
 
-func (p poolShares) take(ctx context.Context, share Share) (release func(), err error) {
-	inner, err := p[share].take(ctx)
-	if err != nil || share == CommandShare {
-		return inner, err
-	}
-	outer, err := p.take(ctx, share-1)
-	if err != nil {
-		inner()
-		return nil, err
-	}
-	return func() {
-		outer()
-		inner()
-	}, nil
+// HandlerSlots is how many transactions handlers may have open, so that slow ones starve no command.
+// It reports false where transactions take turns anyway.
+func (s *Store) HandlerSlots() (slots int, concurrent bool) {
+	return s.shares.handlers, s.dialect.writesConcurrently()
 }

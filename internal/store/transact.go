@@ -20,6 +20,7 @@ const (
 	faultDenied           // the session's role lacks a right
 	faultUnprepared       // a user has discarded the session's prepared statements
 	faultOutage           // the server says that it cannot work
+	faultNoMemory         // an outage that a full lock table also causes
 	faultReadOnly         // a standby says this, but so does a transaction that a user made read-only
 	faultConnection       // no proper answer; the error may also be a bad statement's, or some other server's
 )
@@ -43,6 +44,8 @@ type TxOptions struct {
 	// IdleLimit, if set, is how long PostgreSQL lets the transaction sit between statements.
 	IdleLimit time.Duration
 	Share     Share
+	// Once leaves a conflict to the caller, who can make the transaction smaller.
+	Once bool
 }
 
 // Transact commits what fn does, unless it fails or panics. After a conflict with another
@@ -67,7 +70,7 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 			return unavailable(ctx, err)
 		}
 		// SQLITE_BUSY after the whole busy timeout is no passing conflict.
-		if !tx.again.Load() && (kind != faultConflict || time.Since(started) >= sqliteBusyTimeout) {
+		if !tx.again.Load() && (kind != faultConflict || opts.Once || time.Since(started) >= sqliteBusyTimeout) {
 			return err
 		}
 		if attempt == conflictAttempts || !wait.Sleep(ctx, backoff.After(attempt)) {
@@ -77,7 +80,7 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 }
 
 func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn func(*Tx) error) error {
-	release, err := s.shares.take(ctx, opts.Share)
+	release, err := s.shares.slots[opts.Share].take(ctx)
 	if err != nil {
 		return err
 	}
@@ -129,7 +132,7 @@ func (tx *Tx) blame(ctx context.Context, err error) error {
 	}
 	if tx.gaveUp.Load() || errors.Is(err, context.DeadlineExceeded) {
 		return err // drivers drop the connection of a statement whose caller's patience ran out
-	} else if lost || tx.store.dialect.classify(err) == faultOutage {
+	} else if kind := tx.store.dialect.classify(err); lost || kind == faultOutage || kind == faultNoMemory {
 		return unavailable(ctx, err)
 	}
 	return err
@@ -147,4 +150,10 @@ func unavailable(ctx context.Context, err error) error {
 func (s *Store) IsOutage(err error) bool {
 	kind := s.dialect.classify(err)
 	return errors.Is(err, ErrUnavailable) || kind == faultConflict || kind.mayBeTheServers()
+}
+
+// IsCrowded reports whether a smaller transaction may escape err: a deadlock, or a full lock table.
+func (s *Store) IsCrowded(err error) bool {
+	kind := s.dialect.classify(err)
+	return kind == faultConflict || kind == faultNoMemory
 }

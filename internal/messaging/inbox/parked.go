@@ -2,10 +2,9 @@ package inbox
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -13,112 +12,199 @@ import (
 )
 
 const (
-	// parkedWorkers is how many of a subscription's queues are worked at once.
-	parkedWorkers = 4
-	// parkedTurn is how many events one queue applies before it gives way to others.
-	parkedTurn = 500
+	// queuesPerLook and queueDepth bound what is known of the parked events at a time. Their
+	// payloads stay in the database until their transaction.
+	queuesPerLook = 256
+	queueDepth    = 100
 )
 
-// Maintain retries parked events and forgets old ones, until ctx ends. Middleware must have
-// been given its handler.
+// Maintain works the parked events and forgets old rows, until ctx ends.
 func (in *Inbox) Maintain(ctx context.Context) {
-	var pruning sync.WaitGroup
-	defer pruning.Wait()
-	pruning.Go(func() { in.Store.Prune(ctx, store.InboxRows, in.Config.Retention, in.Telemetry) })
-	in.retryParked(ctx)
+	in.Slots.warnIfShort(in.seat, in.Telemetry.Log.With("consumer", in.Consumer, "topic", in.Topic))
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() { in.Store.Prune(ctx, store.InboxRows, in.Config.Retention, in.Telemetry) })
+	loops.Go(func() { in.Store.Prune(ctx, store.RecordedTries, in.Config.Retention, in.Telemetry) })
+	workers := in.Slots.size
+	if in.Config.Concurrency > 0 {
+		workers = min(workers, in.Config.Concurrency)
+	}
+	drain := in.newParked(ctx, workers, in.Config.Batch, 0)
+	if in.Config.RetryParked > 0 {
+		// These have failed before, and may well hang. They get few slots and no company.
+		retries := in.newParked(ctx, max(1, workers/3), 1, in.Config.RetryParked)
+		retries.done = func(batch []*entry) {
+			retries.lookIfHungry(batch)
+			drain.hungry.Raise()
+		}
+		loops.Go(retries.feed)
+	}
+	drain.feed()
 }
 
-func (in *Inbox) retryParked(ctx context.Context) {
+// parked works the queues whose heads are due, oldest first.
+type parked struct {
+	engine
+	*Inbox
+	// restedFor selects the heads that failed that long ago. With 0 it is those that were never
+	// tried, or that an operator wants tried.
+	restedFor time.Duration
+	hungry    wait.Signal
+	// unrecorded watches the writing of failures, without which no attempt is spent.
+	unrecorded *telemetry.Watch
+}
+
+func (in *Inbox) newParked(ctx context.Context, workers, batch int, restedFor time.Duration) *parked {
+	p := &parked{Inbox: in, restedFor: restedFor, hungry: wait.NewSignal(), unrecorded: in.watch()}
+	watch := newVigil(workers * batch)
+	p.ctx, p.queue, p.done = ctx, newDispatcher(workers, batch), p.lookIfHungry
+	p.work = func(ctx context.Context, batch []*entry) verdict { return p.retry(ctx, batch, watch) }
+	return p
+}
+
+func (p *parked) lookIfHungry(batch []*entry) {
+	progressed := func(e *entry) bool { return !e.missed && len(e.lane.entries) == 0 }
+	if p.queue.ready.Len() < p.queue.workers && slices.ContainsFunc(batch, progressed) {
+		p.hungry.Raise()
+	}
+}
+
+func (p *parked) feed() {
 	poll := time.Second
-	if interval := in.Config.RetryParked; interval > 0 {
+	if interval := p.Config.RetryParked; interval > 0 {
 		poll = max(min(poll, interval/2), 10*time.Millisecond)
 	}
-	var (
-		workers sync.WaitGroup
-		mu      sync.Mutex
-		busy    = map[string]bool{}
-		freed   = wait.NewSignal()
-		stall   = in.watch()
-	)
-	defer workers.Wait()
+	stall := p.watch()
+	defer stall.Passed()
 	// Waiting first gives a router the time to show that it has put the inbox on several handlers.
-	for freed.Wait(ctx, poll) {
-		handler := in.handler.Load()
-		if handler == nil {
-			in.Telemetry.Quiet.Error("parked events wait, since one Inbox is on several handlers: give each its own", "consumer", in.Consumer, "topic", in.Topic)
-			continue
-		}
-		bounded, cancel := context.WithTimeout(ctx, in.hold())
-		due, err := in.Store.DueAggregates(bounded, in.Subscription, in.Config.RetryParked, 2*parkedWorkers)
-		cancel()
-		if err == nil {
+	for p.hungry.Wait(p.ctx, poll) {
+		if p.handler.Load() == nil {
+			p.Telemetry.Quiet.Error("parked events wait, since one Inbox is on several handlers: give each its own", "consumer", p.Consumer, "topic", p.Topic)
+		} else if err := p.look(); err == nil {
 			stall.Passed()
-		} else if ctx.Err() == nil {
+		} else if p.ctx.Err() == nil {
 			stall.Failed(err)
-			in.Telemetry.Quiet.Warn("cannot look for parked events", "error", telemetry.ErrorText(err))
+			p.Telemetry.Quiet.Warn("cannot look for parked events", "error", telemetry.ErrorText(err))
 		}
-		mu.Lock()
-		for _, aggregate := range due {
-			if busy[string(aggregate)] || len(busy) == parkedWorkers {
-				continue
-			}
-			busy[string(aggregate)] = true
-			workers.Go(func() {
-				progressed := in.workQueue(ctx, aggregate, *handler)
-				mu.Lock()
-				defer mu.Unlock()
-				delete(busy, string(aggregate))
-				if progressed {
-					freed.Raise()
-				}
-			})
-		}
-		mu.Unlock()
 	}
+	p.keepTallies(p.wait()...)
 }
 
-// workQueue applies an aggregate's parked events in order, until one fails for good or none
-// is due. An event that only queued gets its full attempts when its turn comes.
-func (in *Inbox) workQueue(ctx context.Context, aggregate store.Aggregate, handler message.HandlerFunc) (progressed bool) {
-	tally := in.resume(string(aggregate))
-	for range parkedTurn {
-		var (
-			head store.Parked
-			due  bool
-		)
-		result := in.attempt(ctx, store.RetryShare, handler, func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
-			if head, due, err = tx.TakeParked(ctx, aggregate, in.Config.RetryParked, in.hold()); !due {
-				return err
-			}
-			if err := apply(head.Delivery); err != nil {
-				return err
-			}
-			return tx.Unpark(ctx, head, in.hold())
-		})
-		if ctx.Err() != nil || (result.err == nil && !due) {
-			tally.stall.Passed()
-			return progressed
-		}
-		if result.err == nil {
-			tally.stall.Passed()
-			in.report(outcomeApplied, head.Delivery, nil)
-			progressed, tally.tries, tally.excused = true, 0, 0
-			continue
-		}
-		tally.failures = head.Attempts
-		if in.judge(tally, result, head.Delivery) {
-			rest := tally.exhausted(in.Config.Attempts)
-			bounded, cancel := context.WithTimeout(ctx, in.hold())
-			err := in.Store.FailParked(bounded, head, telemetry.ErrorText(tally.last), rest)
-			if cancel(); err != nil {
-				tally.stall.Failed(err)
-				break
-			} else if tally.stall.Passed(); rest {
-				return true
-			}
-		}
-		wait.Sleep(ctx, wait.Backoff(in.Config.Backoff).After(tally.tries))
+// look adds the due queues that the dispatcher lacks.
+func (p *parked) look() error {
+	ctx, cancel := context.WithTimeout(p.ctx, p.hold())
+	defer cancel()
+	heads, err := p.Store.DueHeads(ctx, p.Subscription, p.restedFor, queuesPerLook)
+	p.mu.Lock()
+	heads = slices.DeleteFunc(heads, func(head store.Queued) bool { return p.queue.lanes[head.Aggregate] != nil })
+	heads = heads[:min(len(heads), max(0, 2*queuesPerLook-len(p.queue.lanes)))]
+	p.mu.Unlock()
+	if err != nil || len(heads) == 0 {
+		return err
 	}
-	in.tallies.keep(string(aggregate), tally)
-	return progressed
+	var followers []store.Queued
+	if p.restedFor == 0 {
+		if followers, err = p.Store.Followers(ctx, heads, max(queueDepth, p.queue.batch)-1); err != nil {
+			return err
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, row := range append(heads, followers...) {
+		p.queue.add(row.Aggregate, &entry{Delivery: store.Delivery{ID: row.Label}, identity: row.Identity, bytes: row.Bytes, age: row.Seq, row: row})
+	}
+	p.pump()
+	return nil
+}
+
+// retry makes one try at a batch of parked events. An event that only queued gets its full attempts.
+func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdict {
+	var taken []*entry
+	t := transaction{batch: batch, parked: true, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+		if taken, err = p.take(ctx, tx, batch); err != nil || len(taken) == 0 {
+			return err
+		}
+		if err := apply(taken); err != nil {
+			return err
+		}
+		return tx.Unpark(ctx, rowsOf(taken), p.hold())
+	}}
+	defer func() {
+		for _, e := range batch {
+			e.Delivery = store.Delivery{ID: e.row.Label} // a resting entry holds no payload
+		}
+	}()
+	r := p.safely(func() result {
+		if err := p.preview(ctx, batch[0]); err != nil {
+			return result{err: err, cancelled: ctx.Err() != nil}
+		}
+		return p.watched(ctx, t, watch)
+	})
+	if r.err != nil {
+		return p.recordFailure(ctx, batch, r)
+	}
+	for _, e := range batch {
+		e.endsLane = e.missed
+	}
+	p.report(batch, map[string]int{outcomeApplied: len(taken)})
+	return verdict{done: true}
+}
+
+// preview reads an event for the middleware, which sees it before any transaction.
+func (p *parked) preview(ctx context.Context, e *entry) error {
+	if p.wrapper == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.hold())
+	defer cancel()
+	d, found, err := p.Store.ReadParked(ctx, e.row.Seq)
+	if found {
+		e.Delivery = d
+	}
+	return err
+}
+
+// take locks and reads those of batch that are still next in their queues, and in nobody's hands.
+func (p *parked) take(ctx context.Context, tx *store.Tx, batch []*entry) (taken []*entry, err error) {
+	found, err := tx.TakeParked(ctx, rowsOf(batch), p.restedFor, p.hold())
+	for _, e := range batch {
+		row, ours := found[e.row.Seq]
+		if e.missed = !ours; ours {
+			e.Delivery, e.row.Attempts = row.Delivery, row.Attempts
+			taken = append(taken, e)
+		}
+	}
+	return taken, err
+}
+
+// recordFailure counts an attempt in the database, so that it outlasts the process.
+func (p *parked) recordFailure(ctx context.Context, batch []*entry, r result) verdict {
+	lone := batch[0]
+	if len(batch) == 1 {
+		p.tallyOf(lone).failures = lone.row.Attempts
+	}
+	v := p.judge(batch, r)
+	if !v.blamed || ctx.Err() != nil {
+		return v
+	}
+	rests := lone.tally.exhausted(p.Config.Attempts)
+	ctx, cancel := context.WithTimeout(ctx, p.hold())
+	defer cancel()
+	if err := p.Store.FailParked(ctx, lone.row.Seq, lone.tally.failure(rests)); err != nil {
+		p.unrecorded.Failed(err)
+		return v
+	}
+	p.unrecorded.Passed()
+	// A head that is due again is the other engine's, if this one takes only those that have rested.
+	v.done = rests || p.restedFor > 0
+	lone.endsLane = v.done
+	return v
+}
+
+func rowsOf(entries []*entry) []store.Queued {
+	rows := make([]store.Queued, len(entries))
+	for i, e := range entries {
+		rows[i] = e.row
+	}
+	return rows
 }

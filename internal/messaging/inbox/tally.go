@@ -5,16 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
 )
 
-// rememberedTallies bounds the memory of events that were handed back and never came again.
-const rememberedTallies = 10_000
+const (
+	// rememberedTallies bounds the memory of events that were handed back and never came again.
+	rememberedTallies = 10_000
+	// outagePause is how long no batch starts after one that could not use the database.
+	outagePause = 100 * time.Millisecond
+)
 
-// tally counts one event's failed transactions.
+// tally counts the tries in which an event failed alone.
 type tally struct {
 	tries    int // all of them
 	failures int // those that were the event's fault
@@ -41,25 +47,68 @@ func (t *tally) add(r result) bool {
 }
 
 func (t *tally) exhausted(attempts int) bool {
-	return t.failures >= attempts || errors.Is(t.last, messaging.ErrPermanent)
+	return t != nil && (t.failures >= attempts || errors.Is(t.last, messaging.ErrPermanent))
 }
 
-// judge is tally.add with its log line, metric and alarm.
-func (in *Inbox) judge(t *tally, r result, d store.Delivery) bool {
-	text := "the inbox cannot use the database; trying again"
-	blamed := t.add(r)
+func (t *tally) failure(rests bool) store.ParkedFailure {
+	return store.ParkedFailure{Error: telemetry.ErrorText(t.last), Rests: rests, ForOperator: errors.Is(t.last, errDeadly)}
+}
+
+// judge decides what follows a failed try. Only an event that fails alone spends an attempt.
+func (in *Inbox) judge(batch []*entry, r result) (v verdict) {
+	if len(batch) > 1 {
+		if in.Store.IsCrowded(r.err) || r.handled && errors.Is(r.err, context.DeadlineExceeded) {
+			v.oversized = r.took
+			in.Telemetry.Quiet.Warn("a batch was too large, so the next ones are smaller",
+				"consumer", in.Consumer, "topic", in.Topic, "events", len(batch), "error", telemetry.ErrorText(r.err))
+		}
+		return v
+	}
+	e, text := batch[0], "the inbox cannot use the database; trying again"
+	t := in.tallyOf(e)
+	v.blamed = t.add(r)
+	v.rest = wait.Backoff(in.Config.Backoff).After(t.tries)
 	switch {
-	case blamed:
+	case v.blamed:
 		text = "a handler failed"
+		t.stall.Passed()
 		in.Telemetry.Metrics.HandlerErrors.WithLabelValues(in.Consumer, in.Topic).Inc()
 	case r.cancelled:
 		t.stall.Passed()
-		return false
+		return v
+	case r.refused:
+		text = "middleware refused an event; trying again"
+		t.stall.Failed(r.err)
 	default:
+		v.pause = min(v.rest, outagePause)
 		t.stall.Failed(r.err)
 	}
-	in.Telemetry.Quiet.Warn(text, "consumer", in.Consumer, "topic", in.Topic, "id", d.Label(), "error", telemetry.ErrorText(r.err))
-	return blamed
+	in.Telemetry.Quiet.Warn(text, "consumer", in.Consumer, "topic", in.Topic, "id", e.Label(), "error", telemetry.ErrorText(r.err))
+	return v
+}
+
+func (in *Inbox) watch() *telemetry.Watch {
+	return in.Telemetry.Stalls.Watch(messaging.LoopName("inbox", in.Subscription))
+}
+
+func (in *Inbox) tallyOf(e *entry) *tally {
+	if e.tally == nil {
+		e.tally = in.tallies.take(e.identity)
+	}
+	if e.tally == nil {
+		e.tally = &tally{stall: in.watch()}
+	}
+	return e.tally
+}
+
+// keepTallies is for entries that this process may not see again.
+func (in *Inbox) keepTallies(entries ...*entry) {
+	for _, e := range entries {
+		if e.tally != nil {
+			e.tally.stall.Passed()
+			in.tallies.keep(e)
+		}
+	}
 }
 
 // tallies keeps the counts of unfinished events between their deliveries. Otherwise an event whose
@@ -69,27 +118,19 @@ type tallies struct {
 	kept map[string]*tally
 }
 
-func (in *Inbox) watch() *telemetry.Watch {
-	return in.Telemetry.Stalls.Watch("inbox " + in.Consumer + " of " + in.Topic)
-}
-
-// resume takes the tally that was kept under key, or starts one.
-func (in *Inbox) resume(key string) *tally {
-	in.tallies.mu.Lock()
-	defer in.tallies.mu.Unlock()
-	t, found := in.tallies.kept[key]
-	if !found {
-		return &tally{stall: in.watch()}
-	}
-	delete(in.tallies.kept, key)
+func (m *tallies) take(identity string) *tally {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.kept[identity]
+	delete(m.kept, identity)
 	return t
 }
 
-func (m *tallies) keep(key string, t *tally) {
+func (m *tallies) keep(e *entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.kept == nil || len(m.kept) == rememberedTallies {
 		m.kept = map[string]*tally{}
 	}
-	m.kept[key] = t
+	m.kept[e.identity] = e.tally
 }

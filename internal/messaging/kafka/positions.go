@@ -50,16 +50,11 @@ func (p *progress) mark(offset int64) (marked int64) {
 	return p.marked
 }
 
-// MarkOffset says that all before offset is handled. Any goroutine may call it.
-func (s *positions) MarkOffset(_ string, partition int32, offset int64, _ string) {
-	if p := s.partitions[partition]; p != nil {
-		p.mark(offset)
-	}
-}
+// MarkOffset ignores the subscriber, which marks each message as soon as it is queued.
+func (*positions) MarkOffset(string, int32, int64, string) {}
 
-func (s *positions) MarkMessage(msg *sarama.ConsumerMessage, metadata string) {
-	s.MarkOffset(msg.Topic, msg.Partition, msg.Offset+1, metadata)
-}
+// MarkMessage does the same.
+func (*positions) MarkMessage(*sarama.ConsumerMessage, string) {}
 
 // take decides where each of the session's partitions starts, saves that, and tells sarama.
 func (s *positions) take(ctx context.Context) error {

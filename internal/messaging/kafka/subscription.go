@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
@@ -19,8 +20,10 @@ import (
 // group's offsets. It wraps the handler of the group's sessions, which come one after another.
 type subscription struct {
 	sarama.ConsumerGroupHandler
+	plainTracer
 	Source
 	store.Subscription
+	receiver  messaging.Receiver
 	log       *slog.Logger
 	trouble   *trouble
 	saves     *telemetry.Watch // of taking and saving positions
@@ -33,11 +36,12 @@ type subscription struct {
 	background sync.WaitGroup // ends with the subscription
 
 	session   *positions
+	events    atomic.Pointer[messaging.Session]
 	saving    sync.WaitGroup // ends with the session
 	unstarted atomic.Int64   // the session's claims that are not yet fetching
 }
 
-// open begins to watch the topic. The caller ends ctx and then calls close, unless open fails.
+// open begins to watch the topic. The caller calls close, unless open fails.
 func (s *subscription) open(ctx context.Context, timeout time.Duration) error {
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
@@ -63,6 +67,7 @@ func (s *subscription) open(ctx context.Context, timeout time.Duration) error {
 }
 
 func (s *subscription) close() {
+	s.end(nil)
 	s.background.Wait()
 	_ = s.reader.client.Close()
 }
@@ -85,6 +90,24 @@ func (s *subscription) failed(message string, err error) {
 	s.Telemetry.Quiet.Warn(message, "consumer", s.Consumer, "topic", s.Topic, "error", telemetry.ErrorText(err))
 }
 
+// WrapConsumerGroupHandler is called before each group loop. The subscriber would restart a loop
+// that has failed with no pause, so a second call ends the subscription.
+func (s *subscription) WrapConsumerGroupHandler(h sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
+	if s.ConsumerGroupHandler != nil {
+		s.end(nil)
+		return h
+	}
+	s.ConsumerGroupHandler = h
+	return s
+}
+
+// offer acknowledges every message, since the subscriber gives a partition's next one only then.
+// That commits nothing: only the session marks offsets.
+func (s *subscription) offer(msg *message.Message) error {
+	(*s.events.Load()).Offer(msg)
+	return nil
+}
+
 // Setup waits out an outage inside the group, since leaving would rebalance it at every try.
 func (s *subscription) Setup(inner sarama.ConsumerGroupSession) error {
 	ctx, session := inner.Context(), &positions{ConsumerGroupSession: inner, of: s, partitions: map[int32]*progress{}}
@@ -104,6 +127,8 @@ func (s *subscription) Setup(inner sarama.ConsumerGroupSession) error {
 	if len(session.partitions) == 0 && ctx.Err() == nil {
 		s.consuming()
 	}
+	events := s.receiver.Begin(ctx, inner.Claims()[s.Topic], func(partition int32, next int64) { session.partitions[partition].mark(next) })
+	s.events.Store(&events)
 	s.saving.Go(func() { session.keep(ctx) })
 	s.background.Go(func() { session.followEnds(ctx) })
 	return s.ConsumerGroupHandler.Setup(session)
@@ -114,12 +139,15 @@ func (s *subscription) ConsumeClaim(_ sarama.ConsumerGroupSession, claim sarama.
 	if s.unstarted.Add(-1) == 0 {
 		s.consuming()
 	}
-	return s.ConsumerGroupHandler.ConsumeClaim(s.session, claim)
+	ctx, stop := context.WithCancel(s.session.Context())
+	defer stop()
+	return s.ConsumerGroupHandler.ConsumeClaim(s.session, newReadAhead(ctx, claim, s.topic.confirm))
 }
 
 // Cleanup saves what is marked. sarama then commits it.
 func (s *subscription) Cleanup(sarama.ConsumerGroupSession) error {
 	err := s.ConsumerGroupHandler.Cleanup(s.session)
+	(*s.events.Load()).Wait()
 	s.saving.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), leaveGrace/2)
 	defer cancel()

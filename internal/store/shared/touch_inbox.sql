@@ -1,2 +1,2 @@
 -- Retention counts from when an event was last seen: from its latest repeat, or the end of its parking.
-UPDATE millrace_inbox SET received_at = {{now}} WHERE event_hash = $1
+UPDATE millrace_inbox SET received_at = {{now}} WHERE event_hash {{inRows}} SELECT hash FROM {{template "each_hash.sql"}} {{endRows}}

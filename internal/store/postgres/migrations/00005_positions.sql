@@ -39,6 +39,13 @@ CREATE TABLE millrace_warnings (
     PRIMARY KEY (kind, consumer, topic, other_service, loop_name)
 );
 
+-- A handler's try that has begun and not ended. One that is found after a restart may have killed its process.
+CREATE TABLE millrace_tries (
+    event_hash bytea PRIMARY KEY,
+    tries      integer NOT NULL,
+    noted_at   timestamptz NOT NULL
+) WITH (vacuum_truncate = off);
+
 CREATE TABLE millrace_services (
     name    text PRIMARY KEY,
     seen_at timestamptz NOT NULL
@@ -64,7 +71,7 @@ BEGIN
         FROM pg_class c, aclexplode(coalesce(c.relacl, acldefault('r', c.relowner))) a
         WHERE c.oid = 'millrace_inbox'::regclass AND pg_get_userbyid(a.grantee) <> current_user
     LOOP
-        EXECUTE format('GRANT %s ON millrace_positions, millrace_warnings, millrace_services, millrace_identity TO %s',
+        EXECUTE format('GRANT %s ON millrace_positions, millrace_warnings, millrace_services, millrace_identity, millrace_tries TO %s',
             granted.privilege_type, granted.grantee);
     END LOOP;
 END $$;
@@ -75,6 +82,8 @@ END $$;
 ALTER TABLE millrace_inbox ADD COLUMN is_alias boolean;
 
 ALTER TABLE millrace_runs ADD COLUMN outages integer NOT NULL DEFAULT 0;
+
+CREATE INDEX millrace_parked_untried ON millrace_parked (consumer, topic, seq) WHERE is_head AND tried_at IS NULL;
 
 -- millrace_enter_inbox, which those builds still call, for an inbox that has aliases.
 -- +goose StatementBegin
@@ -94,9 +103,36 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- It must not resolve names by a search_path that a handler has left behind.
+-- Removes applied events from their queues. A function, so that one round trip takes the aggregates' locks
+-- and then looks with a newer snapshot. It would otherwise miss an event that is just joining a queue.
+-- +goose StatementBegin
+CREATE FUNCTION millrace_unpark(applied jsonb, idle_ms bigint) RETURNS SETOF bigint
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    seqs bigint[] := ARRAY(SELECT jsonb_array_elements_text(applied)::bigint);
+    events bytea[];
+    aggregates bytea[];
+    queue record;
+    locked text;
+BEGIN
+    WITH gone AS (DELETE FROM millrace_parked WHERE seq = ANY (seqs) RETURNING seq, event_hash, aggregate_hash)
+    SELECT array_agg(seq), array_agg(event_hash), array_agg(aggregate_hash) INTO seqs, events, aggregates FROM gone;
+    FOR queue IN SELECT aggregate, max(seq) AS last FROM unnest(aggregates, seqs) AS gone (aggregate, seq) GROUP BY 1 ORDER BY 1 LOOP
+        locked := millrace_lock_aggregate(queue.aggregate, idle_ms);
+        -- Starting after the last one passes over the dead index entries of a long queue.
+        UPDATE millrace_parked SET is_head = true WHERE seq = (SELECT q.seq FROM millrace_parked q
+            WHERE (q.aggregate_hash, q.seq) > (queue.aggregate, queue.last) AND q.aggregate_hash <= queue.aggregate
+                AND q.skipped_at IS NULL ORDER BY q.aggregate_hash, q.seq LIMIT 1);
+    END LOOP;
+    UPDATE millrace_inbox SET received_at = statement_timestamp() WHERE event_hash = ANY (events);
+    RETURN QUERY SELECT unnest(seqs);
+END $$;
+-- +goose StatementEnd
+
+-- They must not resolve names by a search_path that a handler has left behind.
 -- +goose StatementBegin
 DO $$ BEGIN
     EXECUTE format('ALTER FUNCTION millrace_admit_delivery SET search_path = %I, pg_temp', current_schema());
+    EXECUTE format('ALTER FUNCTION millrace_unpark SET search_path = %I, pg_temp', current_schema());
 END $$;
 -- +goose StatementEnd

@@ -34,6 +34,13 @@ CREATE TABLE millrace_warnings (
     PRIMARY KEY (kind, consumer, topic, other_service, loop_name)
 );
 
+-- A handler's try that has begun and not ended. One that is found after a restart may have killed its process.
+CREATE TABLE millrace_tries (
+    event_hash BLOB PRIMARY KEY,
+    tries      INTEGER NOT NULL,
+    noted_at   TEXT NOT NULL
+) WITHOUT ROWID;
+
 CREATE TABLE millrace_services (
     name    TEXT PRIMARY KEY NOT NULL,
     seen_at TEXT NOT NULL
@@ -52,3 +59,5 @@ INSERT INTO millrace_identity (id) VALUES (lower(hex(randomblob(16))));
 ALTER TABLE millrace_inbox ADD COLUMN is_alias INTEGER;
 
 ALTER TABLE millrace_runs ADD COLUMN outages INTEGER NOT NULL DEFAULT 0;
+
+CREATE INDEX millrace_parked_untried ON millrace_parked (consumer, topic, seq) WHERE is_head AND tried_at IS NULL;

@@ -1,0 +1,71 @@
+package inbox
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// engine runs the batches that its dispatcher gives out, until its context ends.
+type engine struct {
+	ctx  context.Context // the workers', which outlive the calls that start them
+	work func(context.Context, []*entry) verdict
+	// done is told of each batch that is finished, with mu held.
+	done func([]*entry)
+
+	mu      sync.Mutex
+	queue   *dispatcher
+	alarm   *time.Timer
+	alarmAt time.Time
+	workers sync.WaitGroup
+}
+
+// pump starts what may start. The caller holds mu.
+func (e *engine) pump() {
+	if e.ctx.Err() != nil {
+		return
+	}
+	now := time.Now()
+	for batch := e.queue.next(now); batch != nil; batch = e.queue.next(now) {
+		e.workers.Go(func() { e.run(batch) })
+	}
+	if at := e.queue.wakeAt(now); !at.IsZero() && !at.Equal(e.alarmAt) {
+		e.silence()
+		e.alarmAt, e.alarm = at, time.AfterFunc(at.Sub(now), func() {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.pump()
+		})
+	}
+}
+
+func (e *engine) silence() {
+	if e.alarm != nil {
+		e.alarm.Stop()
+	}
+}
+
+func (e *engine) run(batch []*entry) {
+	v := e.work(e.ctx, batch)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.queue.finish(batch, v, time.Now()); v.done {
+		e.done(batch)
+	}
+	e.pump()
+}
+
+// wait returns the unfinished entries, once the context and the last batch have ended.
+func (e *engine) wait() (left []*entry) {
+	<-e.ctx.Done()
+	e.mu.Lock() // after which pump starts nothing
+	e.silence()
+	e.mu.Unlock()
+	e.workers.Wait()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, l := range e.queue.lanes {
+		left = append(left, l.entries...)
+	}
+	return left
+}

@@ -1,0 +1,74 @@
+package inbox
+
+import (
+	"container/list"
+	"context"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// entryOverhead is about what an entry's structs, header map and context take.
+const entryOverhead = 1536
+
+// entry is an event that waits for a transaction, or is in one.
+type entry struct {
+	store.Delivery
+	identity string
+	bytes    int
+	// age orders the entries of different lanes. The lowest is the oldest.
+	age int64
+
+	// These are a live event's.
+	values    context.Context // its message's, whose values a handler may ask for
+	partition int32
+	offset    int64
+	place     *list.Element // in its partition's backlog
+
+	// These are a parked event's.
+	row    store.Queued
+	missed bool // a peer or an operator got to it first
+
+	lane *lane
+	// most is the size of the largest batch that it may join.
+	most int
+	// endsLane, on an entry that is done, takes those behind it out of the dispatcher too.
+	endsLane  bool
+	tally     *tally // nil until it has failed alone
+	suspected bool   // of killing a process
+	rehearsed bool
+}
+
+func (in *Inbox) entryOf(msg *message.Message) *entry {
+	e := &entry{Delivery: messaging.DeliveryOf(msg), values: msg.Context()}
+	e.identity = in.Identity(e.Delivery)
+	e.partition, e.offset = messaging.PlaceOf(msg)
+	e.bytes = entryOverhead + len(e.ID) + len(e.Key) + len(e.Payload)
+	for name, value := range e.Headers {
+		e.bytes += len(name) + len(value)
+	}
+	return e
+}
+
+// withValues is a context that also has the values of one which has ended.
+type withValues struct {
+	context.Context
+	values context.Context
+}
+
+func (c withValues) Value(key any) any {
+	if value := c.Context.Value(key); value != nil {
+		return value
+	}
+	return c.values.Value(key)
+}
+
+// context adds the values of e's message to ctx.
+func (e *entry) context(ctx context.Context) context.Context {
+	if e.values == nil {
+		return ctx
+	}
+	return withValues{Context: ctx, values: e.values}
+}

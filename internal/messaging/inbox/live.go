@@ -1,0 +1,87 @@
+package inbox
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+// The outcomes of a delivery, as the metrics name them.
+const (
+	outcomeApplied   = "applied"
+	outcomeDuplicate = "duplicate"
+	outcomeParked    = "parked"
+	outcomeQueued    = "queued"
+)
+
+// receive makes one try at a batch from the topic. When it is done, each of its events is
+// applied, parked, queued behind a parked one, or known as a duplicate.
+func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verdict {
+	parking := batch[0].tally.exhausted(in.Config.Attempts) // an entry that has failed comes alone
+	var outcomes map[string]int
+	t := transaction{batch: batch, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+		outcomes = map[string]int{}
+		fresh, err := in.admit(ctx, tx, batch, outcomes)
+		switch {
+		case err != nil || len(fresh) == 0:
+			return err
+		case parking:
+			outcomes[outcomeParked]++
+			return tx.Park(ctx, in.Subscription, fresh[0].Delivery, fresh[0].tally.failures, fresh[0].tally.failure(true))
+		}
+		outcomes[outcomeApplied] = len(fresh)
+		return apply(fresh)
+	}}
+	var r result
+	if parking { // which no middleware may refuse
+		r = in.safely(func() result { return in.transact(ctx, t) })
+	} else {
+		r = in.safely(func() result { return in.watched(ctx, t, watch) })
+	}
+	if r.err != nil {
+		v := in.judge(batch, r)
+		if v.blamed && batch[0].tally.exhausted(in.Config.Attempts) {
+			v.rest = 0
+		}
+		return v
+	}
+	in.report(batch, outcomes)
+	return verdict{done: true}
+}
+
+// admit enters batch in the inbox, queues what must wait, and returns what is to be applied.
+func (in *Inbox) admit(ctx context.Context, tx *store.Tx, batch []*entry, outcomes map[string]int) (fresh []*entry, err error) {
+	deliveries := make([]store.Delivery, len(batch))
+	for i, e := range batch {
+		deliveries[i] = e.Delivery
+	}
+	admissions, err := tx.EnterInbox(ctx, in.Subscription, deliveries, in.hold())
+	for i := 0; i < len(admissions) && err == nil; i++ {
+		switch admissions[i] {
+		case store.Fresh:
+			fresh = append(fresh, batch[i])
+		case store.Duplicate:
+			outcomes[outcomeDuplicate]++
+		case store.Behind:
+			outcomes[outcomeQueued]++
+			err = tx.Queue(ctx, in.Subscription, deliveries[i])
+		}
+	}
+	return fresh, err
+}
+
+func (in *Inbox) report(batch []*entry, outcomes map[string]int) {
+	for outcome, n := range outcomes {
+		in.Telemetry.Metrics.Received.WithLabelValues(in.Consumer, in.Topic, outcome).Add(float64(n))
+	}
+	lone := batch[0]
+	if lone.tally == nil {
+		return
+	}
+	lone.tally.stall.Passed()
+	if outcomes[outcomeParked] > 0 {
+		in.Telemetry.Quiet.Error("parked an event; its aggregate waits behind it", "consumer", in.Consumer, "topic", in.Topic,
+			"id", lone.Label(), "error", telemetry.ErrorText(lone.tally.last))
+	}
+}

@@ -1,0 +1,85 @@
+package inbox
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// sessionBytes of events may wait in a session, divided equally among its partitions.
+const sessionBytes = 32 << 20
+
+// session handles the events of partitions whose offsets it holds back until they have committed.
+type session struct {
+	engine
+	inbox      *Inbox
+	share      int
+	partitions map[int32]*partition
+	arrivals   int64
+}
+
+type partition struct {
+	backlog
+	lane  string
+	eased wait.Signal
+}
+
+// Begin implements messaging.Receiver.
+func (in *Inbox) Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64)) messaging.Session {
+	s := &session{inbox: in, share: sessionBytes / max(1, len(partitions)), partitions: map[int32]*partition{}}
+	for _, id := range partitions {
+		s.partitions[id] = &partition{lane: strconv.Itoa(int(id)), eased: wait.NewSignal()}
+	}
+	watch := newVigil(max(1, in.Config.Concurrency) * in.Config.Batch)
+	s.ctx, s.queue = ctx, newDispatcher(in.Config.Concurrency, in.Config.Batch)
+	s.work = func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, watch) }
+	s.done = func(batch []*entry) {
+		for _, e := range batch {
+			p := s.partitions[e.partition]
+			mark(e.partition, p.remove(e))
+			p.eased.Raise()
+		}
+	}
+	return s
+}
+
+// Offer implements messaging.Session.
+func (s *session) Offer(msg *message.Message) {
+	e := s.inbox.entryOf(msg)
+	p := s.partitions[e.partition]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return
+	}
+	s.arrivals++
+	e.age = s.arrivals
+	p.add(e)
+	s.queue.add(s.laneOf(e, p), e)
+	s.pump()
+	for p.bytes >= s.share && s.ctx.Err() == nil {
+		s.mu.Unlock()
+		select {
+		case <-p.eased:
+		case <-s.ctx.Done():
+		}
+		s.mu.Lock()
+	}
+}
+
+func (s *session) laneOf(e *entry, p *partition) string {
+	switch {
+	case s.queue.workers == 0:
+		return p.lane
+	case e.Key == "":
+		return e.identity
+	}
+	return e.Key
+}
+
+// Wait implements messaging.Session.
+func (s *session) Wait() { s.inbox.keepTallies(s.wait()...) }

@@ -1,0 +1,148 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+)
+
+// Slots shares the connections that handlers may use among a client's subscriptions. One is kept
+// for each subscription, so that none can be starved. The others go to whoever has the fewest.
+type Slots struct {
+	size int
+	// concurrent is false where the database has one writer, so that more slots would not help.
+	concurrent bool
+
+	mu      sync.Mutex
+	seats   []*seat
+	used    int
+	alone   bool // a suspect has the process to itself
+	waiting []*request
+}
+
+// seat is one subscription's place among the slots.
+type seat struct {
+	most         int // its concurrency, or 0
+	used, parked int
+}
+
+type request struct {
+	seat *seat
+	// A parked event leaves its subscription a slot for live ones. A suspect runs alone.
+	parked, suspect bool
+	granted         chan struct{}
+}
+
+// NewSlots returns size slots.
+func NewSlots(size int, concurrent bool) *Slots { return &Slots{size: size, concurrent: concurrent} }
+
+func (s *Slots) join(most int) *seat {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seats = append(s.seats, &seat{most: most})
+	return s.seats[len(s.seats)-1]
+}
+
+// warnIfShort says when the pool cannot give a subscription what it should have.
+func (s *Slots) warnIfShort(own *seat, log *slog.Logger) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	others := len(s.seats) - 1
+	wanted := others + max(1, own.most)
+	log = log.With("slots", s.size, "subscriptions", len(s.seats), "remedy", fmt.Sprintf("raise database.max_connections, or the size of your own pool, to %d", (wanted*5+2)/3))
+	switch {
+	case !s.concurrent || wanted <= s.size:
+	case others >= s.size:
+		log.Warn("the pool cannot keep a connection for each subscription, so hung handlers can starve the others")
+	default:
+		log.Warn("the pool cannot serve inbox.concurrency", "concurrency", own.most, "served", s.size-others)
+	}
+}
+
+// kept is how many slots stay free for idle seats. Where there is not one each, they share half.
+func (s *Slots) kept(idle int) int {
+	if len(s.seats) > s.size {
+		return min(idle, s.size/2)
+	}
+	return idle
+}
+
+func (s *Slots) take(ctx context.Context, r request) (release func(), err error) {
+	r.granted = make(chan struct{})
+	release = sync.OnceFunc(func() { s.withdraw(&r) })
+	s.mu.Lock()
+	s.waiting = append(s.waiting, &r)
+	s.grant()
+	s.mu.Unlock()
+	select {
+	case <-r.granted:
+		return release, nil
+	case <-ctx.Done():
+		release()
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (s *Slots) withdraw(r *request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.Index(s.waiting, r); i >= 0 {
+		s.waiting = slices.Delete(s.waiting, i, i+1)
+	} else {
+		s.count(r, -1)
+	}
+	s.grant()
+}
+
+func (s *Slots) count(r *request, change int) {
+	s.used, r.seat.used, s.alone = s.used+change, r.seat.used+change, r.suspect && change > 0
+	if r.parked {
+		r.seat.parked += change
+	}
+}
+
+func (s *Slots) grant() {
+	for i := s.choose(); i >= 0; i = s.choose() {
+		s.count(s.waiting[i], 1)
+		close(s.waiting[i].granted)
+		s.waiting = slices.Delete(s.waiting, i, i+1)
+	}
+}
+
+// choose returns the index of the request to grant now, or -1.
+func (s *Slots) choose() int {
+	if s.alone || s.used == s.size {
+		return -1
+	}
+	if i := slices.IndexFunc(s.waiting, func(r *request) bool { return r.suspect }); i >= 0 {
+		if s.used > 0 {
+			return -1
+		}
+		return i
+	}
+	idle, best := 0, -1
+	for _, seat := range s.seats {
+		if seat.used == 0 {
+			idle++
+		}
+	}
+	for i, r := range s.waiting {
+		if s.admits(r, idle) && (best < 0 || r.seat.used < s.waiting[best].seat.used) {
+			best = i
+		}
+	}
+	return best
+}
+
+func (s *Slots) admits(r *request, idle int) bool {
+	if r.seat.used == 0 {
+		return true
+	}
+	reach := s.size - s.kept(len(s.seats)-1)
+	if r.seat.most > 0 {
+		reach = min(reach, r.seat.most)
+	}
+	return s.used+s.kept(idle) < s.size && r.seat.used < reach && (!r.parked || r.seat.parked < max(1, reach-1))
+}

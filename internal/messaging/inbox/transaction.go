@@ -1,0 +1,110 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+// longestHold stays under the most that PostgreSQL accepts, 2^31 milliseconds.
+const longestHold = 24 * 24 * time.Hour
+
+var errSilentDatabase = fmt.Errorf("%w: it gave no connection, lock or answer in twice inbox.timeout", store.ErrUnavailable)
+
+// applyFunc calls the handler for these entries.
+type applyFunc func([]*entry) error
+
+// transaction is one try at a batch.
+type transaction struct {
+	batch  []*entry
+	parked bool
+	body   func(context.Context, *store.Tx, applyFunc) error
+	// alone, if set, is called once no other handler of the process is running.
+	alone func(context.Context) error
+	// amend, if set, gives an event as middleware has left it.
+	amend func(store.Delivery) store.Delivery
+}
+
+// result is how a try went.
+type result struct {
+	err       error
+	handled   bool // the handler was called
+	cancelled bool // by a shutdown or a rebalance, as far as we can tell
+	refused   bool // by middleware, before any transaction
+	took      time.Duration
+}
+
+// hold is how long the database lets a frozen process keep an aggregate's lock.
+func (in *Inbox) hold() time.Duration { return min(in.Config.Timeout, longestHold) + 2*time.Second }
+
+// transact runs t. The handler's time limit starts only when the body applies events, since waiting
+// for a lock is not their fault. A batch has one limit, so that it holds its locks no longer than one event.
+func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// One hold to get the lock and one to use it. Only a silent database needs more.
+	defer time.AfterFunc(2*in.hold(), func() { cancel(errSilentDatabase) }).Stop()
+	release, err := in.Slots.take(ctx, request{seat: in.seat, parked: t.parked, suspect: t.alone != nil})
+	if err != nil {
+		return result{err: err}.explained(ctx)
+	}
+	defer release()
+	if t.alone != nil {
+		if err := t.alone(ctx); err != nil {
+			return result{err: err}.explained(ctx)
+		}
+	}
+	opts := store.TxOptions{Name: "handler " + in.Consumer + " of " + in.Topic, Share: store.BackgroundShare, Once: len(t.batch) > 1}
+	started := time.Now()
+	for again := true; again; again = errors.Is(r.err, errRehearsed) {
+		r.err = in.Store.Transact(ctx, opts, func(tx *store.Tx) error {
+			r.handled, started = false, time.Now()
+			tx.AfterCommit(func(context.Context) { release() }) // before the subscribers of domain events
+			if err := tx.RequireSchema(ctx); err != nil {
+				return err
+			}
+			return t.body(ctx, tx, func(entries []*entry) error {
+				r.handled = true
+				defer time.AfterFunc(in.Config.Timeout, func() {
+					cancel(fmt.Errorf("the handler passed its time limit of %s: %w", in.Config.Timeout, context.DeadlineExceeded))
+				}).Stop()
+				if err := in.apply(ctx, tx, entries, t.amend); err != nil {
+					return err
+				}
+				return rehearse(ctx, entries)
+			})
+		})
+	}
+	r.took = time.Since(started)
+	return r.explained(ctx)
+}
+
+// explained puts the reason why ctx has ended in place of the error that this caused.
+func (r result) explained(ctx context.Context) result {
+	switch cause := context.Cause(ctx); {
+	case r.err == nil, cause == nil:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		r.err = fmt.Errorf("the message's own deadline passed, as under Watermill's Timeout: %w", ctx.Err())
+	case errors.Is(cause, context.DeadlineExceeded), errors.Is(cause, errSilentDatabase):
+		r.err = cause
+	default:
+		r.cancelled = true
+	}
+	return r
+}
+
+// safely turns a panic outside the handler, as in a user's tracer or driver, into a failed try.
+func (in *Inbox) safely(try func() result) (r result) {
+	defer func() {
+		if value := recover(); value != nil {
+			r = result{err: fmt.Errorf("panic: %v", value)}
+			in.Telemetry.Quiet.Error("the inbox panicked", "panic", telemetry.Printable(fmt.Sprint(value), 500), "stack", string(debug.Stack()))
+		}
+	}()
+	return try()
+}

@@ -1,1 +1,0 @@
-DELETE FROM millrace_parked WHERE seq = $1

@@ -1,0 +1,1 @@
+seq, raw_id, aggregate_key, headers, payload IS NULL, payload, attempts

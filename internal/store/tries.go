@@ -1,0 +1,39 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// hashes encodes the operand of each_hash.sql. Sorted, they lock rows and aggregates in one order.
+func hashes(members []string) []byte {
+	return []byte(strings.Join(slices.Compact(slices.Sorted(slices.Values(members))), ""))
+}
+
+// NoteTries records that a try of each event begins, and returns how many are on record, counting up
+// to most. It leaves out the live events that are duplicates.
+func (s *Store) NoteTries(ctx context.Context, identities []string, parked bool, most int) (map[string]int, error) {
+	type noted struct {
+		identity string
+		tries    int
+	}
+	rows, err := writeAndCollect(ctx, s, s.db, "note_tries", func(n *noted) []any { return []any{&n.identity, &n.tries} }, hashes(identities), parked, most)
+	tries := make(map[string]int, len(rows))
+	for _, row := range rows {
+		tries[row.identity] = row.tries
+	}
+	return tries, err
+}
+
+// SetTries replaces an event's record.
+func (s *Store) SetTries(ctx context.Context, identity string, tries int) error {
+	_, err := s.write(ctx, "set_tries", []byte(identity), tries)
+	return err
+}
+
+// ForgetTries erases the events' records.
+func (s *Store) ForgetTries(ctx context.Context, identities []string) error {
+	_, err := s.write(ctx, "forget_tries", hashes(identities))
+	return err
+}
