@@ -51,7 +51,7 @@ func TestDoctorJudgesTopicsAndSessionTimeout(t *testing.T) {
 			s.must("migrate")
 
 			require.Equal(t, levels{
-				"database": doctor.OK, "schema": doctor.OK, "kafka": doctor.OK, "session_timeout": doctor.OK, "topic " + plain: doctor.OK,
+				"database": doctor.OK, "primary": doctor.OK, "schema": doctor.OK, "kafka": doctor.OK, "session_timeout": doctor.OK, "topic " + plain: doctor.OK,
 				"replication " + plain: doctor.Warning, "size " + plain: doctor.OK, "retention " + plain: doctor.OK,
 			}, s.doctor(0, "--topic", plain))
 			for range 2 { // asking must not create the absent topic
