@@ -35,7 +35,7 @@ func startBroker(ctx context.Context, spec brokerSpec) (*kafkaBroker, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.about += fmt.Sprintf(", one node, %d partitions", partitions)
+	k.about += fmt.Sprintf(", one node, %d partitions unless a row says otherwise", partitions)
 	config := sarama.NewConfig()
 	config.Consumer.MaxWaitTime = time.Millisecond // Closing a reader waits for the fetch in flight.
 	if k.client, err = sarama.NewClient(k.addrs, config); err != nil {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,22 +28,33 @@ type event struct {
 
 // events is a series in which each event follows from its number, so that every contender
 // gets the same ones and checking needs no copy. The aggregates take turns.
-type events struct{ count, aggregates, bytes int }
+type events struct {
+	count, aggregates, bytes int
+	repetitive               bool // JSON that compresses well, in place of random bytes
+}
 
 func (e events) String() string {
 	return fmt.Sprintf("%d events of %d B, %d aggregates", e.count, e.bytes, e.aggregates)
 }
 
 func (e events) at(number int) event {
+	return event{
+		id:      fmt.Sprintf("%s%012d", idPrefix, number),
+		key:     keyPrefix + strconv.Itoa(number%e.aggregates),
+		payload: e.payload(number),
+	}
+}
+
+func (e events) payload(number int) []byte {
+	if e.repetitive {
+		line := fmt.Appendf(nil, `{"order":"%012d","status":"pending"},`, number)
+		return slices.Concat([]byte("["), bytes.Repeat(line, e.bytes/len(line)), []byte("{}]"))
+	}
 	var seed [32]byte
 	binary.BigEndian.PutUint64(seed[:], uint64(number))
 	payload := make([]byte, e.bytes)
 	_, _ = rand.NewChaCha8(seed).Read(payload) // It cannot fail.
-	return event{
-		id:      fmt.Sprintf("%s%012d", idPrefix, number),
-		key:     keyPrefix + strconv.Itoa(number%e.aggregates),
-		payload: payload,
-	}
+	return payload
 }
 
 func (e events) numberOf(id string) (number int, ok bool) {
@@ -50,9 +63,11 @@ func (e events) numberOf(id string) (number int, ok bool) {
 	return number, ours && err == nil && number >= 0 && number < e.count
 }
 
+func (e events) batchSize() int { return max(1, min(maxBatchEvents, maxBatchBytes/e.bytes)) }
+
 // batches yields the events in order, a transaction's worth at a time.
 func (e events) batches() iter.Seq[[]event] {
-	size := max(1, min(maxBatchEvents, maxBatchBytes/e.bytes))
+	size := e.batchSize()
 	return func(yield func([]event) bool) {
 		for first := 0; first < e.count; first += size {
 			batch := make([]event, min(size, e.count-first))

@@ -17,7 +17,7 @@ type running interface {
 	stop(ctx context.Context) (consumption, error)
 }
 
-// A fleet is a contender's running forwarders, each under a meter.
+// A fleet is a contender's running forwarders or consumers, each under a meter.
 type fleet []*proctest.Process
 
 func launch(ctx context.Context, t *trial, c contender, count int) (running, error) {
@@ -33,27 +33,35 @@ func launch(ctx context.Context, t *trial, c contender, count int) (running, err
 		if err != nil {
 			return nil, err
 		}
-		command = t.programs.role("meter", command...)
-		process, err := proctest.Launch(proctest.Command{Path: command[0], Args: command[1:]})
+		process, err := t.launchMetered(command)
 		if err != nil {
 			return nil, err
 		}
-		t.onClose(func() error {
-			process.Kill()
-			return nil
-		})
 		f = append(f, process)
 	}
 	return f, nil
 }
 
-// await returns once progress reaches goal. It fails if progress stalls or a forwarder exits.
+func (t *trial) launchMetered(command []string) (*proctest.Process, error) {
+	command = t.programs.role("meter", command...)
+	process, err := proctest.Launch(proctest.Command{Path: command[0], Args: command[1:]})
+	if err != nil {
+		return nil, err
+	}
+	t.onClose(func() error {
+		process.Kill()
+		return nil
+	})
+	return process, nil
+}
+
+// await returns once progress reaches goal. It fails if progress stalls or a process exits.
 func (f fleet) await(ctx context.Context, goal int, progress func() (int, error)) error {
 	err := awaitProgress(ctx, goal, func() (int, error) {
 		for _, process := range f {
 			select {
 			case <-process.Exited():
-				return 0, fmt.Errorf("a forwarder exited:\n%s", process.Output())
+				return 0, fmt.Errorf("a process exited:\n%s", process.Output())
 			default:
 			}
 		}
@@ -73,7 +81,7 @@ func (f fleet) stop(ctx context.Context) (consumption, error) {
 	for _, process := range f {
 		used, err := stopMetered(ctx, process)
 		if err != nil {
-			return total, fmt.Errorf("stop a forwarder: %w\n%s", err, process.Output())
+			return total, fmt.Errorf("stop a process: %w\n%s", err, process.Output())
 		}
 		if used.Started.Before(total.Started) {
 			total.Started = used.Started

@@ -1,54 +1,48 @@
 package main
 
-import (
-	"context"
-	"fmt"
-	"slices"
-	"time"
-)
+import "context"
 
-// An inbox times a consumer on a topic that Millrace has filled.
-type inbox struct{ events events }
+const consumersChecked = "Each consumer is a process of its own, with lib/pq and a pool of the same size. An effect is one new row.\n" +
+	"The rows show that every event took effect once, unchanged and in order."
 
-func inboxLayout() layout {
+func inboxLayout(peers ...string) layout {
 	return layout{
-		figures: []figure{rateFigure("events/s")},
-		note: "The clock runs from the first effect to the last. An effect is one state row.\n" +
-			"All are consumer groups in the benchmark's process, with one event in flight for each partition,\n" +
-			"lib/pq and a pool of the same size. Every event took effect once, unchanged and in order.",
+		figures: []figure{{heading: "events/s", of: sample.rate, peers: peers}, memoryFigure(), cpuFigure()},
+		note:    "The clock runs from the start of the first transaction until the last has committed.\n" + consumersChecked,
 	}
 }
 
-func (i inbox) by(name string, receive receiver) entry {
-	measure := func(ctx context.Context, t *trial) (sample, error) { return i.measure(ctx, t, receive) }
-	return entry{name: name, about: i.events.String(), measure: measure}
+// inbox times a consumer on a topic that is already filled.
+func inbox(name string, b backlog, c consumer) entry {
+	return entry{name: name, about: b.String() + "; " + c.String(), measure: func(ctx context.Context, t *trial) (sample, error) {
+		table, err := b.prepare(ctx, t)
+		if err != nil {
+			return sample{}, err
+		}
+		if err := b.produce(ctx, t, 0, b.events.count); err != nil {
+			return sample{}, err
+		}
+		process, err := c.start(ctx, t, table)
+		if err != nil {
+			return sample{}, err
+		}
+		return finishConsuming(ctx, fleet{process}, table, b.events)
+	}}
 }
 
-func (i inbox) measure(ctx context.Context, t *trial, receive receiver) (sample, error) {
-	if _, err := (drain{events: i.events}).measure(ctx, t, millraceForward()); err != nil {
-		return sample{}, fmt.Errorf("fill the topic: %w", err)
-	}
-	db, err := t.createAccounts(ctx)
+// finishConsuming waits for the last effect, stops the consumer and checks its work.
+func finishConsuming(ctx context.Context, consumers fleet, table effects, want events) (sample, error) {
+	ended, err := table.await(ctx, consumers, want.count)
 	if err != nil {
 		return sample{}, err
 	}
-	if err := t.settle(ctx); err != nil {
-		return sample{}, err
-	}
-	got := newReceipts(i.events)
-	if err := receive(ctx, t, got.see); err != nil {
-		return sample{}, err
-	}
-	if err := t.profiled(func() error { return awaitProgress(ctx, i.events.count, got.progress) }); err != nil {
-		return sample{}, err
-	}
-	err = awaitProgress(ctx, i.events.count, func() (changes int, err error) { // the last may still be committing
-		err = db.QueryRowContext(ctx, countChanges).Scan(&changes)
-		return changes, err
-	})
+	used, err := consumers.stop(ctx)
 	if err != nil {
 		return sample{}, err
 	}
-	first, last := slices.MinFunc(got.at, time.Time.Compare), slices.MaxFunc(got.at, time.Time.Compare)
-	return sample{events: i.events.count - 1, elapsed: last.Sub(first)}, verifyChanges(ctx, db, i.events.count)
+	began, err := table.began(ctx)
+	if err != nil {
+		return sample{}, err
+	}
+	return sample{events: want.count, elapsed: ended.Sub(began), cpu: used.CPU, peakBytes: used.PeakBytes}, table.verify(ctx, want)
 }

@@ -23,6 +23,7 @@ type live struct {
 	untimed, timed int           // events, in that order
 	interval       time.Duration // between events, if not liveInterval
 	toEffect       bool          // the way ends in another service's database, not at a consumer
+	batch          int           // that service's inbox.batch, if set
 	snapshot       bool          // a REPEATABLE READ transaction stays open throughout
 }
 
@@ -90,7 +91,7 @@ func (l live) startReceiving(ctx context.Context, t *trial, got *receipts) error
 		return err
 	}
 	t.onClose(func() error { return verifyChanges(ctx, db, l.events().count) })
-	return handle(ctx, t, got.see)
+	return handle(ctx, t, l.batch, got.see)
 }
 
 // flow returns when each event was about to commit. The timetable starts once the first event

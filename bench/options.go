@@ -39,7 +39,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.IntVar(&opts.rounds, "rounds", 3, "how often to measure each contender")
 	flags.Float64Var(&opts.scale, "scale", 1, "multiply the numbers of events and runs by this")
 	flags.StringVar(&opts.only, "only", "", "measure only the contender with this `name`")
-	flags.StringVar(&opts.profileDir, "cpuprofile", "", "write CPU profiles of Millrace's last round to this `directory`")
+	flags.StringVar(&opts.profileDir, "cpuprofile", "", "write CPU profiles of the last round, of Millrace and of every consumer, to this `directory`")
 	flags.StringVar(&opts.jsonFile, "json", "", "write the results to this `file` too, after each workload")
 	flags.StringVar(&opts.chartFile, "chart", "", "measure nothing, and draw the drains in the results given to this SVG `file`")
 	flags.Usage = func() {

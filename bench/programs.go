@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/millrace/millrace/internal/testkit/proctest"
 )
@@ -14,7 +15,9 @@ import (
 // programs are the executables that contenders run.
 type programs struct {
 	self, millrace string
-	profileDir     string // if set, Millrace runs under the profiler
+	root           string          // of this module
+	built          map[string]bool // by path
+	profileDir     string          // if set, Millrace runs under the profiler
 	dir            *proctest.ScratchDir
 }
 
@@ -28,16 +31,33 @@ func buildPrograms(ctx context.Context, profileDir string) (*programs, error) {
 			return nil, fmt.Errorf("-cpuprofile: %w", err)
 		}
 	}
+	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/millrace/millrace").CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("find Millrace's module: %w\n%s", err, root)
+	}
 	dir, err := proctest.NewScratchDir("millrace-bench-")
 	if err != nil {
 		return nil, err
 	}
-	p := &programs{self: self, millrace: filepath.Join(dir.Path, "millrace"), profileDir: profileDir, dir: dir}
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-w", "-o", p.millrace, "github.com/millrace/millrace/cmd/millrace")
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, errors.Join(fmt.Errorf("build millrace: %w\n%s", err, output), p.Close())
+	p := &programs{self: self, root: strings.TrimSpace(string(root)), built: map[string]bool{}, profileDir: profileDir, dir: dir}
+	if p.millrace, err = p.build(ctx, p.root, "millrace", "./cmd/millrace"); err != nil {
+		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
+}
+
+// build compiles a program with the module in tree, the first time that its name is asked for.
+func (p *programs) build(ctx context.Context, tree, name string, sources ...string) (path string, err error) {
+	if path = filepath.Join(p.dir.Path, name); p.built[path] {
+		return path, nil
+	}
+	build := exec.CommandContext(ctx, "go", append([]string{"build", "-ldflags=-w", "-o", path}, sources...)...)
+	build.Dir, build.Env = tree, append(os.Environ(), "GOWORK=off")
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
+	}
+	p.built[path] = true
+	return path, nil
 }
 
 func (p *programs) role(name string, args ...string) []string {

@@ -20,7 +20,8 @@ type figure struct {
 	heading  string
 	of       func(sample) float64
 	decimals int
-	compared bool // a second column divides Millrace's median by each peer's
+	compared bool     // a second column divides Millrace's median by each peer's
+	peers    []string // or a column for each of these divides every median by the peer's
 }
 
 func drainLayout() layout {
@@ -28,7 +29,7 @@ func drainLayout() layout {
 		figures: []figure{
 			rateFigure(drainRate),
 			memoryFigure(),
-			{heading: "CPU µs/event", of: sample.microsPerEvent},
+			cpuFigure(),
 		},
 		note: "Memory and CPU are the forwarder's, without the servers'.\nEvery event arrived once, unchanged and in order.",
 	}
@@ -39,6 +40,8 @@ func rateFigure(heading string) figure {
 }
 
 func memoryFigure() figure { return figure{heading: "peak MB", of: sample.megabytes} }
+
+func cpuFigure() figure { return figure{heading: "CPU µs/event", of: sample.microsPerEvent} }
 
 // delayFigure is a percentile of each round's delays.
 func delayFigure(percent int) figure {
@@ -85,7 +88,11 @@ func (f figure) headings() []string {
 	if f.compared {
 		return []string{f.heading, "millrace ÷ this"}
 	}
-	return []string{f.heading}
+	headings := []string{f.heading}
+	for _, peer := range f.peers {
+		headings = append(headings, "÷ "+peer)
+	}
+	return headings
 }
 
 func (f figure) cells(name string, results map[string]samples) []string {
@@ -93,10 +100,20 @@ func (f figure) cells(name string, results map[string]samples) []string {
 	cell := fmt.Sprintf("%.*f (%.*f-%.*f)", f.decimals, own.Median, f.decimals, own.Low, f.decimals, own.High)
 	switch ours := results[millraceName]; {
 	case !f.compared:
-		return []string{cell}
+		return append([]string{cell}, f.ratiosToPeers(own.Median, results)...)
 	case ours == nil || name == millraceName:
 		return []string{cell, "-"}
 	default:
 		return []string{cell, fmt.Sprintf("%.2f", ours.spread(f.of).Median/own.Median)}
 	}
+}
+
+func (f figure) ratiosToPeers(median float64, results map[string]samples) []string {
+	cells := make([]string, len(f.peers))
+	for i, peer := range f.peers {
+		if cells[i] = "-"; results[peer] != nil {
+			cells[i] = fmt.Sprintf("%.2f", median/results[peer].spread(f.of).Median)
+		}
+	}
+	return cells
 }

@@ -23,3 +23,20 @@ func TestAReportShowsTheFiguresThatItsWorkloadNames(t *testing.T) {
 		"millrace 900 (900-900) - 100.0 (100.0-100.0) 198.0 (198.0-198.0) long "+
 		"usual 1200 (1200-1200) 0.75 1.5 (1.5-1.5) 1.5 (1.5-1.5) short")
 }
+
+func TestAReportDividesEveryRateByEachPeers(t *testing.T) {
+	w := workload{
+		layout:  layout{figures: []figure{{heading: "events/s", of: sample.rate, peers: []string{"plain", "absent"}}}},
+		entries: []entry{{name: "fast"}, {name: "plain"}},
+		targets: []target{rateOfAtLeast("fast", 2.5, "plain"), rateOfAtLeast("fast", 10, "plain")},
+	}
+	var out strings.Builder
+	require.NoError(t, w.report(&out, map[string]samples{
+		"fast":  {{events: 600, elapsed: time.Second}},
+		"plain": {{events: 400, elapsed: 2 * time.Second}},
+	}))
+	text := strings.Join(strings.Fields(out.String()), " ")
+	require.Contains(t, text, "events/s ÷ plain ÷ absent work fast 600 (600-600) 3.00 - plain 200 (200-200) 1.00 -")
+	require.Contains(t, text, "fast at 2.5 times the rate of plain or more: met (3.00)")
+	require.Contains(t, text, "fast at 10 times the rate of plain or more: MISSED (3.00)")
+}

@@ -19,9 +19,11 @@ func ratio(goal, name, peer string, of func(sample) float64, met func(ratio floa
 	}
 }
 
-func rateAtLeast(times float64, peer string) target {
-	goal := fmt.Sprintf("%g times the rate of %s or more", times, peer)
-	return ratio(goal, millraceName, peer, sample.rate, func(r float64) bool { return r >= times })
+func rateAtLeast(times float64, peer string) target { return rateOfAtLeast(millraceName, times, peer) }
+
+func rateOfAtLeast(name string, times float64, peer string) target {
+	goal := fmt.Sprintf("%s at %g times the rate of %s or more", name, times, peer)
+	return ratio(goal, name, peer, sample.rate, func(r float64) bool { return r >= times })
 }
 
 func fasterThan(peer string) target {
@@ -36,6 +38,11 @@ func memoryAtMost(times float64, peer string) target {
 func p99Below(name, peer string) target {
 	goal := fmt.Sprintf("p99 of %s below that of %s", name, peer)
 	return ratio(goal, name, peer, delayFigure(99).of, func(r float64) bool { return r < 1 })
+}
+
+func p99NoWorse(name, peer string) target {
+	goal := fmt.Sprintf("p99 of %s no worse than that of %s", name, peer)
+	return ratio(goal, name, peer, delayFigure(99).of, func(r float64) bool { return r <= 1 })
 }
 
 func p99Within(times float64, peer string) target {

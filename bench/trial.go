@@ -80,6 +80,10 @@ func (t *trial) settle(ctx context.Context) error {
 }
 
 func (t *trial) createTopic(ctx context.Context, topic string, configs map[string]string) error {
+	return t.createTopicOf(ctx, topic, partitions, configs)
+}
+
+func (t *trial) createTopicOf(ctx context.Context, topic string, partitions int32, configs map[string]string) error {
 	if err := kafkatest.CreateTopic(ctx, t.kafka.addrs, topic, partitions, configs); err != nil {
 		return err
 	}

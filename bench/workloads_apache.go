@@ -6,11 +6,14 @@ const growingBacklog = liveRate / 10
 func apacheWorkloads(n scaled) []workload {
 	const forward, debeziumName, eager = "forward", "debezium", "debezium-eager"
 	apache := brokerSpec{apache: true}
-	backlog := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, flyingStart: true}
+	outbox := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, flyingStart: true}
 	seconds := func(count int) int { return max(10, n(count*liveRate)) }
 	steady := live{untimed: seconds(6), timed: seconds(10)}
 	// At the full rate two services, two databases and a broker would overload two cores.
 	toEffect := live{untimed: seconds(2) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval, toEffect: true}
+	const batched = "batch-100"
+	toBatchedEffect := toEffect
+	toBatchedEffect.batch = 100
 	light := live{untimed: seconds(4) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval}
 	growth := figure{heading: "backlog growth", of: sample.growth}
 
@@ -18,7 +21,7 @@ func apacheWorkloads(n scaled) []workload {
 		name: "kafka", about: "A backlog, on Apache Kafka",
 		broker: apache, logical: true,
 		remark:  fewerForStock + "\nEach rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm, and nothing marks its rows as sent.",
-		entries: append(backlog.byAll(5), backlog.by(debezium(10, 5))),
+		entries: append(outbox.byAll(5), outbox.by(debezium(10, 5))),
 		targets: []target{fasterThan(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)},
 	}, {
 		name: "latency", about: "Commit to Kafka at 1,000 events/s",
@@ -43,8 +46,19 @@ func apacheWorkloads(n scaled) []workload {
 		name: "effect", about: "Commit to effect in another service at 250 events/s",
 		broker: apache,
 		layout: liveLayout("A delay is from just before the commit until a handler has committed to another database.\n" +
-			"Both services are in the benchmark's process, and the one that commits forwards."),
-		entries: []entry{toEffect.by(millraceEmbedded())},
+			"Both services are in the benchmark's process, and the one that commits forwards.\n" +
+			`"batch-100" has the same handler, with inbox.batch at 100.`),
+		entries: []entry{toEffect.by(millraceEmbedded()), toBatchedEffect.by(millraceEmbedded()).named(batched)},
+		targets: []target{p99NoWorse(batched, millraceName)},
+	}, {
+		name: "pipeline", about: "A backlog from one service's outbox to another's effect, on Apache Kafka",
+		broker: apache,
+		layout: pipelineLayout(), remark: "Stock gets fewer events, so that each runs for a few seconds.",
+		entries: []entry{
+			pipeline(events{count: n(80_000), aggregates: n(2_000), bytes: 256}, millraceForward(), consumer{style: styleHandleBatch}),
+			pipeline(events{count: n(8_000), aggregates: n(2_000), bytes: 256}, stock(), consumer{style: styleByHand}),
+		},
+		targets: []target{rateAtLeast(8, stockName)},
 	}, {
 		name: "snapshot", about: "An old snapshot held for 5 minutes at 1,000 events/s; one round",
 		broker: apache, once: true,

@@ -17,14 +17,6 @@ func serviceWorkloads(n scaled) []workload {
 		entries: []entry{commits{business}.by(millraceForward()), commits{business}.by(stock())},
 		targets: []target{rateAtLeast(0.8, stockName)},
 	}, {
-		name: "inbox", about: "Client.Handle beside a hand-written begin, insert, effect, commit loop",
-		layout: inboxLayout(),
-		entries: []entry{
-			inbox{business}.by(millraceName, handleBare),
-			inbox{business}.by("by-hand", handleByHand), inbox{business}.by("prepared", handleByHandPrepared),
-		},
-		targets: []target{rateAtLeast(0.9, "by-hand"), rateAtLeast(0.9, "prepared")},
-	}, {
 		name: "big-publish", about: "One Publish of many events to one aggregate",
 		layout:  bigPublishLayout(),
 		entries: []entry{bigPublish("quarter", n(12_500)), bigPublish("half", n(25_000)), bigPublish(millraceName, n(50_000))},
