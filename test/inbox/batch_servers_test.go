@@ -1,0 +1,53 @@
+package inbox_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/rig"
+)
+
+func TestAFullLockTableShrinksBatchesAndBlamesNobody(t *testing.T) {
+	t.Parallel()
+	server, err := dbtest.Start(dbtest.Options{Settings: map[string]string{"max_locks_per_transaction": "10", "max_connections": "20"}})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, server.Close()) })
+	l, values := newLane(rig.New(t, server.URL())), rounds(1, manyKeys(5000)...)
+	l.open("a", "b", "c")
+	l.write(values...)
+	require.NoError(t, l.HandleBatch("ledger", l.Topic, func(ctx context.Context, tx *millrace.Tx, events []millrace.Event) error {
+		if events[0].Key == "a" {
+			time.Sleep(2 * time.Second) // so that thousands are waiting
+		}
+		_, err := tx.ExecContext(ctx, "INSERT INTO effects VALUES ($1, '', '')", len(events))
+		return err
+	}, millrace.HandlerBatch(5000), millrace.HandlerAttempts(1)))
+	l.Start()
+	l.awaitEnd()
+	require.Equal(t, []string{"5003"}, l.Column("SELECT sum(n) FROM effects"))
+	require.Contains(t, l.Logs.String(), "out of shared memory")
+}
+
+func TestBatchesParkAndDrainBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	bouncer, err := dbtest.StartPgBouncer(t.Context(), dbtest.Postgres(t), 3)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
+	l, h, values := newLane(rig.New(t, bouncer.URL(), rig.RetriedByHand)), rig.FailingOn("b-5"), rounds(20, "a", "b")
+	l.open("a", "b")
+	l.write(append(values, values...)...)
+	l.consume(batchModes[1], h.Handle)
+	l.AwaitCount(16, rig.ParkedRows)
+	h.Set("b-5", nil)
+	l.RetryParked()
+	l.awaitEnd()
+	l.awaitExactly(values...)
+	require.Greater(t, l.largestBatch(), 1)
+	require.NotContains(t, l.Logs.String(), "cannot")
+}
