@@ -4,6 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/testkit/proctest"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 func TestARunThatKillsItsProcessFailsNoOtherRun(t *testing.T) {
@@ -19,4 +22,75 @@ func TestARunThatKillsItsProcessFailsNoOtherRun(t *testing.T) {
 			require.Equal(t, "succeeded", r.finished(id).outcome)
 		}
 	})
+}
+
+func TestAnEventThatKillsItsProcessIsParkedForAnOperatorAndNoOtherIs(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		keys   string
+		queued bool // behind a parked event
+	}{
+		"default":           {},
+		"concurrent":        {keys: ", concurrency: 4"},
+		"batch":             {keys: ", batch: 50"},
+		"queued":            {queued: true},
+		"queued in a batch": {keys: ", concurrency: 4, batch: 50", queued: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBothDatabases(t, func(t *testing.T, r *scene) {
+				r.kafkaKeys, r.inboxKeys = ", session_timeout: 1s", ", retry_parked: 20ms"+c.keys
+				forwarder := r.forwarder()
+				if c.queued {
+					r.commit("broken", fiveAccounts()...)
+				}
+				r.commitRounds(3)
+				r.commit("deadly", "a")
+				r.commitRounds(3)
+				r.AwaitCount(0, rig.PendingRows)
+				r.stop(forwarder)
+				if c.queued {
+					r.skipBrokenEntries()
+				}
+
+				survivor := r.restartUntilParked()
+				r.AwaitCount(4, "accounts a JOIN mirrors m USING (name) WHERE replace(a.entries, 'broken ', '') = m.entries")
+				r.AwaitCount(4, rig.ParkedRows)
+				r.commit("broken", "clock") // whose retries show that the timer has had its chances
+				r.forwarder()
+				r.AwaitCount(1, rig.ParkedHead+" AND attempts > 3")
+				r.stop(survivor)
+
+				r.consumer()
+				r.RetryParked()
+				r.AwaitCount(5, "accounts a JOIN mirrors m USING (name) WHERE replace(a.entries, 'broken ', '') = m.entries")
+			})
+		})
+	}
+}
+
+func (r *scene) skipBrokenEntries() {
+	parker := r.ledger("consume-beside-a-deadly-entry")
+	r.AwaitCount(r.Count("millrace_outbox"), rig.ParkedRows)
+	r.stop(parker)
+	r.SkipParked(r.Column("SELECT event_id FROM " + rig.ParkedHead)...)
+}
+
+// restartUntilParked returns the first process that outlives the deadly entry.
+func (r *scene) restartUntilParked() *proctest.Child {
+	for deaths := 0; ; deaths++ {
+		require.LessOrEqual(r.T, deaths, 6, "the event is still not parked")
+		child, died := r.ledger("consume-beside-a-deadly-entry"), false
+		r.Await("a death or a parked event", func() bool {
+			select {
+			case <-child.Exited():
+				died = true
+			default:
+			}
+			return died || r.Count(rig.ParkedHead+" AND last_error LIKE '%the process died%'") > 0
+		})
+		if !died {
+			return child
+		}
+		require.Equal(r.T, 3, child.Wait())
+	}
 }

@@ -34,6 +34,8 @@ type scene struct {
 	kafka    *broker.Broker
 	lease    time.Duration // of the processes started from now on
 	serial   int
+	// kafkaKeys and inboxKeys are more settings for those processes, each after a comma.
+	kafkaKeys, inboxKeys string
 }
 
 func onBothDatabases(t *testing.T, scenario func(*testing.T, *scene)) {
@@ -61,14 +63,13 @@ func (r *scene) config() string {
 	path := filepath.Join(r.T.TempDir(), "service.yaml")
 	text := fmt.Sprintf(`service: ledger-%d
 database: {url: %q}
-kafka: {brokers: %q}
+kafka: {brokers: %q%s}
 forwarder:
   lease: %s
   backoff: {min: 5ms, max: 50ms}
-inbox:
-  backoff: {min: 5ms, max: 50ms}
+inbox: {backoff: {min: 5ms, max: 50ms}%s}
 runs: {lease: %s, poll: 100ms}
-`, r.serial, r.url, r.kafka.Addrs(), r.lease, r.lease)
+`, r.serial, r.url, r.kafka.Addrs(), r.kafkaKeys, r.lease, r.inboxKeys, r.lease)
 	require.NoError(r.T, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }

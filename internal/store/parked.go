@@ -109,7 +109,7 @@ func (s *Store) Followers(ctx context.Context, heads []Queued, limit int) ([]Que
 	return collect(ctx, s, s.db, "list_followers", queuedColumns, seqsOf(heads), limit)
 }
 
-// ReadParked reads an event, if it is still there, and locks nothing.
+// ReadParked reads an event, if it is still in its queue, and locks nothing.
 func (s *Store) ReadParked(ctx context.Context, seq int64) (Delivery, bool, error) {
 	rows, err := s.readParked(ctx, s.db, "read_parked", seq)
 	row, found := rows[seq]

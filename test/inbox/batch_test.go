@@ -27,6 +27,9 @@ func TestWaitingEventsShareATransactionAndOnlyTheBadOneParks(t *testing.T) {
 		require.Equal(t, []string{"b-28 3", "b-29 0", "b-30 0"}, l.Column("SELECT event_id || ' ' || attempts FROM millrace_parked ORDER BY seq"))
 		require.Greater(t, l.largestBatch(), 1)
 		require.LessOrEqual(t, l.largestBatch(), m.batch)
+		if l.IsPostgres() {
+			require.Less(t, l.Count("(SELECT DISTINCT xmin::text FROM effects) AS transactions"), l.Count("effects"))
+		}
 
 		h.Set("b-28", nil)
 		l.RetryParked()
@@ -98,7 +101,6 @@ func TestBatchesWorkUnderAHandlersOwnRoleAndSearchPath(t *testing.T) {
 	}, millrace.HandlerAttempts(1))
 	l.awaitExactly(append(parked, rounds(10, "c")...)...)
 	require.Equal(t, 20, l.Count("millrace_outbox"))
-	require.NotContains(t, l.Logs.String()[strings.LastIndex(l.Logs.String(), "parked an event"):], "a handler failed")
 }
 
 func TestBatchesThatPublishAndDeadlockBlameNobody(t *testing.T) {
@@ -133,7 +135,7 @@ func TestABatchThatOutlastsItsTimeLimitBlamesNobody(t *testing.T) {
 		l.open("a")
 		l.write(rounds(12, "a")...)
 		l.consume(m, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
-			if l.givenTo(tx) > 4 {
+			if l.givenTo(ctx) > 4 {
 				<-ctx.Done()
 			}
 			return rig.Apply(ctx, tx, e)

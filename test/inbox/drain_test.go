@@ -75,9 +75,8 @@ func TestDrainingAQueueReadsNothingOfALongStuckOne(t *testing.T) {
 			stop()
 			require.NoError(t, replica.Close())
 			l.AwaitCount(1, fmt.Sprint("pg_stat_user_tables WHERE relname = 'millrace_parked' AND n_tup_del > ", drained))
-			read := rowsReadSoFar(l) - before
-			t.Log("rows read:", read)
-			require.Less(t, read, 50*drained)
+			// An operator's search and the alarms may each read the table once, but no event may.
+			require.Less(t, rowsReadSoFar(l)-before, 8*stuck)
 		})
 	}
 }

@@ -52,14 +52,14 @@ func inModes(t *testing.T, modes []mode, test func(*testing.T, *lane, mode), tun
 type lane struct {
 	rig.LogRig
 	mu     sync.Mutex
-	shared map[*millrace.Tx][]string // what each transaction was given
+	shared map[<-chan struct{}]int // how many events each try was given, by the end of its context
 }
 
 func newLane(r *rig.Rig) *lane {
 	topic := kafkatest.Topic(r.T, r.Config.Kafka.Brokers, 1)
 	return &lane{
 		LogRig: rig.LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: topic, Group: "ledger:" + topic},
-		shared: map[*millrace.Tx][]string{},
+		shared: map[<-chan struct{}]int{},
 	}
 }
 
@@ -80,7 +80,7 @@ func (l *lane) register(replica *rig.Rig, m mode, fn eventFunc, opts ...millrace
 			return nil
 		}
 		l.mu.Lock()
-		l.shared[tx] = append(l.shared[tx], string(e.Payload))
+		l.shared[ctx.Done()]++
 		l.mu.Unlock()
 		return fn(ctx, tx, e)
 	}
@@ -103,8 +103,8 @@ func (l *lane) register(replica *rig.Rig, m mode, fn eventFunc, opts ...millrace
 func (l *lane) largestBatch() (n int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, values := range l.shared {
-		n = max(n, len(values))
+	for _, given := range l.shared {
+		n = max(n, given)
 	}
 	return n
 }
@@ -240,8 +240,8 @@ func without(values []string, gone ...string) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return slices.Contains(gone, value) })
 }
 
-func (l *lane) givenTo(tx *millrace.Tx) int {
+func (l *lane) givenTo(ctx context.Context) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.shared[tx])
+	return l.shared[ctx.Done()]
 }

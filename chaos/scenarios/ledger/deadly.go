@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -21,4 +22,17 @@ func (l ledger) workBesideADeadlyRun(ctx context.Context) error {
 		return nil
 	}, millrace.JobCrashes(3))
 	return l.Run(ctx)
+}
+
+// mirrorUnlessDeadly ends the process on the entry "deadly", while others are in their handlers too.
+// It has the entry "broken" parked.
+func mirrorUnlessDeadly(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+	time.Sleep(10 * time.Millisecond)
+	switch string(e.Payload) {
+	case "deadly":
+		os.Exit(3)
+	case "broken":
+		return millrace.Permanent(errors.New("broken"))
+	}
+	return mirror(ctx, tx, e)
 }

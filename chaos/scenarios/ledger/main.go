@@ -51,6 +51,8 @@ func run(args []string) error {
 	switch {
 	case role == "consume":
 		return l.consume(ctx, mirror)
+	case role == "consume-beside-a-deadly-entry":
+		return l.consume(ctx, mirrorUnlessDeadly)
 	case role == "stumble":
 		return l.consume(ctx, failThenPanicThen(mirror))
 	case role == "write" && len(args) > 0:

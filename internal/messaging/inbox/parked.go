@@ -134,8 +134,9 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdic
 			e.Delivery = store.Delivery{ID: e.row.Label} // a resting entry holds no payload
 		}
 	}()
+	batch[0].missed = false
 	r := p.safely(func() result {
-		if err := p.preview(ctx, batch[0]); err != nil {
+		if err := p.preview(ctx, batch[0]); err != nil || batch[0].missed {
 			return result{err: err, cancelled: ctx.Err() != nil}
 		}
 		return p.watched(ctx, t, watch)
@@ -150,7 +151,8 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdic
 	return verdict{done: true}
 }
 
-// preview reads an event for the middleware, which sees it before any transaction.
+// preview reads an event for the middleware, which sees it before any transaction. One that has left
+// its queue is missed here, since middleware that refuses it would hold up that queue for ever.
 func (p *parked) preview(ctx context.Context, e *entry) error {
 	if p.wrapper == nil {
 		return nil
@@ -158,7 +160,7 @@ func (p *parked) preview(ctx context.Context, e *entry) error {
 	ctx, cancel := context.WithTimeout(ctx, p.hold())
 	defer cancel()
 	d, found, err := p.Store.ReadParked(ctx, e.row.Seq)
-	if found {
+	if e.missed = !found; found {
 		e.Delivery = d
 	}
 	return err
