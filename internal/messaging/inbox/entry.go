@@ -37,6 +37,7 @@ type entry struct {
 	// endsLane, on an entry that is done, takes those behind it out of the dispatcher too.
 	endsLane  bool
 	tally     *tally // nil until it has failed alone
+	recorded  bool   // its tries are, before they begin
 	suspected bool   // of killing a process
 	rehearsed bool
 }

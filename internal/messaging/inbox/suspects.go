@@ -40,17 +40,18 @@ type vigil struct {
 
 func newVigil(length int) *vigil { return &vigil{length: length, passed: map[int32]int{}} }
 
+// covers keeps to an event that it has once covered, which may fail at first and kill only later.
 func (v *vigil) covers(batch []*entry) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return slices.ContainsFunc(batch, func(e *entry) bool { return e.suspected || v.passed[e.partition] < v.length })
+	return slices.ContainsFunc(batch, func(e *entry) bool { return e.recorded || v.passed[e.partition] < v.length })
 }
 
-func (v *vigil) pass(batch []*entry, recorded map[string]int) {
+func (v *vigil) pass(batch []*entry) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, e := range batch {
-		if recorded[e.identity] > 0 {
+		if e.recorded {
 			v.passed[e.partition]++
 		}
 	}
@@ -73,9 +74,10 @@ func (in *Inbox) watched(ctx context.Context, t transaction, watch *vigil) (r re
 	}
 	var cleared []string
 	for _, e := range t.batch {
+		e.recorded = tries[e.identity] > 0
 		if e.suspected = tries[e.identity] >= suspectAt; e.suspected {
 			e.most = 1
-		} else if tries[e.identity] > 0 {
+		} else if e.recorded {
 			cleared = append(cleared, e.identity)
 		}
 	}
@@ -91,7 +93,7 @@ func (in *Inbox) watched(ctx context.Context, t transaction, watch *vigil) (r re
 		}
 	}
 	if r.err == nil {
-		watch.pass(t.batch, tries)
+		watch.pass(t.batch)
 	}
 	return r
 }
