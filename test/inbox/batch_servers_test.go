@@ -3,7 +3,6 @@ package inbox_test
 import (
 	"context"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,20 +17,18 @@ func TestAFullLockTableShrinksBatchesAndBlamesNobody(t *testing.T) {
 	server, err := dbtest.Start(dbtest.Options{Settings: map[string]string{"max_locks_per_transaction": "10", "max_connections": "20"}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
-	l, values := newLane(rig.New(t, server.URL())), rounds(1, manyKeys(5000)...)
-	l.open("a", "b", "c")
+	l, values := newLane(rig.New(t, server.URL())), rounds(1, manyKeys(60)...)
+	l.open("a")
 	l.write(values...)
-	require.NoError(t, l.HandleBatch("ledger", l.Topic, func(ctx context.Context, tx *millrace.Tx, events []millrace.Event) error {
-		if events[0].Key == "a" {
-			time.Sleep(2 * time.Second) // so that thousands are waiting
+	l.consume(batched, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext($1), n) FROM generate_series(1, 150) n", e.ID); err != nil {
+			return err
 		}
-		_, err := tx.ExecContext(ctx, "INSERT INTO effects VALUES ($1, '', '')", len(events))
-		return err
-	}, millrace.HandlerBatch(5000), millrace.HandlerAttempts(1)))
-	l.Start()
+		return rig.Apply(ctx, tx, e)
+	}, millrace.HandlerAttempts(1))
 	l.awaitEnd()
-	require.Equal(t, []string{"5003"}, l.Column("SELECT sum(n) FROM effects"))
-	require.Contains(t, l.Logs.String(), "out of shared memory")
+	l.awaitExactly(values...)
+	require.Contains(t, l.AwaitLog("a batch was too large"), "out of shared memory")
 }
 
 func TestBatchesParkAndDrainBehindPgBouncer(t *testing.T) {

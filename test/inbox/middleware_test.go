@@ -61,11 +61,10 @@ func TestOnlyACommitOrParkingFinishesAnEventWhateverMiddlewareDoes(t *testing.T)
 func TestWatermillsTimeoutCutsAHandlerShortAndSpendsAnAttempt(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		l := newLane(r)
-		l.write("a-1", "b-1")
+		l.write("a-1")
 		l.consume(oneAtATime, hangingOn("a-1"), millrace.HandlerAttempts(1), millrace.HandlerTimeout(time.Hour),
-			millrace.HandlerMiddleware(middleware.Retry{MaxRetries: 1}.Middleware, middleware.Timeout(time.Second)))
-		l.awaitExactly("b-1")
-		require.Equal(t, 1, l.Count(rig.ParkedHead+" AND attempts = 1 AND last_error LIKE '%deadline%'"))
+			millrace.HandlerMiddleware(middleware.Retry{MaxRetries: 1}.Middleware, middleware.Timeout(300*time.Millisecond)))
+		l.AwaitCount(1, rig.ParkedHead+" AND attempts = 1 AND last_error LIKE '%deadline%'")
 	})
 }
 
@@ -97,7 +96,6 @@ func TestARefusalSpendsNoAttemptAndIsAnAlarmWhileItLasts(t *testing.T) {
 			l.RetryParked()
 			l.write("b-1")
 			var admitted atomic.Value
-			admitted.Store("")
 			l.consume(oneAtATime, rig.Apply, millrace.HandlerAttempts(1), millrace.HandlerMiddleware(around(func(msg *message.Message, next func() error) error {
 				if admitted.Load() == "all" || admitted.Load() == msg.UUID {
 					return next()

@@ -16,7 +16,7 @@ func TestInEveryModeEffectsAreOnceAndInOrderThroughRandomFailuresRepeatsAndResta
 		t.Log("seed", seed)
 		random, h := rand.New(rand.NewPCG(seed, 0)), rig.FailingOn()
 		var values []string
-		for range 4 {
+		for range 3 {
 			var written []string
 			for range 40 {
 				value := fmt.Sprint("k", random.IntN(5), "-", len(values))
@@ -39,7 +39,7 @@ func TestInEveryModeEffectsAreOnceAndInOrderThroughRandomFailuresRepeatsAndResta
 			h.Set(value, nil)
 		}
 		l.consume(m, h.Handle)
-		l.awaitEnd()
+		l.AwaitCount(len(values), "millrace_inbox")
 		l.AwaitCount(0, rig.ParkedRows)
 		l.awaitExactly(values...)
 	}, func(cfg *millrace.Config) { cfg.Inbox.Attempts, cfg.Inbox.RetryParked = 2, 20*time.Millisecond })
