@@ -9,22 +9,35 @@ import "github.com/millrace/millrace/internal/config"
 //	go doc millrace/internal/config.Config
 type Config config.Config
 
-// These are the parts of a [Config]. Their fields are documented where they are declared: follow
-// the link, or give go doc the name on the right, as below.
-//
-//	go doc millrace/internal/config.Inbox
-type (
-	DatabaseConfig  = config.Database    // the database that holds the service's state and its outbox
-	KafkaConfig     = config.Kafka       // the cluster
-	TLSConfig       = config.TLS         // encryption of the connections to Kafka
-	SASLConfig      = config.SASL        // the login to Kafka
-	TopicLayout     = config.TopicLayout // the shape of the topics that Millrace creates
-	ForwarderConfig = config.Forwarder   // the sending of events from the outbox to Kafka
-	InboxConfig     = config.Inbox       // the handling of events
-	RunsConfig      = config.Runs        // background work
-	AdminConfig     = config.Admin       // health checks, metrics and the console
-	Backoff         = config.Backoff     // the wait between attempts, which doubles from Min to Max, with jitter
-)
+// DatabaseConfig describes the database that holds the service's state and its outbox. [config.Database] documents its fields.
+type DatabaseConfig = config.Database
+
+// KafkaConfig describes the cluster. [config.Kafka] documents its fields.
+type KafkaConfig = config.Kafka
+
+// TLSConfig describes encryption of the connections to Kafka. [config.TLS] documents its fields.
+type TLSConfig = config.TLS
+
+// SASLConfig describes the login to Kafka. [config.SASL] documents its fields.
+type SASLConfig = config.SASL
+
+// TopicLayout describes the shape of the topics that Millrace creates. [config.TopicLayout] documents its fields.
+type TopicLayout = config.TopicLayout
+
+// ForwarderConfig describes the sending of events from the outbox to Kafka. [config.Forwarder] documents its fields.
+type ForwarderConfig = config.Forwarder
+
+// InboxConfig describes the handling of events. [config.Inbox] documents its fields.
+type InboxConfig = config.Inbox
+
+// RunsConfig describes background work. [config.Runs] documents its fields.
+type RunsConfig = config.Runs
+
+// AdminConfig describes health checks, metrics and the console. [config.Admin] documents its fields.
+type AdminConfig = config.Admin
+
+// Backoff describes the wait between attempts, which doubles from Min to Max, with jitter. [config.Backoff] documents its fields.
+type Backoff = config.Backoff
 
 // DefaultConfig returns the settings in force where a file is silent. It names no
 // service, database or broker.

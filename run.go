@@ -95,7 +95,7 @@ func (c *Client) awaitSchema(ctx context.Context) error {
 	for {
 		err := c.store.CheckSchema(ctx)
 		if err == nil || ctx.Err() != nil {
-			return nil //nolint:nilerr // the end of ctx is Run's normal end
+			return nil // the end of ctx is Run's normal end
 		}
 		if !c.store.IsOutage(err) {
 			return fmt.Errorf("millrace: %w", err)

@@ -100,11 +100,12 @@ func (s *positions) keep(ctx context.Context) {
 		bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 		err := s.save(bounded, time.Since(s.savedAt) > min(resaveEvery, s.of.trust()/4))
 		cancel()
-		if errors.Is(err, store.ErrPositionTaken) {
+		switch {
+		case errors.Is(err, store.ErrPositionTaken):
 			s.of.end(err)
-		} else if err == nil {
+		case err == nil:
 			s.of.saves.Passed()
-		} else if ctx.Err() == nil {
+		case ctx.Err() == nil:
 			s.of.failed("cannot save a consumer's position; trying again", err)
 		}
 	}
