@@ -26,6 +26,7 @@ func TestARunThatKillsItsProcessFailsNoOtherRun(t *testing.T) {
 
 func TestAnEventThatKillsItsProcessIsParkedForAnOperatorAndNoOtherIs(t *testing.T) {
 	t.Parallel()
+	const mirrored = "accounts a JOIN mirrors m USING (name) WHERE replace(a.entries, 'broken ', '') = m.entries AND name <> 'clock'"
 	for name, c := range map[string]struct {
 		keys   string
 		queued bool // behind a parked event
@@ -37,7 +38,7 @@ func TestAnEventThatKillsItsProcessIsParkedForAnOperatorAndNoOtherIs(t *testing.
 		"queued in a batch": {keys: ", concurrency: 4, batch: 50", queued: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onBothDatabases(t, func(t *testing.T, r *scene) {
+			onBothDatabases(t, func(_ *testing.T, r *scene) {
 				r.kafkaKeys, r.inboxKeys = ", session_timeout: 1s", ", retry_parked: 20ms"+c.keys
 				forwarder := r.forwarder()
 				if c.queued {
@@ -53,7 +54,7 @@ func TestAnEventThatKillsItsProcessIsParkedForAnOperatorAndNoOtherIs(t *testing.
 				}
 
 				survivor := r.restartUntilParked()
-				r.AwaitCount(4, "accounts a JOIN mirrors m USING (name) WHERE replace(a.entries, 'broken ', '') = m.entries")
+				r.AwaitCount(4, mirrored)
 				r.AwaitCount(4, rig.ParkedRows)
 				r.commit("broken", "clock") // whose retries show that the timer has had its chances
 				r.forwarder()
@@ -62,7 +63,7 @@ func TestAnEventThatKillsItsProcessIsParkedForAnOperatorAndNoOtherIs(t *testing.
 
 				r.consumer()
 				r.RetryParked()
-				r.AwaitCount(5, "accounts a JOIN mirrors m USING (name) WHERE replace(a.entries, 'broken ', '') = m.entries")
+				r.AwaitCount(5, mirrored)
 			})
 		})
 	}

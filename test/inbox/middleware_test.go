@@ -59,7 +59,7 @@ func TestOnlyACommitOrParkingFinishesAnEventWhateverMiddlewareDoes(t *testing.T)
 }
 
 func TestWatermillsTimeoutCutsAHandlerShortAndSpendsAnAttempt(t *testing.T) {
-	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+	rig.OnBoth(t, func(_ *testing.T, r *rig.Rig) {
 		l := newLane(r)
 		l.write("a-1")
 		l.consume(oneAtATime, hangingOn("a-1"), millrace.HandlerAttempts(1), millrace.HandlerTimeout(time.Hour),
@@ -117,7 +117,7 @@ func TestARefusalSpendsNoAttemptAndIsAnAlarmWhileItLasts(t *testing.T) {
 }
 
 func TestSkippingAParkedEventThatMiddlewareRefusesFreesItsQueue(t *testing.T) {
-	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+	rig.OnBoth(t, func(_ *testing.T, r *rig.Rig) {
 		l := newLane(r)
 		l.parkBehindFirsts("a-1", "a-2")
 		l.RetryParked()
