@@ -54,7 +54,7 @@ func recordTo(topic string) messaging.Record {
 	return messaging.Record{Topic: topic, Key: "a", Message: message.NewMessage("1", []byte("value"))}
 }
 
-func TestASubscriptionEndsWithTheReasonWhenTheSubscribersGroupLoopDoes(t *testing.T) {
+func TestASubscriptionEndsWithTheReasonWhenItCannotJoinItsGroup(t *testing.T) {
 	cluster, server := embedded(t)
 	server.Cluster().ControlKey(int16(kmsg.JoinGroup), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		server.Cluster().KeepControl()
@@ -67,7 +67,7 @@ func TestASubscriptionEndsWithTheReasonWhenTheSubscribersGroupLoopDoes(t *testin
 
 	err := sourceOn(t, cluster).Consume(ctx, store.Subscription{Consumer: "ledger", Topic: "loans"}, nil, func() {})
 
-	require.NoError(t, ctx.Err(), "the subscriber went on by itself")
+	require.NoError(t, ctx.Err(), "the subscription went on by itself")
 	require.ErrorIs(t, err, sarama.ErrGroupAuthorizationFailed)
 }
 

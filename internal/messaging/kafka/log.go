@@ -12,11 +12,8 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
-// peekBytes bounds a look at the records that follow a position.
-const peekBytes = 64 << 10
-
 // logReader asks Kafka about a subscription's topic and group, over connections that it keeps.
-// The subscriber's own would not do: an answer there waits behind a fetch or a join.
+// The fetcher's or the group's would not do: an answer there waits behind a fetch or a join.
 type logReader struct {
 	client sarama.Client
 	sub    store.Subscription
@@ -54,6 +51,7 @@ func (r logReader) topicID() (string, error) {
 }
 
 // logs reads the group's offsets before the logs' ends, which a valid offset then cannot be beyond.
+// It returns the partitions that it could read, and an error if any is missing.
 func (r logReader) logs(topicID string, partitions []int32) ([]partitionLog, error) {
 	topic := r.sub.Topic
 	logs, err := askCoordinator(r, func(b *sarama.Broker) (logs []partitionLog, err error) {
@@ -75,51 +73,27 @@ func (r logReader) logs(topicID string, partitions []int32) ([]partitionLog, err
 	if err != nil {
 		return nil, fmt.Errorf("read the group's offsets: %w", err)
 	}
-	for i := range logs {
-		log := &logs[i]
-		if log.oldest, err = r.client.GetOffset(topic, log.partition, sarama.OffsetOldest); err == nil {
-			log.newest, err = r.client.GetOffset(topic, log.partition, sarama.OffsetNewest)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("read the offsets of partition %d: %w", log.partition, err)
+	_ = r.client.RefreshMetadata(topic) // one partition with no leader fails it, and the others are known all the same
+	led, err := r.client.WritablePartitions(topic)
+	if err != nil {
+		return nil, fmt.Errorf("find the partitions' leaders: %w", err)
+	}
+	var read []partitionLog
+	for _, log := range logs {
+		if !slices.Contains(led, log.partition) { // asking would take half a second for each
+			err = fmt.Errorf("partition %d has no leader", log.partition)
+		} else if failure := r.readEnds(&log); failure != nil {
+			err = fmt.Errorf("read the offsets of partition %d: %w", log.partition, failure)
+		} else {
+			read = append(read, log)
 		}
 	}
-	return logs, nil
+	return read, err
 }
 
-// pastMarkers returns the first offset, from next on, that may hold a record for a handler.
-// Transactions' markers and aborted records take up offsets, but sarama never delivers them.
-func (r logReader) pastMarkers(partition int32, next int64) (int64, error) {
-	leader, epoch, err := r.client.LeaderAndEpoch(r.sub.Topic, partition)
-	if err != nil {
-		return next, err
+func (r logReader) readEnds(log *partitionLog) (err error) {
+	if log.oldest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetOldest); err == nil {
+		log.newest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetNewest)
 	}
-	request := &sarama.FetchRequest{Version: 10, MaxBytes: peekBytes, Isolation: sarama.ReadCommitted, SessionEpoch: -1}
-	request.AddBlock(r.sub.Topic, partition, next, peekBytes, epoch)
-	response, err := leader.Fetch(request)
-	if err != nil {
-		_ = leader.Close()
-		return next, errors.Join(err, r.client.RefreshMetadata(r.sub.Topic))
-	}
-	block := response.GetBlock(r.sub.Topic, partition)
-	if block == nil || !errors.Is(block.Err, sarama.ErrNoError) {
-		return next, errors.Join(sarama.ErrIncompleteResponse, r.client.RefreshMetadata(r.sub.Topic))
-	}
-	aborted := block.AbortedTransactions
-	for _, records := range block.RecordsSet {
-		batch := records.RecordBatch
-		if batch == nil || batch.PartialTrailingRecord {
-			break
-		}
-		itsOwn := func(t *sarama.AbortedTransaction) bool {
-			return t.ProducerID == batch.ProducerID && t.FirstOffset <= batch.LastOffset()
-		}
-		if batch.Control {
-			aborted = slices.DeleteFunc(aborted, itsOwn)
-		} else if !batch.IsTransactional || !slices.ContainsFunc(aborted, itsOwn) {
-			break
-		}
-		next = max(next, batch.LastOffset()+1)
-	}
-	return next, nil
+	return err
 }

@@ -3,12 +3,15 @@ package kafka
 import (
 	"context"
 	"errors"
+	"iter"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -32,11 +35,11 @@ type positions struct {
 
 // progress is one partition's, in one session.
 type progress struct {
+	taken atomic.Bool // the rest means nothing until then
 	saved store.Position
 	// passedOn is the last mark that Kafka was given. After a rewind it is below saved.Next.
 	passedOn int64
 	end      atomic.Int64 // of the log, when last seen
-	claim    atomic.Pointer[sarama.ConsumerGroupClaim]
 
 	mu     sync.Mutex
 	marked int64
@@ -50,27 +53,52 @@ func (p *progress) mark(offset int64) (marked int64) {
 	return p.marked
 }
 
-// MarkOffset ignores the subscriber, which marks each message as soon as it is queued.
-func (*positions) MarkOffset(string, int32, int64, string) {}
-
-// MarkMessage does the same.
-func (*positions) MarkMessage(*sarama.ConsumerMessage, string) {}
-
-// take decides where each of the session's partitions starts, saves that, and tells sarama.
-func (s *positions) take(ctx context.Context) error {
-	of := s.of
-	claimed := s.Claims()[of.Topic]
-	if len(claimed) == 0 {
-		return nil
+func newPositions(group sarama.ConsumerGroupSession, of *subscription) *positions {
+	s := &positions{ConsumerGroupSession: group, of: of, partitions: map[int32]*progress{}, savedAt: time.Now()}
+	for _, partition := range group.Claims()[of.Topic] {
+		s.partitions[partition] = &progress{}
 	}
+	return s
+}
+
+func (s *positions) taken() iter.Seq2[int32, *progress] {
+	return func(yield func(int32, *progress) bool) {
+		for partition, p := range s.partitions {
+			if p.taken.Load() && !yield(partition, p) {
+				return
+			}
+		}
+	}
+}
+
+// takeAll starts each partition as soon as its position can be checked. It waits out an outage
+// inside the group, since leaving would rebalance it at every try.
+func (s *positions) takeAll(ctx context.Context, f *fetcher) {
+	waiting := slices.Clone(s.Claims()[s.of.Topic])
+	_ = wait.Retry(ctx, messaging.ConsumeBackoff, storeTimeout, func(bounded context.Context) error { // fails only if the session has ended
+		err := s.take(bounded, waiting, func(partition int32, offset int64) { f.start(ctx, partition, offset) })
+		waiting = slices.DeleteFunc(waiting, func(partition int32) bool { return s.partitions[partition].taken.Load() })
+		if err == nil {
+			s.of.takes.Passed()
+		} else if ctx.Err() == nil {
+			s.of.failed(s.of.takes, "cannot find where to consume from; trying again", err)
+		}
+		return err
+	})
+}
+
+// take decides where each partition starts, saves that, and tells sarama. It begins those that
+// it can, and fails if any is left.
+func (s *positions) take(ctx context.Context, claimed []int32, begin func(partition int32, offset int64)) error {
+	of := s.of
 	// Kafka is asked second, so that what it says is never older than a saved position.
 	saved, err := of.Store.Positions(ctx, of.Subscription)
 	if err != nil {
 		return err
 	}
-	logs, err := of.reader.logs(of.topic.id, claimed)
-	if err != nil {
-		return errors.Join(err, of.reader.client.RefreshMetadata(of.Topic))
+	logs, unread := of.reader.logs(of.topic.id, claimed)
+	if len(logs) == 0 {
+		return unread
 	}
 	if err := of.awaitTopic(ctx); err != nil {
 		return err
@@ -87,11 +115,14 @@ func (s *positions) take(ctx context.Context) error {
 		of.report(start, logs[i])
 		// The one only lowers sarama's offset, and the other only raises it.
 		s.ResetOffset(of.Topic, start.Partition, start.offset, "")
-		s.ConsumerGroupSession.MarkOffset(of.Topic, start.Partition, start.offset, "")
-		s.partitions[start.Partition] = &progress{saved: start.Position, passedOn: start.offset, marked: start.offset}
+		s.MarkOffset(of.Topic, start.Partition, start.offset, "")
+		p := s.partitions[start.Partition]
+		p.saved, p.passedOn = start.Position, start.offset
+		p.mark(start.offset)
+		p.taken.Store(true)
+		begin(start.Partition, start.offset)
 	}
-	s.savedAt = time.Now()
-	return nil
+	return unread
 }
 
 // keep saves the positions as they move, until ctx ends.
@@ -106,7 +137,7 @@ func (s *positions) keep(ctx context.Context) {
 		case err == nil:
 			s.of.saves.Passed()
 		case ctx.Err() == nil:
-			s.of.failed("cannot save a consumer's position; trying again", err)
+			s.of.failed(s.of.saves, "cannot save a consumer's position; trying again", err)
 		}
 	}
 }
@@ -115,7 +146,7 @@ func (s *positions) keep(ctx context.Context) {
 func (s *positions) save(ctx context.Context, all bool) error {
 	var moved []store.Position
 	marks := map[int32]int64{}
-	for partition, p := range s.partitions {
+	for partition, p := range s.taken() {
 		now, marked := p.saved, p.mark(0)
 		now.Next, now.End = max(now.Next, marked), max(now.End, p.end.Load())
 		if all || now != p.saved || marked != p.passedOn {
@@ -131,7 +162,7 @@ func (s *positions) save(ctx context.Context, all bool) error {
 	for _, now := range moved {
 		p := s.partitions[now.Partition]
 		p.saved, p.passedOn = now, marks[now.Partition]
-		s.ConsumerGroupSession.MarkOffset(s.of.Topic, now.Partition, p.passedOn, "")
+		s.MarkOffset(s.of.Topic, now.Partition, p.passedOn, "")
 	}
 	if all {
 		s.savedAt = time.Now()

@@ -2,13 +2,12 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
-	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
@@ -17,16 +16,15 @@ import (
 )
 
 // subscription guards one stay in a consumer group against changes to the topic and to the
-// group's offsets. It wraps the handler of the group's sessions, which come one after another.
+// group's offsets. It handles the group's sessions, which come one after another.
 type subscription struct {
-	sarama.ConsumerGroupHandler
-	plainTracer
 	Source
 	store.Subscription
 	receiver  messaging.Receiver
 	log       *slog.Logger
 	trouble   *trouble
-	saves     *telemetry.Watch // of taking and saving positions
+	saves     *telemetry.Watch // of saving positions
+	takes     *telemetry.Watch // of taking them
 	end       context.CancelCauseFunc
 	consuming func()
 
@@ -35,10 +33,11 @@ type subscription struct {
 	topic      *topicWatch
 	background sync.WaitGroup // ends with the subscription
 
-	session   *positions
-	events    atomic.Pointer[messaging.Session]
-	saving    sync.WaitGroup // ends with the session
-	unstarted atomic.Int64   // the session's claims that are not yet fetching
+	rejoin  context.CancelFunc // ends the session
+	session *positions         // nil if it has no partitions
+	fetcher *fetcher
+	events  messaging.Session
+	working sync.WaitGroup // ends with the session
 }
 
 // open begins to watch the topic. The caller calls close, unless open fails.
@@ -85,77 +84,65 @@ func (s *subscription) awaitTopic(ctx context.Context) error {
 	}
 }
 
-func (s *subscription) failed(message string, err error) {
-	s.saves.Failed(err)
+func (s *subscription) failed(loop *telemetry.Watch, message string, err error) {
+	loop.Failed(err)
 	s.Telemetry.Quiet.Warn(message, "consumer", s.Consumer, "topic", s.Topic, "error", telemetry.ErrorText(err))
 }
 
-// WrapConsumerGroupHandler is called before each group loop. The subscriber would restart a loop
-// that has failed with no pause, so a second call ends the subscription.
-func (s *subscription) WrapConsumerGroupHandler(h sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
-	if s.ConsumerGroupHandler != nil {
-		s.end(nil)
-		return h
-	}
-	s.ConsumerGroupHandler = h
-	return s
+func (s *subscription) troubled(err error) {
+	s.trouble.note(err)
+	s.Telemetry.Quiet.Warn("Kafka consumer error", "consumer", s.Consumer, "topic", s.Topic, "error", telemetry.ErrorText(err))
 }
 
-// offer acknowledges every message, since the subscriber gives a partition's next one only then.
-// That commits nothing: only the session marks offsets.
-func (s *subscription) offer(msg *message.Message) error {
-	(*s.events.Load()).Offer(msg)
+// Setup begins a session, whose work goes on until the session's context ends.
+func (s *subscription) Setup(group sarama.ConsumerGroupSession) error {
+	ctx, claimed := group.Context(), group.Claims()[s.Topic]
+	s.session = nil
+	s.background.Go(func() { s.warnOfStrangers(ctx) })
+	s.consuming()
+	if len(claimed) == 0 {
+		s.takes.Passed()
+		s.saves.Passed()
+		return nil
+	}
+	fetcher, err := newFetcher(ctx, s, claimed)
+	if err != nil {
+		return err
+	}
+	session := newPositions(group, s)
+	events := s.receiver.Begin(ctx, claimed, func(partition int32, next int64) { session.partitions[partition].mark(next) })
+	s.session, s.fetcher, s.events = session, fetcher, events
+	s.working.Go(func() { session.takeAll(ctx, fetcher) })
+	s.working.Go(func() { session.keep(ctx) })
+	s.background.Go(func() { session.followEnds(ctx, fetcher) })
+	s.background.Go(func() {
+		if err := s.deliver(ctx, fetcher, events); ctx.Err() == nil {
+			s.end(err)
+		}
+	})
 	return nil
 }
 
-// Setup waits out an outage inside the group, since leaving would rebalance it at every try.
-func (s *subscription) Setup(inner sarama.ConsumerGroupSession) error {
-	ctx, session := inner.Context(), &positions{ConsumerGroupSession: inner, of: s, partitions: map[int32]*progress{}}
-	s.session = session
-	s.background.Go(func() { s.warnOfStrangers(ctx) })
-	_ = wait.Retry(ctx, messaging.ConsumeBackoff, storeTimeout, func(bounded context.Context) error { // fails only if the session has ended
-		err := session.take(bounded)
-		if err != nil && ctx.Err() == nil {
-			s.failed("cannot find where to consume from; trying again", err)
-		}
-		return err
-	})
-	if ctx.Err() == nil {
-		s.saves.Passed()
-	}
-	s.unstarted.Store(int64(len(session.partitions)))
-	if len(session.partitions) == 0 && ctx.Err() == nil {
-		s.consuming()
-	}
-	events := s.receiver.Begin(ctx, inner.Claims()[s.Topic], func(partition int32, next int64) { session.partitions[partition].mark(next) })
-	s.events.Store(&events)
-	s.saving.Go(func() { session.keep(ctx) })
-	s.background.Go(func() { session.followEnds(ctx) })
-	return s.ConsumerGroupHandler.Setup(session)
-}
-
-func (s *subscription) ConsumeClaim(_ sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
-	s.session.partitions[claim.Partition()].claim.Store(&claim)
-	if s.unstarted.Add(-1) == 0 {
-		s.consuming()
-	}
-	ctx, stop := context.WithCancel(s.session.Context())
-	defer stop()
-	return s.ConsumerGroupHandler.ConsumeClaim(s.session, newReadAhead(ctx, claim, s.topic.confirm))
+// ConsumeClaim is never called, since groupClient lets sarama claim nothing.
+func (*subscription) ConsumeClaim(sarama.ConsumerGroupSession, sarama.ConsumerGroupClaim) error {
+	return errors.New("sarama began to fetch by itself: use the version of it that Millrace requires")
 }
 
 // Cleanup saves what is marked. sarama then commits it.
 func (s *subscription) Cleanup(sarama.ConsumerGroupSession) error {
-	err := s.ConsumerGroupHandler.Cleanup(s.session)
-	(*s.events.Load()).Wait()
-	s.saving.Wait()
+	if s.session == nil {
+		return nil
+	}
+	s.events.Wait()
+	s.working.Wait()
+	s.background.Go(s.fetcher.close)
 	ctx, cancel := context.WithTimeout(context.Background(), leaveGrace/2)
 	defer cancel()
 	if err := s.session.save(ctx, true); err != nil {
 		s.Telemetry.Quiet.Warn("cannot save a consumer's last position, so some events will be read again",
 			"consumer", s.Consumer, "topic", s.Topic, "error", telemetry.ErrorText(err))
 	}
-	return err
+	return nil
 }
 
 // report logs and counts what a partition's new owner has found.

@@ -16,8 +16,8 @@ const topicPoll = time.Second
 
 var errTopicReplaced = errors.New("the topic was deleted and made again")
 
-// topicWatch vouches that a topic is still the one that a subscription began with. sarama
-// fetches by name and offset, so it would go on from the middle of a new topic of that name.
+// topicWatch vouches that a topic is still the one that a subscription began with. A fetch
+// goes by name and offset, so it would go on from the middle of a new topic of that name.
 type topicWatch struct {
 	reader logReader
 	id     string

@@ -1,0 +1,202 @@
+package inbox_test
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/metrics"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+	"github.com/millrace/millrace/internal/testkit/rig"
+)
+
+// repetitiveJSON is 100 kB that zstd makes over a thousand times smaller.
+var repetitiveJSON = "[" + strings.Repeat(`{"state":"approved"},`, 4761) + "{}]"
+
+// writeBatches gives each of the partitions so many record batches, of size records each.
+func writeBatches(t *testing.T, brokers []string, topic string, codec sarama.CompressionCodec, value string, batches, size int, partitions ...int32) {
+	t.Helper()
+	client, err := sarama.NewClient(brokers, sarama.NewConfig())
+	require.NoError(t, err)
+	defer client.Close()
+	payload := []byte(value)
+	for _, partition := range partitions {
+		batch := &sarama.RecordBatch{Version: 2, Codec: codec, CompressionLevel: sarama.CompressionLevelDefault, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1}
+		for i := range size {
+			batch.LastOffsetDelta = int32(i)
+			batch.Records = append(batch.Records, &sarama.Record{OffsetDelta: int64(i), Key: fmt.Append(nil, partition), Value: payload})
+		}
+		leader, err := client.Leader(topic, partition)
+		require.NoError(t, err)
+		request := &sarama.ProduceRequest{Version: 7, RequiredAcks: sarama.WaitForAll, Timeout: 30_000}
+		request.AddBatch(topic, partition, batch)
+		for range batches {
+			response, err := leader.Produce(request)
+			require.NoError(t, err)
+			require.Equal(t, sarama.ErrNoError, response.GetBlock(topic, partition).Err)
+		}
+	}
+}
+
+func firstPartitions(n int32) (partitions []int32) {
+	for partition := range n {
+		partitions = append(partitions, partition)
+	}
+	return partitions
+}
+
+func liveHeapMiB() int64 {
+	runtime.GC()
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64() >> 20)
+}
+
+// The heap is the whole process's, so this test measures before the package's parallel tests begin.
+func TestABacklogOnAHundredPartitionsTakesBoundedMemory(t *testing.T) {
+	for name, c := range map[string]struct {
+		codec         sarama.CompressionCodec
+		batches, size int
+	}{
+		"uncompressed":          {sarama.CompressionNone, 4, 5},
+		"zstd in small batches": {sarama.CompressionZSTD, 30, 1},
+		"zstd in large batches": {sarama.CompressionZSTD, 2, 20},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t, dbtest.Postgres(t), func(cfg *millrace.Config) { cfg.Inbox.Timeout = rig.Patience })
+			require.NoError(t, r.Kafka.CreateTopic("documents", 100, nil))
+			writeBatches(t, r.Config.Kafka.Brokers, "documents", c.codec, repetitiveJSON, c.batches, c.size, firstPartitions(100)...)
+			require.NoError(t, r.Handle("ledger", "documents", func(ctx context.Context, _ *millrace.Tx, _ millrace.Event) error {
+				<-ctx.Done()
+				return ctx.Err()
+			}))
+			before, most := liveHeapMiB(), int64(0)
+
+			r.Start()
+			var last, still int64
+			r.Await("the heap to stop growing", func() bool {
+				now := liveHeapMiB() - before
+				if still++; now != last || now < 32 { // the handlers' queues alone take that
+					still = 0
+				}
+				last, most = now, max(most, now)
+				return still == 30
+			})
+
+			t.Logf("live heap rose by %d MiB at most, and rests at %d", most, last)
+			require.Less(t, most, int64(128), "MiB of live heap, which the collector lets double")
+		})
+	}
+}
+
+func TestABatchLargerThanEveryBoundArrivesWholeBesideAStuckPartition(t *testing.T) {
+	const size = 600 // 60 MB
+	r := rig.OnPostgres(t, func(cfg *millrace.Config) { cfg.Inbox.Timeout = rig.Patience })
+	writeBatches(t, r.Config.Kafka.Brokers, rig.Loans, sarama.CompressionZSTD, repetitiveJSON, 1, size, 0)
+	var stuck atomic.Bool
+	var handled atomic.Int64
+	r.HandleLoans(func(ctx context.Context, _ *millrace.Tx, e millrace.Event) error {
+		if e.Key == "0" {
+			stuck.Store(true)
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		handled.Add(1)
+		return nil
+	})
+	r.Start()
+	r.Await("the first partition to stick", stuck.Load)
+
+	writeBatches(t, r.Config.Kafka.Brokers, rig.Loans, sarama.CompressionZSTD, repetitiveJSON, 1, size, 1)
+
+	r.AwaitCount(1, fmt.Sprint("millrace_positions WHERE next_offset = ", size))
+	require.EqualValues(t, size, handled.Load())
+	require.NotContains(t, r.AdminPage("/metrics"), `outcome="duplicate"`)
+}
+
+func TestAbortedRecordsAreLeftOutThoughATransactionSpansManyFetches(t *testing.T) {
+	rig.OnEveryBroker(t, func(t *testing.T, r rig.LogRig) {
+		producer := r.Producer(r.Topic)
+		defer producer.Close()
+		for i, finish := range []func() error{producer.AbortTxn, producer.CommitTxn, producer.AbortTxn} {
+			require.NoError(t, producer.BeginTxn())
+			for _, record := range r.Records(6*i+1, 6*i+5) {
+				record.Headers = append(record.Headers, sarama.RecordHeader{Key: []byte("padding"), Value: make([]byte, 50_000)})
+				_, _, err := producer.SendMessage(record)
+				require.NoError(t, err)
+			}
+			r.Write(6*i+6, 6*i+6) // in no transaction
+			require.NoError(t, finish())
+		}
+		r.Await("all markers", func() bool { return r.End() == 21 })
+
+		r.ConsumeThrough(18)
+
+		require.Equal(t, append(rig.Numbers(6, 12), "18"), r.Effects("a"))
+	})
+}
+
+func TestHealthyPartitionsFlowAfterARestartWhileOneHasNoLeader(t *testing.T) {
+	const topic, lost = "deeds", 2
+	t.Parallel()
+	cluster, err := kafkatest.StartCluster(t.Context(), kafkatest.ClusterOptions{Nodes: 3})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, cluster.Close()) })
+	brokers := cluster.Addrs()
+	admin, err := sarama.NewClusterAdmin(brokers, sarama.NewConfig())
+	require.NoError(t, err)
+	defer admin.Close()
+	one := "1"
+	require.NoError(t, admin.CreateTopic(topic, &sarama.TopicDetail{
+		NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: map[int32][]int32{0: {0}, 1: {1}, lost: {lost}},
+		ConfigEntries: map[string]*string{"min.insync.replicas": &one},
+	}, false))
+	r := rig.New(t, dbtest.Postgres(t), rig.QuickAlarms, func(cfg *millrace.Config) { cfg.Kafka.Brokers, cfg.Kafka.SessionTimeout = brokers, 10*time.Second })
+	for partition := range int32(3) {
+		r.Await("a leader", func() bool { return hasLeader(brokers, topic, partition) })
+	}
+	write := func(n int, partitions ...int32) {
+		writeBatches(t, brokers, topic, sarama.CompressionNone, "x", 1, n, partitions...)
+	}
+	write(1, 0, 1, lost)
+	require.NoError(t, r.Handle("ledger", topic, rig.Apply))
+	stop := r.Start()
+	r.AwaitCount(3, "millrace_positions WHERE next_offset = 1")
+	stop()
+	write(3, 0, 1, lost)
+	kafkatest.DeleteRecords(t, brokers, topic, lost, 2)
+	require.NoError(t, cluster.Stop(t.Context(), lost))
+
+	r = r.Replica()
+	require.NoError(t, r.Handle("ledger", topic, rig.Apply))
+	r.Start()
+
+	r.AwaitCount(2, "millrace_positions WHERE next_offset = 4")
+	r.Await("an alarm that names the partition", func() bool { return strings.Contains(r.AdminPage("/api/status"), "partition 2 has no leader") })
+	require.Equal(t, 3+6, r.Count("effects"))
+
+	require.NoError(t, cluster.Start(t.Context(), lost))
+
+	r.AwaitCount(3+6+2, "effects")
+	r.AwaitWarning("stalled", false)
+	require.Equal(t, map[string]int{"records_dropped": 1}, r.Warnings())
+}
+
+func hasLeader(brokers []string, topic string, partition int32) bool {
+	client, err := sarama.NewClient(brokers, sarama.NewConfig())
+	if err != nil {
+		return false
+	}
+	defer client.Close()
+	_, err = client.GetOffset(topic, partition, sarama.OffsetNewest)
+	return err == nil
+}
