@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/metrics"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
@@ -121,6 +123,35 @@ func TestABatchLargerThanEveryBoundArrivesWholeBesideAStuckPartition(t *testing.
 	r.AwaitCount(1, fmt.Sprint("millrace_positions WHERE next_offset = ", size))
 	require.EqualValues(t, size, handled.Load())
 	require.NotContains(t, r.AdminPage("/metrics"), `outcome="duplicate"`)
+}
+
+func TestSmallEventsAreFetchedHundredsAtATime(t *testing.T) {
+	const partitions, batches, size = 12, 100, 20
+	for _, codec := range []sarama.CompressionCodec{sarama.CompressionNone, sarama.CompressionZSTD} {
+		t.Run(codec.String(), func(t *testing.T) {
+			r := rig.OnPostgres(t, func(cfg *millrace.Config) { cfg.Inbox.Batch = 500 })
+			require.NoError(t, r.Kafka.CreateTopic("ticks", partitions, nil))
+			writeBatches(t, r.Config.Kafka.Brokers, "ticks", codec, strings.Repeat("x", 256), batches, size, firstPartitions(partitions)...)
+			var fetches, handled atomic.Int64
+			r.Kafka.Cluster().ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+				fetch, _ := request.(*kmsg.FetchRequest)
+				if slices.ContainsFunc(fetch.Topics[0].Partitions, func(p kmsg.FetchRequestTopicPartition) bool { return p.FetchOffset < batches*size }) {
+					fetches.Add(1)
+				}
+				return nil, nil, false
+			})
+			require.NoError(t, r.Handle("ledger", "ticks", func(context.Context, *millrace.Tx, millrace.Event) error {
+				handled.Add(1)
+				return nil
+			}))
+
+			r.Start()
+
+			r.Await("every event", func() bool { return handled.Load() >= partitions*batches*size })
+			t.Logf("%d fetches", fetches.Load())
+			require.Greater(t, handled.Load()/fetches.Load(), int64(200))
+		})
+	}
 }
 
 func TestAbortedRecordsAreLeftOutThoughATransactionSpansManyFetches(t *testing.T) {
