@@ -108,7 +108,7 @@ func (b *Broker) Close() { b.close() }
 
 // liftResponseLimit leaves a fetch only its partitions' limits. When kfake reaches the limit of a
 // whole response it omits the list of aborted transactions, whose records then look committed.
-func liftResponseLimit(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive,staticcheck // kfake's signature
+func liftResponseLimit(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
 	if fetch, ok := request.(*kmsg.FetchRequest); ok {
 		fetch.MaxBytes = math.MaxInt32
 	}
