@@ -41,11 +41,15 @@ func parkEvents(ctx context.Context, s *strike) (string, error) {
 	if retried < parkedQueues {
 		return "", fmt.Errorf("`inbox retry --all` found %d of at least %d aggregates", retried, parkedQueues)
 	}
-	err = awaitEmpty(ctx, "the retried events to be applied", func() (int64, error) {
-		left, err := s.operator.change(ctx, "inbox", "retry", "--all")
+	return fmt.Sprintf("an operator skipped %d parked events, and retried %d aggregates", len(doomed), retried), s.retryParked(ctx)
+}
+
+// retryParked has the operator retry until nothing is parked.
+func (r *run) retryParked(ctx context.Context) error {
+	return awaitEmpty(ctx, "the retried events to be applied", func() (int64, error) {
+		left, err := r.operator.change(ctx, "inbox", "retry", "--all")
 		return int64(left), err
 	})
-	return fmt.Sprintf("an operator skipped %d parked events, and retried %d aggregates", len(doomed), retried), err
 }
 
 // awaitQueues returns the ids of the parked events of some broken accounts, each account's in order.

@@ -24,7 +24,8 @@ func processFaults() []fault {
 	on := func(role, name string, length time.Duration, inject memberFault) fault {
 		return fault{name: role + "-" + name, lane: processLane, length: length, inject: func(ctx context.Context, s *strike) (string, error) {
 			// The first of each role is never killed, so that a leak has the whole run to show.
-			victim := s.fleet.running(role)[1+s.pick%(replicas-1)]
+			mortal := s.fleet.running(role)[1:]
+			victim := mortal[s.pick%uint64(len(mortal))]
 			evidence, err := inject(ctx, s, victim)
 			return fmt.Sprint(victim, " ", evidence), err
 		}}
@@ -91,7 +92,7 @@ func churn(ctx context.Context, s *strike) (string, error) {
 	if err := s.fleet.springAll(ctx, consumer, "slow", syscall.SIGUSR2); err != nil {
 		return "", err
 	}
-	guest, err := s.fleet.start(ctx, consumer, replicas)
+	guest, err := s.fleet.start(ctx, consumer, replicasOf(consumer))
 	if err != nil {
 		return "", err
 	}

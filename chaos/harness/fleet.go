@@ -28,11 +28,19 @@ const (
 
 func roles() []string { return []string{forwarder, consumer, worker, writer} }
 
+func replicasOf(role string) int {
+	if role == consumer {
+		return len(modes())
+	}
+	return replicas
+}
+
 // A member is one life of a process.
 type member struct {
 	*proctest.Process
 	role   string
 	number int
+	mode   string         // a consumer's
 	doomed atomic.Bool    // the harness is ending it
 	traps  map[string]int // how often each has fired
 	// busySamples is how many usage lines it had printed when the drain ended, or zero if it was gone.
@@ -57,10 +65,13 @@ func (f *fleet) start(ctx context.Context, role string, number int) (*member, er
 	f.starting.RLock()
 	defer f.starting.RUnlock()
 	m := &member{role: role, number: number, traps: map[string]int{}}
+	if role == consumer {
+		m.mode = modeOf(number, f.options.seed)
+	}
 	if standIn, ok := f.options.profile.standIns[role]; ok {
 		role = standIn
 	}
-	args := []string{"-config", f.config, "-name", m.String(), "-rate", strconv.Itoa(f.options.rate / replicas), role}
+	args := []string{"-config", f.config, "-name", m.String(), "-mode", m.mode, "-rate", strconv.Itoa(f.options.rate / replicas), role}
 	var err error
 	if m.Process, err = proctest.Launch(proctest.Command{Path: f.program, Args: args}); err != nil {
 		return nil, err
@@ -79,7 +90,7 @@ func (f *fleet) start(ctx context.Context, role string, number int) (*member, er
 // startAll starts a role's replicas together, so that their migrations race.
 func (f *fleet) startAll(ctx context.Context, role string) error {
 	var starts errgroup.Group
-	for number := range replicas {
+	for number := range replicasOf(role) {
 		if f.options.profile.stock && role == forwarder && number > 0 {
 			break // Watermill's forwarder works alone.
 		}

@@ -26,6 +26,9 @@ const (
 )
 
 func (r *run) warmUp(ctx context.Context) error {
+	if err := r.exerciseModes(ctx); err != nil {
+		return err
+	}
 	return await(ctx, "the first effects", func() error {
 		return r.expectCount(ctx, func(n int64) bool { return n >= warmUpEffects }, "SELECT count(*) FROM effects")
 	})

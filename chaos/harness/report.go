@@ -17,6 +17,7 @@ type report struct {
 	Length         time.Duration
 	Rounds         []roundReport
 	Fired          int
+	Modes          []modeReport
 	Usage          []usage
 	Failures       []string
 }

@@ -28,15 +28,18 @@ func (r *report) Summary() []string {
 	if r.Timed {
 		timing = fmt.Sprintf("Writing, forwarding and runs must resume within %s, and consuming within %s.", leaseBound, consumerBound)
 	}
-	return []string{
+	lines := []string{
 		fmt.Sprintf("%d faults in %s, on %s.", r.Fired, r.Length.Round(time.Second), r.About),
 		fmt.Sprintf("%d events and %d runs checked: %d lost, %d out of order, %d applied twice. Kafka held %d repeats.", r.Events, r.Runs,
 			r.Lost, count("out of order"), count("applied twice")+count("done twice"), r.Repeats),
 		fmt.Sprintf("Those figures also cover %d events that handlers published. An operator skipped %d.", r.FollowOns, r.Skipped),
 		fmt.Sprintf("Transactions: %d committed, %d rolled back, %d unknown, of which %d had committed.",
 			r.Transactions["committed"], r.Transactions["rolled_back"], r.Transactions["unknown"], r.UnknownCommitted),
-		timing,
 	}
+	for _, mode := range r.Modes {
+		lines = append(lines, mode.String())
+	}
+	return append(lines, timing)
 }
 
 func (r *recovery) String() string {

@@ -45,11 +45,15 @@ type strike struct {
 }
 
 // dialers is how many processes connect to the server that was struck.
-func (s *strike) dialers() int {
+func (s *strike) dialers() (processes int) {
+	dialing := roles()
 	if s.lane == kafkaLane {
-		return replicas * len([]string{forwarder, consumer})
+		dialing = []string{forwarder, consumer}
 	}
-	return replicas * len(roles())
+	for _, role := range dialing {
+		processes += replicasOf(role)
+	}
+	return processes
 }
 
 // outage waits while a server is down, and counts the connections that are tried meanwhile.
@@ -89,7 +93,11 @@ func execute(ctx context.Context, o options, programs programs, progress io.Writ
 		return nil, err
 	}
 	v, checkErr := r.check(ctx, programs.checker)
-	result := r.report(v, errors.Join(playErr, finishErr, checkErr))
+	counting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	byMode, modesErr := r.modeReports(counting)
+	result := r.report(v, errors.Join(playErr, finishErr, checkErr, modesErr))
+	result.Modes = byMode
 	return result, result.save(o.out)
 }
 

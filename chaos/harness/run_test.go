@@ -31,6 +31,13 @@ func requireGuarantees(t *testing.T, r *report) {
 	require.Empty(t, r.Failures)
 	require.GreaterOrEqual(t, r.Events, warmUpEffects)
 	require.Positive(t, r.FollowOns)
+	require.Len(t, r.Modes, len(modes()))
+	for _, mode := range r.Modes {
+		require.Positive(t, mode.Applied, mode.Name)
+		require.Positive(t, mode.Published, mode.Name)
+		require.True(t, mode.Parked, mode.Name)
+		require.Contains(t, r.text(), mode.Name)
+	}
 }
 
 // This test is not parallel: three brokers need the machine to themselves.

@@ -10,6 +10,7 @@ const (
 	topic      = "postings"
 	group      = "ledger:" + topic
 	partitions = 12
+	accounts   = 200 // named a000 and up by the writers
 
 	lease          = 3 * time.Second
 	longestBackoff = time.Second

@@ -22,6 +22,7 @@ const (
 
 type process struct {
 	name   string // stays the same through restarts
+	mode   string
 	rate   float64
 	cfg    millrace.Config
 	client *millrace.Client
@@ -32,6 +33,7 @@ func main() {
 	p := &process{traps: listenForTraps()}
 	config := flag.String("config", "", "Millrace's configuration file")
 	flag.StringVar(&p.name, "name", "", "this process's name in the history")
+	flag.StringVar(&p.mode, "mode", "default", "how a consumer handles events: default, concurrency, batch or handle-batch")
 	flag.Float64Var(&p.rate, "rate", 100, "events that a writer commits each second")
 	flag.Parse()
 	if err := p.play(*config, flag.Arg(0)); err != nil {
