@@ -26,9 +26,12 @@ const settings = `
 service: ledger
 database: {url: %q, max_connections: 10}
 kafka: {brokers: [%s]}
-inbox: {retry_parked: 1s}
+inbox: {retry_parked: 1s%s}
 runs: {poll: 100ms}
 `
+
+// newKeys are for the current build on PostgreSQL. The release would refuse them.
+const newKeys = ", concurrency: 4, batch: 20"
 
 const tables = `
 CREATE TABLE accounts (account text PRIMARY KEY, entries integer NOT NULL);
@@ -39,24 +42,31 @@ CREATE TABLE worked (account text, number integer, build text NOT NULL, PRIMARY 
 // A deployment is one database and one topic, on which either build of the service can run.
 type deployment struct {
 	*topic
-	db         *rig.Rig
-	configPath string
-	programs   map[string]string          // by build
-	running    map[string]*proctest.Child // by build
+	db       *rig.Rig
+	configs  map[string]string          // paths, by build
+	programs map[string]string          // by build
+	running  map[string]*proctest.Child // by build
 }
 
 func newDeployment(t *testing.T, url string, programs map[string]string) *deployment {
 	t.Helper()
-	d := &deployment{topic: newTopic(t), configPath: filepath.Join(t.TempDir(), "service.yaml"), programs: programs, running: map[string]*proctest.Child{}}
-	require.NoError(t, os.WriteFile(d.configPath, fmt.Appendf(nil, settings, url, strings.Join(d.brokers, ", ")), 0o600))
-	d.db = rig.Load(t, d.configPath) // only for its pool: migrating is the services' work
+	d := &deployment{topic: newTopic(t), configs: map[string]string{}, programs: programs, running: map[string]*proctest.Child{}}
+	for build := range programs {
+		var keys string
+		if build == current && strings.HasPrefix(url, "postgres") {
+			keys = newKeys
+		}
+		d.configs[build] = filepath.Join(t.TempDir(), "service.yaml")
+		require.NoError(t, os.WriteFile(d.configs[build], fmt.Appendf(nil, settings, url, strings.Join(d.brokers, ", "), keys), 0o600))
+	}
+	d.db = rig.Load(t, d.configs[released]) // only for its pool: migrating is the services' work
 	d.db.Exec(tables)
 	return d
 }
 
 func (d *deployment) start(build string, args ...string) {
 	d.t.Helper()
-	d.running[build] = proctest.Start(d.t, proctest.Command{Path: d.programs[build], Args: append([]string{build, d.configPath}, args...)})
+	d.running[build] = proctest.Start(d.t, proctest.Command{Path: d.programs[build], Args: append([]string{build, d.configs[build]}, args...)})
 	d.running[build].WaitLine("^started")
 }
 
