@@ -27,15 +27,16 @@ func On[E Contract](fn func(context.Context, *millrace.Tx, E) error) Handler {
 	}}
 }
 
-// Consume registers all of a service's handlers behind its inbox. Those of one topic share a
-// subscription, which keeps an application's events in order. Other types are passed over.
+// Consume registers all of a service's handlers behind its inbox and its middleware. Those of one topic
+// share a subscription, which keeps an application's events in order. Other types are passed over.
 func Consume(client *millrace.Client, service string, handlers ...Handler) error {
 	topics := map[string]dispatcher{}
 	for _, handler := range handlers {
 		topics[handler.route.Topic] = append(topics[handler.route.Topic], handler)
 	}
+	guarded := millrace.HandlerMiddleware(stack(service)...)
 	for topic, d := range topics {
-		if err := client.Handle(service, topic, d.dispatch); err != nil {
+		if err := client.Handle(service, topic, d.dispatch, guarded); err != nil {
 			return err
 		}
 	}
