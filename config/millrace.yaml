@@ -42,7 +42,7 @@ forwarder:
 
 inbox:
   attempts: 5 # then the event is parked
-  timeout: 30s # of one call of a handler
+  timeout: 30s # of one call of a handler, or of a whole batch
   retry_parked: 1m # how often a parked event is tried again; 0s leaves it to an operator
   backoff: {min: 50ms, max: 5s} # between attempts
   retention: 720h # a repeat that arrives later than this takes effect again
