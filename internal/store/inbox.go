@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/telemetry"
@@ -29,7 +30,7 @@ type Delivery struct {
 type Aggregate []byte
 
 func (s Subscription) hash(kind, value string) []byte {
-	var text []byte
+	text := make([]byte, 0, 256) // on the stack
 	for _, part := range []string{kind, s.Consumer, s.Topic, value} {
 		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
 	}
@@ -103,7 +104,7 @@ func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, batch []Delivery
 	return admissions, err
 }
 
-// enterOne takes one round trip, where enterBatch takes two.
+// enterOne costs the database less than a batch of one would.
 func (tx *Tx) enterOne(ctx context.Context, sub Subscription, batch []Delivery, hold time.Duration) ([]Admission, error) {
 	s, d := tx.store, batch[0]
 	queued, _, err := first(ctx, s, tx, "enter_inbox", single[sql.Null[bool]],
@@ -114,8 +115,8 @@ func (tx *Tx) enterOne(ctx context.Context, sub Subscription, batch []Delivery, 
 func (tx *Tx) enterBatch(ctx context.Context, sub Subscription, batch []Delivery, hold time.Duration) ([]Admission, error) {
 	var (
 		s          = tx.store
-		events     []byte
-		labels     []string
+		events     = make([]byte, 0, len(batch)*sha256.Size)
+		labels     = make([]string, 0, len(batch))
 		aggregates = make([]string, len(batch))
 		firstCopy  = make(map[string]int, len(batch))
 	)
@@ -126,12 +127,16 @@ func (tx *Tx) enterBatch(ctx context.Context, sub Subscription, batch []Delivery
 			firstCopy[event], events, labels = i, append(events, event...), append(labels, s.storable(d.Label()))
 		}
 	}
-	locks, isNew, hasQueue := hashes(aggregates), make([]bool, len(batch)), map[string]bool{}
-	err := each(ctx, s, tx, "enter_batch", single[string], func(event *string) { isNew[firstCopy[*event]] = true },
-		locks, events, list(labels), sub.Consumer, sub.Topic, hold.Milliseconds(), s.home.Load().qualify("millrace_inbox"))
-	if err == nil {
-		err = each(ctx, s, tx, "find_queues", single[string], func(aggregate *string) { hasQueue[*aggregate] = true }, locks)
-	}
+	type answer struct{ entered, queues []byte }
+	isNew, hasQueue := make([]bool, len(batch)), map[string]bool{}
+	err := each(ctx, s, tx, "enter_batch", func(a *answer) []any { return []any{&a.entered, &a.queues} }, func(a *answer) {
+		for event := range slices.Chunk(a.entered, sha256.Size) {
+			isNew[firstCopy[string(event)]] = true
+		}
+		for aggregate := range slices.Chunk(a.queues, sha256.Size) {
+			hasQueue[string(aggregate)] = true
+		}
+	}, hashes(aggregates), events, list(labels), sub.Consumer, sub.Topic, hold.Milliseconds())
 	admissions := make([]Admission, len(batch))
 	for i := range batch {
 		admissions[i] = admission(isNew[i], hasQueue[aggregates[i]])

@@ -22,7 +22,7 @@ var files embed.FS
 func preparedQueries() []string {
 	return []string{
 		"find_heads", "recent_lanes", "find_lane_heads", "lease_heads", "read_chains", "mark_sent", "delete_sent",
-		"enter_inbox", "enter_alias", "unpark",
+		"enter_inbox", "enter_batch", "enter_alias", "unpark",
 	}
 }
 

@@ -10,6 +10,9 @@ import (
 // Printable makes anyone's bytes safe for a log, a terminal or a text column: what is
 // not a visible character is escaped as in Go, and the result is cut near limit bytes.
 func Printable(text string, limit int) string {
+	if len(text) <= limit && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for text != "" {
 		if out.Len() >= limit {

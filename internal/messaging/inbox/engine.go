@@ -21,13 +21,23 @@ type engine struct {
 }
 
 // pump starts what may start. The caller holds mu.
-func (e *engine) pump() {
+func (e *engine) pump() { e.pumpTo(e.spawn) }
+
+func (e *engine) spawn(batch []*entry) {
+	e.workers.Go(func() {
+		for batch != nil {
+			batch = e.run(batch)
+		}
+	})
+}
+
+func (e *engine) pumpTo(start func([]*entry)) {
 	if e.ctx.Err() != nil {
 		return
 	}
 	now := time.Now()
 	for batch := e.queue.next(now); batch != nil; batch = e.queue.next(now) {
-		e.workers.Go(func() { e.run(batch) })
+		start(batch)
 	}
 	if at := e.queue.wakeAt(now); !at.IsZero() && !at.Equal(e.alarmAt) {
 		e.silence()
@@ -45,14 +55,22 @@ func (e *engine) silence() {
 	}
 }
 
-func (e *engine) run(batch []*entry) {
+// run returns the worker's next batch, which spares a new goroutine the growing of its stack.
+func (e *engine) run(batch []*entry) (next []*entry) {
 	v := e.work(e.ctx, batch)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.queue.finish(batch, v, time.Now()); v.done {
 		e.done(batch)
 	}
-	e.pump()
+	e.pumpTo(func(batch []*entry) {
+		if next == nil {
+			next = batch
+		} else {
+			e.spawn(batch)
+		}
+	})
+	return next
 }
 
 // wait returns the unfinished entries, once the context and the last batch have ended.

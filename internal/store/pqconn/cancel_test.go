@@ -2,8 +2,8 @@ package pqconn
 
 import (
 	"context"
-	"database/sql/driver"
 	"database/sql"
+	"database/sql/driver"
 	"net"
 	"sync/atomic"
 	"testing"

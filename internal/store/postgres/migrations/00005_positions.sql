@@ -103,6 +103,31 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
+-- The same for a batch. The locks are millrace_lock_aggregate's, taken in the order given.
+-- +goose StatementBegin
+CREATE FUNCTION millrace_admit_batch(aggregates bytea, events bytea, ids json, of_consumer text, of_topic text, idle_ms bigint,
+    OUT entered bytea, OUT queues bytea)
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    limited text := set_config('idle_in_transaction_session_timeout', idle_ms::text, true);
+BEGIN
+    PERFORM pg_advisory_xact_lock(hashtextextended(encode(substr(aggregates, at, 32), 'hex'), 'millrace_inbox'::regclass::oid::bigint))
+    FROM generate_series(1, length(aggregates), 32) AS at;
+    WITH new_rows AS (
+        INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias)
+        SELECT substr(events, n::int * 32 - 31, 32), of_consumer, of_topic, id, statement_timestamp(), false
+        FROM json_array_elements_text(ids) WITH ORDINALITY AS listed (id, n)
+        ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at WHERE known.is_alias
+        RETURNING event_hash
+    )
+    SELECT string_agg(event_hash, ''::bytea) INTO entered FROM new_rows;
+    SELECT string_agg(hash, ''::bytea) INTO queues
+    FROM (SELECT substr(aggregates, at, 32) AS hash FROM generate_series(1, length(aggregates), 32) AS at) AS listed
+    WHERE (SELECT p.seq FROM millrace_parked p WHERE p.aggregate_hash BETWEEN hash AND hash AND p.skipped_at IS NULL
+        ORDER BY p.aggregate_hash, p.seq LIMIT 1) IS NOT NULL;
+END $$;
+-- +goose StatementEnd
+
 -- Removes applied events from their queues. A function, so that one round trip takes the aggregates' locks
 -- and then looks with a newer snapshot. It would otherwise miss an event that is just joining a queue.
 -- +goose StatementBegin
@@ -133,6 +158,7 @@ END $$;
 -- +goose StatementBegin
 DO $$ BEGIN
     EXECUTE format('ALTER FUNCTION millrace_admit_delivery SET search_path = %I, pg_temp', current_schema());
+    EXECUTE format('ALTER FUNCTION millrace_admit_batch SET search_path = %I, pg_temp', current_schema());
     EXECUTE format('ALTER FUNCTION millrace_unpark SET search_path = %I, pg_temp', current_schema());
 END $$;
 -- +goose StatementEnd
