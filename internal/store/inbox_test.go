@@ -142,3 +142,22 @@ func TestRowsThatAreOldOnlyByTheDatabasesClockAreKept(t *testing.T) {
 		}
 	})
 }
+
+func TestATryIsNotRecordedForAParkedEventThatAPeerIsTrying(t *testing.T) {
+	t.Parallel()
+	s, ctx := migrated(t, dbtest.Postgres(t)), t.Context()
+	require.NoError(t, s.Transact(ctx, TxOptions{}, func(tx *Tx) error { return tx.Park(ctx, ledger(), Delivery{ID: "1"}, 1, ParkedFailure{}) }))
+	heads, err := s.DueHeads(ctx, ledger(), time.Nanosecond, 1)
+	require.NoError(t, err)
+	noted := func() map[string]int {
+		tries, err := s.NoteTries(ctx, []string{heads[0].Identity}, true, 2)
+		require.NoError(t, err)
+		return tries
+	}
+	require.Len(t, noted(), 1)
+	require.NoError(t, s.Transact(ctx, TxOptions{}, func(peer *Tx) error {
+		_, err := peer.TakeParked(ctx, heads, time.Nanosecond, time.Hour)
+		require.Empty(t, noted())
+		return err
+	}))
+}

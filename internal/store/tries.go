@@ -12,7 +12,7 @@ func hashes(members []string) []byte {
 }
 
 // NoteTries records that a try of each event begins, and returns how many are on record, counting up
-// to most. It leaves out the live events that are duplicates.
+// to most. It leaves out the live events that are duplicates, and the parked ones in others' hands.
 func (s *Store) NoteTries(ctx context.Context, identities []string, parked bool, most int) (map[string]int, error) {
 	type noted struct {
 		identity string

@@ -39,6 +39,7 @@ type entry struct {
 	tally     *tally // nil until it has failed alone
 	recorded  bool   // its tries are, before they begin
 	suspected bool   // of killing a process
+	deadly    bool
 	rehearsed bool
 }
 

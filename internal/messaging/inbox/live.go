@@ -37,7 +37,8 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verd
 	if parking { // which no middleware may refuse
 		r = in.safely(func() result { return in.transact(ctx, t) })
 	} else {
-		r = in.safely(func() result { return in.watched(ctx, t, watch) })
+		t.vigil = watch
+		r = in.safely(func() result { return in.throughMiddleware(ctx, t) })
 	}
 	if r.err != nil {
 		v := in.judge(batch, r)

@@ -16,6 +16,7 @@ const (
 	// payloads stay in the database until their transaction.
 	queuesPerLook = 256
 	queueDepth    = 100
+	eventsPerLook = queuesPerLook * queueDepth
 )
 
 // Maintain works the parked events and forgets old rows, until ctx ends.
@@ -104,7 +105,7 @@ func (p *parked) look() error {
 	}
 	var followers []store.Queued
 	if p.restedFor == 0 {
-		if followers, err = p.Store.Followers(ctx, heads, max(queueDepth, p.queue.batch)-1); err != nil {
+		if followers, err = p.Store.Followers(ctx, heads, max(queueDepth, min(p.queue.batch, eventsPerLook/len(heads)))-1); err != nil {
 			return err
 		}
 	}
@@ -120,7 +121,7 @@ func (p *parked) look() error {
 // retry makes one try at a batch of parked events. An event that only queued gets its full attempts.
 func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdict {
 	var taken []*entry
-	t := transaction{batch: batch, parked: true, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+	t := transaction{batch: batch, parked: true, vigil: watch, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
 		if taken, err = p.take(ctx, tx, batch); err != nil || len(taken) == 0 {
 			return err
 		}
@@ -139,7 +140,7 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdic
 		if err := p.preview(ctx, batch[0]); err != nil || batch[0].missed {
 			return result{err: err, cancelled: ctx.Err() != nil}
 		}
-		return p.watched(ctx, t, watch)
+		return p.throughMiddleware(ctx, t)
 	})
 	if r.err != nil {
 		return p.recordFailure(ctx, batch, r)

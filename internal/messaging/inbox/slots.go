@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Slots shares the connections that handlers may use among a client's subscriptions. One is kept
@@ -14,6 +15,10 @@ type Slots struct {
 	size int
 	// concurrent is false where the database has one writer, so that more slots would not help.
 	concurrent bool
+
+	// trial admits one suspect at a time. It stays taken for as long again as that had the process
+	// to itself, so that suspects that hang leave the other handlers half of the time.
+	trial chan struct{}
 
 	mu      sync.Mutex
 	seats   []*seat
@@ -36,7 +41,9 @@ type request struct {
 }
 
 // NewSlots returns size slots.
-func NewSlots(size int, concurrent bool) *Slots { return &Slots{size: size, concurrent: concurrent} }
+func NewSlots(size int, concurrent bool) *Slots {
+	return &Slots{size: size, concurrent: concurrent, trial: make(chan struct{}, 1)}
+}
 
 func (s *Slots) join(most int) *seat {
 	s.mu.Lock()
@@ -50,26 +57,44 @@ func (s *Slots) warnIfShort(own *seat, log *slog.Logger) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	others := len(s.seats) - 1
-	wanted := others + max(1, own.most)
+	wanted := max(others+max(1, own.most), (3*others-1)/2)
 	log = log.With("slots", s.size, "subscriptions", len(s.seats), "remedy", fmt.Sprintf("raise database.max_connections, or the size of your own pool, to %d", (wanted*5+2)/3))
-	switch {
-	case !s.concurrent || wanted <= s.size:
-	case others >= s.size:
+	switch served := s.size - s.kept(others); {
+	case !s.concurrent:
+	case s.kept(others) < others:
 		log.Warn("the pool cannot keep a connection for each subscription, so hung handlers can starve the others")
-	default:
-		log.Warn("the pool cannot serve inbox.concurrency", "concurrency", own.most, "served", s.size-others)
+	case served < own.most:
+		log.Warn("the pool cannot serve inbox.concurrency", "concurrency", own.most, "served", served)
 	}
 }
 
-// kept is how many slots stay free for idle seats. Where there is not one each, they share half.
-func (s *Slots) kept(idle int) int {
-	if len(s.seats) > s.size {
-		return min(idle, s.size/2)
-	}
-	return idle
-}
+// kept is how many slots stay free for idle seats. A third is never kept, or many idle
+// subscriptions would leave a busy one a single slot.
+func (s *Slots) kept(idle int) int { return min(idle, s.size-max(1, s.size/3)) }
 
 func (s *Slots) take(ctx context.Context, r request) (release func(), err error) {
+	if !r.suspect {
+		return s.await(ctx, r)
+	}
+	select {
+	case s.trial <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	began := time.Now()
+	endTrial := func() { time.AfterFunc(time.Since(began), func() { <-s.trial }) }
+	leave, err := s.await(ctx, r)
+	if err != nil {
+		endTrial()
+		return nil, err
+	}
+	return sync.OnceFunc(func() {
+		leave()
+		endTrial()
+	}), nil
+}
+
+func (s *Slots) await(ctx context.Context, r request) (release func(), err error) {
 	r.granted = make(chan struct{})
 	release = sync.OnceFunc(func() { s.withdraw(&r) })
 	s.mu.Lock()

@@ -3,6 +3,8 @@ package inbox
 import (
 	"context"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -19,7 +21,7 @@ func (s *Slots) ask(r request, n int) (asked []*request) {
 }
 
 func TestALoneSubscriptionGetsEverySlotAndOthersKeepOneEach(t *testing.T) {
-	for others, want := range map[int]int{0: 12, 1: 11, 11: 1, 30: 6} {
+	for others, want := range map[int]int{0: 12, 1: 11, 8: 4, 30: 4} {
 		s := NewSlots(12, true)
 		busy := s.join(0)
 		for range others {
@@ -68,4 +70,18 @@ func TestASuspectWaitsForAllOthersAndTheyForIt(t *testing.T) {
 	require.Equal(t, []int{1, 0}, []int{own.used, other.used})
 	s.withdraw(suspect[0])
 	require.Equal(t, []int{0, 1}, []int{own.used, other.used})
+}
+
+func TestOthersGetAsMuchTimeAsASuspectTookBeforeTheNextOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := NewSlots(12, true)
+		suspect, began := request{seat: s.join(0), suspect: true}, time.Now()
+		release, err := s.take(t.Context(), suspect)
+		require.NoError(t, err)
+		time.Sleep(time.Minute)
+		release()
+		_, err = s.take(t.Context(), suspect)
+		require.NoError(t, err)
+		require.Equal(t, 2*time.Minute, time.Since(began))
+	})
 }

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ const (
 var (
 	errDeadly = fmt.Errorf("%w: the process died %d times while it handled this event alone, so only an operator retries it",
 		messaging.ErrPermanent, deathsAlone)
-	errSuspects = errors.New("the batch holds suspects")
+	errSuspects = errors.New("an event may have killed a process, and must be tried alone")
 )
 
 // vigil counts each partition's first new events, after which tries cost nothing more.
@@ -57,70 +58,60 @@ func (v *vigil) pass(batch []*entry) {
 	}
 }
 
-// watched runs t, with a record of the try if the vigil covers it.
-func (in *Inbox) watched(ctx context.Context, t transaction, watch *vigil) (r result) {
-	if !watch.covers(t.batch) {
-		return in.throughMiddleware(ctx, t)
+// recordTry notes t's try if the vigil covers it, and returns what ends the record. The caller has
+// its slot, so that an event which only waited is not suspected.
+func (in *Inbox) recordTry(ctx context.Context, t transaction) (end func(result), err error) {
+	if t.vigil == nil || !t.vigil.covers(t.batch) {
+		return func(result) {}, nil
 	}
 	identities := make([]string, len(t.batch))
 	for i, e := range t.batch {
 		identities[i] = e.identity
 	}
-	bounded, cancel := context.WithTimeout(ctx, in.hold())
-	defer cancel()
-	tries, err := in.Store.NoteTries(bounded, identities, t.parked, suspectAt)
+	tries, err := in.Store.NoteTries(ctx, identities, t.parked, suspectAt)
 	if err != nil {
-		return result{err: err, cancelled: ctx.Err() != nil}
+		return nil, err
+	}
+	if lone := t.batch[0]; lone.suspected && tries[lone.identity] >= suspectAt {
+		return in.recordAlone(ctx, t, tries[lone.identity])
 	}
 	var cleared []string
 	for _, e := range t.batch {
 		e.recorded = tries[e.identity] > 0
 		if e.suspected = tries[e.identity] >= suspectAt; e.suspected {
-			e.most = 1
+			e.most, err = 1, errSuspects
 		} else if e.recorded {
 			cleared = append(cleared, e.identity)
 		}
 	}
-	defer func() { in.erase(ctx, cleared) }()
-	switch lone := t.batch[0]; {
-	case !slices.ContainsFunc(t.batch, func(e *entry) bool { return e.suspected }):
-		r = in.throughMiddleware(ctx, t)
-	case len(t.batch) > 1:
-		return result{err: errSuspects}
-	default:
-		if r = in.trySuspect(ctx, t, tries[lone.identity]); !lone.suspected {
-			cleared = identities
+	if err != nil {
+		in.erase(ctx, cleared)
+		return nil, err
+	}
+	return func(r result) {
+		if in.erase(ctx, cleared); r.err == nil {
+			t.vigil.pass(t.batch)
 		}
-	}
-	if r.err == nil {
-		watch.pass(t.batch)
-	}
-	return r
+	}, nil
 }
 
-// trySuspect clears the suspicion if the process outlives the handler.
-func (in *Inbox) trySuspect(ctx context.Context, t transaction, tries int) result {
+// recordAlone counts a suspect's death in advance. If the process outlives the handler, the suspect is cleared.
+func (in *Inbox) recordAlone(ctx context.Context, t transaction, tries int) (end func(result), err error) {
 	lone := t.batch[0]
-	record := func(ctx context.Context, tries int) error {
-		bounded, cancel := context.WithTimeout(ctx, in.hold())
-		defer cancel()
-		return in.Store.SetTries(bounded, lone.identity, tries)
-	}
-	if tries >= deadlyAt {
-		if err := record(ctx, deadlyAt-1); err != nil { // which leaves an operator's retry one life
-			return result{err: err, cancelled: ctx.Err() != nil}
-		}
-		return result{err: errDeadly, handled: true}
+	if tries >= deadlyAt || lone.deadly {
+		lone.deadly = true
+		return nil, cmp.Or(in.Store.SetTries(ctx, lone.identity, deadlyAt-1), errDeadly) // which leaves an operator's retry one life
 	}
 	in.Telemetry.Quiet.Warn("a process died while it handled an event, which is now tried alone", "consumer", in.Consumer, "topic", in.Topic, "id", lone.Label())
-	t.alone = func(ctx context.Context) error { return record(ctx, tries+1) }
-	r := in.throughMiddleware(ctx, t)
-	if lone.suspected = r.err != nil && !r.handled; lone.suspected {
+	return func(r result) {
+		if lone.suspected = r.err != nil && !r.handled; !lone.suspected {
+			in.erase(ctx, []string{lone.identity})
+			return
+		}
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), eraseTime)
 		defer cancel()
-		r.err = errors.Join(r.err, record(grace, tries))
-	}
-	return r
+		_ = in.Store.SetTries(grace, lone.identity, tries) // failing that, it has a life less
+	}, in.Store.SetTries(ctx, lone.identity, tries+1)
 }
 
 func (in *Inbox) erase(ctx context.Context, identities []string) {

@@ -56,7 +56,9 @@ func (t *tally) failure(rests bool) store.ParkedFailure {
 
 // judge decides what follows a failed try. Only an event that fails alone spends an attempt.
 func (in *Inbox) judge(batch []*entry, r result) (v verdict) {
-	if len(batch) > 1 {
+	if errors.Is(r.err, errSuspects) {
+		return v
+	} else if len(batch) > 1 {
 		if in.Store.IsCrowded(r.err) || r.handled && errors.Is(r.err, context.DeadlineExceeded) {
 			v.oversized = r.took
 			in.Telemetry.Quiet.Warn("a batch was too large, so the next ones are smaller",

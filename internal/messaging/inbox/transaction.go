@@ -24,8 +24,7 @@ type transaction struct {
 	batch  []*entry
 	parked bool
 	body   func(context.Context, *store.Tx, applyFunc) error
-	// alone, if set, is called once no other handler of the process is running.
-	alone func(context.Context) error
+	vigil  *vigil // nil if no handler will be called
 	// amend, if set, gives an event as middleware has left it.
 	amend func(store.Delivery) store.Delivery
 }
@@ -49,16 +48,16 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 	defer cancel(nil)
 	// One hold to get the lock and one to use it. Only a silent database needs more.
 	defer time.AfterFunc(2*in.hold(), func() { cancel(errSilentDatabase) }).Stop()
-	release, err := in.Slots.take(ctx, request{seat: in.seat, parked: t.parked, suspect: t.alone != nil})
+	release, err := in.Slots.take(ctx, request{seat: in.seat, parked: t.parked, suspect: t.vigil != nil && t.batch[0].suspected})
 	if err != nil {
 		return result{err: err}.explained(ctx)
 	}
 	defer release()
-	if t.alone != nil {
-		if err := t.alone(ctx); err != nil {
-			return result{err: err}.explained(ctx)
-		}
+	endRecord, err := in.recordTry(ctx, t)
+	if err != nil {
+		return result{err: err, handled: errors.Is(err, errDeadly)}.explained(ctx)
 	}
+	defer func() { endRecord(r) }()
 	opts := store.TxOptions{Name: "handler " + in.Consumer + " of " + in.Topic, Share: store.BackgroundShare, Once: len(t.batch) > 1}
 	started := time.Now()
 	for again := true; again; again = errors.Is(r.err, errRehearsed) {

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,7 @@ type leader struct {
 	// stirred is when a partition last came here or filled up. A fetch that waits for records cannot
 	// take on another partition, so it waits only for as long as things have been calm.
 	stirred time.Time
+	checked time.Time // belongs to poll
 }
 
 // newFetcher fetches no partition until it is started. The caller calls close once ctx has ended.
@@ -125,8 +127,23 @@ func (f *fetcher) poll(ctx context.Context, l *leader) {
 		if err != nil {
 			_ = l.broker.Close() // looking for a leader opens it again
 		}
-		f.accept(ctx, asked, response, err)
+		f.accept(ctx, asked, response, cmp.Or(err, f.stillLeads(l, asked)))
 	}
+}
+
+// stillLeads goes by the client's metadata, which is renewed each minute. A former leader that is cut
+// off from its cluster answers every fetch with no records and no error.
+func (f *fetcher) stillLeads(l *leader, asked []*feed) error {
+	if time.Since(l.checked) < time.Second {
+		return nil
+	}
+	l.checked = time.Now()
+	for _, p := range asked {
+		if broker, err := f.client.Leader(f.topic, p.partition); err == nil && broker.ID() != l.broker.ID() {
+			return sarama.ErrNotLeaderForPartition
+		}
+	}
+	return nil
 }
 
 func (f *fetcher) request(l *leader) (request *sarama.FetchRequest, asked []*feed) {

@@ -73,27 +73,39 @@ func (r logReader) logs(topicID string, partitions []int32) ([]partitionLog, err
 	if err != nil {
 		return nil, fmt.Errorf("read the group's offsets: %w", err)
 	}
-	_ = r.client.RefreshMetadata(topic) // one partition with no leader fails it, and the others are known all the same
-	led, err := r.client.WritablePartitions(topic)
+	return logs, nil
+}
+
+// byLeader groups logs by their partitions' leaders. It fails if it leaves any out.
+func (r logReader) byLeader(logs []partitionLog) (map[int32][]partitionLog, error) {
+	_ = r.client.RefreshMetadata(r.sub.Topic) // one partition with no leader fails it, and the others are known all the same
+	led, err := r.client.WritablePartitions(r.sub.Topic)
 	if err != nil {
 		return nil, fmt.Errorf("find the partitions' leaders: %w", err)
 	}
-	var read []partitionLog
+	groups := map[int32][]partitionLog{}
 	for _, log := range logs {
 		if !slices.Contains(led, log.partition) { // asking would take half a second for each
 			err = fmt.Errorf("partition %d has no leader", log.partition)
-		} else if failure := r.readEnds(&log); failure != nil {
-			err = fmt.Errorf("read the offsets of partition %d: %w", log.partition, failure)
+		} else if leader, failure := r.client.Leader(r.sub.Topic, log.partition); failure != nil {
+			err = fmt.Errorf("partition %d: %w", log.partition, failure)
 		} else {
-			read = append(read, log)
+			groups[leader.ID()] = append(groups[leader.ID()], log)
 		}
 	}
-	return read, err
+	return groups, err
 }
 
-func (r logReader) readEnds(log *partitionLog) (err error) {
-	if log.oldest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetOldest); err == nil {
-		log.newest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetNewest)
+// withEnds returns the first of logs whose ends it could read.
+func (r logReader) withEnds(logs []partitionLog) (_ []partitionLog, err error) {
+	for i := range logs {
+		log := &logs[i]
+		if log.oldest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetOldest); err == nil {
+			log.newest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetNewest)
+		}
+		if err != nil {
+			return logs[:i], fmt.Errorf("read the offsets of partition %d: %w", log.partition, err)
+		}
 	}
-	return err
+	return logs, nil
 }

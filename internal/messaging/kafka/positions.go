@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"sync"
@@ -96,9 +97,37 @@ func (s *positions) take(ctx context.Context, claimed []int32, begin func(partit
 	if err != nil {
 		return err
 	}
-	logs, unread := of.reader.logs(of.topic.id, claimed)
+	logs, err := of.reader.logs(of.topic.id, claimed)
+	if err != nil {
+		return err
+	}
+	type answer struct {
+		logs []partitionLog
+		err  error
+	}
+	groups, unread := of.reader.byLeader(logs)
+	answers := make(chan answer, len(groups))
+	for _, group := range groups { // side by side, so that a silent leader holds up its own partitions only
+		of.background.Go(func() {
+			logs, err := of.reader.withEnds(group)
+			answers <- answer{logs, err}
+		})
+	}
+	for range groups {
+		select {
+		case a := <-answers:
+			unread = errors.Join(unread, a.err, s.takeRead(ctx, saved, a.logs, begin))
+		case <-ctx.Done():
+			return errors.Join(unread, fmt.Errorf("a partition's leader does not answer: %w", ctx.Err()))
+		}
+	}
+	return unread
+}
+
+func (s *positions) takeRead(ctx context.Context, saved map[int32]store.Position, logs []partitionLog, begin func(partition int32, offset int64)) error {
+	of := s.of
 	if len(logs) == 0 {
-		return unread
+		return nil
 	}
 	if err := of.awaitTopic(ctx); err != nil {
 		return err
@@ -122,7 +151,7 @@ func (s *positions) take(ctx context.Context, claimed []int32, begin func(partit
 		p.taken.Store(true)
 		begin(start.Partition, start.offset)
 	}
-	return unread
+	return nil
 }
 
 // keep saves the positions as they move, until ctx ends.
