@@ -1,8 +1,8 @@
 // Package forwarder moves events from the outbox to the broker.
 //
-// A subscriber leases each aggregate's first rows and feeds them to Watermill's forwarder.
-// Many aggregates are in flight at once, but within one a row is sent only after the row
-// before it is acknowledged. Order rests on that rule alone; the lease only prevents repeats.
+// A loop leases each aggregate's first rows, as a planner tells it to, and feeds them to Watermill's
+// forwarder. Many aggregates are in flight at once, but within one a row is sent only after the row before
+// it is acknowledged, or in the same batch. Order rests on that rule alone; the lease only prevents repeats.
 package forwarder
 
 import (
@@ -49,9 +49,12 @@ func (f *Forwarder) Run(ctx context.Context) error {
 		f.followSlot(ctx)
 		return nil
 	}
-	outbox := newSubscriber(ctx, f)
+	outbox := &loop{
+		Forwarder: f, planner: newPlanner(f.Config), stop: ctx,
+		messages: make(chan *message.Message, claimChains), outcomes: make(chan outcome, mostChains), reports: make(chan func(time.Time)),
+	}
 	// Watermill's logger would print payloads; failures are logged where they are settled.
-	relay, err := forwarder.NewForwarder(outbox, publisher{outbox}, watermill.NopLogger{},
+	relay, err := forwarder.NewForwarder(outbox, outbox, watermill.NopLogger{},
 		forwarder.Config{ForwarderTopic: "millrace_outbox", Middlewares: []message.HandlerMiddleware{outbox.collect}})
 	if err != nil {
 		return err

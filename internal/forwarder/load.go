@@ -1,26 +1,22 @@
 package forwarder
 
 import (
-	"context"
-	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
-	"github.com/millrace/millrace/internal/wait"
 )
 
 // What one claim may take. Its bytes follow the window.
 const (
 	claimChains = 256
 	claimRows   = 4096
-	claimDepth  = 256
 )
 
 // claimsInFlight bounds what is claimed and not yet settled, and so memory, whatever the backlog.
 const claimsInFlight = 4
 
-// The window is the bytes that may be in flight. It starts small and follows the broker's
-// pace, or sends would spend their time limit in the client's queue and be repeated.
+// The window is the bytes that may be in flight. It starts small and follows the broker's pace, or
+// sends would spend their time limit in the client's queue and be repeated. Benchmark: narrow.
 const (
 	minWindow   = 512 << 10
 	firstWindow = 4 << 20
@@ -29,34 +25,18 @@ const (
 
 // load is the work in flight.
 type load struct {
-	eased wait.Signal
-	slow  time.Duration // a send that takes longer shrinks the window
-
-	mu                  sync.Mutex
+	slow                time.Duration // a send that takes longer shrinks the window
 	chains, rows, bytes int
 	window              int
 	shrunkAt            time.Time
 }
 
-func newLoad(sendTimeout time.Duration) *load {
-	return &load{eased: wait.NewSignal(), slow: sendTimeout / 4, window: firstWindow}
-}
-
-func (l *load) add(chain store.Chain) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.change(chain, 1)
-}
-
-func (l *load) remove(o outcome) {
-	defer l.eased.Raise()
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (l *load) remove(o outcome, now time.Time) {
 	crowded := l.bytes > l.window/(2*claimsInFlight)
 	bytes := l.change(o.chain, -1)
 	switch {
 	case o.slowestSend > l.slow && o.chain.LeasedAt.After(l.shrunkAt): // earlier claims met the old window
-		l.window, l.shrunkAt = max(l.window/2, minWindow), time.Now()
+		l.window, l.shrunkAt = max(l.window/2, minWindow), now
 	case o.slowestSend < l.slow/2 && o.sent > 0 && crowded:
 		l.window = min(l.window+bytes, maxWindow)
 	}
@@ -72,25 +52,9 @@ func (l *load) change(chain store.Chain, sign int) (bytes int) {
 
 // room returns the bytes that a claim may take, or 0 unless a whole one fits.
 func (l *load) room() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	const others = claimsInFlight - 1
 	if share := l.window / claimsInFlight; l.chains <= others*claimChains && l.rows <= others*claimRows && l.bytes <= others*share {
 		return share
-	}
-	return 0
-}
-
-// awaitRoom is room that waits. It returns 0 once ctx has ended.
-func (l *load) awaitRoom(ctx context.Context) int {
-	for ctx.Err() == nil {
-		if bytes := l.room(); bytes > 0 {
-			return bytes
-		}
-		select {
-		case <-l.eased:
-		case <-ctx.Done():
-		}
 	}
 	return 0
 }

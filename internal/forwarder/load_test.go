@@ -15,16 +15,16 @@ func cycle(l *load, latency time.Duration) {
 	payload := make([]byte, 64<<10)
 	for l.room() > 0 {
 		chain := store.Chain{Rows: []store.Row{{Payload: payload}}, LeasedAt: l.shrunkAt.Add(time.Nanosecond)}
-		l.add(chain)
+		l.change(chain, 1)
 		chains = append(chains, chain)
 	}
 	for _, chain := range chains {
-		l.remove(outcome{chain: chain, sent: 1, slowestSend: latency})
+		l.remove(outcome{chain: chain, sent: 1, slowestSend: latency}, chain.LeasedAt.Add(latency))
 	}
 }
 
 func TestTheWindowFollowsTheBrokersPace(t *testing.T) {
-	l := newLoad(4 * time.Second)
+	l := &load{slow: time.Second, window: firstWindow}
 	for range 30 {
 		cycle(l, time.Millisecond)
 	}
@@ -38,10 +38,10 @@ func TestTheWindowFollowsTheBrokersPace(t *testing.T) {
 }
 
 func TestATrickleDoesNotOpenTheWindow(t *testing.T) {
-	l, chain := newLoad(4*time.Second), store.Chain{Rows: []store.Row{{Payload: make([]byte, 1000)}}}
+	l, chain := &load{slow: time.Second, window: firstWindow}, store.Chain{Rows: []store.Row{{Payload: make([]byte, 1000)}}}
 	for range 10_000 {
-		l.add(chain)
-		l.remove(outcome{chain: chain, sent: 1})
+		l.change(chain, 1)
+		l.remove(outcome{chain: chain, sent: 1}, time.Time{})
 	}
 	require.Equal(t, firstWindow, l.window)
 }

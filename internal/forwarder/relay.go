@@ -26,26 +26,26 @@ func wrap(ctx context.Context, o *outcome) *message.Message {
 
 func outcomeOf(msg *message.Message) *outcome { return msg.Context().Value(outcomeKey{}).(*outcome) }
 
-// publisher is where Watermill's forwarder hands each unwrapped message.
-type publisher struct{ *subscriber }
+// Subscribe makes the loop the subscriber of Watermill's forwarder, for one subscription.
+func (l *loop) Subscribe(context.Context, string) (<-chan *message.Message, error) {
+	go l.run()
+	return l.messages, nil
+}
 
-func (p publisher) Publish(_ string, messages ...*message.Message) error {
+// Publish makes it the publisher too.
+func (l *loop) Publish(_ string, messages ...*message.Message) error {
 	for _, msg := range messages {
-		o := outcomeOf(msg)
-		if p.sendChain(msg.Context(), o); o.err != nil {
-			return o.err
-		}
+		l.sendChain(msg.Context(), outcomeOf(msg))
 	}
 	return nil
 }
 
-func (publisher) Close() error { return nil }
+func (*loop) Close() error { return nil }
 
 // collect is middleware that passes every chain on to be settled, however its message ended.
-func (s *subscriber) collect(next message.HandlerFunc) message.HandlerFunc {
+func (l *loop) collect(next message.HandlerFunc) message.HandlerFunc {
 	return func(msg *message.Message) ([]*message.Message, error) {
-		defer s.inFlight.Done()
-		defer func() { s.outcomes <- *outcomeOf(msg) }()
+		defer func() { l.outcomes <- *outcomeOf(msg) }()
 		return next(msg)
 	}
 }

@@ -20,51 +20,78 @@ import (
 // chainTime is how long a chain goes on sending before its progress is recorded.
 const chainTime = time.Second
 
-// sendChain sends rows one after another, and stops at the first that is not acknowledged.
+// sendChain sends one run of rows after another, and stops at the first that is not acknowledged.
 // Once stop has ended it starts no other.
-func (s *subscriber) sendChain(stop context.Context, o *outcome) {
-	timeout, now := SendTimeout(s.Config.Lease), time.Now()
+func (f *Forwarder) sendChain(stop context.Context, o *outcome) {
+	timeout, now := SendTimeout(f.Config.Lease), time.Now()
 	allowed := min(chainTime, o.chain.LeasedAt.Add(timeout).Sub(now))
 	if allowed < 0 {
-		s.Telemetry.Quiet.Warn("a claim took over a third of forwarder.lease, and was given back", "lease", s.Config.Lease)
+		f.Telemetry.Quiet.Warn("a claim took over a third of forwarder.lease, and was given back", "lease", f.Config.Lease)
 	}
 	lastStart := now.Add(allowed)
 	ctx, cancel := context.WithDeadline(context.Background(), lastStart.Add(timeout))
 	defer cancel()
 	var err error
-	for err == nil && o.sent < len(o.chain.Rows) && stop.Err() == nil && now.Before(lastStart) {
-		row, began := &o.chain.Rows[o.sent], now
-		err = s.sendRow(ctx, row)
+	for most := len(o.chain.Rows); err == nil && o.sent < len(o.chain.Rows) && stop.Err() == nil && now.Before(lastStart); {
+		run, began := o.chain.Rows[o.sent:min(o.sent+most, len(o.chain.Rows))], now
+		run, err = f.sendRun(ctx, run)
 		now = time.Now()
-		if o.slowestSend = max(o.slowestSend, now.Sub(began)); err == nil {
-			o.sent++
-			s.Telemetry.Metrics.SendDelay.Observe(now.Sub(row.CreatedAt).Seconds())
+		o.slowestSend = max(o.slowestSend, now.Sub(began))
+		if errors.Is(err, messaging.ErrRunRefused) { // nothing of it was written, and halving finds the row at fault
+			most, err = len(run)/2, nil
+		} else if err == nil {
+			o.sent += len(run)
+			for i := range run {
+				f.Telemetry.Metrics.SendDelay.Observe(now.Sub(run[i].CreatedAt).Seconds())
+			}
 		}
 	}
-	if errors.Is(err, messaging.ErrUntried) || (errors.Is(err, messaging.ErrUnanswered) && !s.link.probe(stop)) {
-		err = nil // not the row's fault
+	if o.err = err; errors.Is(err, messaging.ErrUntried) {
+		o.err = nil
 	}
-	o.err = err
 }
 
-func (f *Forwarder) sendRow(ctx context.Context, row *store.Row) (err error) {
+// sendRun sends as many of the first rows as fit one batch, and returns those.
+func (f *Forwarder) sendRun(ctx context.Context, rows []store.Row) (run []store.Row, err error) {
+	var (
+		records []messaging.Record
+		spans   []trace.Span
+	)
+	defer func() {
+		for _, span := range spans {
+			telemetry.End(span, err)
+		}
+	}()
+	for room := f.Destination.RunBytes(); len(records) < len(rows); {
+		row := &rows[len(records)]
+		record, size, err := f.recordOf(row)
+		if room -= size; len(records) > 0 && (err != nil || room < 0) {
+			break // a bad row fails when it comes first
+		} else if err != nil {
+			return nil, err
+		}
+		if headers := record.Message.Metadata; headers[messaging.HeaderTraceParent] != "" {
+			traced, span := f.Telemetry.Tracer.Start(telemetry.Extract(ctx, headers), "send "+row.Topic, trace.WithSpanKind(trace.SpanKindProducer),
+				trace.WithAttributes(attribute.String("messaging.destination.name", row.Topic), attribute.String("messaging.message.id", row.ID)))
+			telemetry.Inject(traced, headers)
+			if spans = append(spans, span); len(rows) == 1 || room < 0 {
+				ctx = traced // for a transport's publisher
+			}
+		}
+		records = append(records, record)
+	}
+	return rows[:len(records)], f.Destination.Send(ctx, records...)
+}
+
+func (f *Forwarder) recordOf(row *store.Row) (record messaging.Record, size int, err error) {
 	own, err := decodeHeaders(row.Headers)
 	if err != nil {
-		return err
+		return record, 0, err
 	}
 	event := messaging.Event{ID: row.ID, Key: row.Key, Type: row.Type, Position: row.Position, Headers: own}
 	msg := &message.Message{UUID: row.ID, Payload: row.Payload, Metadata: messaging.WireHeaders(event, f.Service, row.CreatedAt)}
-	if err := messaging.CheckSize(event, row.PayloadBytes, msg.Metadata, f.MaxMessageBytes); err != nil {
-		return err
-	}
-	if own[messaging.HeaderTraceParent] != "" {
-		var span trace.Span
-		ctx, span = f.Telemetry.Tracer.Start(telemetry.Extract(ctx, own), "send "+row.Topic, trace.WithSpanKind(trace.SpanKindProducer),
-			trace.WithAttributes(attribute.String("messaging.destination.name", row.Topic), attribute.String("messaging.message.id", row.ID)))
-		defer func() { telemetry.End(span, err) }()
-		telemetry.Inject(ctx, msg.Metadata)
-	}
-	return f.Destination.Send(ctx, messaging.Record{Topic: row.Topic, Key: row.Key, Message: msg, LastError: row.LastError})
+	size, err = messaging.CheckSize(event, row.PayloadBytes, msg.Metadata, f.MaxMessageBytes)
+	return messaging.Record{Topic: row.Topic, Key: row.Key, Message: msg, RefusedAlone: row.ErrorClass == classRefused}, size, err
 }
 
 func decodeHeaders(text string) (map[string]string, error) {

@@ -18,7 +18,7 @@ type Store interface {
 
 // claimStore leases pending events.
 type claimStore interface {
-	Claim(ctx context.Context, req store.ClaimRequest) (chains []store.Chain, cursor int64, err error)
+	Claim(ctx context.Context, req store.ClaimRequest, from store.Cursor) ([]store.Chain, store.Cursor, error)
 	RecentLanes(ctx context.Context, seen int64) (lanes []int64, newest int64, err error)
 	ClaimLanes(ctx context.Context, req store.ClaimRequest, lanes store.LastSent) ([]store.Chain, error)
 }

@@ -2,18 +2,18 @@ package forwarder
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
 // A topic that is missing or forbidden refuses all its aggregates alike. Once their backoff is
 // at its longest, a few scouts keep that pace and the others rest far longer. The first
-// success wakes them all.
+// success wakes them all. Benchmark: blocked.
 const (
 	scoutsPerPeriod = 10
 	restFactor      = 20
@@ -24,36 +24,48 @@ func Horizons(cfg config.Forwarder) []store.Horizon {
 	return store.OutboxHorizons(cfg.Lease, min(cfg.Backoff.Max, store.Never/restFactor)*restFactor)
 }
 
-// topicTrouble belongs to the one goroutine that settles.
+// The classes of failure that change what is done next, as the outbox stores them.
+const (
+	classTopic   = "topic"
+	classRefused = "refused"
+)
+
+// topicTrouble counts each topic's scouts and wake-ups in the current period.
 type topicTrouble struct {
-	backoff config.Backoff
+	backoff wait.Backoff
 	since   time.Time
 	scouts  map[string]int
 	woken   map[string]bool
 }
 
-func (t *topicTrouble) advance(now time.Time) {
+// tally decides how long each failed row waits, and which topics are usable again.
+func (t *topicTrouble) tally(outcomes []outcome, now time.Time) *settlement {
 	if now.Sub(t.since) > t.backoff.Max/8 {
 		t.since, t.scouts, t.woken = now, map[string]int{}, map[string]bool{}
 	}
-}
-
-// waitAfter returns how long row waits after failing with err.
-func (t *topicTrouble) waitAfter(row *store.Row, err error) time.Duration {
-	rest := wait.Backoff(t.backoff).After(row.Attempts + 1)
-	if errors.Is(err, messaging.ErrTopic) && rest >= t.backoff.Max/2 {
-		if t.scouts[row.Topic]++; t.scouts[row.Topic] > scoutsPerPeriod {
-			return rest * restFactor
+	due := &settlement{outcomes: outcomes}
+	for _, o := range outcomes {
+		if head := &o.chain.Rows[0]; o.sent > 0 && head.ErrorClass == classTopic && !t.woken[head.Topic] {
+			t.woken[head.Topic], due.mended = true, append(due.mended, head.Topic)
+		}
+		if o.err != nil {
+			due.failed = append(due.failed, t.failure(&o.chain.Rows[o.sent], o.err))
 		}
 	}
-	return rest
+	return due
 }
 
-// mendedBy reports whether the sending of row is news that its topic is usable again.
-func (t *topicTrouble) mendedBy(row *store.Row) bool {
-	if t.woken[row.Topic] || !strings.HasPrefix(row.LastError, messaging.ErrTopic.Error()) {
-		return false
+func (t *topicTrouble) failure(row *store.Row, err error) store.Failure {
+	f := store.Failure{Seq: row.Seq, Wait: t.backoff.After(row.Attempts + 1), Error: telemetry.ErrorText(err)}
+	if errors.Is(err, messaging.ErrRefusedAlone) {
+		f.Class = classRefused
+	} else if errors.Is(err, messaging.ErrTopic) {
+		f.Class = classTopic
 	}
-	t.woken[row.Topic] = true
-	return true
+	if f.Class == classTopic && f.Wait >= t.backoff.Max/2 {
+		if t.scouts[row.Topic]++; t.scouts[row.Topic] > scoutsPerPeriod {
+			f.Wait *= restFactor
+		}
+	}
+	return f
 }

@@ -89,7 +89,8 @@ func (o Outbox) addContext(ctx context.Context, e Event) {
 
 func (o Outbox) checkSize(e Event) error {
 	longestTime := time.UnixMicro(1)
-	return CheckSize(e, len(e.Payload), WireHeaders(e, o.Service, longestTime), o.MaxMessageBytes)
+	_, err := CheckSize(e, len(e.Payload), WireHeaders(e, o.Service, longestTime), o.MaxMessageBytes)
+	return err
 }
 
 // The metadata in which a row's columns pass through watermill-sql.

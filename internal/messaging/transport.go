@@ -16,6 +16,10 @@ var (
 	ErrUnanswered = errors.New("no answer from the broker")
 	// ErrTopic starts the error of a send that any event of its topic would get.
 	ErrTopic = errors.New("the topic is unusable")
+	// ErrRefusedAlone starts the error of an event that was refused with no other in its batch.
+	ErrRefusedAlone = errors.New("refused even when sent alone")
+	// ErrRunRefused marks several records of which none was written, for the size or the content of any.
+	ErrRunRefused = errors.New("the batch was refused")
 	// ErrUntried marks a send that failed for no fault of its event.
 	ErrUntried = errors.New("not tried")
 )
@@ -24,14 +28,17 @@ var (
 type Record struct {
 	Topic, Key string
 	Message    *message.Message
-	// LastError is why the previous attempt failed, if one did.
-	LastError string
+	// RefusedAlone says that the last attempt ended with ErrRefusedAlone.
+	RefusedAlone bool
 }
 
 // Destination is where a forwarder sends.
 type Destination interface {
-	// Send returns nil once the record is safely stored, and returns soon after ctx ends.
-	Send(ctx context.Context, record Record) error
+	// Send returns nil once the records are safely stored, and returns soon after ctx ends. Several
+	// are a run of one aggregate's events, which is stored whole and in order, or not at all.
+	Send(ctx context.Context, run ...Record) error
+	// RunBytes is how much a run may hold, as CheckSize counts. With 0, each record goes alone.
+	RunBytes() int
 	// Probe fails while nothing at all can be sent.
 	Probe(ctx context.Context) error
 	// Close is called after the last Send has returned.
@@ -70,7 +77,8 @@ type Transport struct {
 }
 
 // Send implements Destination.
-func (t Transport) Send(ctx context.Context, record Record) error {
+func (t Transport) Send(ctx context.Context, run ...Record) error {
+	record := run[0]
 	msg := record.Message.Copy() // one that can be acked
 	delete(msg.Metadata, metadataKey)
 	if record.Key != "" {
@@ -80,6 +88,9 @@ func (t Transport) Send(ctx context.Context, record Record) error {
 	msg.SetContext(context.WithoutCancel(ctx))
 	return wait.Call(ctx, func(context.Context) error { return t.Publisher.Publish(record.Topic, msg) })
 }
+
+// RunBytes implements Destination. A Watermill publisher may store a part of what it is given.
+func (Transport) RunBytes() int { return 0 }
 
 // Probe implements Destination. A Watermill publisher cannot be asked, so each event backs off alone.
 func (Transport) Probe(context.Context) error { return nil }

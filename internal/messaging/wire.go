@@ -83,15 +83,15 @@ const (
 	headerOverhead = 10
 )
 
-// CheckSize fails if a batch of this one record could be over limit.
-func CheckSize(e Event, payloadBytes int, wireHeaders map[string]string, limit int) error {
-	size := batchOverhead + recordOverhead + payloadBytes + len(e.Key) + headerOverhead + len(kafka.UUIDHeaderKey) + len(e.ID)
+// CheckSize returns the most that a batch of this one record could take, and fails if that is over limit.
+func CheckSize(e Event, payloadBytes int, wireHeaders map[string]string, limit int) (size int, err error) {
+	size = batchOverhead + recordOverhead + payloadBytes + len(e.Key) + headerOverhead + len(kafka.UUIDHeaderKey) + len(e.ID)
 	for name, value := range wireHeaders {
 		size += headerOverhead + len(name) + len(value)
 	}
 	if size > limit {
-		return fmt.Errorf("the event is too large: Payload (%d bytes), Key and Headers make a record of %d bytes, "+
+		return size, fmt.Errorf("the event is too large: Payload (%d bytes), Key and Headers make a record of %d bytes, "+
 			"over kafka.max_message_bytes (%d)", payloadBytes, size, limit)
 	}
-	return nil
+	return size, nil
 }

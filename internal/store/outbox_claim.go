@@ -30,7 +30,7 @@ type Row struct {
 	PayloadBytes int
 	CreatedAt    time.Time
 	Attempts     int
-	LastError    string
+	ErrorClass   string // of the last failure
 }
 
 // Chain is an aggregate's first pending rows, in order, under one lease.
@@ -43,33 +43,46 @@ type Chain struct {
 
 // ClaimRequest bounds a claim. Its first head is taken even if that alone is over Bytes.
 type ClaimRequest struct {
-	// After is the cursor that the last claim returned; 0 starts a lap of the aggregates.
-	After               int64
 	Chains, Rows, Bytes int
-	Depth               int // of one chain
 	MaxPayload          int
 	Lease               time.Duration
+}
+
+// Cursor is a place in a lap of the aggregates. The zero one begins a lap.
+type Cursor struct {
+	after int64
+	// end is the newest lane when the lap began. New lanes could otherwise extend it for ever.
+	end int64
 }
 
 type head struct {
 	lane, seq int64
 	size      int
 	ready     bool
-	visited   int // how many lanes the scan had seen by this one
+	visited   int   // how many lanes the scan had seen by this one
+	newest    int64 // no less than any lane
 }
 
-func headColumns(h *head) []any { return []any{&h.lane, &h.seq, &h.size, &h.ready, &h.visited} }
+func headColumns(h *head) []any {
+	return []any{&h.lane, &h.seq, &h.size, &h.ready, &h.visited, &h.newest}
+}
 
-// Claim leases the next aggregates that are due and that nobody holds. The cursor is 0 once
-// the lap is complete.
-func (s *Store) Claim(ctx context.Context, req ClaimRequest) (chains []Chain, cursor int64, err error) {
-	heads, err := collect(ctx, s, s.forwarding, "find_heads", headColumns, req.After, scanWindow, req.Chains)
+// Claim leases the next aggregates that are due and that nobody holds. The cursor that it returns
+// is zero once the lap is complete.
+func (s *Store) Claim(ctx context.Context, req ClaimRequest, from Cursor) ([]Chain, Cursor, error) {
+	heads, err := collect(ctx, s, s.forwarding, "find_heads", headColumns, from.after, scanWindow, req.Chains)
 	if err != nil {
-		return nil, req.After, err
+		return nil, from, err
 	}
-	wanted, cursor := chooseHeads(heads, req)
-	chains, err = s.lease(ctx, wanted, req)
-	return chains, cursor, err
+	wanted, after := chooseHeads(heads, req)
+	var next Cursor
+	if after > 0 {
+		if end := cmp.Or(from.end, heads[0].newest); after < end {
+			next = Cursor{after: after, end: end}
+		}
+	}
+	chains, err := s.lease(ctx, wanted, req)
+	return chains, next, err
 }
 
 // RecentLanes returns the lanes of the newest pending rows, and the highest seq among them.
@@ -140,12 +153,12 @@ func (s *Store) readChains(ctx context.Context, leased []head, lease Chain, req 
 		head, createdMicros int64
 		payloadBytes        sql.Null[int]
 	}
-	depth := max(1, min(req.Depth, req.Rows/len(heads)))
+	depth := max(1, req.Rows/len(heads))
 	byHead := make(map[int64][]Row, len(heads))
 	err := each(ctx, s, s.forwarding, "read_chains", func(l *link) []any {
 		return []any{
 			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
-			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.LastError,
+			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.ErrorClass,
 		}
 	}, func(l *link) {
 		l.Payload, l.PayloadBytes = restoreEmpty(l.Payload, !l.payloadBytes.Valid), l.payloadBytes.V

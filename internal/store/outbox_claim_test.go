@@ -41,7 +41,7 @@ func onEachOutbox(t *testing.T, test func(*testing.T, outbox)) {
 }
 
 func roomy() ClaimRequest {
-	return ClaimRequest{Chains: 10_000, Rows: 10_000, Depth: 100, Bytes: 1 << 24, MaxPayload: 1 << 20, Lease: time.Hour}
+	return ClaimRequest{Chains: 10_000, Rows: 10_000, Bytes: 1 << 24, MaxPayload: 1 << 20, Lease: time.Hour}
 }
 
 // add inserts events with ids such as "a/1", whose key is what comes before the slash.
@@ -59,9 +59,9 @@ func (o outbox) add(payloadBytes int, ids ...string) {
 	}
 }
 
-func (o outbox) claim(req ClaimRequest) ([]Chain, int64) {
+func (o outbox) claim(req ClaimRequest, from Cursor) ([]Chain, Cursor) {
 	o.t.Helper()
-	chains, cursor, err := o.Claim(o.t.Context(), req)
+	chains, cursor, err := o.Claim(o.t.Context(), req, from)
 	require.NoError(o.t, err)
 	slices.SortFunc(chains, func(a, b Chain) int { return int(a.Rows[0].Seq - b.Rows[0].Seq) })
 	return chains, cursor
@@ -70,7 +70,7 @@ func (o outbox) claim(req ClaimRequest) ([]Chain, int64) {
 // expect claims, and fails unless it gets these chains, each as its ids with spaces between.
 func (o outbox) expect(req ClaimRequest, want ...string) []Chain {
 	o.t.Helper()
-	chains, _ := o.claim(req)
+	chains, _ := o.claim(req, Cursor{})
 	var got []string
 	for _, chain := range chains {
 		var ids []string
@@ -104,7 +104,7 @@ func TestAClaimKeepsToItsBounds(t *testing.T) {
 		}{
 			{func(*ClaimRequest) {}, []string{"a/1 a/2 a/3", "b/1 b/2 b/3", "/keyless"}},
 			{func(r *ClaimRequest) { r.Chains = 1 }, []string{"a/1 a/2 a/3"}},
-			{func(r *ClaimRequest) { r.Depth = 2 }, []string{"a/1 a/2", "b/1 b/2", "/keyless"}},
+			{func(r *ClaimRequest) { r.Rows = 6 }, []string{"a/1 a/2", "b/1 b/2", "/keyless"}},
 			{func(r *ClaimRequest) { r.Chains, r.Rows = 2, 5 }, []string{"a/1 a/2", "b/1 b/2"}},
 			{func(r *ClaimRequest) { r.Chains, r.Bytes = 2, 4500 }, []string{"a/1 a/2", "b/1 b/2"}},
 			{func(r *ClaimRequest) { r.Bytes = 2500 }, []string{"a/1", "b/1"}},
@@ -165,7 +165,7 @@ func TestAFailedRowWaitsOutItsBackoffAndThenGoesAlone(t *testing.T) {
 		o.add(1, "a/1", "a/2", "a/3", "b/1", "b/2")
 		chains := o.expect(roomy(), "a/1 a/2 a/3", "b/1 b/2")
 		a, b := chains[0].Rows, chains[1].Rows
-		require.NoError(t, o.MarkFailed(t.Context(), []Failure{{a[1].Seq, time.Hour, `"no"`}, {b[0].Seq, -time.Second, "later"}}))
+		require.NoError(t, o.MarkFailed(t.Context(), []Failure{{a[1].Seq, time.Hour, `"no"`, "refused"}, {b[0].Seq, -time.Second, "later", ""}}))
 		o.expect(roomy())
 		require.NoError(t, o.MarkSent(t.Context(), []int64{a[0].Seq}))
 		o.release(chains[1])
@@ -175,7 +175,10 @@ func TestAFailedRowWaitsOutItsBackoffAndThenGoesAlone(t *testing.T) {
 		require.NoError(t, err)
 		failed := o.expect(roomy(), "a/2")[0].Rows[0]
 		require.Equal(t, 1, failed.Attempts)
-		require.Equal(t, `"no"`, failed.LastError)
+		require.Equal(t, "refused", failed.ErrorClass)
+		entries, err := o.ListOutbox(t.Context(), "blocked", Filter{Limit: 1})
+		require.NoError(t, err)
+		require.Equal(t, `"no"`, entries[0].LastError)
 	})
 }
 
@@ -210,10 +213,10 @@ func TestTheCursorReachesEveryAggregatePastAWindowOfBlockedHeads(t *testing.T) {
 			req := roomy()
 			req.Chains = 2
 			var reached []int64
-			for claims := 0; claims == 0 || req.After != 0; claims++ {
+			for claims, cursor := 0, (Cursor{}); claims == 0 || cursor != (Cursor{}); claims++ {
 				require.Less(t, claims, 10, "the lap must end")
 				var chains []Chain
-				chains, req.After = o.claim(req)
+				chains, cursor = o.claim(req, cursor)
 				for _, chain := range chains {
 					reached = append(reached, chain.Rows[0].Seq)
 				}
@@ -234,11 +237,11 @@ func TestClaimsAtTheSameTimeNeverShareAnAggregate(t *testing.T) {
 		for i := range got {
 			claimers.Go(func() {
 				for range want {
-					chains, cursor, err := o.Claim(t.Context(), req)
+					chains, cursor, err := o.Claim(t.Context(), req, Cursor{})
 					for _, chain := range chains {
 						got[i] = append(got[i], chain.Rows[0].ID)
 					}
-					if !assert.NoError(t, err) || cursor == 0 {
+					if !assert.NoError(t, err) || cursor == (Cursor{}) {
 						return
 					}
 				}
@@ -298,5 +301,18 @@ func TestAClaimByLaneNeverPassesARowThatIsPendingAgain(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, o.MarkSent(t.Context(), []int64{3}), "in flight during the replay")
 		require.Equal(t, []string{"a/1"}, heads(LastSent{a: 3}))
+	})
+}
+
+func TestNewAggregatesDoNotExtendALap(t *testing.T) {
+	onEachOutbox(t, func(t *testing.T, o outbox) {
+		req := roomy()
+		req.Chains = 1
+		o.add(0, "/1", "/2", "/3")
+		for claims, cursor := 0, (Cursor{}); claims == 0 || cursor != (Cursor{}); claims++ {
+			require.Less(t, claims, 3, "the lap must end")
+			_, cursor = o.claim(req, cursor)
+			o.add(0, "/later")
+		}
 	})
 }

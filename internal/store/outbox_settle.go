@@ -8,9 +8,9 @@ import (
 
 // Failure is one failed attempt to send a row.
 type Failure struct {
-	Seq   int64
-	Wait  time.Duration
-	Error string
+	Seq          int64
+	Wait         time.Duration
+	Error, Class string
 }
 
 // MarkSent records that the broker acknowledged these rows.
@@ -37,10 +37,11 @@ func (s *Store) MarkFailed(ctx context.Context, failures []Failure) error {
 		Seq   int64   `json:"seq"`
 		Wait  float64 `json:"wait"`
 		Error string  `json:"error"`
+		Class string  `json:"class"`
 	}
 	elements, seqs := make([]element, len(failures)), make([]int64, len(failures))
 	for i, f := range failures {
-		elements[i], seqs[i] = element{f.Seq, f.Wait.Seconds(), s.storable(f.Error)}, f.Seq
+		elements[i], seqs[i] = element{f.Seq, f.Wait.Seconds(), s.storable(f.Error), f.Class}, f.Seq
 	}
 	text, err := json.Marshal(elements)
 	if err == nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -12,9 +11,6 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 )
-
-// refusedAlone starts the error of an event that was refused with no other in its batch.
-const refusedAlone = "refused even when sent alone"
 
 type destination struct {
 	kafka   Cluster
@@ -39,8 +35,8 @@ func (k Cluster) Destination(timeout time.Duration) messaging.Destination {
 	}
 }
 
-func (d *destination) Send(ctx context.Context, record messaging.Record) error {
-	err := d.send(ctx, record)
+func (d *destination) Send(ctx context.Context, run ...messaging.Record) error {
+	err := d.send(ctx, run[0])
 	if err != nil && (errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrTopicAuthorizationFailed)) {
 		return fmt.Errorf("%w: %w", messaging.ErrTopic, err)
 	}
@@ -51,7 +47,7 @@ func (d *destination) send(ctx context.Context, record messaging.Record) error {
 	if err := d.topics.check(ctx, record.Topic); err != nil {
 		return err
 	}
-	if !strings.HasPrefix(record.LastError, refusedAlone) {
+	if !record.RefusedAlone {
 		if err := d.batching.send(ctx, record); !refusesWholeBatch(err) {
 			return d.explain(err, &d.batching, record.Topic)
 		}
@@ -70,7 +66,7 @@ func (d *destination) sendAlone(ctx context.Context, record messaging.Record) er
 	}
 	err := d.solo.send(ctx, record)
 	if refusesWholeBatch(err) {
-		return fmt.Errorf("%s: %w", refusedAlone, verdict(err))
+		return fmt.Errorf("%w: %w", messaging.ErrRefusedAlone, verdict(err))
 	}
 	return d.explain(err, &d.solo, record.Topic)
 }
@@ -110,6 +106,8 @@ func (d *destination) explain(err error, from *producer, topic string) error {
 	}
 	return verdict(err)
 }
+
+func (*destination) RunBytes() int { return 0 }
 
 func (d *destination) Probe(ctx context.Context) error {
 	err := d.kafka.Ping(ctx, d.timeout)

@@ -1,7 +1,7 @@
 -- The ready heads of the lanes in $1, a JSON object from lane to the position last sent. Starting
 -- there avoids the dead index entries that an old snapshot keeps, but a lane under replay starts
 -- from the beginning. If a crash made that row pending again, the lane is left to find_heads.
-SELECT known.lane, head.seq, head.size, true, 0
+SELECT known.lane, head.seq, head.size, true, 0, 0
 FROM (
     SELECT key::bigint AS lane, coalesce((
         SELECT -1 FROM millrace_outbox WHERE lane = key::bigint AND replayed_at IS NOT NULL AND {{unsettled}} LIMIT 1

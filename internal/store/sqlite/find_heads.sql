@@ -12,4 +12,4 @@ WITH RECURSIVE heads (lane, seq, size, ready, visited, found) AS (
         ORDER BY lane, position LIMIT 1)
     WHERE visited < $2 AND found < $3
 )
-SELECT lane, seq, size, ready, visited FROM heads WHERE ready OR visited = $2 ORDER BY lane
+SELECT lane, seq, size, ready, visited, {{lastSeq}} FROM heads WHERE ready OR visited = $2 ORDER BY lane

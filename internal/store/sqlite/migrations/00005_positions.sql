@@ -58,6 +58,9 @@ INSERT INTO millrace_identity (id) VALUES (lower(hex(randomblob(16))));
 -- coarser hash. It proves nothing to a later build. Null on the rows that those builds write.
 ALTER TABLE millrace_inbox ADD COLUMN is_alias INTEGER;
 
+-- What kind of failure last_error tells of, if that changes what a forwarder does next.
+ALTER TABLE millrace_outbox ADD COLUMN error_class TEXT;
+
 ALTER TABLE millrace_runs ADD COLUMN outages INTEGER NOT NULL DEFAULT 0;
 
 CREATE INDEX millrace_parked_untried ON millrace_parked (consumer, topic, seq) WHERE is_head AND tried_at IS NULL;
