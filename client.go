@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/messaging/inbox"
+	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -28,6 +29,7 @@ type Client struct {
 	wakeups   *store.Wakeups
 	telemetry *telemetry.Telemetry
 	monitor   *admin.Monitor
+	kafka     kafka.Cluster
 	transport *messaging.Transport // nil means Kafka
 
 	// lifetime ends at Close, which then waits for background.
@@ -55,7 +57,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	}
 	o := newOptions(opts)
 	c := &Client{
-		cfg: settings, transport: o.transport,
+		cfg: settings, transport: o.transport, kafka: kafka.NewCluster(settings.Service, settings.Kafka),
 		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
 		inboxes:   map[store.Subscription]*inbox.Inbox{},
 	}

@@ -116,20 +116,16 @@ func (c *Client) forward(ctx context.Context) error {
 	return f.Run(ctx)
 }
 
-func (c *Client) kafka() kafka.Cluster {
-	return kafka.Cluster{Service: c.cfg.Service, Config: c.cfg.Kafka}
-}
-
 func (c *Client) destination() messaging.Destination {
 	if c.transport != nil {
 		return c.transport
 	}
-	return c.kafka().Destination(forwarder.SendTimeout(c.cfg.Forwarder.Lease))
+	return c.kafka.Destination(forwarder.SendTimeout(c.cfg.Forwarder.Lease))
 }
 
 func (c *Client) source() messaging.Source {
 	if c.transport != nil {
 		return c.transport
 	}
-	return kafka.Source{Kafka: c.kafka(), Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention}
+	return kafka.Source{Kafka: c.kafka, Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention}
 }

@@ -34,6 +34,8 @@ type Kafka struct {
 	Brokers []string `key:"brokers" rules:"addresses"`
 	// MaxMessageBytes is the size above which Publish refuses an event.
 	MaxMessageBytes int `key:"max_message_bytes" default:"1000000" max:"100000000"`
+	// MaxRequestBytes is the brokers' limit on a whole request. With 0 it is Kafka's default, 100 MiB.
+	MaxRequestBytes int `key:"max_request_bytes" min:"0" max:"2000000000" rules:"request"`
 	// SessionTimeout is how soon a dead consumer's partitions move to a peer.
 	SessionTimeout time.Duration `key:"session_timeout" default:"10s"`
 	// CreateTopics, unless it is zero, has Millrace create the topics that are missing.

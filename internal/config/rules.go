@@ -91,6 +91,12 @@ func (k Key) checkRule(rule string, neighbour func(word string) Key) error {
 		if most, _ := neighbour("max").value().(time.Duration); least > most && most > 0 {
 			return fmt.Errorf("min (%s) must not be above max (%s)", FormatDuration(least), FormatDuration(most))
 		}
+	case "request": // Publish would otherwise accept events that no request can carry.
+		const framing = 1024
+		limit, _ := k.value().(int)
+		if message, _ := neighbour("max_message_bytes").value().(int); limit > 0 && limit < message+framing {
+			return fmt.Errorf("must be at least %d above kafka.max_message_bytes (%d): lower that too", framing, message)
+		}
 	case "listen":
 		if _, _, ok := splitAddress(text); !ok && text != "" {
 			return errors.New(`must be host:port, as in 127.0.0.1:9464, or ""`)

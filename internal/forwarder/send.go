@@ -64,8 +64,8 @@ func (f *Forwarder) sendRun(ctx context.Context, rows []store.Row) (run []store.
 	}()
 	for room := f.Destination.RunBytes(); len(records) < len(rows); {
 		row := &rows[len(records)]
-		record, size, err := f.recordOf(row)
-		if room -= size; len(records) > 0 && (err != nil || room < 0) {
+		record, err := f.recordOf(row)
+		if room -= record.Bytes; len(records) > 0 && (err != nil || room < 0) {
 			break // a bad row fails when it comes first
 		} else if err != nil {
 			return nil, err
@@ -83,15 +83,15 @@ func (f *Forwarder) sendRun(ctx context.Context, rows []store.Row) (run []store.
 	return rows[:len(records)], f.Destination.Send(ctx, records...)
 }
 
-func (f *Forwarder) recordOf(row *store.Row) (record messaging.Record, size int, err error) {
+func (f *Forwarder) recordOf(row *store.Row) (messaging.Record, error) {
 	own, err := decodeHeaders(row.Headers)
 	if err != nil {
-		return record, 0, err
+		return messaging.Record{}, err
 	}
 	event := messaging.Event{ID: row.ID, Key: row.Key, Type: row.Type, Position: row.Position, Headers: own}
 	msg := &message.Message{UUID: row.ID, Payload: row.Payload, Metadata: messaging.WireHeaders(event, f.Service, row.CreatedAt)}
-	size, err = messaging.CheckSize(event, row.PayloadBytes, msg.Metadata, f.MaxMessageBytes)
-	return messaging.Record{Topic: row.Topic, Key: row.Key, Message: msg, RefusedAlone: row.ErrorClass == classRefused}, size, err
+	size, err := messaging.CheckSize(event, row.PayloadBytes, msg.Metadata, f.MaxMessageBytes)
+	return messaging.Record{Topic: row.Topic, Key: row.Key, Message: msg, Bytes: size, RefusedAlone: row.ErrorClass == classRefused}, err
 }
 
 func decodeHeaders(text string) (map[string]string, error) {

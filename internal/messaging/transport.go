@@ -28,6 +28,8 @@ var (
 type Record struct {
 	Topic, Key string
 	Message    *message.Message
+	// Bytes is the size that CheckSize gives it.
+	Bytes int
 	// RefusedAlone says that the last attempt ended with ErrRefusedAlone.
 	RefusedAlone bool
 }

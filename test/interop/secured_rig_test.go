@@ -84,7 +84,7 @@ func (k securedKafka) scramClient(user string, mechanism sarama.ScramMechanismTy
 	cfg.Brokers = []string{k.addresses["SCRAM"]}
 	cfg.TLS = config.TLS{Enabled: true, CAFile: k.authority.certFile}
 	cfg.SASL = config.SASL{Mechanism: mechanism.String(), Username: user, Password: password}
-	return kafka.Cluster{Config: cfg}
+	return kafka.NewCluster("", cfg)
 }
 
 // via returns the kafka section for one listener.

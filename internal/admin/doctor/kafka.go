@@ -21,7 +21,7 @@ func (d Doctor) examineKafka(ctx context.Context, topics map[string]use) []Findi
 	if len(d.Config.Kafka.Brokers) == 0 {
 		return []Finding{found("kafka", "not checked: kafka.brokers is empty").warn("set kafka.brokers, unless this service only publishes")}
 	}
-	cluster := kafka.Cluster{Service: d.Config.Service, Config: d.Config.Kafka}
+	cluster := kafka.NewCluster(d.Config.Service, d.Config.Kafka)
 	admin, err := cluster.Inspect(ctx, timeout)
 	if err != nil {
 		return []Finding{found("kafka", "%v", err).fail(checkBrokers)}

@@ -13,7 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/messaging"
 )
 
-// askAnyBroker puts a question to all the configured brokers over new connections, and
+// askAnyBroker puts a question to all the known brokers over new connections, and
 // returns the first answer, so that a silent broker delays nothing.
 func askAnyBroker[T any](ctx context.Context, k Cluster, timeout time.Duration, ask func(*sarama.Broker, *sarama.Config) (T, error)) (T, error) {
 	type reply struct {
@@ -24,8 +24,9 @@ func askAnyBroker[T any](ctx context.Context, k Cluster, timeout time.Duration, 
 	defer asking.Wait()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	replies := make(chan reply, len(k.Config.Brokers))
-	for _, address := range k.Config.Brokers {
+	addresses := k.addresses()
+	replies := make(chan reply, len(addresses))
+	for _, address := range addresses {
 		asking.Go(func() {
 			var r reply
 			broker, cfg := sarama.NewBroker(address), k.ClientConfig(ctx, timeout)
@@ -44,7 +45,7 @@ func askAnyBroker[T any](ctx context.Context, k Cluster, timeout time.Duration, 
 		})
 	}
 	failure := reply{err: messaging.ErrUnanswered}
-	for range k.Config.Brokers {
+	for range addresses {
 		r := <-replies
 		if r.err == nil {
 			return r.value, nil
@@ -65,22 +66,28 @@ func connect(broker *sarama.Broker, cfg *sarama.Config) error {
 
 // Ping fails unless some broker accepts our credentials and answers.
 func (k Cluster) Ping(ctx context.Context, timeout time.Duration) error {
-	_, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, _ *sarama.Config) (*sarama.DescribeGroupsResponse, error) {
-		// Asking about no groups needs no ACL, but shows a missing login, which connecting does not.
-		return b.DescribeGroups(&sarama.DescribeGroupsRequest{})
-	})
+	// Asking needs no ACL, but shows a missing login, which connecting does not. Asking about no topic would list them all.
+	_, err := k.metadata(ctx, timeout, "__consumer_offsets", false)
 	return err
+}
+
+func (k Cluster) metadata(ctx context.Context, timeout time.Duration, topic string, mayCreate bool) (*sarama.MetadataResponse, error) {
+	metadata, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, cfg *sarama.Config) (*sarama.MetadataResponse, error) {
+		request := sarama.NewMetadataRequest(cfg.Version, []string{topic})
+		request.AllowAutoTopicCreation = mayCreate
+		return b.GetMetadata(request)
+	})
+	if err == nil {
+		k.learn(metadata)
+	}
+	return metadata, err
 }
 
 // EnsureTopic fails unless the topic exists or could be created: by us under
 // kafka.create_topics, else by the broker if it does so for any client.
 func (k Cluster) EnsureTopic(ctx context.Context, topic string, timeout time.Duration) error {
 	weCreate := k.Config.CreateTopics.Partitions > 0
-	metadata, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, cfg *sarama.Config) (*sarama.MetadataResponse, error) {
-		request := sarama.NewMetadataRequest(cfg.Version, []string{topic})
-		request.AllowAutoTopicCreation = !weCreate
-		return b.GetMetadata(request)
-	})
+	metadata, err := k.metadata(ctx, timeout, topic, !weCreate)
 	if err != nil {
 		return err
 	}
@@ -121,7 +128,7 @@ func (k Cluster) admin(ctx context.Context, timeout time.Duration) (sarama.Clust
 	cfg := k.ClientConfig(ctx, timeout)
 	cfg.Metadata.Full = true // it has no other way to find the controller
 	cfg.Metadata.AllowAutoTopicCreation = false
-	admin, err := sarama.NewClusterAdmin(k.Config.Brokers, cfg)
+	admin, err := sarama.NewClusterAdmin(k.addresses(), cfg)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", messaging.ErrUnanswered, err)
 	}

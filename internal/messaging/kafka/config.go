@@ -3,6 +3,7 @@ package kafka
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -14,6 +15,7 @@ import (
 type Cluster struct {
 	Service string
 	Config  config.Kafka
+	learnt  *atomic.Pointer[[]string]
 }
 
 // ClientConfig returns the settings that all of Millrace's Kafka clients share. No network

@@ -36,32 +36,36 @@ func (k Cluster) Destination(timeout time.Duration) messaging.Destination {
 }
 
 func (d *destination) Send(ctx context.Context, run ...messaging.Record) error {
-	err := d.send(ctx, run[0])
+	err := d.send(ctx, run)
 	if err != nil && (errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrTopicAuthorizationFailed)) {
 		return fmt.Errorf("%w: %w", messaging.ErrTopic, err)
 	}
 	return err
 }
 
-func (d *destination) send(ctx context.Context, record messaging.Record) error {
+func (d *destination) send(ctx context.Context, run []messaging.Record) error {
+	record := run[0]
 	if err := d.topics.check(ctx, record.Topic); err != nil {
 		return err
 	}
 	if !record.RefusedAlone {
-		if err := d.batching.send(ctx, record); !refusesWholeBatch(err) {
+		if err := d.batching.send(ctx, run...); !refusesWholeBatch(err) {
 			return d.explain(err, &d.batching, record.Topic)
 		}
+	}
+	if len(run) > 1 {
+		return messaging.ErrRunRefused
 	}
 	return d.sendAlone(ctx, record)
 }
 
 func (d *destination) sendAlone(ctx context.Context, record messaging.Record) error {
-	// The turn must come early enough to leave the send a fair chance.
-	deadline, _ := ctx.Deadline()
+	turn, cancel := halfOf(ctx)
+	defer cancel()
 	select {
 	case d.soloTurn <- struct{}{}:
 		defer func() { <-d.soloTurn }()
-	case <-time.After(time.Until(deadline) / 2):
+	case <-turn.Done():
 		return messaging.ErrUntried
 	}
 	err := d.solo.send(ctx, record)
@@ -90,6 +94,9 @@ func (d *destination) explain(err error, from *producer, topic string) error {
 		return nil
 	case loginRefusal(err) != nil: // a verdict, but not on the event
 		return fmt.Errorf("%w: %w", messaging.ErrUnanswered, loginRefusal(err))
+	case errors.Is(err, errPartitionsAdded):
+		from.retire(0)
+		return messaging.ErrUntried
 	case errors.Is(err, breaker.ErrBreakerOpen):
 		// sarama would go on refusing for ten seconds, even once the partition is back.
 		from.retire(500 * time.Millisecond)
@@ -107,7 +114,9 @@ func (d *destination) explain(err error, from *producer, topic string) error {
 	return verdict(err)
 }
 
-func (*destination) RunBytes() int { return 0 }
+func (d *destination) RunBytes() int {
+	return min(d.kafka.Config.MaxMessageBytes, d.kafka.requestBytes())
+}
 
 func (d *destination) Probe(ctx context.Context) error {
 	err := d.kafka.Ping(ctx, d.timeout)

@@ -54,7 +54,7 @@ type leader struct {
 func newFetcher(ctx context.Context, of *subscription, partitions []int32) (*fetcher, error) {
 	cfg := of.Kafka.ClientConfig(ctx, of.readTimeout())
 	cfg.Metadata.AllowAutoTopicCreation = false
-	client, err := sarama.NewClient(of.Kafka.Config.Brokers, cfg)
+	client, err := sarama.NewClient(of.Kafka.addresses(), cfg)
 	if err != nil {
 		return nil, err
 	}

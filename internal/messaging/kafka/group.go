@@ -27,7 +27,7 @@ func (groupClient) PartitionNotReadable(string, int32) bool { return true }
 
 // attend takes part in the group's sessions until ctx ends or one cannot begin.
 func (s *subscription) attend(ctx context.Context, cfg *sarama.Config) error {
-	client, err := sarama.NewClient(s.Kafka.Config.Brokers, cfg)
+	client, err := sarama.NewClient(s.Kafka.addresses(), cfg)
 	if err != nil {
 		return err
 	}

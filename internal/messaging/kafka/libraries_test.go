@@ -33,7 +33,7 @@ const patience = time.Minute
 func embedded(t *testing.T) (Cluster, *broker.Broker) {
 	t.Helper()
 	t.Parallel()
-	server, cluster := kafkatest.Fake(t, broker.Options{}), Cluster{Service: "lending", Config: config.Default().Kafka}
+	server, cluster := kafkatest.Fake(t, broker.Options{}), NewCluster("lending", config.Default().Kafka)
 	require.NoError(t, server.CreateTopic("loans", 1, nil))
 	cluster.Config.Brokers = server.Addrs()
 	return cluster, server

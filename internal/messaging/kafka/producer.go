@@ -1,7 +1,9 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -10,12 +12,12 @@ import (
 	"github.com/ThreeDotsLabs/watermill"
 	wkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
+	"golang.org/x/sync/semaphore"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 )
 
-// producer is a watermill-kafka publisher that can be replaced under load.
+// producer is a watermill-kafka publisher for single records, and a batcher for runs. Both can be replaced under load.
 type producer struct {
 	kafka   Cluster
 	timeout time.Duration
@@ -26,9 +28,12 @@ type producer struct {
 
 type connection struct {
 	publisher *wkafka.Publisher
-	opened    time.Time
-	cut       context.CancelFunc
-	senders   sync.WaitGroup
+	batcher   *batcher
+	// room bounds the single records in flight, since sarama has no setting for a request's size.
+	room    *semaphore.Weighted
+	opened  time.Time
+	cut     context.CancelFunc
+	senders sync.WaitGroup
 }
 
 // sendContext carries a record's key and deadline through the publisher, which has a
@@ -38,48 +43,89 @@ type sendContext struct {
 	key             string
 }
 
-func (p *producer) send(ctx context.Context, record messaging.Record) error {
+func (p *producer) send(ctx context.Context, run ...messaging.Record) error {
 	conn, err := p.acquire() // a connection outlives the send that opens it
 	if err != nil {
 		return err
 	}
 	defer conn.senders.Done()
+	if len(run) > 1 {
+		return conn.batcher.send(ctx, run)
+	}
+	record := run[0]
+	bytes := int64(min(requestBytesOf(record), p.kafka.requestBytes()))
+	if !conn.room.TryAcquire(bytes) {
+		turn, cancel := halfOf(ctx)
+		defer cancel()
+		if conn.room.Acquire(turn, bytes) != nil {
+			return messaging.ErrUntried
+		}
+	}
+	defer conn.room.Release(bytes)
 	record.Message.SetContext(&sendContext{Context: ctx, key: record.Key})
 	return conn.publisher.Publish(record.Topic, record.Message)
 }
 
-func (p *producer) acquire() (*connection, error) {
+// halfOf bounds the wait for a turn, which must come early enough to leave the send a fair chance.
+func halfOf(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, _ := ctx.Deadline()
+	return context.WithTimeout(ctx, time.Until(deadline)/2)
+}
+
+// requestBytes is what the records of one request may take.
+func (k Cluster) requestBytes() int {
+	const header, kafkasDefault = 256, 100 << 20
+	return cmp.Or(k.Config.MaxRequestBytes, kafkasDefault) - header
+}
+
+// requestBytesOf is the most that a record adds to a request.
+func requestBytesOf(record messaging.Record) int {
+	const topicAndPartition = 16
+	return record.Bytes + len(record.Topic) + topicAndPartition
+}
+
+func (p *producer) acquire() (conn *connection, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.current == nil {
-		ctx, cut := context.WithCancel(context.Background())
-		publisher, err := wkafka.NewPublisher(wkafka.PublisherConfig{
-			Brokers: p.kafka.Config.Brokers, OverwriteSaramaConfig: p.config(ctx),
-			Marshaler: recordMarshaler{}, Tracer: boundedSends{},
-		}, watermill.NopLogger{})
-		if err != nil {
-			cut()
+		if p.current, err = p.connect(); err != nil {
 			return nil, err
 		}
-		p.current = &connection{publisher: publisher, opened: time.Now(), cut: cut}
 	}
 	p.current.senders.Add(1)
 	return p.current, nil
 }
 
+func (p *producer) connect() (*connection, error) {
+	ctx, cut := context.WithCancel(context.Background())
+	cfg, limit := p.config(ctx), p.kafka.requestBytes()
+	client, err := sarama.NewClient(p.kafka.addresses(), cfg)
+	if err != nil {
+		cut()
+		return nil, err
+	}
+	publisher, err := wkafka.NewPublisher(wkafka.PublisherConfig{
+		Brokers: p.kafka.addresses(), OverwriteSaramaConfig: cfg, Marshaler: recordMarshaler{}, Tracer: boundedSends{},
+	}, watermill.NopLogger{})
+	if err != nil {
+		cut()
+		return nil, errors.Join(err, client.Close())
+	}
+	return &connection{
+		publisher: publisher, room: semaphore.NewWeighted(int64(limit)), opened: time.Now(), cut: cut,
+		batcher: &batcher{client: client, batchBytes: p.kafka.Config.MaxMessageBytes, requestBytes: limit, leaders: map[*sarama.Broker]*leaderQueue{}},
+	}, nil
+}
+
 func (p *producer) config(ctx context.Context) *sarama.Config {
 	cfg := p.kafka.ClientConfig(ctx, p.timeout)
 	cfg.Producer.RequiredAcks = sarama.WaitForAll
-	cfg.Producer.Partitioner = sarama.NewMurmur2Partitioner
-	if strings.EqualFold(p.kafka.Config.Partitioner, config.SaramaPartitioner) {
-		cfg.Producer.Partitioner = sarama.NewHashPartitioner
-	}
+	cfg.Producer.Partitioner = newPartitioners(p.kafka.Config.Partitioner)
 	_ = cfg.Producer.Compression.UnmarshalText([]byte(strings.ToLower(p.kafka.Config.Compression))) // the configuration allows only its names
 	cfg.Producer.MaxMessageBytes = p.kafka.Config.MaxMessageBytes
 	cfg.Producer.Timeout = p.timeout * 3 / 4
 	cfg.Producer.Return.Successes = true
-	// Records gather while requests are out, and fewer, larger requests cost both sides less.
-	cfg.Net.MaxOpenRequests = 2
+	cfg.Net.MaxOpenRequests = requestsInFlight
 	// Retries are the outbox's: there they are counted, and stay inside the lease.
 	cfg.Producer.Retry.Max = 0
 	cfg.Producer.Retry.Backoff = 0
@@ -99,6 +145,7 @@ func (p *producer) retire(minAge time.Duration) {
 		conn.senders.Wait()
 		conn.cut()                 // or Close would wait for records that their senders gave up on
 		_ = conn.publisher.Close() // it can only report those records
+		conn.batcher.close()
 	})
 }
 
@@ -109,8 +156,8 @@ func (p *producer) close() {
 
 type recordMarshaler struct{}
 
-// Marshal makes the record that watermill-kafka's default does, in far fewer allocations.
-func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.ProducerMessage, error) {
+// recordHeaders are those that watermill-kafka's default marshaler makes, in far fewer allocations.
+func recordHeaders(msg *message.Message) []sarama.RecordHeader {
 	text := make([]byte, 0, 256)
 	keep := func(value string) []byte {
 		text = append(text, value...)
@@ -120,8 +167,13 @@ func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.Prod
 	for name, value := range msg.Metadata {
 		headers = append(headers, sarama.RecordHeader{Key: keep(name), Value: keep(value)})
 	}
+	return headers
+}
+
+// Marshal adds the key and the deadline to the record that watermill-kafka would make.
+func (recordMarshaler) Marshal(topic string, msg *message.Message) (*sarama.ProducerMessage, error) {
 	send := msg.Context().(*sendContext) // producer.send set it
-	record := &sarama.ProducerMessage{Topic: topic, Value: sarama.ByteEncoder(msg.Payload), Headers: headers, Metadata: send}
+	record := &sarama.ProducerMessage{Topic: topic, Value: sarama.ByteEncoder(msg.Payload), Headers: recordHeaders(msg), Metadata: send}
 	if send.key != "" { // an empty key would be hashed, and put all keyless events on one partition
 		record.Key = sarama.StringEncoder(send.key)
 	}

@@ -17,7 +17,7 @@ import (
 // deliver passes a session's records through watermill-kafka's subscriber to events, until ctx ends.
 func (s *subscription) deliver(ctx context.Context, f *fetcher, events messaging.Session) error {
 	subscriber, err := wkafka.NewSubscriber(wkafka.SubscriberConfig{
-		Brokers: s.Kafka.Config.Brokers, OverwriteSaramaConfig: f.client.Config(),
+		Brokers: s.Kafka.addresses(), OverwriteSaramaConfig: f.client.Config(),
 		Unmarshaler: wkafka.DefaultMarshaler{}, Tracer: fedConsumer{feeds: f.feeds},
 	}, watermill.NopLogger{})
 	if err != nil {

@@ -50,7 +50,7 @@ func (s *subscription) open(ctx context.Context, timeout time.Duration) error {
 	}
 	cfg := s.Kafka.ClientConfig(ctx, timeout)
 	cfg.Metadata.AllowAutoTopicCreation, cfg.Metadata.Retry.Max = false, 2
-	client, err := sarama.NewClient(s.Kafka.Config.Brokers, cfg)
+	client, err := sarama.NewClient(s.Kafka.addresses(), cfg)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,36 @@
+package kafka
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/IBM/sarama"
+
+	"github.com/millrace/millrace/internal/config"
+)
+
+// learntBrokers bounds the connections of one probe.
+const learntBrokers = 8
+
+// NewCluster returns a cluster that remembers its brokers, and so outlives those in kafka.brokers.
+func NewCluster(service string, cfg config.Kafka) Cluster {
+	return Cluster{Service: service, Config: cfg, learnt: &atomic.Pointer[[]string]{}}
+}
+
+// addresses are the configured brokers, and then some that the cluster has named.
+func (k Cluster) addresses() []string {
+	if learnt := k.learnt.Load(); learnt != nil {
+		return slices.Concat(k.Config.Brokers, *learnt)
+	}
+	return k.Config.Brokers
+}
+
+func (k Cluster) learn(metadata *sarama.MetadataResponse) {
+	var others []string
+	for _, broker := range metadata.Brokers {
+		if len(others) < learntBrokers && !slices.Contains(k.Config.Brokers, broker.Addr()) {
+			others = append(others, broker.Addr())
+		}
+	}
+	k.learnt.Store(&others)
+}
