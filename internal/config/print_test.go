@@ -36,6 +36,7 @@ func TestEverySettingPrintsAndLoadsBack(t *testing.T) {
 		Admin: Admin{Listen: ":9464", Token: masked},
 	}
 	numberFields(reflect.ValueOf(&want).Elem(), new(int64))
+	want.Kafka.MaxRequestBytes += 2048 // it must exceed the limit on a message
 
 	text, err := want.YAML()
 	require.NoError(t, err)
@@ -65,7 +66,7 @@ func TestJSONKeepsTypes(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal(text, &got))
 	require.Equal(t, c.Database.URL, got.Database.URL)
-	require.JSONEq(t, `{"brokers": [], "max_message_bytes": 1000000, "session_timeout": "10s",
+	require.JSONEq(t, `{"brokers": [], "max_message_bytes": 1000000, "max_request_bytes": 0, "session_timeout": "10s",
 		"create_topics": {"partitions": 12, "replicas": 3}, "compression": "none", "partitioner": "murmur2",
 		"tls": {"enabled": false, "ca_file": "", "cert_file": "", "key_file": "", "server_name": ""},
 		"sasl": {"mechanism": "", "username": "", "password": ""}}`, string(got.Kafka))
@@ -90,4 +91,12 @@ func TestPrintingMasksSecrets(t *testing.T) {
 			require.NotContains(t, string(printed), "hunter2")
 		}
 	}
+}
+
+func TestALimitOnRequestsMustLeaveRoomForTheLargestEvent(t *testing.T) {
+	c := Default()
+	c.Service, c.Kafka.MaxRequestBytes = "lending", c.Kafka.MaxMessageBytes
+	require.ErrorContains(t, c.Validate(), "kafka.max_request_bytes: must be at least 1024 above kafka.max_message_bytes")
+	c.Kafka.MaxRequestBytes = 1 << 20
+	require.NoError(t, c.Validate())
 }

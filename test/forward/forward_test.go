@@ -106,7 +106,9 @@ func TestABrokerThatIsDownOrSilentCostsNoAttempt(t *testing.T) {
 		r.AwaitCount(0, "millrace_outbox WHERE locked_until IS NOT NULL") // the send is bounded
 		require.Zero(t, r.Count("millrace_outbox WHERE attempts > 0 AND position > 2"))
 		r.Kafka.Silence(false)
-		require.Equal(t, want, slices.Compact(rig.ValuesByKey(r.Drained())["a"]))
+		sent := rig.ValuesByKey(r.Drained())["a"]
+		require.Equal(t, want, sent[:min(len(sent), len(want))])
+		require.Subset(t, want[2:], sent[len(want):], "only the unanswered batch is repeated")
 	}, func(cfg *millrace.Config) { cfg.Forwarder.Lease = 4 * time.Second })
 }
 
