@@ -43,10 +43,10 @@ func drawChart(svgFile string, resultFiles []string) error {
 		}
 	}
 	panels = slices.DeleteFunc(panels, func(w workloadResult) bool {
-		return !w.Drain || !slices.ContainsFunc(w.Contenders, func(c contenderResult) bool { return c.Name == stockName })
+		return !w.Drain || !slices.ContainsFunc(w.Contenders, func(c contenderResult) bool { return c.Name == stockName || c.Name == debeziumName })
 	})
 	if len(panels) == 0 {
-		return errors.New("-chart: the files hold no drain beside stock Watermill")
+		return errors.New("-chart: the files hold no drain beside stock Watermill or Debezium")
 	}
 	return os.WriteFile(svgFile, []byte(chartOf(panels, standard)), 0o600)
 }
@@ -54,7 +54,7 @@ func drawChart(svgFile string, resultFiles []string) error {
 func chartOf(panels []workloadResult, standard bool) string {
 	var c canvas
 	c.line(`font-size="16" font-weight="600"`, "Events a second, from a full outbox to the broker")
-	c.line("", "Bars are medians, and lines span the rounds. Each workload has its own scale. The ceiling guarantees nothing.")
+	c.line("", "Bars are medians, and lines span the rounds. Each workload has its own scale. The bare loop guarantees nothing.")
 	if !standard {
 		c.line(`font-weight="600"`, "Indicative only: not measured at full scale, in three rounds and with no profiler.")
 	}

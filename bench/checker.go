@@ -2,8 +2,11 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 )
+
+var errRepeated = errors.New("arrived twice")
 
 // A record is an event as the broker holds it.
 type record struct {
@@ -45,7 +48,7 @@ func (c *checker) see(got record) error {
 	case aggregate.count > 0 && got.partition != aggregate.partition:
 		return fmt.Errorf("%s is split over partitions %d and %d", want.key, aggregate.partition, got.partition)
 	case turn < aggregate.count:
-		return fmt.Errorf("event %d of %s arrived twice", number, want.key)
+		return fmt.Errorf("event %d of %s %w", number, want.key, errRepeated)
 	case turn > aggregate.count:
 		return fmt.Errorf("event %d of %s overtook an earlier one", number, want.key)
 	}

@@ -40,20 +40,9 @@ func (c consumer) String() string {
 	return strings.Join(parts, ", ")
 }
 
-func (c consumer) program(ctx context.Context, p *programs) (string, error) {
-	files, err := filepath.Glob(filepath.Join(p.root, "bench", "consumer", "*.go"))
-	if err != nil {
-		return "", err
-	}
-	if c.released {
-		return p.released(ctx, "consumer", files...)
-	}
-	return p.build(ctx, p.root, "consumer", files...)
-}
-
 // start has the consumer apply the trial's topic to a table of effects.
 func (c consumer) start(ctx context.Context, t *trial, to effects, flags ...string) (*proctest.Process, error) {
-	program, err := c.program(ctx, t.programs)
+	program, err := t.programs.own(ctx, "consumer", c.released)
 	if err != nil {
 		return nil, err
 	}

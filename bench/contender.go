@@ -15,6 +15,8 @@ type contender struct {
 	name string
 	// load creates the contender's tables, and commits the events for the trial's topic.
 	load func(context.Context, *trial, events) error
+	// build, if set, makes the program that command names.
+	build func(context.Context, *programs) error
 	// command returns the command line of one forwarder, which must exit with 0 on SIGTERM.
 	// It is nil where the writer forwards.
 	command func(t *trial, instance int) ([]string, error)
@@ -30,11 +32,9 @@ func playRole(ctx context.Context, role string, args []string) error {
 		return meter(ctx, args)
 	case role == "profile" && len(args) == 2:
 		return forwardProfiled(ctx, args[0], args[1])
-	case role == "idle" && len(args) > 4:
-		return stayIdle(ctx, args[0], args[1], args[2], args[3], args[4:])
 	case role == "stock" && len(args) > 1:
 		return forwardStock(ctx, args[0], args[1:])
-	case role == "ceiling" && len(args) > 2:
+	case role == bareName && len(args) > 2:
 		return forwardBare(ctx, args[0], args[1], args[2:])
 	}
 	return fmt.Errorf("no role %q takes %d arguments", role, len(args))

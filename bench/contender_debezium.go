@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -10,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/testkit/debeziumtest"
 )
 
 const (
+	debeziumName   = "debezium"
 	debeziumJava   = "-Xmx512m -XX:+UseParallelGC"
 	debeziumWarmUp = 100_000 // events, for the JIT compiler
 	clockTick      = 10 * time.Millisecond
@@ -24,15 +25,38 @@ const (
 // In a drain, nothing records its rows as sent.
 // The waits let batches fill, which pays under load only.
 func debezium(pollMillis, lingerMillis int) contender {
-	d := &warmDebezium{tuning: map[string]string{
+	d := newWarmDebezium(pollMillis, lingerMillis, openMillraceOutbox)
+	return contender{name: debeziumName, load: d.load, start: d.start, writer: debeziumWriter}
+}
+
+// An outbox is a table that Debezium reads, and the way to fill it.
+type outbox struct {
+	db       *sql.DB
+	truncate string
+	publish  func(ctx context.Context, topic string, series events) error
+}
+
+func openMillraceOutbox(ctx context.Context, t *trial) (outbox, error) {
+	client, err := openMillrace(ctx, t)
+	if err != nil {
+		return outbox{}, err
+	}
+	t.onClose(client.Close)
+	return outbox{db: client.DB(), truncate: "TRUNCATE millrace_outbox, millrace_aggregates", publish: func(ctx context.Context, topic string, series events) error {
+		return publish(ctx, client, topic, series)
+	}}, nil
+}
+
+func newWarmDebezium(pollMillis, lingerMillis int, open func(context.Context, *trial) (outbox, error)) *warmDebezium {
+	return &warmDebezium{open: open, tuning: map[string]string{
 		"max.batch.size": "4096", "max.queue.size": "16384", "producer.override.batch.size": "262144",
 		"poll.interval.ms": strconv.Itoa(pollMillis), "producer.override.linger.ms": strconv.Itoa(lingerMillis),
 	}}
-	return contender{name: "debezium", load: d.load, start: d.start, writer: debeziumWriter}
 }
 
 // warmDebezium is the current trial's worker.
 type warmDebezium struct {
+	open    func(context.Context, *trial) (outbox, error)
 	tuning  map[string]string
 	connect *debeziumtest.Connect
 	atStart consumption
@@ -51,11 +75,10 @@ func markerTopic(t *trial) string { return t.topic + "-marker" }
 
 // load leaves the worker warm and its connector stopped, with a marker and then the backlog to send.
 func (d *warmDebezium) load(ctx context.Context, t *trial, backlog events) error {
-	client, err := openMillrace(ctx, t)
+	table, err := d.open(ctx, t)
 	if err != nil {
 		return err
 	}
-	t.onClose(client.Close)
 	d.connect, err = debeziumtest.Start(ctx, debeziumtest.Options{
 		DatabaseURL: t.url, Brokers: t.kafka.addrs, Name: slotName(t),
 		Properties: d.tuning, Java: strings.Fields(debeziumJava),
@@ -65,29 +88,29 @@ func (d *warmDebezium) load(ctx context.Context, t *trial, backlog events) error
 	}
 	// A database cannot be dropped while its slot is in use.
 	t.onClose(func() error {
-		return errors.Join(d.connect.Close(), d.awaitSlots(context.WithoutCancel(ctx), client, 0))
+		return errors.Join(d.connect.Close(), d.awaitSlots(context.WithoutCancel(ctx), table.db, 0))
 	})
-	if err := d.warmUp(ctx, t, client); err != nil {
+	if err := d.warmUp(ctx, t, table); err != nil {
 		return fmt.Errorf("warm Debezium up: %w", err)
 	}
 	if err := t.createTopic(ctx, markerTopic(t), nil); err != nil {
 		return err
 	}
-	if err := publish(ctx, client, markerTopic(t), events{count: 1, aggregates: 1, bytes: 1}); err != nil {
+	if err := table.publish(ctx, markerTopic(t), events{count: 1, aggregates: 1, bytes: 1}); err != nil {
 		return err
 	}
-	return publish(ctx, client, t.topic, backlog)
+	return table.publish(ctx, t.topic, backlog)
 }
 
-func (d *warmDebezium) warmUp(ctx context.Context, t *trial, client *millrace.Client) error {
+func (d *warmDebezium) warmUp(ctx context.Context, t *trial, table outbox) error {
 	topic, series := t.topic+"-warm-up", events{count: debeziumWarmUp, aggregates: 10_000, bytes: 256}
 	if err := t.createTopic(ctx, topic, nil); err != nil {
 		return err
 	}
-	if err := d.awaitSlots(ctx, client, 1); err != nil { // A snapshot would warm other code.
+	if err := d.awaitSlots(ctx, table.db, 1); err != nil { // A snapshot would warm other code.
 		return err
 	}
-	if err := publish(ctx, client, topic, series); err != nil {
+	if err := table.publish(ctx, topic, series); err != nil {
 		return err
 	}
 	if err := d.await(ctx, series.count, func() (int, error) { return t.kafka.count(topic) }); err != nil {
@@ -96,18 +119,18 @@ func (d *warmDebezium) warmUp(ctx context.Context, t *trial, client *millrace.Cl
 	if err := d.connect.Stop(ctx); err != nil {
 		return err
 	}
-	if err := d.awaitSlots(ctx, client, 0); err != nil {
+	if err := d.awaitSlots(ctx, table.db, 0); err != nil {
 		return err
 	}
-	_, err := client.DB().ExecContext(ctx, "TRUNCATE millrace_outbox, millrace_aggregates")
+	_, err := table.db.ExecContext(ctx, table.truncate)
 	return err
 }
 
 // awaitSlots waits until that many of the database's replication slots are being read.
-func (d *warmDebezium) awaitSlots(ctx context.Context, client *millrace.Client, active int) error {
+func (d *warmDebezium) awaitSlots(ctx context.Context, db *sql.DB, active int) error {
 	const query = `SELECT (count(*) = $1)::int FROM pg_replication_slots WHERE active AND database = current_database()`
 	err := awaitProgress(ctx, 1, func() (holds int, err error) {
-		err = client.DB().QueryRowContext(ctx, query, active).Scan(&holds)
+		err = db.QueryRowContext(ctx, query, active).Scan(&holds)
 		return holds, err
 	})
 	if err != nil {

@@ -103,10 +103,23 @@ func publish(ctx context.Context, client *millrace.Client, topic string, series 
 	return nil
 }
 
-func millraceCommand(t *trial, instance int) ([]string, error) {
+// writeConfig returns the path of a forwarder's file. The settings are the inside of a YAML mapping.
+func writeConfig(t *trial, instance int, brokers []string, forwarderSettings string) (string, error) {
 	config := filepath.Join(t.dir, fmt.Sprintf("millrace-%d.yaml", instance))
-	yaml := fmt.Sprintf("service: bench\ndatabase:\n  url: %q\nkafka:\n  brokers: %q\n", t.url, strings.Join(t.kafka.addrs, ","))
-	if err := os.WriteFile(config, []byte(yaml), 0o600); err != nil {
+	yaml := fmt.Sprintf("service: bench\ndatabase:\n  url: %q\nkafka:\n  brokers: %q\n", t.url, strings.Join(brokers, ","))
+	if forwarderSettings != "" {
+		yaml += "forwarder: {" + forwarderSettings + "}\n"
+	}
+	return config, os.WriteFile(config, []byte(yaml), 0o600)
+}
+
+func millraceCommand(t *trial, instance int) ([]string, error) {
+	return millraceCommandWith(t, instance, t.kafka.addrs, "")
+}
+
+func millraceCommandWith(t *trial, instance int, brokers []string, forwarderSettings string) ([]string, error) {
+	config, err := writeConfig(t, instance, brokers, forwarderSettings)
+	if err != nil {
 		return nil, err
 	}
 	if t.programs.profileDir == "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
@@ -70,18 +71,42 @@ func publishStock(to watermillsql.ContextExecutor, topic string, batch ...event)
 	return forwarder.NewPublisher(table, forwarder.PublisherConfig{ForwarderTopic: stockOutbox}).Publish(topic, messages...)
 }
 
-func stockWriter(_ context.Context, t *trial) (writer, error) {
+// preparedTx runs the one statement that stock's publisher sends, which is already prepared.
+type preparedTx struct {
+	*sql.Tx
+	query  string
+	insert *sql.Stmt
+}
+
+func (p preparedTx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	if query != p.query {
+		return nil, fmt.Errorf("stock sent a statement that is not prepared: %s", query)
+	}
+	return p.StmtContext(ctx, p.insert).ExecContext(ctx, args...)
+}
+
+// stockWriter keeps its insert prepared, as Millrace does.
+func stockWriter(ctx context.Context, t *trial) (writer, error) {
 	db, err := t.openPool()
 	if err != nil {
 		return nil, err
 	}
+	one, err := watermillsql.DefaultPostgreSQLSchema{}.InsertQuery(stockOutbox, message.Messages{message.NewMessage("", nil)})
+	if err != nil {
+		return nil, err
+	}
+	insert, err := db.PrepareContext(ctx, one.Query)
+	if err != nil {
+		return nil, err
+	}
+	t.onClose(insert.Close)
 	return func(ctx context.Context, e event, beforeCommit func()) error {
 		return transact(ctx, db, func(tx *sql.Tx) error {
 			defer beforeCommit()
 			if _, err := tx.ExecContext(ctx, changeAccount, e.key); err != nil {
 				return err
 			}
-			return publishStock(tx, t.topic, e)
+			return publishStock(preparedTx{Tx: tx, query: one.Query, insert: insert}, t.topic, e)
 		})
 	}, nil
 }

@@ -11,7 +11,7 @@ type drain struct {
 	events          events
 	extraForwarders int
 	flyingStart     bool // the clock starts once a quarter has arrived
-	// The rest suit Millrace only.
+	// The rest suit Millrace's outbox only.
 	sqlite   bool
 	copied   bool // the database is loaded once, and copied for each round
 	retained int  // sent rows in the table
@@ -26,10 +26,14 @@ func (d drain) by(c contender) entry {
 
 // byAll gives stock one in so many of the events.
 func (d drain) byAll(stockShare int) []entry {
-	fewer := d
-	fewer.events.count = max(1, d.events.count/stockShare)
-	fewer.events.aggregates = min(d.events.aggregates, max(1, fewer.events.count/2))
-	return []entry{d.by(millraceForward()), fewer.by(stock()), d.by(ceiling())}
+	return []entry{d.by(millraceForward()), d.by(releasedForward()), d.byStock(stockShare), d.by(bare())}
+}
+
+func (d drain) byStock(share int) entry {
+	d.copied = false // its tables are its own
+	d.events.count = max(1, d.events.count/share)
+	d.events.aggregates = min(d.events.aggregates, max(1, d.events.count/2))
+	return d.by(stock())
 }
 
 // besideUsual compares Millrace with itself, in the same rounds.

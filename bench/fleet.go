@@ -28,6 +28,11 @@ func launch(ctx context.Context, t *trial, c contender, count int) (running, err
 	if c.command == nil {
 		return f, nil
 	}
+	if c.build != nil {
+		if err := c.build(ctx, t.programs); err != nil {
+			return nil, err
+		}
+	}
 	for instance := range count {
 		command, err := c.command(t, instance)
 		if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -52,6 +53,11 @@ func (l live) measure(ctx context.Context, t *trial, c contender) (sample, error
 	if err != nil {
 		return sample{}, err
 	}
+	return l.run(ctx, t, c, db)
+}
+
+// run takes a trial that prepareWriting has prepared.
+func (l live) run(ctx context.Context, t *trial, c contender, db *sql.DB) (sample, error) {
 	write, err := c.writer(ctx, t)
 	if err != nil {
 		return sample{}, err
@@ -77,9 +83,11 @@ func (l live) measure(ctx context.Context, t *trial, c contender) (sample, error
 	if err != nil {
 		return sample{}, err
 	}
-	_, stopErr := forwarders.stop(ctx)
+	used, stopErr := forwarders.stop(ctx)
 	_, violation := got.progress()
-	return l.sample(committed, got.at), errors.Join(stopErr, violation, verifyChanges(ctx, db, l.events().count))
+	s := l.sample(committed, got.at)
+	s.cpuShare = used.CPU.Seconds() / time.Since(used.Started).Seconds()
+	return s, errors.Join(stopErr, violation, verifyChanges(ctx, db, l.events().count))
 }
 
 func (l live) startReceiving(ctx context.Context, t *trial, got *receipts) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 )
 
 const (
@@ -16,8 +17,9 @@ const (
 With no workload, it runs "drain". Contenders take turns on the same servers and events, each
 as a process of its own, with a new database and topic. The clock runs from the start of the
 process until the broker holds the last event. A lost, changed, repeated or reordered event
-fails the run; a missed target is only reported. Workloads that are not drains say under their
-tables how they are timed. Those on Apache Kafka share one broker if they follow each other.
+fails the run, but "narrow" counts repeats. A missed target is only reported.
+Workloads that are not drains say under their tables how they are timed. Those on Apache Kafka
+share one broker if they follow each other.
 `
 )
 
@@ -38,14 +40,14 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.SetOutput(help)
 	flags.IntVar(&opts.rounds, "rounds", 3, "how often to measure each contender")
 	flags.Float64Var(&opts.scale, "scale", 1, "multiply the numbers of events and runs by this")
-	flags.StringVar(&opts.only, "only", "", "measure only the contender with this `name`")
+	flags.StringVar(&opts.only, "only", "", "measure only the contenders with these comma-separated `names`")
 	flags.StringVar(&opts.profileDir, "cpuprofile", "", "write CPU profiles of the last round, of Millrace and of every consumer, to this `directory`")
 	flags.StringVar(&opts.jsonFile, "json", "", "write the results to this `file` too, after each workload")
 	flags.StringVar(&opts.chartFile, "chart", "", "measure nothing, and draw the drains in the results given to this SVG `file`")
 	flags.Usage = func() {
 		fmt.Fprint(help, usage, "\n")
 		for _, w := range workloads(1) {
-			fmt.Fprintf(help, "  %-16s %s\n", w.name, w.about)
+			fmt.Fprintf(help, "  %-18s %s\n", w.name, w.about)
 		}
 		fmt.Fprintln(help)
 		flags.PrintDefaults()
@@ -94,11 +96,21 @@ func (o options) dropOtherContenders() error {
 	if o.only == "" {
 		return nil
 	}
+	names := strings.Split(o.only, ",")
+	found := map[string]bool{}
 	for i := range o.workloads {
 		w := &o.workloads[i]
-		w.entries = slices.DeleteFunc(slices.Clone(w.entries), func(e entry) bool { return e.name != o.only })
+		w.entries = slices.DeleteFunc(slices.Clone(w.entries), func(e entry) bool { return !slices.Contains(names, e.name) })
 		if len(w.entries) == 0 {
 			return fmt.Errorf("workload %q has no contender named %q", w.name, o.only)
+		}
+		for _, e := range w.entries {
+			found[e.name] = true
+		}
+	}
+	for _, name := range names {
+		if !found[name] {
+			return fmt.Errorf("-only: none of these workloads has a contender named %q", name)
 		}
 	}
 	return nil

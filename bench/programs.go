@@ -60,6 +60,18 @@ func (p *programs) build(ctx context.Context, tree, name string, sources ...stri
 	return path, nil
 }
 
+// own builds the program in a directory of bench, against this tree or the release.
+func (p *programs) own(ctx context.Context, name string, released bool) (string, error) {
+	files, err := filepath.Glob(filepath.Join(p.root, "bench", name, "*.go"))
+	if err != nil {
+		return "", err
+	}
+	if released {
+		return p.released(ctx, name, files...)
+	}
+	return p.build(ctx, p.root, name, files...)
+}
+
 func (p *programs) role(name string, args ...string) []string {
 	return append([]string{p.self, roleArgument, name}, args...)
 }

@@ -7,11 +7,14 @@ import (
 
 // A sample is one contender's result in one round.
 type sample struct {
-	events        int
-	elapsed, cpu  time.Duration
-	peakBytes     int64
-	delays        []time.Duration
-	backlogGrowth int // in events that were committed and had not arrived
+	events          int
+	elapsed, cpu    time.Duration
+	peakBytes       int64
+	delays          []time.Duration
+	backlogGrowth   int // in events that were committed and had not arrived
+	repeats, unsent int
+	// These are per second of the forwarder's life.
+	failedAttempts, cpuShare, databaseShare float64
 }
 
 func (s sample) rate() float64           { return float64(s.events) / s.elapsed.Seconds() }

@@ -26,8 +26,26 @@ func rateOfAtLeast(name string, times float64, peer string) target {
 	return ratio(goal, name, peer, sample.rate, func(r float64) bool { return r >= times })
 }
 
-func fasterThan(peer string) target {
-	return ratio("ahead of "+peer, millraceName, peer, sample.rate, func(r float64) bool { return r > 1 })
+// alwaysAheadOf sets Millrace's slowest round against the peer's fastest.
+func alwaysAheadOf(peer string) target {
+	return func(results map[string]samples) string {
+		goal := "the lowest rate of millrace above the highest of " + peer
+		if results[millraceName] == nil || results[peer] == nil {
+			return goal + ": not measured"
+		}
+		times := results[millraceName].spread(sample.rate).Low / results[peer].spread(sample.rate).High
+		return fmt.Sprintf("%s: %s (%.2f)", goal, verdict(times > 1), times)
+	}
+}
+
+// besideRelease adds to a drain's targets that its published figures are no worse than the release's.
+func besideRelease(own ...target) []target {
+	return append(own, rateAtLeast(1, releaseName), noMoreThan(memoryFigure(), millraceName, releaseName))
+}
+
+func noMoreThan(f figure, name, peer string) target {
+	goal := fmt.Sprintf("%s of %s no worse than that of %s", f.heading, name, peer)
+	return ratio(goal, name, peer, f.of, func(r float64) bool { return r <= 1 })
 }
 
 func memoryAtMost(times float64, peer string) target {
@@ -38,11 +56,6 @@ func memoryAtMost(times float64, peer string) target {
 func p99Below(name, peer string) target {
 	goal := fmt.Sprintf("p99 of %s below that of %s", name, peer)
 	return ratio(goal, name, peer, delayFigure(99).of, func(r float64) bool { return r < 1 })
-}
-
-func p99NoWorse(name, peer string) target {
-	goal := fmt.Sprintf("p99 of %s no worse than that of %s", name, peer)
-	return ratio(goal, name, peer, delayFigure(99).of, func(r float64) bool { return r <= 1 })
 }
 
 func p99Within(times float64, peer string) target {

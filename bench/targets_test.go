@@ -18,7 +18,8 @@ func TestTargetsJudgeMedianRatesAndTheWorstMemory(t *testing.T) {
 	}
 	require.Contains(t, rateAtLeast(4, "stock")(results), ": met (5.00)")
 	require.Contains(t, rateAtLeast(6, "stock")(results), ": MISSED (5.00)")
-	require.Contains(t, rateAtLeast(1, "ceiling")(results), ": not measured")
+	require.Contains(t, rateAtLeast(1, bareName)(results), ": not measured")
+	require.Contains(t, alwaysAheadOf("stock")(results), ": MISSED (0.91)")
 	require.Contains(t, memoryUnder(200)(results), ": MISSED (210)")
 	require.Contains(t, memoryUnder(250)(results), ": met (210)")
 }
@@ -34,6 +35,6 @@ func TestTargetsWhereLessIsBetter(t *testing.T) {
 	require.Contains(t, p99Below(millraceName, "heavy")(results), ": met (0.50)")
 	require.Contains(t, p99Below(millraceName, "lean")(results), ": MISSED (4.00)")
 	require.Contains(t, p99Within(3, "lean")(results), ": MISSED (4.00)")
-	require.Contains(t, fasterThan("heavy")(results), ": MISSED (1.00)")
+	require.Contains(t, alwaysAheadOf("heavy")(results), ": MISSED (1.00)")
 	require.Contains(t, paceKept(results), ": MISSED (900)")
 }

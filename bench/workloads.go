@@ -28,15 +28,17 @@ type entry struct {
 type scaled func(count int) int
 
 const (
-	fewerForStock = `Stock gets fewer events. It sends them one at a time, so the count does not set its rate: "drain" gives it all.`
-	copiedOutbox  = "Each round starts from a copy of a database that was loaded once."
+	fewerForStock = `Stock gets fewer events. It sends them one at a time, so the count does not set its rate.`
+	besidePeers   = fewerForStock + "\n" + `"release" is the release's "millrace forward". "bare" reads, produces a batch and marks it as sent.` +
+		"\nBoth work on Millrace's outbox."
+	copiedOutbox = "Each round starts from a copy of a database that was loaded once."
 )
 
 // workloads is the table of all that can be measured. The first is the default.
 // Those on Apache Kafka stand together, so that it starts once.
 func workloads(scale float64) []workload {
 	n := func(count int) int { return max(1, int(math.Round(float64(count)*scale))) }
-	return slices.Concat(drainWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), serviceWorkloads(n))
+	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), serviceWorkloads(n))
 }
 
 func (e entry) named(name string) entry {

@@ -4,9 +4,14 @@ package main
 const growingBacklog = liveRate / 10
 
 func apacheWorkloads(n scaled) []workload {
-	const forward, debeziumName, eager = "forward", "debezium", "debezium-eager"
+	const forward, eager = "forward", "debezium-eager"
 	apache := brokerSpec{apache: true}
 	outbox := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, flyingStart: true}
+	hot := drain{events: events{count: n(100_000), aggregates: 1, bytes: 256}, flyingStart: true}
+	const flying = "Each rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm, and nothing marks its rows as sent."
+	const senders = `"release" is the release's "millrace forward". "debezium-plain" polls 1 ms and does not linger, on a table` + "\n" +
+		"with no trigger, whose rows nothing marks. Every writer keeps its insert prepared."
+	asReleased := []target{noMoreThan(delayFigure(50), forward, releaseName), noMoreThan(delayFigure(99), forward, releaseName)}
 	seconds := func(count int) int { return max(10, n(count*liveRate)) }
 	steady := live{untimed: seconds(6), timed: seconds(10)}
 	// At the full rate two services, two databases and a broker would overload two cores.
@@ -20,28 +25,39 @@ func apacheWorkloads(n scaled) []workload {
 	return []workload{{
 		name: "kafka", about: "A backlog, on Apache Kafka",
 		broker: apache, logical: true,
-		remark:  fewerForStock + "\nEach rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm, and nothing marks its rows as sent.",
-		entries: append(outbox.byAll(5), outbox.by(debezium(10, 5))),
-		targets: []target{fasterThan(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)},
+		remark:  besidePeers + "\n" + flying,
+		entries: append(outbox.byAll(10), outbox.by(debezium(10, 5))),
+		targets: besideRelease(alwaysAheadOf(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)),
+	}, {
+		name: "kafka-1-aggregate", about: "A backlog in one aggregate, on Apache Kafka",
+		broker: apache, logical: true, remark: flying,
+		entries: []entry{hot.by(millraceForward()), hot.by(debezium(10, 5))},
+		targets: []target{rateAtLeast(1, debeziumName), memoryUnder(200)},
 	}, {
 		name: "latency", about: "Commit to Kafka at 1,000 events/s",
 		broker: apache, logical: true,
 		layout: liveLayout("A delay is from just before the commit until a consumer has the record.\n" +
 			`"millrace" forwards from the process that commits, and "forward" is "millrace forward".` + "\n" +
 			`"debezium" polls and lingers 5 ms, and "debezium-eager" 1 and 0.`),
+		remark: senders,
 		entries: []entry{
 			steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()),
-			steady.by(debezium(5, 5)), steady.by(debezium(1, 0)).named(eager),
+			steady.by(debezium(5, 5)), steady.by(debezium(1, 0)).named(eager), steady.by(plainDebezium(1, 0)), steady.by(releasedForward()),
 		},
-		targets: []target{
+		targets: append([]target{
+			p99Below(millraceName, plainDebeziumName), p99Below(forward, plainDebeziumName),
 			p99Below(millraceName, stockName), p99Below(millraceName, debeziumName), p99Below(millraceName, eager),
 			p99Below(forward, stockName), p99Below(forward, debeziumName), p99Below(forward, eager), paceKept,
-		},
+		}, asReleased...),
 	}, {
 		name: "light-latency", about: "Commit to Kafka at 250 events/s, which leaves two cores some room",
 		broker: apache, logical: true,
-		layout:  liveLayout("A delay is from just before the commit until a consumer has the record."),
-		entries: []entry{light.by(millraceEmbedded()), light.by(millraceForward()).named(forward), light.by(stock()), light.by(debezium(1, 0))},
+		layout: liveLayout("A delay is from just before the commit until a consumer has the record."),
+		entries: []entry{
+			light.by(millraceEmbedded()), light.by(millraceForward()).named(forward), light.by(stock()),
+			light.by(debezium(1, 0)), light.by(plainDebezium(1, 0)), light.by(releasedForward()),
+		},
+		remark: senders, targets: asReleased,
 	}, {
 		name: "effect", about: "Commit to effect in another service at 250 events/s",
 		broker: apache,
@@ -49,7 +65,7 @@ func apacheWorkloads(n scaled) []workload {
 			"Both services are in the benchmark's process, and the one that commits forwards.\n" +
 			`"batch-100" has the same handler, with inbox.batch at 100.`),
 		entries: []entry{toEffect.by(millraceEmbedded()), toBatchedEffect.by(millraceEmbedded()).named(batched)},
-		targets: []target{p99NoWorse(batched, millraceName)},
+		targets: []target{noMoreThan(delayFigure(99), batched, millraceName)},
 	}, {
 		name: "pipeline", about: "A backlog from one service's outbox to another's effect, on Apache Kafka",
 		broker: apache,

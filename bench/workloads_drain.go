@@ -7,33 +7,45 @@ func drainWorkloads(n scaled) []workload {
 		return drain{events: events{count: count, aggregates: aggregates, bytes: bytes}}
 	}
 	usual := sized(n(100_000), n(10_000), 256)
+	shared := func(d drain) drain {
+		d.copied = true
+		return d
+	}
+	const remark = besidePeers + "\nAll but stock start from a copy of one database that was loaded once."
+	hot := shared(sized(n(50_000), 1, 256))
+	distant := brokerSpec{delay: 2 * time.Millisecond}
 	small := memoryUnder(200)
 
 	return []workload{{
 		name: "drain", about: "A backlog over many aggregates",
-		entries: usual.byAll(1),
-		targets: []target{rateAtLeast(6, stockName), small},
+		entries: shared(usual).byAll(10), remark: remark,
+		targets: besideRelease(rateAtLeast(0.75, bareName), rateAtLeast(6, stockName), small),
 	}, {
 		name: "delay", about: "A backlog, with 2 ms added to each broker reply",
-		broker:  brokerSpec{delay: 2 * time.Millisecond},
-		entries: usual.byAll(50), remark: fewerForStock,
-		targets: []target{rateAtLeast(60, stockName), small},
+		broker:  distant,
+		entries: shared(usual).byAll(100), remark: remark,
+		targets: besideRelease(rateAtLeast(60, stockName), small),
 	}, {
 		name: "100-aggregates", about: "A backlog over few aggregates",
-		entries: sized(n(100_000), 100, 256).byAll(5), remark: fewerForStock,
-		targets: []target{rateAtLeast(2, stockName), small},
+		entries: shared(sized(n(100_000), 100, 256)).byAll(10), remark: remark,
+		targets: besideRelease(rateAtLeast(2, stockName), small),
 	}, {
 		name: "1-aggregate", about: "A backlog in one aggregate",
-		entries: sized(n(20_000), 1, 256).byAll(1),
-		targets: []target{rateAtLeast(0.9, stockName), small},
+		entries: shared(sized(n(20_000), 1, 256)).byAll(2), remark: remark,
+		targets: besideRelease(rateAtLeast(0.9, stockName), small),
+	}, {
+		name: "1-aggregate-delay", about: "A backlog in one aggregate, with 2 ms added to each broker reply",
+		broker:  distant,
+		entries: []entry{hot.by(millraceForward()), hot.byStock(50)}, remark: fewerForStock + "\n" + copiedOutbox,
+		targets: []target{rateAtLeast(25, stockName), small},
 	}, {
 		name: "1kB", about: "Larger events",
-		entries: sized(n(100_000), n(10_000), 1_000).byAll(5), remark: fewerForStock,
-		targets: []target{small},
+		entries: shared(sized(n(100_000), n(10_000), 1_000)).byAll(10), remark: remark,
+		targets: besideRelease(small),
 	}, {
 		name: "16kB", about: "Much larger events",
-		entries: sized(n(20_000), n(2_000), 16_000).byAll(5), remark: fewerForStock,
-		targets: []target{small},
+		entries: shared(sized(n(20_000), n(2_000), 16_000)).byAll(5), remark: remark,
+		targets: besideRelease(small),
 	}, {
 		name: "900kB", about: "Memory under events near Kafka's limit",
 		entries: []entry{sized(n(500), n(250), 900_000).by(millraceForward())},

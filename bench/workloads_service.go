@@ -9,6 +9,7 @@ import (
 // serviceWorkloads measure what a service calls, apart from the forwarder.
 func serviceWorkloads(n scaled) []workload {
 	business := events{count: max(100, n(20_000)), aggregates: max(commitWriters, n(2_000)), bytes: 256}
+	poll := millrace.DefaultConfig().Forwarder.Poll
 	span := time.Duration(n(10_000)) * time.Millisecond
 
 	return []workload{{
@@ -24,8 +25,8 @@ func serviceWorkloads(n scaled) []workload {
 	}, {
 		name: "idle", about: "A running client with nothing to do",
 		layout:  idleLayout(),
-		entries: []entry{idle(span, millrace.DefaultConfig().Forwarder.Poll), idle(span, time.Second).named("slow-poll")},
-		targets: []target{under(1, idleFigure())},
+		entries: []entry{idle(span, poll, false), idle(span, poll, true).named(releaseName), idle(span, time.Second, false).named("slow-poll")},
+		targets: []target{under(1, idleFigure()), noMoreThan(idleFigure(), millraceName, releaseName)},
 	}, {
 		name: "runs", about: "Empty runs in ten times the usual queue",
 		layout: runsLayout(),
