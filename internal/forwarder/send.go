@@ -32,15 +32,18 @@ func (f *Forwarder) sendChain(stop context.Context, o *outcome) {
 	ctx, cancel := context.WithDeadline(context.Background(), lastStart.Add(timeout))
 	defer cancel()
 	var err error
-	for most := len(o.chain.Rows); err == nil && o.sent < len(o.chain.Rows) && stop.Err() == nil && now.Before(lastStart); {
-		run, began := o.chain.Rows[o.sent:min(o.sent+most, len(o.chain.Rows))], now
+	// After a refusal, runs start again from one row and double, up to half of what was refused. That
+	// one row goes even if the time is up, or a slow refusal would be all that each claim achieves.
+	rows, refused := o.chain.Rows, false
+	for next, most := len(rows), len(rows); err == nil && o.sent < len(rows) && stop.Err() == nil && (refused || now.Before(lastStart)); {
+		run, began := rows[o.sent:min(o.sent+next, len(rows))], now
 		run, err = f.sendRun(ctx, run)
 		now = time.Now()
 		o.slowestSend = max(o.slowestSend, now.Sub(began))
-		if errors.Is(err, messaging.ErrRunRefused) { // nothing of it was written, and halving finds the row at fault
-			most, err = len(run)/2, nil
+		if refused = errors.Is(err, messaging.ErrRunRefused); refused { // nothing of it was written
+			next, most, err = 1, len(run)/2, nil
 		} else if err == nil {
-			o.sent += len(run)
+			o.sent, next = o.sent+len(run), min(2*next, most)
 			for i := range run {
 				f.Telemetry.Metrics.SendDelay.Observe(now.Sub(run[i].CreatedAt).Seconds())
 			}

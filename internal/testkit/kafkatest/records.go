@@ -13,6 +13,7 @@ import (
 type Record struct {
 	Partition  int32
 	Offset     int64
+	Timestamp  time.Time
 	Key, Value []byte
 	Headers    map[string]string      // the last value of each name
 	RawHeaders []*sarama.RecordHeader // in order, with any repeats
@@ -95,5 +96,5 @@ func newRecord(m *sarama.ConsumerMessage) Record {
 	for _, header := range m.Headers {
 		headers[string(header.Key)] = string(header.Value)
 	}
-	return Record{Partition: m.Partition, Offset: m.Offset, Key: m.Key, Value: m.Value, Headers: headers, RawHeaders: m.Headers}
+	return Record{Partition: m.Partition, Offset: m.Offset, Timestamp: m.Timestamp, Key: m.Key, Value: m.Value, Headers: headers, RawHeaders: m.Headers}
 }

@@ -75,3 +75,11 @@ func Offset(t testing.TB, brokers []string, group, topic string, partition int32
 	})
 	return offset
 }
+
+// AddPartitions raises a topic's number of partitions to total.
+func AddPartitions(t testing.TB, brokers []string, topic string, total int32) {
+	t.Helper()
+	administer(t, brokers, func(_ sarama.Client, admin sarama.ClusterAdmin) error {
+		return admin.CreatePartitions(topic, total, nil, false)
+	})
+}
