@@ -13,6 +13,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/proctest"
@@ -54,6 +55,12 @@ func (k securedKafka) testRoundTrips(t *testing.T) {
 			s := startService(t, topic, settings+", create_topics: {partitions: 2, replicas: 1}")
 			s.publish("loan-7", name)
 			s.requireHandled(name)
+			second := millrace.Event{Topic: topic, Key: "loan-7", Type: "LoanChanged", Payload: []byte("in a run")}
+			s.Publish(second, second)
+			s.requireHandled("in a run")
+			s.requireHandled("in a run")
+			batches := kafkatest.Batches(t, k.plaintext(), topic)
+			require.Len(t, batches[len(batches)-1].Records, 2)
 			code, output := s.doctor()
 			require.Zero(t, code, output)
 		})
