@@ -53,7 +53,7 @@ tasks:
   chaos:
     desc: Check the guarantees while processes and servers fail
     deps: [setup]
-    cmd: go run ./internal/testkit/testenv go test -count=1 -p 1 -parallel 4 -timeout 20m ./chaos/... {{.CLI_ARGS}}
+    cmd: go run ./internal/testkit/testenv go test -count=1 -p 1 -parallel 2 -timeout 20m ./chaos/... {{.CLI_ARGS}}
 
   chaos:soak:
     desc: Inject every fault under load, and write reports to out/chaos (-- -duration 4m -seed 1)

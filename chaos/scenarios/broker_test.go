@@ -50,7 +50,7 @@ func TestALostAcknowledgementRepeatsTheRecordButNotItsEffect(t *testing.T) {
 
 		r.requireAppliedOnceInOrder()
 		require.Equal(t, 1, r.kafka.Faults().LostAcks)
-		require.Equal(t, history{"a": {"first", "first", "second", "last"}}, r.published())
+		require.Equal(t, history{"a": {"first", "second", "first", "second", "last"}}, r.published())
 	})
 }
 

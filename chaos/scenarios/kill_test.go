@@ -74,7 +74,8 @@ func TestAPeerTakesOverTheLeasesOfAKilledForwarder(t *testing.T) {
 func TestSIGTERMFinishesWhatIsInFlightFreesTheLeasesAndRepeatsNothing(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, r *scene) {
 		r.commitRounds(50)
-		r.kafka.Delay(200 * time.Millisecond) // the backlog would now take ten seconds
+		r.kafkaKeys = ", max_message_bytes: 1000" // two events a batch
+		r.kafka.Delay(200 * time.Millisecond)     // the backlog would now take five seconds or more
 		forwarder := r.forwarder()
 		r.Await("it was under way", func() bool { return r.pending() < 250 })
 		r.kafka.Silence(true)

@@ -29,6 +29,7 @@ type entry struct {
 
 	// These are a parked event's.
 	row    store.Queued
+	barred bool // its try could not be recorded, since its row was locked
 	missed bool // a peer or an operator got to it first
 
 	lane *lane

@@ -169,10 +169,14 @@ func (p *parked) preview(ctx context.Context, e *entry) error {
 
 // take locks and reads those of batch that are still next in their queues, and in nobody's hands.
 func (p *parked) take(ctx context.Context, tx *store.Tx, batch []*entry) (taken []*entry, err error) {
+	var cut *lane
 	found, err := tx.TakeParked(ctx, rowsOf(batch), p.restedFor, p.hold())
 	for _, e := range batch {
 		row, ours := found[e.row.Seq]
-		if e.missed = !ours; ours {
+		if !ours || e.barred {
+			cut = e.lane
+		}
+		if e.missed = e.lane == cut; !e.missed {
 			e.Delivery, e.row.Attempts = row.Delivery, row.Attempts
 			taken = append(taken, e)
 		}

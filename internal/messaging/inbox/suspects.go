@@ -78,6 +78,7 @@ func (in *Inbox) recordTry(ctx context.Context, t transaction) (end func(result)
 	var cleared []string
 	for _, e := range t.batch {
 		e.recorded = tries[e.identity] > 0
+		e.barred = t.parked && !e.recorded
 		if e.suspected = tries[e.identity] >= suspectAt; e.suspected {
 			e.most, err = 1, errSuspects
 		} else if e.recorded {
