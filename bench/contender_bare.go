@@ -10,12 +10,14 @@ import (
 const (
 	bareName = "bare"
 
-	selectBare = `SELECT seq, id, aggregate_key, payload FROM millrace_outbox WHERE seq > $1 ORDER BY seq LIMIT 1000`
-	markBare   = `UPDATE millrace_outbox SET sent_at = now() WHERE seq > $1 AND seq <= $2`
+	selectBare = `SELECT seq, id, aggregate_key, payload FROM millrace_outbox WHERE seq > $1 ORDER BY seq LIMIT 4096`
+	markBare   = `UPDATE millrace_outbox SET sent_at = now() WHERE seq > $1 AND seq <= $2
+		AND (SELECT set_config('synchronous_commit', 'off', true) = 'off')`
 )
 
 // bare reads Millrace's outbox, produces a batch and marks its rows as sent. Its records have only
-// the id for a header. It guarantees nothing under a fault, a second forwarder or a concurrent writer.
+// the id for a header. As Millrace does, it reads by a prepared statement, and does not wait for its
+// marks to reach the disk. It guarantees nothing under a fault, a second forwarder or a concurrent writer.
 func bare() contender {
 	return contender{name: bareName, load: loadMillrace, command: func(t *trial, _ int) ([]string, error) {
 		return append(t.programs.role(bareName, t.url, t.topic), t.kafka.addrs...), nil
@@ -34,8 +36,13 @@ func forwardBare(stop context.Context, url, topic string, brokers []string) erro
 		return err
 	}
 	defer producer.Close()
+	read, err := db.PrepareContext(ctx, selectBare)
+	if err != nil {
+		return err
+	}
+	defer read.Close()
 	for after := int64(0); ; {
-		batch, last, err := readBare(ctx, db, topic, after)
+		batch, last, err := readBare(ctx, read, topic, after)
 		if err != nil {
 			return err
 		}
@@ -53,8 +60,8 @@ func forwardBare(stop context.Context, url, topic string, brokers []string) erro
 	}
 }
 
-func readBare(ctx context.Context, db *sql.DB, topic string, after int64) (batch []*sarama.ProducerMessage, last int64, err error) {
-	rows, err := db.QueryContext(ctx, selectBare, after)
+func readBare(ctx context.Context, read *sql.Stmt, topic string, after int64) (batch []*sarama.ProducerMessage, last int64, err error) {
+	rows, err := read.QueryContext(ctx, after)
 	if err != nil {
 		return nil, 0, err
 	}

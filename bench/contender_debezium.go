@@ -49,7 +49,8 @@ func openMillraceOutbox(ctx context.Context, t *trial) (outbox, error) {
 
 func newWarmDebezium(pollMillis, lingerMillis int, open func(context.Context, *trial) (outbox, error)) *warmDebezium {
 	return &warmDebezium{open: open, tuning: map[string]string{
-		"max.batch.size": "4096", "max.queue.size": "16384", "producer.override.batch.size": "262144",
+		"max.batch.size": "4096", "max.queue.size": "16384", "producer.override.batch.size": "900000",
+		"producer.override.max.in.flight.requests.per.connection": "5",
 		"poll.interval.ms": strconv.Itoa(pollMillis), "producer.override.linger.ms": strconv.Itoa(lingerMillis),
 	}}
 }

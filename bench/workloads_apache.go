@@ -8,7 +8,7 @@ func apacheWorkloads(n scaled) []workload {
 	apache := brokerSpec{apache: true}
 	outbox := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, flyingStart: true}
 	hot := drain{events: events{count: n(100_000), aggregates: 1, bytes: 256}, flyingStart: true}
-	const flying = "Each rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm, and nothing marks its rows as sent."
+	const flying = "Each rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm. It reads a table with no trigger, whose rows nothing marks as sent."
 	const senders = `"release" is the release's "millrace forward". "debezium-plain" polls 1 ms and does not linger, on a table` + "\n" +
 		"with no trigger, whose rows nothing marks. Every writer keeps its insert prepared."
 	asReleased := []target{noMoreThan(delayFigure(50), forward, releaseName), noMoreThan(delayFigure(99), forward, releaseName)}
@@ -26,12 +26,12 @@ func apacheWorkloads(n scaled) []workload {
 		name: "kafka", about: "A backlog, on Apache Kafka",
 		broker: apache, logical: true,
 		remark:  besidePeers + "\n" + flying,
-		entries: append(outbox.byAll(10), outbox.by(debezium(10, 5))),
+		entries: append(outbox.byAll(10), outbox.by(plainDebezium(10, 5)).named(debeziumName)),
 		targets: besideRelease(alwaysAheadOf(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)),
 	}, {
 		name: "kafka-1-aggregate", about: "A backlog in one aggregate, on Apache Kafka",
 		broker: apache, logical: true, remark: flying,
-		entries: []entry{hot.by(millraceForward()), hot.by(debezium(10, 5))},
+		entries: []entry{hot.by(millraceForward()), hot.by(plainDebezium(10, 5)).named(debeziumName)},
 		targets: []target{rateAtLeast(1, debeziumName), memoryUnder(200)},
 	}, {
 		name: "latency", about: "Commit to Kafka at 1,000 events/s",

@@ -51,6 +51,7 @@ func (f *Forwarder) sendChain(stop context.Context, o *outcome) {
 	}
 	if o.err = err; errors.Is(err, messaging.ErrUntried) {
 		o.err = nil
+		f.Telemetry.Quiet.Warn("an event got no turn to be sent; trying again", "topic", rows[0].Topic)
 	}
 }
 

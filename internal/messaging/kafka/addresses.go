@@ -3,14 +3,19 @@ package kafka
 import (
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/config"
 )
 
-// learntBrokers bounds the connections of one probe.
-const learntBrokers = 8
+const (
+	// learntBrokers bounds the connections of one probe.
+	learntBrokers = 8
+	// learnEvery is how soon a forwarder knows a broker that has joined the cluster.
+	learnEvery = 30 * time.Second
+)
 
 // NewCluster returns a cluster that remembers its brokers, and so outlives those in kafka.brokers.
 func NewCluster(service string, cfg config.Kafka) Cluster {

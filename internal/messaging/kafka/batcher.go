@@ -15,6 +15,9 @@ import (
 // requestsInFlight to one broker. Records gather meanwhile, and fewer, larger requests cost both sides less.
 const requestsInFlight = 2
 
+// longestIdle is well below the time after which brokers hang up, which would cost a run an attempt.
+const longestIdle = time.Minute
+
 // batcher sends each run of an aggregate's records within one record batch, which Kafka appends
 // whole or not at all. No producer promises that: after refusing one record, sarama's sends the next.
 // Runs that wait for the same partition share the batch.
@@ -31,6 +34,7 @@ type batcher struct {
 type leaderQueue struct {
 	waiting []*waitingRun
 	senders int
+	usedAt  time.Time
 }
 
 type partitionID struct {
@@ -96,6 +100,10 @@ func (b *batcher) enqueue(leader *sarama.Broker, w *waitingRun) *leaderQueue {
 		b.leaders[leader] = &leaderQueue{}
 	}
 	queue := b.leaders[leader]
+	if queue.senders == 0 && !queue.usedAt.IsZero() && time.Since(queue.usedAt) > longestIdle {
+		_ = leader.Close() // the next request opens it again
+	}
+	queue.usedAt = time.Now()
 	if queue.waiting = append(queue.waiting, w); queue.senders == requestsInFlight {
 		return nil
 	}
@@ -193,5 +201,8 @@ func (b *batcher) request(runs []*waitingRun) *sarama.ProduceRequest {
 // close needs the connections to have been cut.
 func (b *batcher) close() {
 	b.working.Wait()
+	for leader := range b.leaders { // the client may have dropped one
+		_ = leader.Close()
+	}
 	_ = b.client.Close()
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/eapache/go-resiliency/breaker"
 
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/wait"
 )
 
 type destination struct {
@@ -19,11 +21,14 @@ type destination struct {
 	// Kafka refuses a batch as a whole, so suspects go through solo, one at a time.
 	batching, solo producer
 	soloTurn       chan struct{}
+
+	learning     sync.WaitGroup
+	stopLearning context.CancelFunc
 }
 
 // Destination returns a destination that waits for at most timeout on the network.
 func (k Cluster) Destination(timeout time.Duration) messaging.Destination {
-	return &destination{
+	d := &destination{
 		kafka: k, timeout: timeout,
 		topics: knownTopics{
 			ensure: func(topic string) error { return k.EnsureTopic(context.Background(), topic, timeout) },
@@ -33,6 +38,14 @@ func (k Cluster) Destination(timeout time.Duration) messaging.Destination {
 		solo:     producer{kafka: k, timeout: timeout},
 		soloTurn: make(chan struct{}, 1),
 	}
+	ctx, stop := context.WithCancel(context.Background())
+	d.stopLearning = stop
+	d.learning.Go(func() {
+		for wait.Sleep(ctx, learnEvery) {
+			_ = k.Ping(ctx, timeout) // a send will tell if the cluster is down
+		}
+	})
+	return d
 }
 
 func (d *destination) Send(ctx context.Context, run ...messaging.Record) error {
@@ -128,6 +141,8 @@ func (d *destination) Probe(ctx context.Context) error {
 }
 
 func (d *destination) Close() {
+	d.stopLearning()
+	d.learning.Wait()
 	d.batching.close()
 	d.solo.close()
 }

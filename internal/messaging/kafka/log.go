@@ -15,8 +15,9 @@ import (
 // logReader asks Kafka about a subscription's topic and group, over connections that it keeps.
 // The fetcher's or the group's would not do: an answer there waits behind a fetch or a join.
 type logReader struct {
-	client sarama.Client
-	sub    store.Subscription
+	cluster Cluster
+	client  sarama.Client
+	sub     store.Subscription
 }
 
 // askCoordinator asks the one broker that a session cannot do without, and that all replicas share.
@@ -37,9 +38,10 @@ func (r logReader) topicID() (string, error) {
 	metadata, err := askCoordinator(r, func(b *sarama.Broker) (*sarama.MetadataResponse, error) {
 		return b.GetMetadata(sarama.NewMetadataRequest(r.client.Config().Version, []string{r.sub.Topic}))
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
+	}
+	switch r.cluster.learn(metadata); {
 	case len(metadata.Topics) != 1:
 		return "", sarama.ErrIncompleteResponse
 	case !errors.Is(metadata.Topics[0].Err, sarama.ErrNoError):

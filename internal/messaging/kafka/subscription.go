@@ -54,7 +54,7 @@ func (s *subscription) open(ctx context.Context, timeout time.Duration) error {
 	if err != nil {
 		return err
 	}
-	s.self, s.reader = member{Service: s.Kafka.Service, Schema: schema}, logReader{client: client, sub: s.Subscription}
+	s.self, s.reader = member{Service: s.Kafka.Service, Schema: schema}, logReader{cluster: s.Kafka, client: client, sub: s.Subscription}
 	s.topic = &topicWatch{reader: s.reader, asked: wait.NewSignal()}
 	if s.topic.id, err = s.reader.topicID(); err != nil {
 		_ = client.Close()
