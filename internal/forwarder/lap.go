@@ -39,7 +39,7 @@ func (p *planner) planLap() bool {
 }
 
 func (p *planner) lapped(chains []store.Chain, cursor store.Cursor, err error, now time.Time) {
-	l, rows := &p.lap, p.claimed(chains, err)
+	l, rows := &p.lap, p.claimed(chains, err, now.Sub(p.lap.at))
 	if l.busy, l.cursor = false, cursor; err != nil {
 		l.failures++
 		l.due, l.at = true, now.Add(p.outage.After(l.failures))

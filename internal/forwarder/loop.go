@@ -72,7 +72,7 @@ func (l *loop) run() {
 
 func (l *loop) startClaims(ctx context.Context, next plan) {
 	p := l.planner
-	cursor, newest := p.lap.cursor, p.shortcut.newest
+	cursor, newest, began := p.lap.cursor, p.shortcut.newest, p.now
 	request := store.ClaimRequest{Chains: claimChains, Rows: claimRows, Bytes: next.bytes, MaxPayload: l.MaxMessageBytes, Lease: l.Config.Lease}
 	if next.lap {
 		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []store.Chain, error) {
@@ -89,7 +89,7 @@ func (l *loop) startClaims(ctx context.Context, next plan) {
 	if next.lanes != nil {
 		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []store.Chain, error) {
 			chains, err := l.Store.ClaimLanes(ctx, request, next.lanes)
-			return func(time.Time) { p.claimedLanes(chains, err) }, chains, err
+			return func(now time.Time) { p.claimedLanes(chains, err, now.Sub(began)) }, chains, err
 		})
 	}
 }

@@ -9,9 +9,13 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// roundGap gathers a stream of commits into fewer rounds, each of which costs the database four
-// statements however few its rows. Benchmark: latency.
-const roundGap = 5 * time.Millisecond
+// A round costs the database four statements, however few its rows. So a stream of commits is gathered
+// into fewer rounds, the more so the longer the last claim took. Benchmarks: latency and light-latency.
+const (
+	minGap      = 2 * time.Millisecond
+	maxGap      = 10 * time.Millisecond
+	gapPerClaim = 4
+)
 
 // planner holds all of a forwarder's state, and decides what to do next. It does no I/O and reads no clock.
 type planner struct {
@@ -25,7 +29,8 @@ type planner struct {
 
 	woken, stopping bool
 	roundAt         time.Time
-	retries         []time.Time // when failed rows fall due, in order
+	gap             time.Duration // from the start of one round to that of the next
+	retries         []time.Time   // when failed rows fall due, in order
 
 	unsettled []outcome
 	settling  bool
@@ -49,7 +54,7 @@ type plan struct {
 
 func newPlanner(cfg config.Forwarder) *planner {
 	return &planner{
-		poll: cfg.Poll, outage: outageBackoff(cfg), load: load{slow: SendTimeout(cfg.Lease) / 4, window: firstWindow},
+		poll: cfg.Poll, gap: minGap, outage: outageBackoff(cfg), load: load{slow: SendTimeout(cfg.Lease) / 4, window: firstWindow},
 		shortcut: shortcut{due: map[int64]bool{}, lastSent: store.LastSent{}}, topics: topicTrouble{backoff: wait.Backoff(cfg.Backoff)},
 	}
 }
@@ -86,7 +91,7 @@ func (p *planner) beginRound() {
 	for len(p.retries) > 0 && p.reached(p.retries[0]) {
 		p.woken, p.retries = true, p.retries[1:]
 	}
-	if (p.woken || p.reached(p.roundAt.Add(p.poll))) && p.reached(p.roundAt.Add(roundGap)) {
+	if (p.woken || p.reached(p.roundAt.Add(p.poll))) && p.reached(p.roundAt.Add(p.gap)) {
 		p.woken, p.roundAt, p.lap.due, p.shortcut.wanted = false, p.now, true, p.lap.slow
 		p.reached(p.now.Add(p.poll))
 	}
@@ -98,7 +103,7 @@ func (p *planner) planSettling() *settlement {
 		return nil
 	}
 	live := len(p.unsettled[0].chain.Rows) == 1 && len(p.unsettled) < claimChains/4
-	if live && !p.reached(p.settleAt.Add(roundGap)) {
+	if live && !p.reached(p.settleAt.Add(p.gap)) {
 		return nil
 	}
 	due := p.topics.tally(p.unsettled, p.now)
@@ -119,7 +124,7 @@ func (p *planner) settled(done *settlement, now time.Time) {
 		if failure.Wait >= p.poll { // the poll serves it as well
 			continue
 		}
-		at := now.Add(failure.Wait.Truncate(roundGap) + roundGap)
+		at := now.Add(failure.Wait.Truncate(minGap) + minGap)
 		if i, known := slices.BinarySearchFunc(p.retries, at, time.Time.Compare); !known {
 			p.retries = slices.Insert(p.retries, i, at)
 		}
@@ -127,7 +132,10 @@ func (p *planner) settled(done *settlement, now time.Time) {
 }
 
 // claimed takes note of either kind of claim.
-func (p *planner) claimed(chains []store.Chain, err error) (rows int) {
+func (p *planner) claimed(chains []store.Chain, err error, took time.Duration) (rows int) {
+	if len(chains) > 0 {
+		p.gap = min(max(gapPerClaim*took, minGap), maxGap)
+	}
 	if err != nil { // the database may come back with an older state
 		clear(p.shortcut.lastSent)
 	}
@@ -139,11 +147,11 @@ func (p *planner) claimed(chains []store.Chain, err error) (rows int) {
 }
 
 func (p *planner) looked(lanes []int64, newest int64, err error) {
-	p.claimed(nil, err)
+	p.claimed(nil, err, 0)
 	p.shortcut.looked(lanes, newest)
 }
 
-func (p *planner) claimedLanes(chains []store.Chain, err error) {
-	p.claimed(chains, err)
+func (p *planner) claimedLanes(chains []store.Chain, err error, took time.Duration) {
+	p.claimed(chains, err, took)
 	p.shortcut.busy = false
 }

@@ -51,7 +51,7 @@ func (c *clocked) runLap(took time.Duration, chains ...store.Chain) {
 }
 
 // wake is a commit that comes well after the last round.
-func (c *clocked) wake() { c.clock, c.woken = c.clock.Add(roundGap), true }
+func (c *clocked) wake() { c.clock, c.woken = c.clock.Add(maxGap), true }
 
 func (c *clocked) runSettling() *settlement {
 	c.t.Helper()
@@ -75,8 +75,10 @@ func TestALoneCommitIsClaimedAtOnceAndAStreamInRounds(t *testing.T) {
 	c.wake()
 	c.runLap(time.Millisecond)
 	c.woken = true
-	require.Equal(t, roundGap-time.Millisecond, c.sleep())
-	c.runLap(0)
+	require.Equal(t, minGap-time.Millisecond, c.sleep())
+	c.runLap(2*time.Millisecond, chainOf(1, 1))
+	c.woken = true
+	require.Equal(t, (gapPerClaim-1)*2*time.Millisecond, c.sleep(), "a slower database gets fewer rounds")
 }
 
 func TestACommitDuringALapGetsAnotherLap(t *testing.T) {
@@ -104,7 +106,7 @@ func TestSlowLapsRestWhileTheShortcutServesNewAndFlowingAggregates(t *testing.T)
 	require.True(t, next.look && !next.lap)
 	c.looked([]int64{9}, 9, nil)
 	require.Equal(t, store.LastSent{7: 42, 9: store.NothingSent}, c.next().lanes)
-	c.claimedLanes(nil, errors.New("the database went away"))
+	c.claimedLanes(nil, errors.New("the database went away"), 0)
 	require.Empty(t, c.shortcut.lastSent)
 
 	c.sleep()
@@ -133,13 +135,13 @@ func TestAnUnansweredSendSpendsAnAttemptOnlyIfTheBrokerIsUp(t *testing.T) {
 func TestAFailedRowIsClaimedWhenItFallsDueAndNotAtThePoll(t *testing.T) {
 	c, chain := newClocked(t), chainOf(1, 1, 2)
 	c.wake()
-	c.runLap(roundGap, chain)
+	c.runLap(maxGap, chain)
 	c.ended(outcome{chain: chain, sent: 1, err: messaging.ErrRefusedAlone})
 	failure := c.runSettling().failed[0]
 	require.Equal(t, store.Failure{Seq: 2, Wait: failure.Wait, Error: messaging.ErrRefusedAlone.Error(), Class: classRefused}, failure)
 	c.runLap(0)
 	slept := c.sleep()
-	require.True(t, slept > failure.Wait && slept <= failure.Wait+roundGap, slept)
+	require.True(t, slept > failure.Wait && slept <= failure.Wait+minGap, slept)
 	c.runLap(0)
 }
 
