@@ -155,7 +155,8 @@ func TestARetryThatCannotRemoveItsParkedRowHasNoEffect(t *testing.T) {
 		r.Start()
 		r.AwaitCount(1, rig.ParkedHead)
 		if r.IsPostgres() {
-			r.Exec("CREATE RULE keep AS ON DELETE TO millrace_parked DO INSTEAD NOTHING")
+			r.Exec("CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'")
+			r.Exec("CREATE TRIGGER keep BEFORE DELETE ON millrace_parked FOR EACH ROW EXECUTE FUNCTION keep()")
 		} else {
 			r.Exec("CREATE TRIGGER keep BEFORE DELETE ON millrace_parked BEGIN SELECT RAISE(IGNORE); END")
 		}
