@@ -40,6 +40,8 @@ func requireExactRecords(t *testing.T, brokers []string) (topic string) {
 	require.Equal(t, [][]byte{nil, nil}, [][]byte{records[0].Key, records[0].Value})
 	require.Equal(t, [][]byte{{}, {}}, [][]byte{records[1].Key, records[1].Value})
 	require.EqualValues(t, 1, records[1].Offset)
+	require.WithinDuration(t, time.Now(), records[2].Timestamp, time.Hour)
+	records[2].Timestamp = time.Time{}
 	require.Equal(t, kafkatest.Record{
 		Partition: 2, Key: []byte("k"), Value: []byte("v"),
 		Headers: map[string]string{"a": "2"}, RawHeaders: []*sarama.RecordHeader{&headers[0], &headers[1]},
