@@ -27,7 +27,9 @@ used topic with --topic. Exit with 1 if a check fails, and with 0 if there are o
 		Example: "  millrace doctor -c service.yaml --topic loans --topic decisions",
 		Args:    cobra.NoArgs,
 		RunE: t.withConfig(func(ctx context.Context, cfg config.Config, _ []string) error {
-			open := func(ctx context.Context) (doctor.Store, error) { return store.OpenExisting(ctx, cfg.Database, t.logger()) }
+			open := func(ctx context.Context) (doctor.Store, error) {
+				return store.OpenExisting(ctx, cfg.Database, t.logger())
+			}
 			result := doctor.Doctor{Config: cfg, Open: open, Topics: topics}.Examine(ctx)
 			if err := report(t, result, printFindings); err != nil || !result.Failed {
 				return err
