@@ -46,6 +46,38 @@ CREATE TABLE millrace_tries (
     noted_at   timestamptz NOT NULL
 ) WITH (vacuum_truncate = off);
 
+-- What operators see of a consumer, and what they ask of it. A row stays until they remove it.
+CREATE TABLE millrace_subscriptions (
+    consumer         text NOT NULL,
+    topic            text NOT NULL,
+    -- Empty if the subscriber is the user's own.
+    group_id         text NOT NULL,
+    paused_at        timestamptz,
+    -- The flags of a reset that has begun and not ended, or empty.
+    unfinished_reset text NOT NULL DEFAULT '',
+    lag              bigint NOT NULL DEFAULT 0,
+    -- When the oldest unhandled record was written.
+    oldest_at        timestamptz,
+    -- True if the topic has never held a record.
+    never_written    boolean NOT NULL DEFAULT false,
+    measured_at      timestamptz,
+    last_error       text NOT NULL DEFAULT '',
+    last_error_at    timestamptz,
+    seen_at          timestamptz NOT NULL,
+    PRIMARY KEY (consumer, topic)
+) WITH (fillfactor = 50, vacuum_truncate = off);
+
+-- The heartbeat of each process that has a subscription.
+CREATE TABLE millrace_replicas (
+    consumer text NOT NULL,
+    topic    text NOT NULL,
+    replica  text NOT NULL,
+    -- consuming, waiting or paused.
+    state    text NOT NULL,
+    seen_at  timestamptz NOT NULL,
+    PRIMARY KEY (consumer, topic, replica)
+) WITH (fillfactor = 50, vacuum_truncate = off);
+
 CREATE TABLE millrace_services (
     name    text PRIMARY KEY,
     seen_at timestamptz NOT NULL
@@ -71,7 +103,8 @@ BEGIN
         FROM pg_class c, aclexplode(coalesce(c.relacl, acldefault('r', c.relowner))) a
         WHERE c.oid = 'millrace_inbox'::regclass AND pg_get_userbyid(a.grantee) <> current_user
     LOOP
-        EXECUTE format('GRANT %s ON millrace_positions, millrace_warnings, millrace_services, millrace_identity, millrace_tries TO %s',
+        EXECUTE format('GRANT %s ON millrace_positions, millrace_warnings, millrace_services, millrace_identity, millrace_tries, '
+            'millrace_subscriptions, millrace_replicas TO %s',
             granted.privilege_type, granted.grantee);
     END LOOP;
 END $$;
@@ -83,6 +116,11 @@ ALTER TABLE millrace_inbox ADD COLUMN is_alias boolean;
 
 -- What kind of failure last_error tells of, if that changes what a forwarder does next.
 ALTER TABLE millrace_outbox ADD COLUMN error_class text;
+
+-- Where a parked event's record is in Kafka. Null if it came by another transport, or was parked by a build of schema 4.
+ALTER TABLE millrace_parked ADD COLUMN record_partition integer;
+ALTER TABLE millrace_parked ADD COLUMN record_offset bigint;
+ALTER TABLE millrace_parked ADD COLUMN record_time timestamptz;
 
 ALTER TABLE millrace_runs ADD COLUMN outages integer NOT NULL DEFAULT 0;
 

@@ -41,6 +41,38 @@ CREATE TABLE millrace_tries (
     noted_at   TEXT NOT NULL
 ) WITHOUT ROWID;
 
+-- What operators see of a consumer, and what they ask of it. A row stays until they remove it.
+CREATE TABLE millrace_subscriptions (
+    consumer         TEXT NOT NULL,
+    topic            TEXT NOT NULL,
+    -- Empty if the subscriber is the user's own.
+    group_id         TEXT NOT NULL,
+    paused_at        TEXT,
+    -- The flags of a reset that has begun and not ended, or empty.
+    unfinished_reset TEXT NOT NULL DEFAULT '',
+    lag              INTEGER NOT NULL DEFAULT 0,
+    -- When the oldest unhandled record was written.
+    oldest_at        TEXT,
+    -- True if the topic has never held a record.
+    never_written    INTEGER NOT NULL DEFAULT 0,
+    measured_at      TEXT,
+    last_error       TEXT NOT NULL DEFAULT '',
+    last_error_at    TEXT,
+    seen_at          TEXT NOT NULL,
+    PRIMARY KEY (consumer, topic)
+) WITHOUT ROWID;
+
+-- The heartbeat of each process that has a subscription.
+CREATE TABLE millrace_replicas (
+    consumer TEXT NOT NULL,
+    topic    TEXT NOT NULL,
+    replica  TEXT NOT NULL,
+    -- consuming, waiting or paused.
+    state    TEXT NOT NULL,
+    seen_at  TEXT NOT NULL,
+    PRIMARY KEY (consumer, topic, replica)
+) WITHOUT ROWID;
+
 CREATE TABLE millrace_services (
     name    TEXT PRIMARY KEY NOT NULL,
     seen_at TEXT NOT NULL
@@ -60,6 +92,11 @@ ALTER TABLE millrace_inbox ADD COLUMN is_alias INTEGER;
 
 -- What kind of failure last_error tells of, if that changes what a forwarder does next.
 ALTER TABLE millrace_outbox ADD COLUMN error_class TEXT;
+
+-- Where a parked event's record is in Kafka. Null if it came by another transport, or was parked by a build of schema 4.
+ALTER TABLE millrace_parked ADD COLUMN record_partition INTEGER;
+ALTER TABLE millrace_parked ADD COLUMN record_offset INTEGER;
+ALTER TABLE millrace_parked ADD COLUMN record_time TEXT;
 
 ALTER TABLE millrace_runs ADD COLUMN outages INTEGER NOT NULL DEFAULT 0;
 
