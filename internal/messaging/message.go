@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"fmt"
 	"maps"
 	"net/url"
@@ -16,6 +17,9 @@ import (
 
 	"github.com/millrace/millrace/internal/store"
 )
+
+// yearTenThousand is the first Unix time that does not fit a column.
+const yearTenThousand = 253402300800
 
 // EventToPublish reads a message that Watermill code hands to the outbox.
 func EventToPublish(topic string, msg *message.Message) Event {
@@ -30,7 +34,7 @@ func EventToPublish(topic string, msg *message.Message) Event {
 
 // DeliveryOf reads a message from any subscriber, which anybody may have sent.
 func DeliveryOf(msg *message.Message) store.Delivery {
-	d := store.Delivery{Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload}
+	d := store.Delivery{Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload, Place: placeOf(msg.Context())}
 	if key, fromKafka := kafka.MessageKeyFromCtx(msg.Context()); fromKafka {
 		d.Key = cmp.Or(string(key), keyOfStranger(msg.Metadata))
 	} else if d.Key != "" {
@@ -52,19 +56,15 @@ func keyOfStranger(headers map[string]string) string {
 // identify says what makes a record the same event as another. Where a header could have been
 // copied, or an offset given out twice, everything that the record offers must be equal.
 func identify(d *store.Delivery, msg *message.Message) {
-	offset, fromKafka := kafka.MessagePartitionOffsetFromCtx(msg.Context())
 	switch d.ID = cmp.Or(msg.UUID, cloudEventIdentity(msg.Metadata)); {
 	case msg.UUID != "" && msg.Metadata[headerID] != "" && msg.Metadata[headerID] != msg.UUID:
 		d.Distinction = "/" + url.QueryEscape(msg.Metadata[headerSource]) + "#" + msg.Metadata[headerID]
 	case d.ID != "":
-	case fromKafka:
-		partition, _ := kafka.MessagePartitionFromCtx(msg.Context())
+	case d.Place.Valid:
 		written, _ := kafka.MessageTimestampFromCtx(msg.Context())
-		d.ID = fmt.Sprintf("partition:%d/offset:%d", partition, offset)
+		d.ID = fmt.Sprintf("partition:%d/offset:%d", d.Place.V.Partition, d.Place.V.Offset)
 		d.Distinction = fmt.Sprintf("@%d/%x/%s", written.UnixMilli(), sha256.Sum256(d.Payload), d.Key)
-		if written.Unix() > 0 && written.Year() <= 9999 { // others do not fit a column
-			d.Written = written
-		}
+		d.Written = d.Place.V.Time
 	default: // with nothing to know a repeat by, the safe guess is that it is new
 		d.ID = uuid.NewString()
 	}
@@ -124,9 +124,12 @@ func Amended(d store.Delivery, msg *message.Message) store.Delivery {
 	return d
 }
 
-// PlaceOf is where msg's record is in its topic. A message that is not from Kafka has zeros.
-func PlaceOf(msg *message.Message) (partition int32, offset int64) {
-	partition, _ = kafka.MessagePartitionFromCtx(msg.Context())
-	offset, _ = kafka.MessagePartitionOffsetFromCtx(msg.Context())
-	return partition, offset
+// placeOf reads the context of a message, which has a place if it is from Kafka.
+func placeOf(ctx context.Context) (place sql.Null[store.Place]) {
+	place.V.Offset, place.Valid = kafka.MessagePartitionOffsetFromCtx(ctx)
+	place.V.Partition, _ = kafka.MessagePartitionFromCtx(ctx)
+	if written, _ := kafka.MessageTimestampFromCtx(ctx); written.Unix() > 0 && written.Unix() < yearTenThousand {
+		place.V.Time = written.UTC()
+	}
+	return place
 }

@@ -24,6 +24,16 @@ type Delivery struct {
 	Distinction string
 	// Written is the timestamp of a record whose ID is only its place in a log.
 	Written time.Time
+	// Place is valid for an event from Kafka.
+	Place sql.Null[Place]
+}
+
+// Place is where a record is in its topic.
+type Place struct {
+	Partition int32
+	Offset    int64
+	// Time is zero if the record has none that fits a column.
+	Time time.Time
 }
 
 // Aggregate is the hash that stands for a consumer, a topic and a key.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -87,7 +88,9 @@ func (tx *Tx) Park(ctx context.Context, sub Subscription, d Delivery, attempts i
 	}
 	return tx.changeOne(ctx, "park", sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic,
 		tx.store.storable(d.Label()), append([]byte{}, d.ID...), append([]byte{}, d.Key...), headers, blob(d.Payload),
-		attempts > 0, attempts, tx.store.storable(failure.Error), failure.secondsToRest())
+		attempts > 0, attempts, tx.store.storable(failure.Error), failure.secondsToRest(),
+		sql.NullInt32{Int32: d.Place.V.Partition, Valid: d.Place.Valid}, sql.NullInt64{Int64: d.Place.V.Offset, Valid: d.Place.Valid},
+		timeArg(d.Place.V.Time))
 }
 
 // Queue puts d, which EnterInbox found Behind, at the end of its aggregate's queue.
@@ -124,7 +127,10 @@ func (s *Store) readParked(ctx context.Context, q querier, name string, args ...
 		tombstone bool
 	}
 	rows, err := collect(ctx, s, q, name, func(r *stored) []any {
-		return []any{&r.seq, &r.ID, &r.Key, &r.headers, &r.tombstone, &r.Payload, &r.Attempts}
+		return []any{
+			&r.seq, &r.ID, &r.Key, &r.headers, &r.tombstone, &r.Payload, &r.Attempts,
+			&r.Place.Valid, &r.Place.V.Partition, &r.Place.V.Offset, timeColumn{&r.Place.V.Time},
+		}
 	}, args...)
 	bySeq := make(map[int64]Parked, len(rows))
 	for _, row := range rows {

@@ -47,7 +47,7 @@ type entry struct {
 func (in *Inbox) entryOf(msg *message.Message) *entry {
 	e := &entry{Delivery: messaging.DeliveryOf(msg), values: msg.Context()}
 	e.identity = in.Identity(e.Delivery)
-	e.partition, e.offset = messaging.PlaceOf(msg)
+	e.partition, e.offset = e.Place.V.Partition, e.Place.V.Offset
 	e.bytes = entryOverhead + len(e.ID) + len(e.Key) + len(e.Payload)
 	for name, value := range e.Headers {
 		e.bytes += len(name) + len(value)
