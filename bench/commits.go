@@ -33,12 +33,7 @@ func (m commits) measure(ctx context.Context, t *trial, c contender) (sample, er
 	if err != nil {
 		return sample{}, err
 	}
-	s := sample{events: m.events.count}
-	s.elapsed, err = t.timed(func() error {
-		return m.events.share(ctx, 0, commitWriters, func(ctx context.Context, number int) error {
-			return write(ctx, m.events.at(number), func() {})
-		})
-	})
+	s, err := m.time(ctx, t, write)
 	if err != nil {
 		return s, err
 	}
@@ -46,4 +41,14 @@ func (m commits) measure(ctx context.Context, t *trial, c contender) (sample, er
 		return s, err
 	}
 	return s, verifyChanges(ctx, db, m.events.count)
+}
+
+func (m commits) time(ctx context.Context, t *trial, write writer) (s sample, err error) {
+	s.events = m.events.count
+	s.elapsed, err = t.timed(func() error {
+		return m.events.share(ctx, 0, commitWriters, func(ctx context.Context, number int) error {
+			return write(ctx, m.events.at(number), func() {})
+		})
+	})
+	return s, err
 }

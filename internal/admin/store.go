@@ -11,6 +11,7 @@ type Store interface {
 	outboxStore
 	parkedStore
 	runStore
+	searchStore
 	statusStore
 	warningStore
 	healthStore

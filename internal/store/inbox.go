@@ -60,6 +60,14 @@ func (s Subscription) aggregate(d Delivery) Aggregate {
 	return s.hash("aggregate", d.Key)
 }
 
+const keyHashSize = 8
+
+// keyHash is all that the inbox keeps of a key. It is the same for every subscription, so one scan finds them all.
+func keyHash(key string) []byte {
+	sum := sha256.Sum256([]byte(key))
+	return sum[:keyHashSize]
+}
+
 // Label is the id by which operators know d: its own, if that is short and printable.
 func (d Delivery) Label() string {
 	label := telemetry.Printable(d.ID, 512)
@@ -118,7 +126,7 @@ func (tx *Tx) EnterInbox(ctx context.Context, sub Subscription, batch []Delivery
 func (tx *Tx) enterOne(ctx context.Context, sub Subscription, batch []Delivery, hold time.Duration) ([]Admission, error) {
 	s, d := tx.store, batch[0]
 	queued, _, err := first(ctx, s, tx, "enter_inbox", single[sql.Null[bool]],
-		sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, s.storable(d.Label()), hold.Milliseconds())
+		sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic, s.storable(d.Label()), hold.Milliseconds(), keyHash(d.Key))
 	return []Admission{admission(queued.Valid, queued.V)}, err
 }
 
@@ -126,6 +134,7 @@ func (tx *Tx) enterBatch(ctx context.Context, sub Subscription, batch []Delivery
 	var (
 		s          = tx.store
 		events     = make([]byte, 0, len(batch)*sha256.Size)
+		keys       = make([]byte, 0, len(batch)*keyHashSize)
 		labels     = make([]string, 0, len(batch))
 		aggregates = make([]string, len(batch))
 		firstCopy  = make(map[string]int, len(batch))
@@ -135,6 +144,7 @@ func (tx *Tx) enterBatch(ctx context.Context, sub Subscription, batch []Delivery
 		event := sub.Identity(d)
 		if _, seen := firstCopy[event]; !seen {
 			firstCopy[event], events, labels = i, append(events, event...), append(labels, s.storable(d.Label()))
+			keys = append(keys, keyHash(d.Key)...)
 		}
 	}
 	type answer struct{ entered, queues []byte }
@@ -146,7 +156,7 @@ func (tx *Tx) enterBatch(ctx context.Context, sub Subscription, batch []Delivery
 		for aggregate := range slices.Chunk(a.queues, sha256.Size) {
 			hasQueue[string(aggregate)] = true
 		}
-	}, hashes(aggregates), events, list(labels), sub.Consumer, sub.Topic, hold.Milliseconds())
+	}, hashes(aggregates), events, list(labels), sub.Consumer, sub.Topic, hold.Milliseconds(), keys)
 	admissions := make([]Admission, len(batch))
 	for i := range batch {
 		admissions[i] = admission(isNew[i], hasQueue[aggregates[i]])

@@ -114,6 +114,10 @@ END $$;
 -- coarser hash. It proves nothing to a later build. Null on the rows that those builds write.
 ALTER TABLE millrace_inbox ADD COLUMN is_alias boolean;
 
+-- The first 8 bytes of the SHA-256 of the event's key, by which a search finds it. No index has it: a scan
+-- of these narrow rows is quick enough, and costs consumers nothing. Null on aliases and on those builds' rows.
+ALTER TABLE millrace_inbox ADD COLUMN key_hash bytea;
+
 -- What kind of failure last_error tells of, if that changes what a forwarder does next.
 ALTER TABLE millrace_outbox ADD COLUMN error_class text;
 
@@ -126,17 +130,33 @@ ALTER TABLE millrace_runs ADD COLUMN outages integer NOT NULL DEFAULT 0;
 
 CREATE INDEX millrace_parked_untried ON millrace_parked (consumer, topic, seq) WHERE is_head AND tried_at IS NULL;
 
+-- The indexes of a search. They hold only settled rows, so a business commit adds nothing to them. Producers
+-- are waiting now, so those of large tables are left to `millrace index`, which builds them concurrently.
+-- +goose StatementBegin
+DO $$ BEGIN
+    IF pg_relation_size('millrace_outbox') + pg_relation_size('millrace_runs') < 32 * 1024 * 1024 THEN
+        CREATE INDEX millrace_outbox_key ON millrace_outbox (hashtext(aggregate_key), seq)
+            WHERE (sent_at IS NOT NULL OR skipped_at IS NOT NULL) AND aggregate_key <> '';
+        CREATE INDEX millrace_outbox_id ON millrace_outbox (id COLLATE "C")
+            WHERE sent_at IS NOT NULL OR skipped_at IS NOT NULL;
+        CREATE INDEX millrace_runs_key ON millrace_runs (hashtext(unique_key), seq)
+            WHERE finished_at IS NOT NULL AND unique_key IS NOT NULL;
+    END IF;
+END $$;
+-- +goose StatementEnd
+
 -- millrace_enter_inbox, which those builds still call, for an inbox that has aliases.
 -- +goose StatementBegin
-CREATE FUNCTION millrace_admit_delivery(event bytea, aggregate bytea, of_consumer text, of_topic text, id text, idle_ms bigint)
+CREATE FUNCTION millrace_admit_delivery(event bytea, aggregate bytea, of_consumer text, of_topic text, id text, idle_ms bigint, of_key bytea)
 RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     locked text := millrace_lock_aggregate(aggregate, idle_ms); -- unlike PERFORM, this starts no executor
     queued boolean;
 BEGIN
-    INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias)
-    VALUES (event, of_consumer, of_topic, id, statement_timestamp(), false)
-    ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at WHERE known.is_alias
+    INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias, key_hash)
+    VALUES (event, of_consumer, of_topic, id, statement_timestamp(), false, of_key)
+    ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at, key_hash = excluded.key_hash
+        WHERE known.is_alias
     RETURNING (SELECT p.seq FROM millrace_parked p
         WHERE p.aggregate_hash = aggregate AND p.skipped_at IS NULL
         ORDER BY p.aggregate_hash LIMIT 1) IS NOT NULL INTO queued;
@@ -147,7 +167,7 @@ END $$;
 -- The same for a batch. The locks are millrace_lock_aggregate's, taken in the order given.
 -- +goose StatementBegin
 CREATE FUNCTION millrace_admit_batch(aggregates bytea, events bytea, ids json, of_consumer text, of_topic text, idle_ms bigint,
-    OUT entered bytea, OUT queues bytea)
+    keys bytea, OUT entered bytea, OUT queues bytea)
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     limited text := set_config('idle_in_transaction_session_timeout', idle_ms::text, true);
@@ -155,10 +175,11 @@ BEGIN
     PERFORM pg_advisory_xact_lock(hashtextextended(encode(substr(aggregates, at, 32), 'hex'), 'millrace_inbox'::regclass::oid::bigint))
     FROM generate_series(1, length(aggregates), 32) AS at;
     WITH new_rows AS (
-        INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias)
-        SELECT substr(events, n::int * 32 - 31, 32), of_consumer, of_topic, id, statement_timestamp(), false
+        INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias, key_hash)
+        SELECT substr(events, n::int * 32 - 31, 32), of_consumer, of_topic, id, statement_timestamp(), false, substr(keys, n::int * 8 - 7, 8)
         FROM json_array_elements_text(ids) WITH ORDINALITY AS listed (id, n)
-        ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at WHERE known.is_alias
+        ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at, key_hash = excluded.key_hash
+        WHERE known.is_alias
         RETURNING event_hash
     )
     SELECT string_agg(event_hash, ''::bytea) INTO entered FROM new_rows;

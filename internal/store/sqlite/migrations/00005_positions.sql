@@ -90,6 +90,10 @@ INSERT INTO millrace_identity (id) VALUES (lower(hex(randomblob(16))));
 -- coarser hash. It proves nothing to a later build. Null on the rows that those builds write.
 ALTER TABLE millrace_inbox ADD COLUMN is_alias INTEGER;
 
+-- The first 8 bytes of the SHA-256 of the event's key, by which a search finds it. No index has it: a scan
+-- of these narrow rows is quick enough, and costs consumers nothing. Null on aliases and on those builds' rows.
+ALTER TABLE millrace_inbox ADD COLUMN key_hash BLOB;
+
 -- What kind of failure last_error tells of, if that changes what a forwarder does next.
 ALTER TABLE millrace_outbox ADD COLUMN error_class TEXT;
 
