@@ -34,6 +34,15 @@ func openStore(ctx context.Context, t *trial) (*store.Store, error) {
 	return store.OpenExisting(ctx, millraceConfig(t.url, nil).Database, slog.Default())
 }
 
+func dropSearchIndexes(ctx context.Context, t *trial) error {
+	db, err := openStore(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.DropSearchIndexes(ctx)
+}
+
 // fill builds the search indexes last, as `millrace index` does after an upgrade.
 func (h history) fill(ctx context.Context, t *trial) error {
 	if err := loadMillrace(ctx, t, events{aggregates: 1, bytes: 1}); err != nil {

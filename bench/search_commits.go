@@ -51,12 +51,7 @@ func (m commitsBeside) prepare(ctx context.Context, t *trial) error {
 		return err
 	}
 	if m.unindexed {
-		db, err := openStore(ctx, t)
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		if err := db.DropSearchIndexes(ctx); err != nil {
+		if err := dropSearchIndexes(ctx, t); err != nil {
 			return err
 		}
 	}

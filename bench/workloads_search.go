@@ -2,11 +2,12 @@ package main
 
 import "fmt"
 
-// searchWorkloads measure how quick a search is, and what its indexes cost producers.
+// searchWorkloads measure how quick a search is, and what its indexes cost producers and the forwarder.
 func searchWorkloads(n scaled) []workload {
 	aggregates := max(commitWriters, n(10_000))
 	long := history{rows: 500 * aggregates, aggregates: aggregates}
 	business := events{count: max(100, n(40_000)), aggregates: aggregates, bytes: 256}
+	backlog := events{count: n(100_000), aggregates: aggregates, bytes: 256}
 	byKey := searchFigure("by key, ms", 0)
 
 	return []workload{{
@@ -31,5 +32,12 @@ func searchWorkloads(n scaled) []workload {
 			commitsBeside{history: long, events: business, forwarding: true, unindexed: true}.named("forwarding-unindexed"),
 		},
 		targets: []target{rateAtLeast(0.95, "unindexed"), rateOfAtLeast("forwarding", 0.95, "forwarding-unindexed")},
+	}, {
+		name: "search-drain", about: "A backlog with and without the search indexes",
+		remark: copiedOutbox,
+		entries: []entry{
+			drain{events: backlog, copied: true}.by(millraceForward()),
+			drain{events: backlog, copied: true, unindexed: true}.by(millraceForward()).named("unindexed"),
+		},
 	}}
 }

@@ -9,7 +9,8 @@ import (
 
 func TestEveryQueryNamesTheSchemaOfOurTables(t *testing.T) {
 	onEachOutbox(t, func(t *testing.T, o outbox) {
-		noise, bare := regexp.MustCompile(`--.*|'[^']*'`), regexp.MustCompile(`(^|[^.])millrace_\w+([^.\w]|$)`)
+		// CREATE INDEX takes the schema on only one of its two names. The other is quoted.
+		noise, bare := regexp.MustCompile(`--.*|'[^']*'|(CONCURRENTLY|ON) "\w+"`), regexp.MustCompile(`(^|[^.])millrace_\w+([^.\w]|$)`)
 		for name, query := range o.home.Load().queries {
 			assert.NotRegexp(t, bare, noise.ReplaceAllString(query, ""), name)
 		}
