@@ -139,7 +139,7 @@ func (c *Client) newInbox(s subscribing) (*inbox.Inbox, error) {
 		return nil, err
 	}
 	c.inboxes[sub] = inbox.New(inbox.Settings{
-		Subscription: sub, Config: o.Inbox, Middleware: o.middleware, Store: c.store, Slots: c.slots, Telemetry: c.telemetry,
+		Subscription: sub, Config: o.Inbox, Middleware: o.middleware, Headers: o.headers, Store: c.store, Slots: c.slots, Telemetry: c.telemetry,
 		Enter: func(ctx context.Context, inner *store.Tx) context.Context {
 			return (&Tx{client: c, inner: inner}).enter(ctx)
 		},

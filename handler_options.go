@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
 )
 
 // wholeBatch is the default size of a batch under HandleBatch.
@@ -23,6 +25,7 @@ type handlerOptions struct {
 	config.Inbox
 	concurrencySet, batchSet bool
 	middleware               []message.HandlerMiddleware
+	headers                  messaging.HeaderNames
 }
 
 // HandlerAttempts overrides inbox.attempts.
@@ -62,6 +65,17 @@ func HandlerMiddleware(m ...message.HandlerMiddleware) HandlerOption {
 	return func(o *handlerOptions) { o.middleware = append(o.middleware, m...) }
 }
 
+// HandlerHeaders names the headers in which another producer puts an event's id and its type, such
+// as "id" for Debezium's outbox router and "__TypeId__" for Spring. Records with equal ids are one
+// event. An empty name leaves that default. A record that lacks the header, or that Millrace wrote,
+// is read as usual.
+//
+// Naming an id header changes how the inbox knows those records, so one that was applied before
+// the change takes effect again if it is read again. Pause the consumer while you deploy it.
+func HandlerHeaders(id, typ string) HandlerOption {
+	return func(o *handlerOptions) { o.headers = messaging.HeaderNames{ID: id, Type: typ} }
+}
+
 // subscribing is a request for an inbox.
 type subscribing struct {
 	consumer, topic string
@@ -76,7 +90,7 @@ func (s subscribing) resolve(configured config.Inbox, log *slog.Logger) (handler
 	for _, opt := range s.opts {
 		opt(&o)
 	}
-	if err := o.checkRanges(); err != nil {
+	if err := errors.Join(o.checkRanges(), checkHeaderNames(o.headers)); err != nil {
 		return o, err
 	}
 	if s.whole {
@@ -107,6 +121,22 @@ func (o handlerOptions) checkRanges() error {
 		return fmt.Errorf("HandlerBatch (inbox.batch) must be 1 to %d, not %d", config.MaxBatch, o.Batch)
 	case slices.ContainsFunc(o.middleware, func(m message.HandlerMiddleware) bool { return m == nil }):
 		return errors.New("HandlerMiddleware was given nil")
+	}
+	return nil
+}
+
+func checkHeaderNames(names messaging.HeaderNames) error {
+	for _, name := range []string{names.ID, names.Type} {
+		if name == "" {
+			continue
+		} else if err := checkName("name of a header in HandlerHeaders", name); err != nil {
+			return err
+		} else if strings.TrimSpace(name) != name {
+			return fmt.Errorf("HandlerHeaders was given %q, which starts or ends with a space", name)
+		}
+	}
+	if names.ID != "" && names.ID == names.Type {
+		return fmt.Errorf("HandlerHeaders was given %q for both the id and the type, which would make all events of a type one event", names.ID)
 	}
 	return nil
 }

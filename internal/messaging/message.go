@@ -77,6 +77,14 @@ func cloudEventIdentity(headers map[string]string) string {
 	return url.QueryEscape(headers[headerSource]) + "#" + headers[headerID]
 }
 
+// eventID is the id that a handler sees, which leaves out the source.
+func eventID(d store.Delivery) string {
+	if id := d.Headers[headerID]; len(d.ID) > len(id) && d.ID == cloudEventIdentity(d.Headers) {
+		return id
+	}
+	return d.ID
+}
+
 // TypeOf returns the type of the event that has these headers.
 func TypeOf(headers map[string]string) string {
 	return cmp.Or(headers[headerType], headers[metadataType], headers[metadataName])
@@ -85,11 +93,8 @@ func TypeOf(headers map[string]string) string {
 // DeliveredEvent is d as a handler gets it. It shares nothing with d, which may be tried again.
 func DeliveredEvent(topic string, d store.Delivery) Event {
 	e := Event{
-		ID: d.ID, Topic: topic, Key: d.Key, Payload: bytes.Clone(d.Payload), Headers: ownHeaders(d.Headers),
+		ID: eventID(d), Topic: topic, Key: d.Key, Payload: bytes.Clone(d.Payload), Headers: ownHeaders(d.Headers),
 		Type: TypeOf(d.Headers),
-	}
-	if d.ID == cloudEventIdentity(d.Headers) {
-		e.ID = d.Headers[headerID]
 	}
 	if position, err := strconv.ParseInt(d.Headers[headerPosition], 10, 64); err == nil {
 		e.Position = position

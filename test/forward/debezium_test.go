@@ -178,20 +178,41 @@ func TestDebeziumSendsTheOutboxAsMillraceWould(t *testing.T) {
 	require.NoError(t, connect.Resume(t.Context()))
 	r.AwaitCount(0, "millrace_outbox")
 
-	consumeAll(r, topic)
+	consumeAll(r, topic, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		e.Payload = []byte(url.QueryEscape(string(e.Payload))) // Effects are text.
+		return rig.Apply(ctx, tx, e)
+	})
 	require.Equal(t, values, r.Effects("loan"))
 	require.Equal(t, len(loan)+len(early)+len(late), r.Count("effects"))
+
+	requireItsOwnOutboxIsUnderstood(t, r, connect, slot)
+}
+
+// requireItsOwnOutboxIsUnderstood has Debezium send a table of its own layout twice, as it does when
+// it has lost its offsets. It shares the worker above, since one takes long to start.
+func requireItsOwnOutboxIsUnderstood(t *testing.T, r *rig.Rig, connect *debeziumtest.Connect, name string) {
+	t.Helper()
+	const placed, paid = "00000000-0000-4000-8000-000000000001", "00000000-0000-4000-8000-000000000002"
+	topic := kafkatest.Topic(t, r.Config.Kafka.Brokers, 1)
+	r.Exec("CREATE TABLE outboxevent (id uuid PRIMARY KEY, aggregatetype text, aggregateid text, type text, payload jsonb)")
+	r.Exec(fmt.Sprintf("INSERT INTO outboxevent VALUES ('%s', '%s', 'order', 'Placed', '{}'), ('%s', '%[2]s', 'order', 'Paid', '{}')", placed, topic, paid))
+	require.NoError(t, connect.RouteOnce(t.Context(), name+"_first", "public.outboxevent"))
+	require.NoError(t, connect.RouteOnce(t.Context(), name+"_again", "public.outboxevent"))
+	r.Await("both copies of each row", func() bool { return len(kafkatest.Records(t, r.Config.Kafka.Brokers, topic)) == 4 })
+
+	consumeAll(r, topic, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		e.Payload = []byte(e.ID + " " + e.Type)
+		return rig.Apply(ctx, tx, e)
+	}, millrace.HandlerHeaders("id", "eventType"))
+	require.Equal(t, []string{placed + " Placed", paid + " Paid"}, r.Effects("order"))
 }
 
 // consumeAll applies a topic's events, and returns once its group has committed every offset.
-func consumeAll(r *rig.Rig, topic string) {
+func consumeAll(r *rig.Rig, topic string, fn func(context.Context, *millrace.Tx, millrace.Event) error, opts ...millrace.HandlerOption) {
 	r.T.Helper()
 	r.Config.Forwarder.Enabled = false
 	consumer := r.Replica()
-	require.NoError(r.T, consumer.Handle("ledger", topic, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
-		e.Payload = []byte(url.QueryEscape(string(e.Payload))) // Effects are text.
-		return rig.Apply(ctx, tx, e)
-	}))
+	require.NoError(r.T, consumer.Handle("ledger", topic, fn, opts...))
 	consumer.Start()
 	admin, err := sarama.NewClusterAdmin(r.Config.Kafka.Brokers, sarama.NewConfig())
 	require.NoError(r.T, err)

@@ -17,10 +17,7 @@ import (
 func (in *Inbox) apply(ctx context.Context, tx *store.Tx, entries []*entry, amend func(store.Delivery) store.Delivery) error {
 	h := in.handler.Load()
 	if h.batch != nil {
-		events := make([]messaging.Event, len(entries))
-		for i, e := range entries {
-			events[i] = messaging.DeliveredEvent(in.Topic, e.Delivery)
-		}
+		ctx, events := messaging.DeliveredBatch(ctx, in.Topic, deliveriesOf(entries))
 		return in.call(ctx, tx, func(span trace.Span) { describeBatch(span, entries) }, func(ctx context.Context) error { return h.batch(ctx, events) })
 	}
 	for _, e := range entries {
@@ -28,7 +25,7 @@ func (in *Inbox) apply(ctx context.Context, tx *store.Tx, entries []*entry, amen
 		if amend != nil {
 			d = amend(d)
 		}
-		err := in.call(telemetry.Extract(e.context(ctx), d.Headers), tx,
+		err := in.call(telemetry.Extract(e.context(ctx, in.Topic), d.Headers), tx,
 			func(span trace.Span) { span.SetAttributes(attribute.String("messaging.message.id", d.Label())) },
 			func(ctx context.Context) error { return h.each(ctx, d) })
 		if err != nil {

@@ -45,7 +45,7 @@ type entry struct {
 }
 
 func (in *Inbox) entryOf(msg *message.Message) *entry {
-	e := &entry{Delivery: messaging.DeliveryOf(msg), values: msg.Context()}
+	e := &entry{Delivery: in.Headers.Identified(in.Headers.Typed(messaging.DeliveryOf(msg))), values: msg.Context()}
 	e.identity = in.Identity(e.Delivery)
 	e.partition, e.offset = e.Place.V.Partition, e.Place.V.Offset
 	e.bytes = entryOverhead + len(e.ID) + len(e.Key) + len(e.Payload)
@@ -68,10 +68,18 @@ func (c withValues) Value(key any) any {
 	return c.values.Value(key)
 }
 
-// context adds the values of e's message to ctx.
-func (e *entry) context(ctx context.Context) context.Context {
-	if e.values == nil {
-		return ctx
+// context adds e's record, and the values of its message, to ctx.
+func (e *entry) context(ctx context.Context, topic string) context.Context {
+	if e.values != nil {
+		ctx = withValues{Context: ctx, values: e.values}
 	}
-	return withValues{Context: ctx, values: e.values}
+	return messaging.WithDelivery(ctx, topic, e.Delivery)
+}
+
+func deliveriesOf(entries []*entry) []store.Delivery {
+	deliveries := make([]store.Delivery, len(entries))
+	for i, e := range entries {
+		deliveries[i] = e.Delivery
+	}
+	return deliveries
 }

@@ -40,6 +40,7 @@ type Settings struct {
 	Config config.Inbox
 	// Middleware goes around each transaction. It needs a batch of 1.
 	Middleware []message.HandlerMiddleware
+	Headers    messaging.HeaderNames
 	Store      Store
 	Slots      *Slots
 	Telemetry  *telemetry.Telemetry

@@ -53,10 +53,7 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verd
 
 // admit enters batch in the inbox, queues what must wait, and returns what is to be applied.
 func (in *Inbox) admit(ctx context.Context, tx *store.Tx, batch []*entry, outcomes map[string]int) (fresh []*entry, err error) {
-	deliveries := make([]store.Delivery, len(batch))
-	for i, e := range batch {
-		deliveries[i] = e.Delivery
-	}
+	deliveries := deliveriesOf(batch)
 	admissions, err := tx.EnterInbox(ctx, in.Subscription, deliveries, in.hold())
 	for i := 0; i < len(admissions) && err == nil; i++ {
 		switch admissions[i] {

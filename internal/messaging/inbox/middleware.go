@@ -90,7 +90,7 @@ func (in *Inbox) throughMiddleware(ctx context.Context, t transaction) result {
 	}}
 	defer time.AfterFunc(2*in.hold(), func() { in.reportHolding(ctx) }).Stop()
 	err := wait.Call(ctx, func(context.Context) error {
-		_, err := in.wrapper(messaging.DeliveredMessage(context.WithValue(lone.context(ctx), passageKey{}, p), in.Topic, lone.Delivery))
+		_, err := in.wrapper(messaging.DeliveredMessage(context.WithValue(lone.context(ctx, in.Topic), passageKey{}, p), in.Topic, lone.Delivery))
 		return err
 	})
 	if last := p.close(); last != nil {

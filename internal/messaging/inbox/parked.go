@@ -162,7 +162,7 @@ func (p *parked) preview(ctx context.Context, e *entry) error {
 	defer cancel()
 	d, found, err := p.Store.ReadParked(ctx, e.row.Seq)
 	if e.missed = !found; found {
-		e.Delivery = d
+		e.Delivery = p.Headers.Typed(d)
 	}
 	return err
 }
@@ -177,7 +177,7 @@ func (p *parked) take(ctx context.Context, tx *store.Tx, batch []*entry) (taken 
 			cut = e.lane
 		}
 		if e.missed = e.lane == cut; !e.missed {
-			e.Delivery, e.row.Attempts = row.Delivery, row.Attempts
+			e.Delivery, e.row.Attempts = p.Headers.Typed(row.Delivery), row.Attempts
 			taken = append(taken, e)
 		}
 	}

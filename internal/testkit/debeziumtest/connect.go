@@ -2,11 +2,14 @@
 package debeziumtest
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -39,8 +42,9 @@ type Options struct {
 // process ends. Its slot lasts as long as the database.
 type Connect struct {
 	*proctest.Process
-	dir       *proctest.ScratchDir
-	connector string // its URL in the worker's API
+	dir        *proctest.ScratchDir
+	connectors string // their URL in the worker's API
+	opts       Options
 }
 
 // Start sets up the database and the broker as docs/debezium.md says, and returns once the worker
@@ -54,7 +58,7 @@ func Start(ctx context.Context, opts Options) (*Connect, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connect{dir: dir}
+	c := &Connect{dir: dir, opts: opts}
 	if err := setUp(ctx, dir.Path, opts); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -79,7 +83,7 @@ func (c *Connect) launch(ctx context.Context, jars string, opts Options) (err er
 	defer cancel()
 	listening, err := c.WaitLine(ctx, regexp.MustCompile(`REST server listening at (http://[0-9.:]+)`))
 	if err == nil {
-		c.connector = listening[1] + "/connectors/" + opts.Name
+		c.connectors = listening[1] + "/connectors/"
 		_, err = c.WaitLine(ctx, regexp.MustCompile("Created connector"))
 	}
 	if err != nil {
@@ -89,16 +93,40 @@ func (c *Connect) launch(ctx context.Context, jars string, opts Options) (err er
 }
 
 // Stop ends the connector's task, which leaves its slot. The worker runs on.
-func (c *Connect) Stop(ctx context.Context) error { return c.put(ctx, "stop") }
+func (c *Connect) Stop(ctx context.Context) error { return c.put(ctx, c.opts.Name+"/stop", nil) }
 
 // Resume undoes Stop, and does not wait for the task to start.
-func (c *Connect) Resume(ctx context.Context) error { return c.put(ctx, "resume") }
+func (c *Connect) Resume(ctx context.Context) error { return c.put(ctx, c.opts.Name+"/resume", nil) }
 
-func (c *Connect) put(ctx context.Context, action string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPut, c.connector+"/"+action, nil)
+// RouteOnce adds a connector that sends the rows of a table in Debezium's own outbox layout, through
+// the outbox router with its default headers. Each row goes to the topic that its aggregatetype names.
+func (c *Connect) RouteOnce(ctx context.Context, name, table string) error {
+	properties, err := connectionProperties(c.opts.DatabaseURL, name)
 	if err != nil {
 		return err
 	}
+	maps.Copy(properties, map[string]string{
+		"connector.class": "io.debezium.connector.postgresql.PostgresConnector", "plugin.name": "pgoutput",
+		"table.include.list": table, "snapshot.mode": "initial_only",
+		"key.converter":   "org.apache.kafka.connect.storage.StringConverter",
+		"value.converter": "org.apache.kafka.connect.storage.StringConverter",
+		"transforms":      "outbox", "transforms.outbox.type": "io.debezium.transforms.outbox.EventRouter",
+		"transforms.outbox.route.topic.replacement":           "${routedByValue}",
+		"transforms.outbox.table.fields.additional.placement": "type:header:eventType",
+	})
+	config, err := json.Marshal(properties)
+	if err != nil {
+		return err
+	}
+	return c.put(ctx, name+"/config", config)
+}
+
+func (c *Connect) put(ctx context.Context, path string, content []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, c.connectors+path, bytes.NewReader(content))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -107,7 +135,7 @@ func (c *Connect) put(ctx context.Context, action string) error {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%s the connector: %s: %s", action, response.Status, body)
+		return fmt.Errorf("PUT /connectors/%s: %s: %s", path, response.Status, body)
 	}
 	return err
 }

@@ -65,18 +65,23 @@ func connectorProperties(ctx context.Context, opts Options) (map[string]string, 
 	if err != nil {
 		return nil, fmt.Errorf("read config/debezium.yaml: %w", err)
 	}
-	database, err := url.Parse(opts.DatabaseURL)
+	connection, err := connectionProperties(opts.DatabaseURL, opts.Name)
+	maps.Copy(properties, connection)
+	maps.Copy(properties, opts.Properties)
+	return properties, err
+}
+
+func connectionProperties(databaseURL, name string) (map[string]string, error) {
+	database, err := url.Parse(databaseURL)
 	if err != nil {
 		return nil, err
 	}
 	password, _ := database.User.Password()
-	maps.Copy(properties, map[string]string{
-		"name": opts.Name, "topic.prefix": opts.Name, "slot.name": opts.Name,
+	return map[string]string{
+		"name": name, "topic.prefix": name, "slot.name": name,
 		"database.hostname": database.Hostname(), "database.port": database.Port(), "database.dbname": path.Base(database.Path),
 		"database.user": database.User.Username(), "database.password": password,
-	})
-	maps.Copy(properties, opts.Properties)
-	return properties, nil
+	}, nil
 }
 
 func shippedProperties(ctx context.Context) (properties map[string]string, err error) {
