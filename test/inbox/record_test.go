@@ -107,12 +107,8 @@ func TestMiddlewareKnowsTheRecordsOfLiveAndParkedEvents(t *testing.T) {
 func TestAnExistingRouterGetsNamedHeadersAndRecords(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		l := newLane(r)
-		l.Topic = kafkatest.Topic(t, l.Brokers, 3)
-		records := []*sarama.ProducerMessage{l.foreign("id", "1", "__TypeId__", "Opened"), l.foreign("id", "1"), l.foreign("id", "2")}
-		for _, record := range records {
-			record.Partition = 1
-		}
-		l.send(records...)
+		l.Topic = kafkatest.Topic(t, l.Brokers, 5) // which puts the key "a" in partition 1
+		l.send(l.foreign("id", "1", "__TypeId__", "Opened"), l.foreign("id", "1"), l.foreign("id", "2"))
 		router, subscriber := stockRouter(r)
 		router.AddConsumerHandler("ledger", l.Topic, subscriber, func(msg *message.Message) error {
 			tx, _ := millrace.TxFrom(msg.Context())
