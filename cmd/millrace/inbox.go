@@ -46,6 +46,7 @@ never gets them, and a repeat counts as a duplicate. The rows stay, as skipped.`
 	}, &s, admin.Operator.SkipInbox, "Skipped %s, for good.", "event")
 
 	for _, cmd := range []*cobra.Command{show, retry, skip} {
+		cmd.Flags().Int64SliceVar(&s.Seqs, "seq", nil, "of events with equal ids, the one with this `seq`")
 		cmd.Flags().StringVar(&s.Consumer, "consumer", "", "only events of this consumer")
 		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
 	}
@@ -62,6 +63,7 @@ func printInbox(p *page, events []admin.InboxEvent) {
 
 func printInboxEvent(p *page, e admin.InboxEvent) {
 	p.field("ID", e.ID)
+	p.field("Seq", number(e.Seq))
 	p.field("State", e.State)
 	p.field("Consumer", e.Consumer)
 	p.field("Topic", e.Topic)

@@ -46,6 +46,7 @@ stay, as skipped, and replay leaves them out. An event that is in flight may sti
 	}, &s, admin.Operator.SkipOutbox, "Skipped %s, for good.", "event")
 
 	for _, cmd := range []*cobra.Command{show, retry, skip} {
+		cmd.Flags().Int64SliceVar(&s.Seqs, "seq", nil, "of events with equal ids, the one with this `seq`")
 		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
 	}
 	return group("outbox", "Inspect and mend events on their way to Kafka", list, show, retry, skip, t.replayCommand())
@@ -61,6 +62,7 @@ func printOutbox(p *page, events []admin.OutboxEvent) {
 
 func printOutboxEvent(p *page, e admin.OutboxEvent) {
 	p.field("ID", e.ID)
+	p.field("Seq", number(e.Seq))
 	p.field("State", e.State)
 	p.field("Topic", e.Topic)
 	p.field("Key", e.Key)

@@ -122,3 +122,21 @@ func TestReplayedEventsAreListedInTheirOrder(t *testing.T) {
 		require.Equal(t, []string{"a1", "a2", "a3"}, s.ids("outbox", "list"))
 	})
 }
+
+func TestARepeatedIDIsRefusedUntilASeqChoosesItsRow(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		s.publish("loans", "a", "same", "same")
+		s.publish("loans", "b", "same", "other")
+		for _, verb := range []string{"show", "retry", "skip"} {
+			s.fails(exitUsage, `seq 1 (pending, topic loans, key "a"), seq 2 (pending, topic loans, key "a"), seq 3 (pending, topic loans, key "b")`, "outbox", verb, "same")
+		}
+		s.fails(exitFailed, `no event with the id "same" and the seq 4`, "outbox", "skip", "same", "--seq", "4")
+		require.Len(t, s.ids("outbox", "list"), 4)
+
+		require.Equal(t, "Skipped 1 event, for good.\n", s.must("outbox", "skip", "same", "--seq", "1"))
+		s.fails(exitFailed, "already skipped", "outbox", "skip", "same", "--seq", "1")
+		require.Len(t, s.ids("outbox", "list"), 3)
+		require.Regexp(t, `State +skipped`, s.must("outbox", "show", "same", "--seq", "1"))
+		require.Regexp(t, `State +pending`, s.must("outbox", "show", "same", "--seq", "2"))
+	})
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,13 +74,18 @@ func (t *tool) noteCut(limit int) {
 
 // showing makes cmd print the one thing that its argument names.
 func showing[T any](t *tool, cmd *cobra.Command, s *admin.Selection, show operation[admin.Selection, T], details func(*page, T)) *cobra.Command {
-	cmd.Args = cobra.ExactArgs(1)
+	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error {
+		if len(s.Seqs) > 1 {
+			return errors.New("show takes one --seq")
+		}
+		return nil
+	})
 	return selecting(t, cmd, s, show, details)
 }
 
 // acting makes cmd change what its arguments name. The outcome has a %s for so many of noun.
 func acting(t *tool, cmd *cobra.Command, s *admin.Selection, act operation[admin.Selection, admin.Changed], outcome, noun string) *cobra.Command {
-	cmd.Long += "\n\nIf an id is unknown, nothing is changed."
+	cmd.Long += "\n\nIf an id is unknown or ambiguous, nothing is changed."
 	return selecting(t, cmd, s, act, func(p *page, changed admin.Changed) { p.row(fmt.Sprintf(outcome, counted(changed.Count, noun))) })
 }
 

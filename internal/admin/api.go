@@ -53,9 +53,29 @@ func listing[T any](list func(context.Context, Query) ([]T, error)) http.Handler
 
 func showing[T any](show func(context.Context, Selection) (T, error)) http.Handler {
 	return answer(func(ctx context.Context, r *http.Request) (T, error) {
-		get := r.URL.Query().Get
-		return show(ctx, Selection{IDs: []string{get("id")}, Consumer: get("consumer"), Topic: get("topic")})
+		s, err := namedIn(r)
+		if err != nil {
+			return *new(T), err
+		}
+		return show(ctx, s)
 	})
+}
+
+// namedIn reads the one row that a request's address names.
+func namedIn(r *http.Request) (Selection, error) {
+	params := r.URL.Query()
+	s := Selection{Consumer: params.Get("consumer"), Topic: params.Get("topic")}
+	if params.Has("id") || !params.Has("seq") {
+		s.IDs = []string{params.Get("id")}
+	}
+	if params.Has("seq") {
+		seq, err := strconv.ParseInt(params.Get("seq"), 10, 64)
+		if err != nil {
+			return s, refuse(ErrBadRequest, "seq must be a whole number")
+		}
+		s.Seqs = []int64{seq}
+	}
+	return s, nil
 }
 
 func (m *Monitor) action(act func(context.Context, Selection) (Changed, error)) http.Handler {
@@ -68,7 +88,7 @@ func (m *Monitor) action(act func(context.Context, Selection) (Changed, error)) 
 		}
 		changed, err := act(ctx, s)
 		if err == nil {
-			m.telemetry.Log.Info("an operator acted", "action", r.URL.Path, "count", changed.Count, "ids", quote(strings.Join(s.IDs, " ")), "from", r.RemoteAddr)
+			m.telemetry.Log.Info("an operator acted", "action", r.URL.Path, "count", changed.Count, "ids", quote(strings.Join(s.IDs, " ")), "seqs", s.Seqs, "from", r.RemoteAddr)
 		}
 		return changed, err
 	})

@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -103,5 +104,24 @@ func TestABadCallNamesItsCauseAndChangesNothing(t *testing.T) {
 		}
 		assert.Equal(t, "pending", adminrig.Read[admin.OutboxEvent](t, r, "/api/outbox/show?id=1").State)
 		assert.Equal(t, http.StatusOK, r.Get("/readyz").Code)
+	})
+}
+
+func TestSkippingAParkedRowLeavesAnotherWithItsID(t *testing.T) {
+	adminrig.OnBoth(t, func(t *testing.T, r *adminrig.Service) {
+		r.Publish(adminrig.Poison("1", "a", "first"), adminrig.Poison("2", "b", "second"))
+		r.Start()
+		r.AwaitStuck(0, 2)
+		r.Exec("UPDATE millrace_parked SET event_id = 'same'") // as two sources' events can have
+		refused := r.Serve(adminrig.Local(http.MethodPost, "/api/inbox/skip", `{"ids": ["same"]}`))
+		assert.Equal(t, http.StatusBadRequest, refused.Code)
+		assert.Contains(t, refused.Body.String(), "names 2 events")
+
+		shown := adminrig.Read[[]admin.InboxEvent](t, r, "/api/inbox?key=b")[0]
+		assert.Equal(t, "second", *adminrig.Read[admin.InboxEvent](t, r, fmt.Sprint("/api/inbox/show?id=same&seq=", shown.Seq)).Payload)
+		r.Change("/api/inbox/skip", fmt.Sprintf(`{"ids": ["same"], "seqs": [%d]}`, shown.Seq))
+		left := adminrig.Read[[]admin.InboxEvent](t, r, "/api/inbox")
+		require.Len(t, left, 1)
+		assert.Equal(t, "a", left[0].Key)
 	})
 }

@@ -2,7 +2,7 @@ package admin
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/millrace/millrace/internal/messaging"
@@ -16,6 +16,7 @@ func InboxStates() []string { return []string{"parked", "blocked", "skipped", "a
 // InboxEvent is an event that the inbox set aside. Its JSON names are public.
 type InboxEvent struct {
 	ID        string    `json:"id"`
+	Seq       int64     `json:"seq"`   // names the row, since ids can repeat
 	State     string    `json:"state"` // blocked, queued or skipped
 	Consumer  string    `json:"consumer"`
 	Topic     string    `json:"topic"`
@@ -37,7 +38,7 @@ func inboxEvent(e store.ParkedEntry) InboxEvent {
 		state = "blocked"
 	}
 	return InboxEvent{
-		ID: e.ID, State: state, Consumer: e.Consumer, Topic: e.Topic, Key: asText(e.Key), Type: asText(messaging.TypeOf(e.Headers)),
+		ID: e.ID, Seq: e.Seq, State: state, Consumer: e.Consumer, Topic: e.Topic, Key: asText(e.Key), Type: asText(messaging.TypeOf(e.Headers)),
 		Attempts: e.Attempts, LastError: e.LastError, ParkedAt: e.ParkedAt, TriedAt: e.TriedAt, SkippedAt: e.SkippedAt,
 	}
 }
@@ -52,15 +53,14 @@ func (o Operator) ListInbox(ctx context.Context, q Query) ([]InboxEvent, error) 
 	return mapped(entries, inboxEvent), err
 }
 
-// ShowInbox returns one event with its content. s has one id.
+// ShowInbox returns one event with its content. s names one.
 func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error) {
 	entries, err := o.findParked(ctx, s, "all")
 	if err != nil {
 		return InboxEvent{}, err
 	}
-	latest := entries[len(entries)-1]
-	event := inboxEvent(latest)
-	content, err := o.Store.ParkedContent(ctx, latest.Seq)
+	event := inboxEvent(entries[0])
+	content, err := o.Store.ParkedContent(ctx, entries[0].Seq)
 	event.Content = contentOf(content)
 	return event, err
 }
@@ -98,15 +98,11 @@ func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]
 	if err != nil {
 		return nil, err
 	}
-	byID := grouped(entries, func(e store.ParkedEntry) string { return e.ID })
-	return resolve(s, func(id string) ([]store.ParkedEntry, error) {
-		found := byID[id]
-		switch {
-		case len(found) == 0:
-			return nil, refuse(ErrNotFound, "no parked event has the id %s", quote(id))
-		case slices.ContainsFunc(found, func(e store.ParkedEntry) bool { return e.Consumer != found[0].Consumer || e.Topic != found[0].Topic }):
-			return nil, refuse(ErrBadRequest, "the id %s is parked for several consumers or topics: choose with --consumer and --topic", quote(id))
-		}
-		return found, nil
+	return entries, resolve(s, entries, parkedIdentity, func(name string, _ store.Filter) error {
+		return refuse(ErrNotFound, "no parked event has %s", name)
 	})
+}
+
+func parkedIdentity(e store.ParkedEntry) identity {
+	return identity{e.Seq, e.ID, fmt.Sprintf("%s, consumer %s, topic %s, key %s", inboxEvent(e).State, e.Consumer, e.Topic, quoteShort(e.Key))}
 }

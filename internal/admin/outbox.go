@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ func OutboxStates() []string { return []string{"pending", "blocked", "sent", "sk
 // OutboxEvent is an outbox row. Its JSON names are public.
 type OutboxEvent struct {
 	ID            string    `json:"id"`
+	Seq           int64     `json:"seq"`   // names the row, since ids can repeat
 	State         string    `json:"state"` // pending, blocked, sent or skipped
 	Topic         string    `json:"topic"`
 	Key           string    `json:"key"`
@@ -42,7 +44,7 @@ func outboxEvent(e store.OutboxEntry) OutboxEvent {
 		state = "blocked"
 	}
 	return OutboxEvent{
-		ID: e.ID, State: state, Topic: e.Topic, Key: asText(e.Key), Type: e.Type, Position: e.Position, Bytes: e.Size,
+		ID: e.ID, Seq: e.Seq, State: state, Topic: e.Topic, Key: asText(e.Key), Type: e.Type, Position: e.Position, Bytes: e.Size,
 		Attempts: e.Attempts, LastError: e.LastError, CreatedAt: e.CreatedAt, SentAt: e.SentAt, SkippedAt: e.SkippedAt,
 		ReplayedAt: e.ReplayedAt, NextAttemptAt: e.NextAttemptAt,
 	}
@@ -61,17 +63,11 @@ func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error
 	return mapped(entries, outboxEvent), err
 }
 
-// ShowOutbox returns one event with its content. Of rows with equal ids, it is the first
-// that is pending, or else the newest. s has one id.
+// ShowOutbox returns one event with its content. s names one.
 func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, error) {
 	entries, err := o.findOutbox(ctx, s, "all")
 	if err != nil {
 		return OutboxEvent{}, err
-	}
-	for _, e := range entries[1:] { // newest first
-		if e.SentAt.IsZero() && e.SkippedAt.IsZero() {
-			entries[0] = e
-		}
 	}
 	event := outboxEvent(entries[0])
 	content, err := o.Store.OutboxContent(ctx, entries[0].Seq)
@@ -128,7 +124,7 @@ func outboxSeqs(entries []store.OutboxEntry) []int64 {
 	return mapped(entries, func(e store.OutboxEntry) int64 { return e.Seq })
 }
 
-// findOutbox returns each id's rows in a state, and fails if an id has none.
+// findOutbox returns the rows that s names, all of which must be in a state.
 func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]store.OutboxEntry, error) {
 	if err := s.check(false); err != nil {
 		return nil, err
@@ -137,24 +133,17 @@ func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]
 	if err != nil {
 		return nil, err
 	}
-	byID := grouped(entries, func(e store.OutboxEntry) string { return e.ID })
-	return resolve(s, func(id string) ([]store.OutboxEntry, error) {
-		found := byID[id]
-		if len(found) == 0 {
-			return nil, o.explainAbsence(ctx, id, s.Topic)
-		} else if slices.ContainsFunc(found, func(e store.OutboxEntry) bool { return e.Topic != found[0].Topic }) {
-			return nil, refuse(ErrBadRequest, "the id %s is in several topics: choose one with --topic", quote(id))
+	return entries, resolve(s, entries, outboxIdentity, func(name string, f store.Filter) error {
+		settled, err := o.Store.ListOutbox(ctx, "all", f)
+		if err != nil {
+			return err
+		} else if len(settled) > 0 {
+			return refuse(ErrNotFound, "the event with %s is already %s; nothing was changed", name, outboxEvent(settled[0]).State)
 		}
-		return found, nil
+		return refuse(ErrNotFound, "the outbox has no event with %s", name)
 	})
 }
 
-func (o Operator) explainAbsence(ctx context.Context, id, topic string) error {
-	settled, err := o.Store.ListOutbox(ctx, "all", store.Filter{IDs: []string{id}, Topic: topic, Limit: 1})
-	if err != nil {
-		return err
-	} else if len(settled) > 0 {
-		return refuse(ErrNotFound, "the event %s is already %s; nothing was changed", quote(id), outboxEvent(settled[0]).State)
-	}
-	return refuse(ErrNotFound, "the outbox has no event with the id %s", quote(id))
+func outboxIdentity(e store.OutboxEntry) identity {
+	return identity{e.Seq, e.ID, fmt.Sprintf("%s, topic %s, key %s", outboxEvent(e).State, e.Topic, quoteShort(e.Key))}
 }

@@ -17,6 +17,7 @@ func RunStates() []string {
 // Run is a fire-and-forget run, a durable run or a schedule's tick. Its JSON names are public.
 type Run struct {
 	ID          string    `json:"id"`
+	Seq         int64     `json:"seq"`
 	State       string    `json:"state"`
 	Kind        string    `json:"kind"`
 	UniqueKey   string    `json:"unique_key"`
@@ -34,7 +35,7 @@ type Run struct {
 
 func runOf(e store.RunEntry) Run {
 	return Run{
-		ID: e.ID, State: e.State, Kind: e.Kind, UniqueKey: e.UniqueKey, Failures: e.Failures, Crashes: e.Crashes,
+		ID: e.ID, Seq: e.Seq, State: e.State, Kind: e.Kind, UniqueKey: e.UniqueKey, Failures: e.Failures, Crashes: e.Crashes,
 		LastError: e.LastError, CreatedAt: e.CreatedAt, DueAt: e.DueAt, CancelledAt: e.CancelledAt, FinishedAt: e.FinishedAt,
 	}
 }
@@ -95,16 +96,22 @@ func (o Operator) findRuns(ctx context.Context, s Selection, states ...string) (
 	if err := s.check(false); err != nil {
 		return nil, err
 	}
-	return resolve(s, func(id string) ([]store.RunEntry, error) {
+	if len(s.IDs) == 0 {
+		return nil, refuse(ErrBadRequest, "a run is named by its id")
+	}
+	var entries []store.RunEntry
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.IDs))) {
 		entry, found, err := o.Store.FindRun(ctx, id)
 		switch {
 		case err != nil:
 			return nil, err
-		case !found:
-			return nil, refuse(ErrNotFound, "no run has the id %s", quote(id))
+		case !found || len(s.Seqs) > 0 && !slices.Contains(s.Seqs, entry.Seq):
 		case !slices.Contains(states, entry.State):
 			return nil, refuse(ErrNotFound, "the run %s is %s, not %s; nothing was changed", quote(id), entry.State, strings.Join(states, " or "))
+		default:
+			entries = append(entries, entry)
 		}
-		return []store.RunEntry{entry}, nil
-	})
+	}
+	return entries, resolve(s, entries, func(e store.RunEntry) identity { return identity{seq: e.Seq, id: e.ID} },
+		func(name string, _ store.Filter) error { return refuse(ErrNotFound, "no run has %s", name) })
 }

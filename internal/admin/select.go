@@ -64,9 +64,11 @@ func checkText(values ...string) error {
 	return nil
 }
 
-// Selection names what an action applies to. Consumer and Topic tell equal ids apart, or narrow All.
+// Selection names what an action applies to. Seqs name rows exactly, and beside IDs they choose
+// among rows with equal ids. Consumer and Topic also tell those apart, or narrow All.
 type Selection struct {
 	IDs      []string `json:"ids"`
+	Seqs     []int64  `json:"seqs"`
 	All      bool     `json:"all"`
 	Consumer string   `json:"consumer"`
 	Topic    string   `json:"topic"`
@@ -77,11 +79,11 @@ func (s Selection) check(allowAll bool) error {
 	switch {
 	case s.All && !allowAll:
 		return refuse(ErrBadRequest, "this cannot be done to all: give ids")
-	case s.All == (len(s.IDs) > 0):
+	case s.All == (len(s.IDs)+len(s.Seqs) > 0):
 		return refuse(ErrBadRequest, "give either ids or --all")
 	case slices.Contains(s.IDs, ""):
 		return refuse(ErrBadRequest, "an id is empty")
-	case len(s.IDs) > MaxLimit:
+	case max(len(s.IDs), len(s.Seqs)) > MaxLimit:
 		return refuse(ErrBadRequest, "give at most %d ids", MaxLimit)
 	}
 	return checkText(append([]string{s.Consumer, s.Topic, s.Kind}, s.IDs...)...)
@@ -89,27 +91,7 @@ func (s Selection) check(allowAll bool) error {
 
 // filter looks all the ids up at once, since each lookup scans a table.
 func (s Selection) filter() store.Filter {
-	return store.Filter{IDs: s.IDs, Consumer: s.Consumer, Topic: s.Topic, Limit: 10 * MaxLimit}
-}
-
-func grouped[T any](entries []T, id func(T) string) map[string][]T {
-	groups := map[string][]T{}
-	for _, entry := range entries {
-		groups[id(entry)] = append(groups[id(entry)], entry)
-	}
-	return groups
-}
-
-// resolve finds what each id names, and fails before anything is changed if one names nothing.
-func resolve[T any](s Selection, find func(id string) ([]T, error)) (all []T, err error) {
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.IDs))) {
-		found, err := find(id)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
-	}
-	return all, nil
+	return store.Filter{IDs: s.IDs, Seqs: s.Seqs, Consumer: s.Consumer, Topic: s.Topic, Limit: 10 * MaxLimit}
 }
 
 func mapped[From, To any](from []From, convert func(From) To) []To {
@@ -121,6 +103,8 @@ func mapped[From, To any](from []From, convert func(From) To) []To {
 }
 
 func quote(text string) string { return `"` + telemetry.Printable(text, 600) + `"` }
+
+func quoteShort(text string) string { return `"` + telemetry.Printable(text, 40) + `"` }
 
 // Changed is the result of an action.
 type Changed struct {

@@ -13,6 +13,7 @@ var ErrChanged = errors.New("an event has just moved on, so nothing was changed:
 // Filter narrows a list. An empty field matches all.
 type Filter struct {
 	IDs                  []string
+	Seqs                 []int64
 	Consumer, Topic, Key string
 	Limit                int
 }
@@ -41,7 +42,7 @@ func (s *Store) ListOutbox(ctx context.Context, state string, f Filter) ([]Outbo
 			&e.Seq, &e.ID, &e.Topic, &e.Key, &e.Type, &e.Position, &e.Size, timeColumn{&e.CreatedAt}, timeColumn{&e.SentAt},
 			timeColumn{&e.SkippedAt}, timeColumn{&e.ReplayedAt}, &e.Attempts, timeColumn{&e.NextAttemptAt}, &e.LastError,
 		}
-	}, list(f.IDs), f.Topic, f.Key, f.Limit)
+	}, list(f.IDs), f.Topic, f.Key, f.Limit, list(f.Seqs))
 }
 
 // OutboxContent reads a row's content.

@@ -34,7 +34,7 @@ func (s *Store) ListParked(ctx context.Context, state string, f Filter) ([]Parke
 			&e.Seq, &e.eventHash, &e.aggregate, &e.ID, &e.Consumer, &e.Topic, &e.Key, &e.headers, &e.IsHead, &e.Attempts,
 			&e.LastError, timeColumn{&e.ParkedAt}, timeColumn{&e.TriedAt}, timeColumn{&e.SkippedAt},
 		}
-	}, list(f.IDs), f.Consumer, f.Topic, blob(key), state, f.Limit)
+	}, list(f.IDs), f.Consumer, f.Topic, blob(key), state, f.Limit, list(f.Seqs))
 	for i := 0; i < len(entries) && err == nil; i++ {
 		entries[i].Headers, err = decodeHeaders(entries[i].headers)
 	}
