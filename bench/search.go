@@ -15,10 +15,10 @@ import (
 const (
 	searchesTimed = 10
 
-	// Hash order fills the primary key's index from end to end, which is quicker.
+	// Hash order and one time fill both indexes from end to end, which is quicker.
 	insertAppliedRows = `
 INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias, key_hash)
-SELECT sha256(int8send(seq)), 'bench', topic, id, sent_at, false, substr(sha256(convert_to(aggregate_key, 'UTF8')), 1, 8)
+SELECT sha256(int8send(seq)), 'bench', topic, id, now(), false, substr(sha256(convert_to(aggregate_key, 'UTF8')), 1, 8)
 FROM millrace_outbox ORDER BY 1`
 	selectSomeID = `SELECT id FROM millrace_outbox WHERE seq = $1`
 )
