@@ -40,8 +40,8 @@ type Client struct {
 
 	mu        sync.Mutex
 	running   bool
-	inboxes   map[store.Subscription]*inbox.Inbox
-	consumers []*inbox.Inbox // those that Run subscribes
+	inboxes   map[store.Subscription]*consumer
+	consumers []*consumer // those that Run subscribes
 	slots     *inbox.Slots
 	engine    *runs.Engine
 	// misregistered is for Run to report, since a job's constructor returns no error.
@@ -59,7 +59,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c := &Client{
 		cfg: settings, transport: o.transport, kafka: kafka.NewCluster(settings.Service, settings.Kafka),
 		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
-		inboxes:   map[store.Subscription]*inbox.Inbox{},
+		inboxes:   map[store.Subscription]*consumer{},
 	}
 	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
 	var err error

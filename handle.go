@@ -73,7 +73,10 @@ func (c *Client) subscribe(hasFunction bool, s subscribing, attach func(*inbox.I
 		s.direct = c.transport != nil
 		in, err := c.newInbox(s)
 		if err == nil {
-			attach(in)
+			attach(in.Inbox)
+			if s.direct {
+				in.source = c.transport
+			}
 			c.consumers = append(c.consumers, in)
 		}
 		return err
@@ -91,10 +94,10 @@ func (c *Client) NewInbox(consumer, topic string, opts ...HandlerOption) (messag
 	if err != nil {
 		return nil, fmt.Errorf("millrace: Inbox: %w", err)
 	}
-	maintain := sync.OnceFunc(func() { c.untilClose(in.Maintain) })
+	run := sync.OnceFunc(func() { c.untilClose(in.run) })
 	return func(handler message.HandlerFunc) message.HandlerFunc {
-		defer maintain()
-		return in.Wrap(handler)
+		defer run()
+		return in.heldWhilePaused(in.Wrap(handler))
 	}, nil
 }
 
@@ -127,7 +130,7 @@ func (c *Client) Subscriptions() map[string][]string {
 	return consumers
 }
 
-func (c *Client) newInbox(s subscribing) (*inbox.Inbox, error) {
+func (c *Client) newInbox(s subscribing) (*consumer, error) {
 	sub := store.Subscription{Consumer: s.consumer, Topic: s.topic}
 	if err := errors.Join(checkName("consumer name", s.consumer), messaging.CheckTopic(s.topic)); err != nil {
 		return nil, err
@@ -138,13 +141,20 @@ func (c *Client) newInbox(s subscribing) (*inbox.Inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.inboxes[sub] = inbox.New(inbox.Settings{
+	group, err := c.groupOf(s, o.groupOptions)
+	if err != nil {
+		return nil, err
+	}
+	in := c.enrol(sub, group, o.startAtNewest)
+	in.Inbox = inbox.New(inbox.Settings{
+		Group: group, Failed: in.member.Failed,
 		Subscription: sub, Config: o.Inbox, Middleware: o.middleware, Headers: o.headers, Store: c.store, Slots: c.slots, Telemetry: c.telemetry,
 		Enter: func(ctx context.Context, inner *store.Tx) context.Context {
 			return (&Tx{client: c, inner: inner}).enter(ctx)
 		},
 	})
-	return c.inboxes[sub], nil
+	c.inboxes[sub] = in
+	return in, nil
 }
 
 func checkName(what, name string) error {

@@ -23,6 +23,7 @@ type HandlerOption func(*handlerOptions)
 
 type handlerOptions struct {
 	config.Inbox
+	groupOptions
 	concurrencySet, batchSet bool
 	middleware               []message.HandlerMiddleware
 	headers                  messaging.HeaderNames

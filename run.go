@@ -10,7 +10,6 @@ import (
 
 	"github.com/millrace/millrace/internal/forwarder"
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -48,10 +47,7 @@ func (c *Client) Run(ctx context.Context) error {
 		group.Go(func() error { return c.forward(ctx) })
 	}
 	for _, consumer := range c.consumers {
-		loop(consumer.Maintain)
-		loop(func(ctx context.Context) {
-			messaging.Consume(ctx, c.source(), consumer.Subscription, consumer, c.telemetry)
-		})
+		loop(consumer.run)
 	}
 	return group.Wait()
 }
@@ -121,11 +117,4 @@ func (c *Client) destination() messaging.Destination {
 		return c.transport
 	}
 	return c.kafka.Destination(forwarder.SendTimeout(c.cfg.Forwarder.Lease))
-}
-
-func (c *Client) source() messaging.Source {
-	if c.transport != nil {
-		return c.transport
-	}
-	return kafka.Source{Kafka: c.kafka, Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention}
 }

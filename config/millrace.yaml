@@ -49,6 +49,7 @@ inbox:
   retention: 720h # a repeat that arrives later than this takes effect again
   concurrency: 0 # transactions at once in this process, up to 1000; 0 is one at a time in each partition
   batch: 0 # waiting events that share a transaction, up to 5000; 0 is 1 under Handle and 500 under HandleBatch
+  alarm_age: 0s # a consumer is behind once an event has waited this long; 0s means forwarder.alarm_age
 
 runs:
   lease: 30s # how long a dead worker's run waits for a peer; at least 2s

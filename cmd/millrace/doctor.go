@@ -22,8 +22,10 @@ func (t *tool) doctorCommand() *cobra.Command {
 on kafka.session_timeout. For each topic, check that it exists, its min.insync.replicas, its
 size limit, and its retention against inbox.retention. Nothing is changed.
 
-Topics come from the outbox and the inbox. Large tables are sampled, so name a new or rarely
-used topic with --topic. Exit with 1 if a check fails, and with 0 if there are only warnings.`,
+Each consumer that is down, paused or behind is a warning.
+
+Topics come from the consumers, the outbox and the inbox. Large tables are sampled, so name a
+new or rarely used topic with --topic. Exit with 1 if a check fails, and with 0 if there are only warnings.`,
 		Example: "  millrace doctor -c service.yaml --topic loans --topic decisions",
 		Args:    cobra.NoArgs,
 		RunE: t.withConfig(func(ctx context.Context, cfg config.Config, _ []string) error {

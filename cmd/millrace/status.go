@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,8 @@ func (t *tool) statusCommand() *cobra.Command {
 than forwarder.alarm_age, or is parked. It reads only the database, so it also works when no
 forwarder runs.
 
-Warnings, such as records that Kafka dropped unread, change the exit code only with --strict.
+Warnings, such as records that Kafka dropped unread or a consumer that is down or behind, change
+the exit code only with --strict.
 
 With --watch, print a line for each sample until Ctrl-C, and then exit with 0. The time to
 drain comes from how fast the backlog falls, so it allows for new events. If the database
@@ -47,7 +49,7 @@ goes away, the lines say so until it is back.`,
 			if err == nil {
 				err = report(t, status, printStatus)
 			}
-			if err == nil && (status.Alarm() || strict && len(status.Warnings) > 0) {
+			if err == nil && (status.Alarm() || strict && (len(status.Warnings) > 0 || slices.ContainsFunc(status.Consumers, admin.ConsumerStatus.Troubled))) {
 				return errAlarm
 			}
 			return err
@@ -55,7 +57,7 @@ goes away, the lines say so until it is back.`,
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep printing the backlog, rate and time to drain")
 	cmd.Flags().DurationVar(&interval, "interval", time.Second, "the pause between samples of --watch")
-	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 3 on a warning too")
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 3 on a warning, or a consumer that is down or behind, too")
 	cmd.MarkFlagsMutuallyExclusive("strict", "watch")
 	return t.offerJSON(cmd)
 }
@@ -73,11 +75,19 @@ func printStatus(p *page, s admin.Status) {
 		}
 		p.row("Schedule", line)
 	}
+	for _, c := range s.Consumers {
+		p.row("Consumer", c.Summary())
+	}
 	if s.Outbox.Alarm {
 		p.row("ALARM", "an event has been pending for longer than forwarder.alarm_age: see `millrace outbox list`")
 	}
 	if s.Inbox.Alarm {
 		p.row("ALARM", "an event is parked: see `millrace inbox list`")
+	}
+	for _, c := range s.Consumers {
+		if detail, remedy := c.Trouble(); detail != "" {
+			p.row("WARNING", detail+": "+remedy)
+		}
 	}
 	for _, w := range s.Warnings {
 		p.row("WARNING", w.Detail+": "+w.Remedy)

@@ -35,6 +35,9 @@ func (m *Monitor) api() *http.ServeMux {
 	mux.Handle("GET /api/runs/show", showing(m.ShowRun))
 	mux.Handle("POST /api/runs/retry", m.action(m.RetryRuns))
 	mux.Handle("POST /api/runs/cancel", m.action(m.CancelRuns))
+	mux.Handle("POST /api/consumers/pause", m.action(steering(m.PauseConsumer)))
+	mux.Handle("POST /api/consumers/resume", m.action(steering(m.ResumeConsumer)))
+	mux.Handle("POST /api/consumers/remove", m.action(steering(m.RemoveConsumer)))
 	return mux
 }
 

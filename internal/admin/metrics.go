@@ -16,6 +16,7 @@ type collector struct {
 	monitor              *Monitor
 	up, overdue, warning *prometheus.Desc
 	gauges               []gauge
+	consumers            []consumerGauge
 }
 
 // Collector returns all the client's metrics, each with the label "service".
@@ -29,6 +30,7 @@ func (m *Monitor) Collector() prometheus.Collector {
 		overdue: prometheus.NewDesc("millrace_schedule_overdue_seconds", "How long ago a schedule's next tick was due.", []string{"schedule"}, nil),
 		warning: prometheus.NewDesc("millrace_warning", "1 for each warning that `millrace status` shows.",
 			[]string{"kind", "consumer", "topic", "other_service", "loop"}, nil),
+		consumers: consumerGauges(),
 		gauges: []gauge{
 			of("millrace_outbox_pending", "Events that are not yet sent.", func(s Status) float64 { return float64(s.Outbox.Pending) }),
 			of("millrace_outbox_blocked", "Aggregates whose first pending event has failed.", func(s Status) float64 { return float64(s.Outbox.Blocked) }),
@@ -62,6 +64,9 @@ func (c collector) Describe(descs chan<- *prometheus.Desc) {
 	for _, g := range c.gauges {
 		descs <- g.desc
 	}
+	for _, g := range c.consumers {
+		descs <- g.desc
+	}
 }
 
 // Collect leaves the gauges out while the database is down, since zeros would clear alerts.
@@ -78,6 +83,13 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	for _, g := range c.gauges {
 		metrics <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, g.read(status))
+	}
+	for _, consumer := range status.Consumers {
+		for _, g := range c.consumers {
+			if value, known := g.read(consumer); known {
+				metrics <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, value, consumer.Consumer, consumer.Topic)
+			}
+		}
 	}
 	for _, w := range status.Warnings {
 		metrics <- prometheus.MustNewConstMetric(c.warning, prometheus.GaugeValue, 1, string(w.Kind), w.Consumer, w.Topic, w.OtherService, w.Loop)

@@ -23,6 +23,7 @@ type Status struct {
 	Inbox     InboxStatus      `json:"inbox"`
 	Runs      RunsStatus       `json:"runs"`
 	Schedules []ScheduleStatus `json:"schedules"`
+	Consumers []ConsumerStatus `json:"consumers"`
 	Warnings  []Warning        `json:"warnings"`
 }
 
@@ -89,6 +90,10 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 	if err != nil {
 		return Status{}, err
 	}
+	consumers, err := o.Consumers(ctx)
+	if err != nil {
+		return Status{}, err
+	}
 	schedules, err := o.Store.Schedules(ctx)
 	return Status{
 		Service: o.Config.Service,
@@ -100,6 +105,7 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 		Inbox:     InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Alarm: alarms.Parked > 0},
 		Runs:      RunsStatus{Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, OverdueSeconds: seconds(counts.RunsOverdue)},
 		Schedules: mapped(schedules, scheduleStatus),
+		Consumers: consumers,
 		Warnings:  warnings,
 	}, err
 }

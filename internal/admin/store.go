@@ -14,6 +14,7 @@ type Store interface {
 	searchStore
 	statusStore
 	warningStore
+	consumerStore
 	healthStore
 	Nudge(ctx context.Context, work store.Work)
 }

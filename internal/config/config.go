@@ -124,6 +124,9 @@ type Inbox struct {
 	// Batch is how many events that are already waiting may share one transaction, up to 5000.
 	// Zero leaves it unset, which means 1 under Handle and 500 under HandleBatch.
 	Batch int `key:"batch" min:"0" max:"5000"`
+	// AlarmAge is how long an event may wait in Kafka before its consumer counts as behind.
+	// Zero means forwarder.alarm_age.
+	AlarmAge time.Duration `key:"alarm_age" min:"0"`
 }
 
 // The upper bounds of inbox.concurrency and inbox.batch. A test holds the tags to them.

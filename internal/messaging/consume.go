@@ -21,13 +21,23 @@ func ConsumeBackoff(failures int) time.Duration {
 	return wait.Backoff{Min: 100 * time.Millisecond, Max: LongestBackoff}.After(failures)
 }
 
+// Health is told how a subscription fares.
+type Health interface {
+	SetConsuming(consuming bool)
+	Failed(err error)
+}
+
 // Consume keeps receiver subscribed until ctx ends, through any outage of the source.
-func Consume(ctx context.Context, source Source, sub store.Subscription, receiver Receiver, t *telemetry.Telemetry) {
+func Consume(ctx context.Context, source Source, sub store.Subscription, receiver Receiver, health Health, t *telemetry.Telemetry) {
 	stall := t.Stalls.Watch(LoopName("consume", sub))
 	defer stall.Passed()
 	for failures := 1; ; failures++ {
 		started := time.Now()
-		err := source.Consume(ctx, sub, receiver, stall.Passed)
+		err := source.Consume(ctx, sub, receiver, func() {
+			stall.Passed()
+			health.SetConsuming(true)
+		})
+		health.SetConsuming(false)
 		if ctx.Err() != nil {
 			return
 		}
@@ -38,6 +48,7 @@ func Consume(ctx context.Context, source Source, sub store.Subscription, receive
 			failures = 1
 		}
 		stall.Failed(err)
+		health.Failed(err)
 		t.Quiet.Warn("cannot consume; trying again", "consumer", sub.Consumer, "topic", sub.Topic, "error", telemetry.ErrorText(err))
 		wait.Sleep(ctx, ConsumeBackoff(failures))
 	}
@@ -87,7 +98,7 @@ func (s subscribed) Subscribe(context.Context, string) (<-chan *message.Message,
 
 func (subscribed) Close() error { return nil }
 
-// GroupID names a subscription's consumer group. No topic has a colon, so no two share one.
+// GroupID is the default name of a subscription's consumer group. No topic has a colon, so no two share one.
 func GroupID(sub store.Subscription) string { return sub.Consumer + ":" + sub.Topic }
 
 // LoopName names one of a subscription's loops in an alarm.

@@ -31,6 +31,7 @@ func (d Doctor) examineDatabase(ctx context.Context, topics map[string]use) []Fi
 	if err := addTopics(ctx, db, topics); err != nil {
 		findings = append(findings, found("topics", "cannot list them: %v", err).fail(checkRights))
 	}
+	findings = append(findings, d.consumers(ctx, db, topics)...)
 	return append(findings, primary(ctx, db))
 }
 

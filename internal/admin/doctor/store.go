@@ -10,6 +10,7 @@ import (
 // Store is what the doctor needs of the database.
 type Store interface {
 	admin.WarningReader
+	admin.ConsumerReader
 	Description() string
 	ReadDurability(ctx context.Context) ([]store.DurabilitySetting, error)
 	CheckSchema(ctx context.Context) error

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -53,7 +54,7 @@ func (in *Inbox) call(ctx context.Context, tx *store.Tx, describe func(trace.Spa
 	ctx, span := in.Telemetry.Tracer.Start(ctx, "process "+in.Topic, trace.WithSpanKind(trace.SpanKindConsumer))
 	if span.IsRecording() {
 		span.SetAttributes(attribute.String("messaging.destination.name", in.Topic),
-			attribute.String("messaging.consumer.group.name", messaging.GroupID(in.Subscription)))
+			attribute.String("messaging.consumer.group.name", cmp.Or(in.Group, messaging.GroupID(in.Subscription))))
 		describe(span)
 	}
 	started := time.Now()

@@ -36,6 +36,10 @@ type Store interface {
 // Settings describe one subscription.
 type Settings struct {
 	store.Subscription
+	// Group is its Kafka consumer group, if Millrace knows it.
+	Group string
+	// Failed is told of each try that fails.
+	Failed func(error)
 	// Config.Batch is at least 1.
 	Config config.Inbox
 	// Middleware goes around each transaction. It needs a batch of 1.

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
-
-	"github.com/millrace/millrace/internal/messaging"
 )
 
 // groupClient makes a sarama group that keeps the membership and the offsets, and fetches nothing.
@@ -32,7 +30,7 @@ func (s *subscription) attend(ctx context.Context, cfg *sarama.Config) error {
 		return err
 	}
 	defer client.Close()
-	group, err := sarama.NewConsumerGroupFromClient(messaging.GroupID(s.Subscription), groupClient{client})
+	group, err := sarama.NewConsumerGroupFromClient(s.Group, groupClient{client})
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func sourceOn(t *testing.T, cluster Cluster) Source {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	require.NoError(t, db.Migrate(t.Context()))
-	return Source{Kafka: cluster, Store: db, Telemetry: telemetry.New("lending", log, noop.NewTracerProvider())}
+	return Source{Kafka: cluster, Group: "ledger:loans", Failed: func(error) {}, Store: db, Telemetry: telemetry.New("lending", log, noop.NewTracerProvider())}
 }
 
 func recordTo(topic string) messaging.Record {

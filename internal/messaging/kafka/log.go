@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 )
 
@@ -18,17 +18,18 @@ type logReader struct {
 	cluster Cluster
 	client  sarama.Client
 	sub     store.Subscription
+	group   string
 }
 
 // askCoordinator asks the one broker that a session cannot do without, and that all replicas share.
 func askCoordinator[T any](r logReader, ask func(*sarama.Broker) (T, error)) (answer T, err error) {
-	broker, err := r.client.Coordinator(messaging.GroupID(r.sub))
+	broker, err := r.client.Coordinator(r.group)
 	if err != nil {
 		return answer, err
 	}
 	if answer, err = ask(broker); err != nil {
 		_ = broker.Close()
-		_ = r.client.RefreshCoordinator(messaging.GroupID(r.sub)) // if it fails, so does the next question
+		_ = r.client.RefreshCoordinator(r.group) // if it fails, so does the next question
 	}
 	return answer, err
 }
@@ -57,7 +58,7 @@ func (r logReader) topicID() (string, error) {
 func (r logReader) logs(topicID string, partitions []int32) ([]partitionLog, error) {
 	topic := r.sub.Topic
 	logs, err := askCoordinator(r, func(b *sarama.Broker) (logs []partitionLog, err error) {
-		offsets, err := b.FetchOffset(sarama.NewOffsetFetchRequest(r.client.Config().Version, messaging.GroupID(r.sub), map[string][]int32{topic: partitions}))
+		offsets, err := b.FetchOffset(sarama.NewOffsetFetchRequest(r.client.Config().Version, r.group, map[string][]int32{topic: partitions}))
 		if err != nil {
 			return nil, err
 		}
@@ -98,16 +99,25 @@ func (r logReader) byLeader(logs []partitionLog) (map[int32][]partitionLog, erro
 	return groups, err
 }
 
-// withEnds returns the first of logs whose ends it could read.
-func (r logReader) withEnds(logs []partitionLog) (_ []partitionLog, err error) {
-	for i := range logs {
-		log := &logs[i]
-		if log.oldest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetOldest); err == nil {
-			log.newest, err = r.client.GetOffset(r.sub.Topic, log.partition, sarama.OffsetNewest)
-		}
-		if err != nil {
-			return logs[:i], fmt.Errorf("read the offsets of partition %d: %w", log.partition, err)
+// withEnds adds their ends to logs that have one leader. It returns those that it could read, and an error if any is missing.
+func (r logReader) withEnds(logs []partitionLog) ([]partitionLog, error) {
+	oldest, err := r.offsetsAt(logs, sarama.OffsetOldest)
+	var newest map[int32]int64
+	if len(oldest) > 0 {
+		var failure error
+		newest, failure = r.offsetsAt(logs, sarama.OffsetNewest)
+		err = cmp.Or(err, failure)
+	}
+	var read []partitionLog
+	for _, log := range logs {
+		var hasOldest, hasNewest bool
+		log.oldest, hasOldest = oldest[log.partition]
+		if log.newest, hasNewest = newest[log.partition]; hasOldest && hasNewest {
+			read = append(read, log)
 		}
 	}
-	return logs, nil
+	if err != nil {
+		err = fmt.Errorf("read the ends of the log: %w", err)
+	}
+	return read, err
 }

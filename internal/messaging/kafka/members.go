@@ -4,10 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/IBM/sarama"
 
-	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -15,8 +16,9 @@ import (
 
 // member is what a consumer tells the rest of its group. Replicas all say the same.
 type member struct {
-	Service string `json:"millrace_service"`
-	Schema  string `json:"millrace_schema"`
+	Service  string `json:"millrace_service"`
+	Schema   string `json:"millrace_schema"`
+	Consumer string `json:"millrace_consumer"`
 }
 
 func (m member) userData() []byte {
@@ -24,29 +26,36 @@ func (m member) userData() []byte {
 	return data
 }
 
-// strangers names the services in the group that are not replicas of self. A member that
-// does not say who it is may be an older build of self, so it is not among them.
-func (r logReader) strangers(self member) (map[string]bool, error) {
-	return askCoordinator(r, func(b *sarama.Broker) (map[string]bool, error) {
-		described, err := b.DescribeGroups(&sarama.DescribeGroupsRequest{Groups: []string{messaging.GroupID(r.sub)}})
+func (r logReader) members() ([]*sarama.GroupMemberDescription, error) {
+	return askCoordinator(r, func(b *sarama.Broker) (members []*sarama.GroupMemberDescription, err error) {
+		described, err := b.DescribeGroups(&sarama.DescribeGroupsRequest{Groups: []string{r.group}})
 		if err != nil {
 			return nil, err
 		}
-		services := map[string]bool{}
 		for _, group := range described.Groups {
-			if !errors.Is(group.Err, sarama.ErrNoError) {
+			if !errors.Is(group.Err, sarama.ErrNoError) && !errors.Is(group.Err, sarama.ErrGroupIDNotFound) {
 				return nil, group.Err
 			}
-			for _, described := range group.Members {
-				var other member
-				metadata, err := described.GetMemberMetadata()
-				if err == nil && metadata != nil && json.Unmarshal(metadata.UserData, &other) == nil && other.Service != "" && other != self {
-					services[telemetry.Printable(other.Service, 200)] = true
-				}
-			}
+			members = slices.AppendSeq(members, maps.Values(group.Members))
 		}
-		return services, nil
+		return members, nil
 	})
+}
+
+// strangers names the services that take a share of the topic and are not replicas of self. A member
+// that does not say who it is may be an older build of self, so it is not among them.
+func (r logReader) strangers(self member) (map[string]bool, error) {
+	members, err := r.members()
+	services := map[string]bool{}
+	for _, described := range members {
+		var other member
+		metadata, err := described.GetMemberMetadata()
+		if err == nil && metadata != nil && slices.Contains(metadata.Topics, r.sub.Topic) &&
+			json.Unmarshal(metadata.UserData, &other) == nil && other.Service != "" && other != self {
+			services[telemetry.Printable(other.Service, 200)] = true
+		}
+	}
+	return services, err
 }
 
 // warnOfStrangers keeps a warning up for each stranger in the group, until ctx ends. Whoever
@@ -60,7 +69,7 @@ func (s *subscription) warnOfStrangers(ctx context.Context) {
 		for service := range services {
 			if !logged {
 				s.log.Error("another service or database shares this consumer group, so each gets only some of the events: rename one consumer",
-					"group", messaging.GroupID(s.Subscription), "other_service", service)
+					"group", s.Group, "other_service", service)
 			}
 			bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 			err = errors.Join(err, s.Store.RaiseWarning(bounded, store.Warning{Kind: store.SharedGroup, Subscription: s.Subscription, OtherService: service}))
@@ -68,7 +77,7 @@ func (s *subscription) warnOfStrangers(ctx context.Context) {
 		}
 		logged = logged || len(services) > 0
 		if err != nil && ctx.Err() == nil {
-			s.Telemetry.Quiet.Warn("cannot check who shares a consumer group", "group", messaging.GroupID(s.Subscription), "error", telemetry.ErrorText(err))
+			s.Telemetry.Quiet.Warn("cannot check who shares a consumer group", "group", s.Group, "error", telemetry.ErrorText(err))
 		}
 		if !wait.Sleep(ctx, store.WarningRefresh) {
 			return

@@ -92,6 +92,12 @@ func (s *positions) takeAll(ctx context.Context, f *fetcher) {
 // it can, and fails if any is left.
 func (s *positions) take(ctx context.Context, claimed []int32, begin func(partition int32, offset int64)) error {
 	of := s.of
+	// A reset waits for the group to be empty. A replica that joins after that has missed the pause.
+	if orders, err := of.Store.ReadOrders(ctx, of.Subscription); err != nil {
+		return err
+	} else if orders.Paused {
+		return errors.New("the consumer is paused")
+	}
 	// Kafka is asked second, so that what it says is never older than a saved position.
 	saved, err := of.Store.Positions(ctx, of.Subscription)
 	if err != nil {

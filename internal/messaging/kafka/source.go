@@ -17,15 +17,20 @@ const leaveGrace = 3 * time.Second
 // Store is what a subscription needs of the database.
 type Store interface {
 	Identity(ctx context.Context) (string, error)
+	ReadOrders(ctx context.Context, sub store.Subscription) (store.Orders, error)
 	Positions(ctx context.Context, sub store.Subscription) (map[int32]store.Position, error)
 	TakePositions(ctx context.Context, sub store.Subscription, takeovers []store.Takeover) error
 	SavePositions(ctx context.Context, sub store.Subscription, moved []store.Position) error
 	RaiseWarning(ctx context.Context, warning store.Warning) error
 }
 
-// Source is a source with a consumer group for each subscription.
+// Source is the consumer group of one subscription.
 type Source struct {
-	Kafka          Cluster
+	Kafka         Cluster
+	Group         string
+	StartAtNewest bool
+	// Failed is told of the errors that are retried inside Consume.
+	Failed         func(error)
 	Telemetry      *telemetry.Telemetry
 	Store          Store
 	InboxRetention time.Duration
@@ -49,7 +54,7 @@ func (s Source) Consume(ctx context.Context, sub store.Subscription, receiver me
 	}
 	defer stay.saves.Passed()
 	defer stay.takes.Passed()
-	if err := stay.open(ctx, s.Kafka.Config.SessionTimeout); err != nil {
+	if err := stay.open(ctx); err != nil {
 		return err
 	}
 	defer stay.close()

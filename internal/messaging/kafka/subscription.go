@@ -41,23 +41,23 @@ type subscription struct {
 }
 
 // open begins to watch the topic. The caller calls close, unless open fails.
-func (s *subscription) open(ctx context.Context, timeout time.Duration) error {
+func (s *subscription) open(ctx context.Context) error {
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	schema, err := s.Store.Identity(bounded)
 	if err != nil {
 		return err
 	}
-	cfg := s.Kafka.ClientConfig(ctx, timeout)
-	cfg.Metadata.AllowAutoTopicCreation, cfg.Metadata.Retry.Max = false, 2
-	client, err := sarama.NewClient(s.Kafka.addresses(), cfg)
-	if err != nil {
+	if s.reader, err = s.openReader(ctx, s.Subscription); err != nil {
 		return err
 	}
-	s.self, s.reader = member{Service: s.Kafka.Service, Schema: schema}, logReader{cluster: s.Kafka, client: client, sub: s.Subscription}
+	s.self = member{Service: s.Kafka.Service, Schema: schema, Consumer: s.Consumer}
 	s.topic = &topicWatch{reader: s.reader, asked: wait.NewSignal()}
-	if s.topic.id, err = s.reader.topicID(); err != nil {
-		_ = client.Close()
+	if s.topic.id, err = s.reader.topicID(); err == nil && s.StartAtNewest {
+		err = s.startAtNewest(ctx)
+	}
+	if err != nil {
+		_ = s.reader.client.Close()
 		return err
 	}
 	s.Telemetry.Metrics.Dropped.WithLabelValues(s.Consumer, s.Topic) // a rise shows only after a zero
@@ -73,7 +73,7 @@ func (s *subscription) close() {
 
 // trust is the age up to which the inbox surely remembers all that followed a position.
 // After a rollback, the first release prunes it at 14 days.
-func (s *subscription) trust() time.Duration { return min(s.InboxRetention/2, 7*24*time.Hour) }
+func (s Source) trust() time.Duration { return min(s.InboxRetention/2, 7*24*time.Hour) }
 
 func (s *subscription) awaitTopic(ctx context.Context) error {
 	select {
@@ -86,11 +86,13 @@ func (s *subscription) awaitTopic(ctx context.Context) error {
 
 func (s *subscription) failed(loop *telemetry.Watch, message string, err error) {
 	loop.Failed(err)
+	s.Failed(err)
 	s.Telemetry.Quiet.Warn(message, "consumer", s.Consumer, "topic", s.Topic, "error", telemetry.ErrorText(err))
 }
 
 func (s *subscription) troubled(err error) {
 	s.trouble.note(err)
+	s.Failed(err)
 	s.Telemetry.Quiet.Warn("Kafka consumer error", "consumer", s.Consumer, "topic", s.Topic, "error", telemetry.ErrorText(err))
 }
 

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/messaging/kafka"
+	"github.com/millrace/millrace/internal/store"
+)
+
+func (t *tool) resetCommand() *cobra.Command {
+	var request admin.ResetRequest
+	cmd := t.onConsumer(&cobra.Command{
+		Use: "reset", Short: "Move a paused consumer to the oldest or newest record, or to a time",
+		Long: `Move a paused consumer to the oldest or newest record, or to a time. It stays paused. The inbox
+drops the events that it still knows, so reading them again changes nothing. Parked events stay.
+
+With --to oldest --forget, every event takes effect again, which rebuilds a read model. Whatever
+the handler publishes and enqueues then repeats too. Parked events come again from Kafka, and
+the reset is refused if Kafka may no longer hold one of them. Skipped events stay skipped.
+
+A time is RFC 3339 (2026-03-01T09:30:00+01:00), a date (2026-03-01, from midnight UTC) or a
+duration ago (90m, 2d). If a reset is cut short, run it again.`,
+		Example: "  millrace consumer reset ledger --topic loans --to 2h --dry-run -c service.yaml",
+	}, func(ctx context.Context, op admin.Operator, sub store.Subscription) error {
+		request.Subscription = sub
+		done, err := op.ResetConsumer(ctx, request)
+		if err != nil {
+			return err
+		}
+		return report(t, done, printReset)
+	})
+	cmd.Flags().Func("to", "oldest, newest or a `time` (required)", func(text string) (err error) {
+		request.To, err = parseTarget(text, time.Now())
+		return err
+	})
+	_ = cmd.MarkFlagRequired("to") // it exists
+	cmd.Flags().BoolVar(&request.Forget, "forget", false, "make the events take effect again; only with --to oldest")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "say what would happen, and change nothing")
+	return cmd
+}
+
+func parseTarget(text string, now time.Time) (kafka.Target, error) {
+	if end, named := map[string]kafka.Target{"oldest": kafka.Oldest, "newest": kafka.Newest}[text]; named {
+		return end, nil
+	}
+	at, err := parseTime(text, now)
+	if err != nil {
+		return 0, fmt.Errorf("give oldest or newest, or %w", err)
+	} else if at.After(now) {
+		return 0, errors.New("that is in the future: give oldest, newest or a time in the past")
+	}
+	return kafka.At(at), nil
+}
+
+func printReset(p *page, r admin.ResetReport) {
+	p.row("PARTITION", "FROM", "TO", "OLDEST", "END")
+	for _, m := range r.Partitions {
+		p.row(number(int(m.Partition)), number(m.From), number(m.To), number(m.Oldest), number(m.End))
+	}
+	p.row(fmt.Sprintf("Records to read again: %d. Records passed over: %d. Applied events forgotten: %d.", r.Reread, r.PassedOver, r.Forgotten))
+	for _, note := range r.Notes {
+		p.row(note)
+	}
+	if r.DryRun {
+		p.row("This was a dry run, and nothing was changed.")
+	} else {
+		p.row("The consumer was reset. It goes on after `millrace consumer resume`.")
+	}
+}

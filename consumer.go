@@ -1,0 +1,64 @@
+package millrace
+
+import (
+	"context"
+	"sync"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/inbox"
+	"github.com/millrace/millrace/internal/messaging/kafka"
+	"github.com/millrace/millrace/internal/messaging/roster"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// consumer joins the parts of one subscription.
+type consumer struct {
+	*inbox.Inbox
+	member *roster.Member
+	source messaging.Source // nil if a router of the user's feeds the inbox
+}
+
+// enrol gives a subscription its place in the roster and, if it has a group, its Kafka source.
+func (c *Client) enrol(sub store.Subscription, group string, startAtNewest bool) *consumer {
+	member := roster.New(roster.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry})
+	if group == "" {
+		return &consumer{member: member}
+	}
+	source := kafka.Source{
+		Kafka: c.kafka, Group: group, StartAtNewest: startAtNewest, Failed: member.Failed,
+		Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention,
+	}
+	member.Gauge = source.Gauge(sub)
+	return &consumer{member: member, source: source}
+}
+
+// run works until ctx ends, except while an operator has paused the consumer.
+func (c *consumer) run(ctx context.Context) {
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() { c.member.UnlessPaused(ctx, c.Maintain) })
+	if c.source == nil {
+		c.member.SetConsuming(true) // a router cannot be asked
+	} else {
+		loops.Go(func() {
+			c.member.UnlessPaused(ctx, func(ctx context.Context) {
+				messaging.Consume(ctx, c.source, c.Subscription, c.Inbox, c.member, c.Telemetry)
+			})
+		})
+	}
+	c.member.Keep(ctx)
+}
+
+// heldWhilePaused keeps a message of the user's own subscriber waiting, and so unacknowledged.
+func (c *consumer) heldWhilePaused(next message.HandlerFunc) message.HandlerFunc {
+	return func(msg *message.Message) ([]*message.Message, error) {
+		_, leave, err := c.member.Admit(msg.Context())
+		if err != nil {
+			return nil, err
+		}
+		defer leave()
+		return next(msg)
+	}
+}

@@ -1,0 +1,138 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// ConsumerReader is all that ReadConsumers needs.
+type ConsumerReader interface {
+	Standings(ctx context.Context) ([]store.Standing, error)
+}
+
+// ConsumerStatus is the state of one subscription, over all its replicas. Its JSON names are public.
+type ConsumerStatus struct {
+	Consumer string `json:"consumer"`
+	Topic    string `json:"topic"`
+	Group    string `json:"group,omitempty"` // empty if the subscriber is the user's own
+	Up       bool   `json:"up"`
+	Paused   bool   `json:"paused"`
+	// Down is neither up nor paused.
+	Down bool `json:"down"`
+	// Behind says that the oldest unhandled event is older than inbox.alarm_age, paused or not.
+	Behind   bool `json:"behind"`
+	Replicas int  `json:"replicas"`
+	// Lag is the last that was measured. LagKnown says whether that is recent.
+	Lag              int64     `json:"lag"`
+	LagKnown         bool      `json:"lag_known"`
+	OldestAgeSeconds float64   `json:"oldest_age_seconds"`
+	LastError        string    `json:"last_error,omitempty"`
+	LastErrorAt      time.Time `json:"last_error_at,omitzero"`
+	SeenAt           time.Time `json:"seen_at"`
+	UnfinishedReset  string    `json:"unfinished_reset,omitempty"`
+	// NeverWritten says that the topic has never held a record, as when its name is mistyped.
+	NeverWritten bool `json:"never_written"`
+	// Stopping counts the replicas that have not yet obeyed a pause.
+	Stopping int `json:"stopping"`
+}
+
+// Consumers lists the subscriptions that any replica has had, until they are removed.
+func (o Operator) Consumers(ctx context.Context) ([]ConsumerStatus, error) {
+	return ReadConsumers(ctx, o.Store, o.Config)
+}
+
+// ReadConsumers is Operator.Consumers for a caller that only reads.
+func ReadConsumers(ctx context.Context, from ConsumerReader, cfg config.Config) ([]ConsumerStatus, error) {
+	alarmAge := cmp.Or(cfg.Inbox.AlarmAge, cfg.Forwarder.AlarmAge)
+	rows, err := from.Standings(ctx)
+	return mapped(rows, func(s store.Standing) ConsumerStatus {
+		c := ConsumerStatus{
+			Consumer: s.Consumer, Topic: s.Topic, Group: s.Group, Up: s.Consuming > 0, Paused: !s.PausedAt.IsZero(), Replicas: s.Replicas,
+			Lag: s.Records, LagKnown: s.Now.Sub(s.MeasuredAt).Abs() < store.HeartbeatLifetime, NeverWritten: s.NeverWritten,
+			LastError: s.LastError, LastErrorAt: s.LastErrorAt, SeenAt: s.SeenAt, UnfinishedReset: s.UnfinishedReset,
+		}
+		c.Down = !c.Up && !c.Paused
+		if c.Paused {
+			c.Stopping = s.Replicas - s.Stopped
+		}
+		if !s.OldestAt.IsZero() {
+			c.OldestAgeSeconds, c.Behind = seconds(s.Now.Sub(s.OldestAt)), s.Now.Sub(s.OldestAt) > alarmAge
+		}
+		return c
+	}), err
+}
+
+// Troubled reports whether a person should look.
+func (c ConsumerStatus) Troubled() bool { return c.Down || c.Behind || c.UnfinishedReset != "" }
+
+// Trouble says what is wrong with a consumer and what to do, or returns two empty strings.
+func (c ConsumerStatus) Trouble() (detail, remedy string) {
+	name := fmt.Sprintf("consumer %s of topic %s", c.Consumer, c.Topic)
+	age := (time.Duration(c.OldestAgeSeconds) * time.Second).String()
+	switch {
+	case c.UnfinishedReset != "":
+		return "a reset of " + name + " has not finished", "if it was cut short, run `millrace consumer reset` again with " + c.UnfinishedReset
+	case c.Down && c.Replicas == 0:
+		return name + " is down, since no process has it", "start its service or, if it was retired, run `millrace consumer remove`"
+	case c.Down:
+		return name + " is down, since it cannot subscribe (" + cmp.Or(c.LastError, "it is still joining its group") + ")", "check the topic's name, and Kafka with `millrace doctor`"
+	case c.Behind && c.Paused:
+		return name + " is paused, and an event has waited for " + age, "run `millrace consumer resume`"
+	case c.Behind:
+		return name + " is behind, and an event has waited for " + age, "see its last error in `millrace consumer list`, or give it more concurrency"
+	}
+	return "", ""
+}
+
+// Consumer finds one subscription, or says which there are.
+func (o Operator) Consumer(ctx context.Context, sub store.Subscription) (ConsumerStatus, error) {
+	all, err := o.Consumers(ctx)
+	if err != nil {
+		return ConsumerStatus{}, err
+	}
+	var known []string
+	for _, c := range all {
+		if c.Consumer == sub.Consumer && c.Topic == sub.Topic {
+			return c, nil
+		}
+		known = append(known, c.Consumer+" of "+c.Topic)
+	}
+	return ConsumerStatus{}, refuse(ErrNotFound, "there is no consumer %q of topic %q; there are: %s", sub.Consumer, sub.Topic,
+		cmp.Or(strings.Join(known, ", "), "none, since no process of this release has had one"))
+}
+
+// State is one word for what a consumer does.
+func (c ConsumerStatus) State() string {
+	switch {
+	case c.Stopping > 0:
+		return "pausing"
+	case c.Paused:
+		return "paused"
+	case c.Down:
+		return "down"
+	case c.Behind:
+		return "behind"
+	}
+	return "up"
+}
+
+// Summary is a consumer's state, lag and last error in one line.
+func (c ConsumerStatus) Summary() string {
+	line := fmt.Sprintf("%s of %s is %s, lag unknown", c.Consumer, c.Topic, c.State())
+	if c.LagKnown {
+		line = fmt.Sprintf("%s of %s is %s, lag %d", c.Consumer, c.Topic, c.State(), c.Lag)
+	}
+	if c.OldestAgeSeconds > 0 {
+		line += fmt.Sprintf(", oldest %s", time.Duration(c.OldestAgeSeconds)*time.Second)
+	}
+	if c.LastError != "" {
+		line += fmt.Sprintf(", last error at %s: %s", c.LastErrorAt.Format(time.RFC3339), c.LastError)
+	}
+	return line
+}

@@ -1,0 +1,65 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/messaging/kafka"
+	"github.com/millrace/millrace/internal/store"
+)
+
+// consumerStore shows and steers subscriptions.
+type consumerStore interface {
+	ConsumerReader
+	kafka.Store
+	PauseSubscription(ctx context.Context, sub store.Subscription) error
+	ResumeSubscription(ctx context.Context, sub store.Subscription) error
+	RemoveSubscription(ctx context.Context, sub store.Subscription) error
+	MarkReset(ctx context.Context, sub store.Subscription, flags string) error
+	ParkedPlaces(ctx context.Context, sub store.Subscription) ([]store.ParkedPlace, error)
+	CountApplied(ctx context.Context, sub store.Subscription) (int64, error)
+	ForgetEvents(ctx context.Context, sub store.Subscription) error
+}
+
+// PauseConsumer asks every replica to stop, now and after a restart. It does not wait for them.
+func (o Operator) PauseConsumer(ctx context.Context, sub store.Subscription) error {
+	if _, err := o.Consumer(ctx, sub); err != nil {
+		return err
+	}
+	return o.Store.PauseSubscription(ctx, sub)
+}
+
+// ResumeConsumer ends a pause.
+func (o Operator) ResumeConsumer(ctx context.Context, sub store.Subscription) error {
+	if _, err := o.settledConsumer(ctx, sub); err != nil {
+		return err
+	}
+	return o.Store.ResumeSubscription(ctx, sub)
+}
+
+// RemoveConsumer forgets a subscription that no process has any more.
+func (o Operator) RemoveConsumer(ctx context.Context, sub store.Subscription) error {
+	if c, err := o.settledConsumer(ctx, sub); err != nil {
+		return err
+	} else if c.Replicas > 0 {
+		return refuse(store.ErrChanged, "a process still has consumer %q of topic %q: deploy the service without it first. "+
+			"One that was killed counts for %s", sub.Consumer, sub.Topic, store.HeartbeatLifetime)
+	}
+	return o.Store.RemoveSubscription(ctx, sub)
+}
+
+// settledConsumer refuses one that is halfway through a reset, and so would skip or repeat a part of its events.
+func (o Operator) settledConsumer(ctx context.Context, sub store.Subscription) (ConsumerStatus, error) {
+	c, err := o.Consumer(ctx, sub)
+	if err == nil && c.UnfinishedReset != "" {
+		detail, remedy := c.Trouble()
+		err = refuse(store.ErrChanged, "%s: %s", detail, remedy)
+	}
+	return c, err
+}
+
+// steering makes one of these an action of the console.
+func steering(steer func(context.Context, store.Subscription) error) func(context.Context, Selection) (Changed, error) {
+	return func(ctx context.Context, s Selection) (Changed, error) {
+		return Changed{Count: 1}, steer(ctx, store.Subscription{Consumer: s.Consumer, Topic: s.Topic})
+	}
+}

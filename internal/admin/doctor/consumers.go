@@ -1,0 +1,33 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/admin"
+)
+
+// consumers has a finding for each subscription, and adds its topic to those that are checked.
+func (d Doctor) consumers(ctx context.Context, db Store, topics map[string]use) (findings []Finding) {
+	const check = "consumer"
+	consumers, err := admin.ReadConsumers(ctx, db, d.Config)
+	if err != nil {
+		return []Finding{found(check, "cannot list them: %v", err).warn(checkRights)}
+	}
+	for _, c := range consumers {
+		f := found(check, "%s", c.Summary())
+		if detail, remedy := c.Trouble(); detail != "" {
+			f = found(check, "%s; %s", detail, c.Summary()).warn("%s", remedy)
+		} else if c.Paused {
+			f = f.warn("run `millrace consumer resume` when it may go on")
+		} else if c.NeverWritten {
+			f = found(check, "the topic has never held a record; %s", c.Summary()).warn("check that its name is the one that the producer uses")
+		}
+		f.Topic = c.Topic
+		findings = append(findings, f)
+		if c.Group != "" {
+			was := topics[c.Topic]
+			topics[c.Topic] = use{sent: was.sent, consumed: true, needed: was.needed || c.Replicas > 0}
+		}
+	}
+	return findings
+}

@@ -1,0 +1,91 @@
+package kafka
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Gauge measures a subscription's lag from outside its group, so it also works while that is
+// paused or stuck. It is for one goroutine.
+type Gauge struct {
+	source Source
+	sub    store.Subscription
+	reader logReader // its client is nil until the first measure
+	// waiting has the first unhandled record of each partition, which is fetched only once.
+	waiting map[int32]waitingRecord
+}
+
+type waitingRecord struct {
+	topicID string
+	offset  int64
+	written time.Time
+}
+
+// Gauge returns a gauge that has not yet connected.
+func (s Source) Gauge(sub store.Subscription) *Gauge {
+	return &Gauge{source: s, sub: sub, waiting: map[int32]waitingRecord{}}
+}
+
+// Measure keeps its connections until ctx ends, or Close.
+func (g *Gauge) Measure(ctx context.Context) (lag store.Lag, err error) {
+	if g.reader.client == nil {
+		reader, err := g.source.openReader(ctx, g.sub)
+		if err != nil {
+			return lag, err
+		}
+		g.reader = reader
+	}
+	if lag, err = g.measure(ctx); err != nil {
+		g.Close()
+	}
+	return lag, err
+}
+
+func (g *Gauge) measure(ctx context.Context) (store.Lag, error) {
+	partitions, err := g.source.survey(ctx, g.reader)
+	if err != nil {
+		return store.Lag{}, err
+	}
+	lag, skipsAll := store.Lag{NeverWritten: true}, g.source.StartAtNewest && isNew(partitions)
+	for _, p := range partitions {
+		lag.NeverWritten = lag.NeverWritten && p.newest == 0
+		next := p.handled()
+		if next >= p.newest || skipsAll {
+			continue
+		}
+		first, known := g.waiting[p.partition]
+		if !known || first.offset != next || first.topicID != p.topicID {
+			first = waitingRecord{topicID: p.topicID, offset: next}
+			if first.written, known, err = g.reader.firstRecord(p.partition, next); err != nil {
+				return lag, err
+			} else if !known {
+				continue
+			}
+			g.waiting[p.partition] = first
+		}
+		lag.Records += p.newest - next
+		if first.written.Unix() > 0 && first.written.Before(time.Now()) && (lag.OldestAt.IsZero() || first.written.Before(lag.OldestAt)) {
+			lag.OldestAt = first.written
+		}
+	}
+	return lag, nil
+}
+
+// handled is the first offset that no replica has handled. One of the first release saves no
+// position, so the group's offset counts too.
+func (p surveyed) handled() int64 {
+	if p.start.Replaced || p.committed > p.newest {
+		return p.start.Next
+	}
+	return max(p.start.Next, p.committed)
+}
+
+// Close ends the connections.
+func (g *Gauge) Close() {
+	if g.reader.client != nil {
+		_ = g.reader.client.Close()
+		g.reader = logReader{}
+	}
+}

@@ -1,0 +1,36 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// isNew reports whether nobody has ever consumed any of the partitions as this subscription.
+func isNew(partitions []surveyed) bool {
+	return !slices.ContainsFunc(partitions, func(p surveyed) bool { return p.saved.Epoch > 0 || p.committed != noOffset })
+}
+
+// startAtNewest saves the end of every partition as a new subscription's position, all or none. Each
+// owner then commits it. A partition that is added later has none, and is read from its start.
+func (s *subscription) startAtNewest(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if saved, err := s.Store.Positions(ctx, s.Subscription); err != nil || len(saved) > 0 {
+		return err
+	}
+	partitions, err := s.survey(ctx, s.reader)
+	if err != nil || !isNew(partitions) {
+		return err
+	}
+	ends := make([]store.Takeover, len(partitions))
+	for i, p := range partitions {
+		ends[i] = p.movedTo(p.newest)
+	}
+	if err := s.Store.TakePositions(ctx, s.Subscription, ends); !errors.Is(err, store.ErrPositionTaken) { // else a replica was first
+		return err
+	}
+	return nil
+}

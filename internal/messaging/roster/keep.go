@@ -1,0 +1,114 @@
+package roster
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+const (
+	// lookEvery bounds how long a pause goes unseen.
+	lookEvery = 2 * time.Second
+	// tellEvery is a little under two looks. It is the pace of heartbeats and of measures.
+	tellEvery = 3 * time.Second
+	// storeTimeout bounds a look, which on SQLite may wait behind handlers.
+	storeTimeout = 30 * time.Second
+	// farewellTimeout keeps a dead database from delaying a shutdown. The heartbeat expires anyway.
+	farewellTimeout = time.Second
+)
+
+// keeper is what one call of Keep has told the database.
+type keeper struct {
+	*Member
+	measureDue wait.Signal
+	toldState  store.ReplicaState
+	toldAt     time.Time
+}
+
+// Keep follows operators' orders and writes the heartbeat, until ctx ends. While the database is
+// away, the last order holds.
+func (m *Member) Keep(ctx context.Context) {
+	k := keeper{Member: m, measureDue: wait.NewSignal()}
+	var measuring sync.WaitGroup
+	defer measuring.Wait()
+	if m.Gauge != nil {
+		measuring.Go(func() { k.measure(ctx) })
+	}
+	defer k.farewell(ctx)
+	stall := m.Telemetry.Stalls.Watch(messaging.LoopName("heartbeat", m.Subscription))
+	defer stall.Passed()
+	for failures, rest := 0, time.Duration(0); m.changed.Wait(ctx, rest); {
+		if err := k.look(ctx); err == nil {
+			failures, rest = 0, lookEvery
+			stall.Passed()
+		} else if ctx.Err() == nil {
+			failures++
+			rest = messaging.ConsumeBackoff(failures)
+			stall.Failed(err)
+			m.Telemetry.Quiet.Warn("cannot record a consumer's state; trying again", "consumer", m.Consumer, "topic", m.Topic, "error", telemetry.ErrorText(err))
+		}
+	}
+}
+
+func (k *keeper) look(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	orders, err := k.Store.ReadOrders(ctx, k.Subscription)
+	if err != nil {
+		return err
+	}
+	k.obey(orders.Paused)
+	if k.toldAt.IsZero() { // a process that always crashes never says farewell
+		if err := k.Store.ForgetReplica(ctx, k.Subscription, k.replica); err != nil {
+			return err
+		}
+	}
+	if h, told := k.heartbeat(); h.State != k.toldState || h.NewError != "" || time.Since(k.toldAt) > tellEvery {
+		if err := k.Store.NoteHeartbeat(ctx, h); err != nil {
+			return err
+		}
+		k.toldState, k.toldAt = h.State, time.Now()
+		told()
+	}
+	if orders.SinceMeasure > tellEvery || orders.SinceMeasure == 0 { // so replicas mostly take turns
+		k.measureDue.Raise()
+	}
+	return nil
+}
+
+// measure has a goroutine of its own, so that a silent broker delays no heartbeat.
+func (k *keeper) measure(ctx context.Context) {
+	defer k.Gauge.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-k.measureDue:
+		}
+		lag, err := k.Gauge.Measure(ctx)
+		if err == nil {
+			bounded, cancel := context.WithTimeout(ctx, storeTimeout)
+			err = k.Store.NoteLag(bounded, k.Subscription, lag)
+			cancel()
+		}
+		// A member that cannot consume has a better error to show.
+		if h, _ := k.heartbeat(); err != nil && ctx.Err() == nil && h.State != store.ReplicaWaiting {
+			k.Failed(fmt.Errorf("cannot measure the lag: %w", err))
+		}
+	}
+}
+
+func (k *keeper) farewell(ctx context.Context) {
+	k.mu.Lock()
+	k.forbid() // a later Run must read its orders again
+	k.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
+	defer cancel()
+	_ = k.Store.ForgetReplica(ctx, k.Subscription, k.replica)
+}

@@ -1,0 +1,165 @@
+// Package roster lets operators see and steer subscriptions through the database alone. Each
+// process writes there how its subscriptions fare, and reads whether they are paused.
+package roster
+
+import (
+	"context"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// Store is what a member needs of the database.
+type Store interface {
+	ReadOrders(ctx context.Context, sub store.Subscription) (store.Orders, error)
+	NoteHeartbeat(ctx context.Context, h store.Heartbeat) error
+	NoteLag(ctx context.Context, sub store.Subscription, lag store.Lag) error
+	ForgetReplica(ctx context.Context, sub store.Subscription, replica string) error
+}
+
+// Gauge measures a whole subscription's lag, in any replica. Close may be followed by Measure.
+type Gauge interface {
+	Measure(ctx context.Context) (store.Lag, error)
+	Close()
+}
+
+// Settings describe one subscription. Group and Gauge are zero if the subscriber is the user's own.
+type Settings struct {
+	store.Subscription
+	Group     string
+	Gauge     Gauge
+	Store     Store
+	Telemetry *telemetry.Telemetry
+}
+
+// Member is one subscription in one process. It allows no work until Keep has found it not paused.
+type Member struct {
+	Settings
+	replica string
+	changed wait.Signal // the state is not the one last told
+
+	mu        sync.Mutex
+	allowed   chan struct{}   // closed while work may go on
+	turn      context.Context // ends at the next pause; nil while no work may go on
+	endTurn   context.CancelFunc
+	paused    bool
+	working   int
+	consuming bool
+	newError  string
+}
+
+// New returns a member that does nothing until Keep is called.
+func New(settings Settings) *Member {
+	return &Member{Settings: settings, replica: uuid.NewString(), changed: wait.NewSignal(), allowed: make(chan struct{})}
+}
+
+// SetConsuming says whether events can flow.
+func (m *Member) SetConsuming(consuming bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.consuming != consuming {
+		m.consuming = consuming
+		m.changed.Raise()
+	}
+}
+
+// Failed notes the subscription's last error, be it the source's or the handler's.
+func (m *Member) Failed(err error) {
+	text := telemetry.ErrorText(err)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.newError = text
+}
+
+// Admit waits out a pause. The member does not count as paused again until the caller has called
+// leave. The returned context ends when a pause is asked for. Admit fails only if ctx ends.
+func (m *Member) Admit(ctx context.Context) (turn context.Context, leave func(), err error) {
+	for {
+		m.mu.Lock()
+		turn, allowed := m.turn, m.allowed
+		if turn != nil {
+			m.working++
+			m.mu.Unlock()
+			return turn, m.leave, nil
+		}
+		m.mu.Unlock()
+		select {
+		case <-allowed:
+		case <-ctx.Done():
+			return nil, nil, ctx.Err()
+		}
+	}
+}
+
+func (m *Member) leave() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.working--; m.working == 0 && m.paused {
+		m.changed.Raise()
+	}
+}
+
+// UnlessPaused runs loop until ctx ends. A pause ends the loop's context, and a resume runs it again.
+func (m *Member) UnlessPaused(ctx context.Context, loop func(context.Context)) {
+	for ctx.Err() == nil {
+		turn, leave, err := m.Admit(ctx)
+		if err != nil {
+			return
+		}
+		both, cancel := context.WithCancel(ctx)
+		stop := context.AfterFunc(turn, cancel)
+		loop(both)
+		stop()
+		cancel()
+		leave()
+	}
+}
+
+// obey lets work go on, or ends it.
+func (m *Member) obey(paused bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if paused != m.paused {
+		text := "an operator has resumed the consumer"
+		if paused {
+			text = "an operator has paused the consumer"
+		}
+		m.Telemetry.Log.Warn(text, "consumer", m.Consumer, "topic", m.Topic)
+	}
+	if m.paused = paused; paused {
+		m.forbid()
+	} else if m.turn == nil {
+		m.turn, m.endTurn = context.WithCancel(context.Background())
+		close(m.allowed)
+	}
+}
+
+func (m *Member) forbid() {
+	if m.turn != nil {
+		m.endTurn()
+		m.turn, m.allowed = nil, make(chan struct{})
+	}
+}
+
+// heartbeat is the state now. Its error stays new until told is called.
+func (m *Member) heartbeat() (h store.Heartbeat, told func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	h = store.Heartbeat{Subscription: m.Subscription, Group: m.Group, Replica: m.replica, State: store.ReplicaWaiting, NewError: m.newError}
+	if m.paused && m.working == 0 {
+		h.State = store.ReplicaPaused
+	} else if m.consuming {
+		h.State = store.ReplicaConsuming
+	}
+	return h, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.newError == h.NewError {
+			m.newError = ""
+		}
+	}
+}

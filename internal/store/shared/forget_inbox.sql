@@ -1,0 +1,3 @@
+-- An event that an operator has skipped keeps its row, and so stays skipped.
+DELETE FROM millrace_inbox WHERE event_hash BETWEEN $3 AND $4 AND consumer = $1 AND topic = $2
+    AND event_hash NOT IN (SELECT event_hash FROM millrace_parked WHERE consumer = $1 AND topic = $2)
