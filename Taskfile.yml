@@ -25,7 +25,7 @@ tasks:
 
   setup:
     desc: Install the programs that the tests need, if any is missing
-    cmd: scripts/need postgres pgbouncer java mvn chromium cc
+    cmd: scripts/need postgres pgbouncer java mvn chromium cc promtool
 
   test:
     desc: Test every package but chaos (AFTER_RACE=true leaves out those of test:race)

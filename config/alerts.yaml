@@ -1,12 +1,32 @@
-# Prometheus alert rules. docs/operations.md has a runbook section for each.
+# Prometheus alert rules. docs/operations.md has a runbook section for each, and alerts_test.yaml tests them.
 #
-# Figures from the database are the same in every replica, hence max by (service).
-# Add your own rule on `up`: a service that is not scraped fires none of these.
+# A gauge vanishes when its database or its process cannot be asked, which would clear its alert. So the alerts read
+# two recorded series, which keep each gauge's last value until the service answers again. Their label `gauge` is its name.
+# Add your own rule on `up`: a service that was never scraped fires none of these.
 groups:
   - name: millrace
+    interval: 30s # must stay under Prometheus's lookback of 5m, since the recorded series read themselves
     rules:
+      # These are the same in every replica, so one that reads the database is enough.
+      # When no process is left to say so, the service's consumers count as down.
+      - record: millrace:database:last_known
+        expr: |
+          max by (service, gauge, consumer, topic, schedule, kind, other_service) (label_replace(
+            {__name__=~"millrace_outbox_alarm|millrace_inbox_blocked|millrace_consumer_up|millrace_consumer_paused|millrace_consumer_behind|millrace_runs_failed|millrace_runs_overdue_seconds|millrace_schedule_overdue_seconds|millrace_warning"},
+            "gauge", "$1", "__name__", "(.+)"))
+          or (0 * millrace:database:last_known{gauge="millrace_consumer_up"} unless on (service) millrace_database_up)
+          or (millrace:database:last_known unless on (service) millrace_database_up == 1)
+
+      # These describe one process, so the worst replica counts.
+      - record: millrace:process:last_known
+        expr: |
+          max by (service, gauge, loop) (label_replace(
+            {__name__=~"millrace_forwarder_paused|millrace_stalled"}, "gauge", "$1", "__name__", "(.+)"))
+          or min by (service, gauge) (label_replace(millrace_database_up, "gauge", "$1", "__name__", "(.+)"))
+          or (millrace:process:last_known unless on (service) millrace_database_up)
+
       - alert: MillraceOutboxStuck
-        expr: max by (service) (millrace_outbox_alarm) == 1
+        expr: max by (service) (millrace:database:last_known{gauge="millrace_outbox_alarm"}) == 1
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -14,15 +34,33 @@ groups:
           runbook: docs/operations.md#millraceoutboxstuck
 
       - alert: MillraceEventParked
-        expr: max by (service) (millrace_inbox_blocked) > 0
+        expr: max by (service) (millrace:database:last_known{gauge="millrace_inbox_blocked"}) > 0
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.service }} has {{ $value }} aggregates held up by a parked event."
           runbook: docs/operations.md#millraceeventparked
 
+      - alert: MillraceConsumerDown
+        expr: |
+          max by (service, consumer, topic) (millrace:database:last_known{gauge="millrace_consumer_up"}) == 0
+          unless on (service, consumer, topic) millrace:database:last_known{gauge="millrace_consumer_paused"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No process of {{ $labels.service }} is consuming {{ $labels.topic }} as {{ $labels.consumer }}."
+          runbook: docs/operations.md#millraceconsumerdown
+
+      - alert: MillraceConsumerBehind
+        expr: max by (service, consumer, topic) (millrace:database:last_known{gauge="millrace_consumer_behind"}) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "An event of {{ $labels.topic }} has waited for {{ $labels.consumer }} of {{ $labels.service }} for longer than inbox.alarm_age."
+          runbook: docs/operations.md#millraceconsumerbehind
+
       - alert: MillraceDatabaseDown
-        expr: min by (service) (millrace_database_up) == 0
+        expr: max by (service) (millrace:process:last_known{gauge="millrace_database_up"}) == 0
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -30,7 +68,7 @@ groups:
           runbook: docs/operations.md#millracedatabasedown
 
       - alert: MillraceKafkaUnreachable
-        expr: max by (service) (millrace_forwarder_paused) == 1
+        expr: max by (service) (millrace:process:last_known{gauge="millrace_forwarder_paused"}) == 1
         for: 2m
         labels: {severity: warning}
         annotations:
@@ -38,7 +76,7 @@ groups:
           runbook: docs/operations.md#millracekafkaunreachable
 
       - alert: MillraceRunFailed
-        expr: max by (service) (millrace_runs_failed) > 0
+        expr: max by (service) (millrace:database:last_known{gauge="millrace_runs_failed"}) > 0
         for: 1m
         labels: {severity: warning}
         annotations:
@@ -46,7 +84,7 @@ groups:
           runbook: docs/operations.md#millracerunfailed
 
       - alert: MillraceRunsOverdue
-        expr: max by (service) (millrace_runs_overdue_seconds) > 300
+        expr: max by (service) (millrace:database:last_known{gauge="millrace_runs_overdue_seconds"}) > 300
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -54,7 +92,7 @@ groups:
           runbook: docs/operations.md#millracerunsoverdue
 
       - alert: MillraceScheduleOverdue
-        expr: max by (service, schedule) (millrace_schedule_overdue_seconds) > 300
+        expr: max by (service, schedule) (millrace:database:last_known{gauge="millrace_schedule_overdue_seconds"}) > 300
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -62,28 +100,28 @@ groups:
           runbook: docs/operations.md#millracescheduleoverdue
 
       - alert: MillraceRecordsDropped
-        expr: max by (service, consumer, topic) (millrace_warning{kind="records_dropped"}) == 1
+        expr: max by (service, consumer, topic) (millrace:database:last_known{gauge="millrace_warning", kind="records_dropped"}) == 1
         labels: {severity: critical}
         annotations:
           summary: "Kafka dropped records of {{ $labels.topic }} before {{ $labels.consumer }} of {{ $labels.service }} had handled them."
           runbook: docs/operations.md#millracerecordsdropped
 
       - alert: MillraceTopicReplaced
-        expr: max by (service, consumer, topic) (millrace_warning{kind="topic_replaced"}) == 1
+        expr: max by (service, consumer, topic) (millrace:database:last_known{gauge="millrace_warning", kind="topic_replaced"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "The topic {{ $labels.topic }} was made again or cut short under {{ $labels.consumer }} of {{ $labels.service }}."
           runbook: docs/operations.md#millracetopicreplaced
 
       - alert: MillraceGroupShared
-        expr: max by (service, other_service, consumer, topic) (millrace_warning{kind="shared_group"}) == 1
+        expr: max by (service, other_service, consumer, topic) (millrace:database:last_known{gauge="millrace_warning", kind="shared_group"}) == 1
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.service }} and {{ $labels.other_service }} each get only some of the events of {{ $labels.topic }}."
           runbook: docs/operations.md#millracegroupshared
 
       - alert: MillraceSchemaShared
-        expr: max by (service, other_service) (millrace_warning{kind="shared_schema"}) == 1
+        expr: max by (service, other_service) (millrace:database:last_known{gauge="millrace_warning", kind="shared_schema"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -91,7 +129,7 @@ groups:
           runbook: docs/operations.md#millraceschemashared
 
       - alert: MillraceStalled
-        expr: max by (service, loop) (millrace_stalled) == 1
+        expr: max by (service, loop) (millrace:process:last_known{gauge="millrace_stalled"}) == 1
         for: 1m
         labels: {severity: critical}
         annotations:
