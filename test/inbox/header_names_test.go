@@ -42,12 +42,12 @@ func TestNamedHeadersGiveTheIdAndTypeOfRecordsThatHaveThem(t *testing.T) {
 			l.foreign("id", "", "__TypeId__", "", "", "nameless"),
 			l.foreign("ce_source", "bank", "ce_id", "3", "ce_type", "Cloud"),
 			l.foreign("ce_source", "bank", "ce_id", "3", "ce_type", "Cloud", "id", "3"),
-			l.foreign("ce_source", "shop", "ce_id", "3", "ce_type", "Cloud", "id", "3"),
+			l.foreign("ce_source", "shop", "ce_id", "3", "ce_type", "Sold", "id", "3"),
 		)
 		l.consume(m, applyIDAndType, springHeaders)
 		l.awaitEnd()
 		require.Equal(t, []string{
-			"1 com.acme.Opened", "2 com.acme.Paid", "partition:0/offset:4 Plain", "partition:0/offset:5 ", "3 Cloud", "3 Cloud",
+			"1 com.acme.Opened", "2 com.acme.Paid", "partition:0/offset:4 Plain", "partition:0/offset:5 ", "3 Cloud", "3 Sold",
 		}, l.Effects("a"))
 	})
 }

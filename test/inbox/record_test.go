@@ -32,11 +32,12 @@ func TestParkedAndQueuedEventsKeepTheirRecordsPlaces(t *testing.T) {
 // sendTwins writes two events that differ only in their sources, and returns what describeRecord should say of them.
 func (l *lane) sendTwins() (described []string) {
 	var records []*sarama.ProducerMessage
-	for offset, source := range []string{"bank", "shop"} {
+	end := l.End()
+	for i, source := range []string{"bank", "shop"} {
 		record := l.foreign("ce_id", "1", "ce_source", source)
-		record.Timestamp = time.Now().Add(time.Duration(offset-60) * time.Second).Truncate(time.Millisecond).UTC()
+		record.Timestamp = time.Now().Add(time.Duration(i-60) * time.Second).Truncate(time.Millisecond).UTC()
 		records = append(records, record)
-		described = append(described, fmt.Sprint(millrace.Record{Offset: int64(offset), Time: record.Timestamp, Source: source}, true))
+		described = append(described, fmt.Sprint(millrace.Record{Offset: end + int64(i), Time: record.Timestamp, Source: source}, true))
 	}
 	l.send(records...)
 	return described
@@ -61,6 +62,7 @@ func (l *lane) parkAll() {
 
 func TestRecordOfTellsApartEventsWithOneId(t *testing.T) {
 	inModes(t, []mode{oneAtATime, batched, batchModes[2]}, func(t *testing.T, l *lane, m mode) {
+		l.open("a")
 		want := l.sendTwins()
 		l.consume(m, applyRecord)
 		l.awaitEnd()
