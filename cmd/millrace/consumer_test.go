@@ -91,7 +91,7 @@ func TestAPauseStopsEveryReplicaOutlastsARestartAndShowsTheLag(t *testing.T) {
 		s.do("resume")
 		s.AwaitEffect(10)
 		require.Equal(t, rig.Numbers(1, 10), s.Effects("a"))
-	})
+	}, func(cfg *millrace.Config) { cfg.Inbox.AlarmAge = time.Second })
 }
 
 func TestAConsumerWhoseProcessesAreGoneIsDownUntilItIsRemoved(t *testing.T) {
