@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/base64"
+
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/admin"
@@ -18,9 +20,12 @@ func (t *tool) inboxCommand() *cobra.Command {
 because its handler failed, or queued behind a blocked one of its aggregate.`,
 		Example: "  millrace inbox list -c service.yaml --state blocked --consumer risk",
 	}, &q, admin.InboxStates(), admin.Operator.ListInbox, printInbox)
-	list.Flags().StringVar(&q.Consumer, "consumer", "", "only events of this consumer")
-	list.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
-	list.Flags().StringVar(&q.Key, "key", "", "only events with this aggregate key")
+	causes := errorsCommand(t, "inbox", "blocked events", &q, admin.Operator.InboxErrors)
+	for _, cmd := range []*cobra.Command{list, causes} {
+		cmd.Flags().StringVar(&q.Consumer, "consumer", "", "only events of this consumer")
+		cmd.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
+		offerMatch(cmd, &q.Match, "")
+	}
 
 	show := showing(t, &cobra.Command{
 		Use:     "show ID",
@@ -29,7 +34,7 @@ because its handler failed, or queued behind a blocked one of its aggregate.`,
 	}, &s, admin.Operator.ShowInbox, printInboxEvent)
 
 	retry := acting(t, &cobra.Command{
-		Use:     "retry (ID... | --all)",
+		Use:     "retry (ID... | --all | --group GROUP --count N)",
 		Short:   "Try parked events now",
 		Long:    "Have the running service try these events' aggregates now, each from its first parked event.",
 		Example: "  millrace inbox retry -c service.yaml --all --consumer risk",
@@ -37,12 +42,12 @@ because its handler failed, or queued behind a blocked one of its aggregate.`,
 	retry.Flags().BoolVar(&s.All, "all", false, "every parked event")
 
 	skip := acting(t, &cobra.Command{
-		Use:   "skip ID...",
+		Use:   "skip (ID... | --group GROUP --count N)",
 		Short: "Give up on parked events, for good",
 		Long: `Give up on parked events, which frees those behind them. This cannot be undone: the handler
 never gets them, and a repeat counts as a duplicate. The rows stay, as skipped.`,
 		Example: "  millrace inbox skip -c service.yaml ID",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    idsOrGroup(&s),
 	}, &s, admin.Operator.SkipInbox, "Skipped %s, for good.", "event")
 
 	for _, cmd := range []*cobra.Command{show, retry, skip} {
@@ -50,14 +55,14 @@ never gets them, and a repeat counts as a duplicate. The rows stay, as skipped.`
 		cmd.Flags().StringVar(&s.Consumer, "consumer", "", "only events of this consumer")
 		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
 	}
-	return group("inbox", "Inspect and mend events that a handler could not apply", list, show, retry, skip)
+	return group("inbox", "Inspect and mend events that a handler could not apply", list, show, retry, skip, causes)
 }
 
 func printInbox(p *page, events []admin.InboxEvent) {
 	p.row("ID", "STATE", "CONSUMER", "TOPIC", "KEY", "TYPE", "PARKED", "ATTEMPTS", "ERROR")
 	for _, e := range events {
 		p.row(e.ID, e.State, e.Consumer, e.Topic, p.clip(e.Key, nameWidth), p.clip(e.Type, nameWidth),
-			moment(e.ParkedAt), number(e.Attempts), p.clip(e.LastError, errorWidth))
+			moment(e.ParkedAt), number(e.Attempts), p.listedError(e.LastError, e.ErrorIsPast))
 	}
 }
 
@@ -68,11 +73,12 @@ func printInboxEvent(p *page, e admin.InboxEvent) {
 	p.field("Consumer", e.Consumer)
 	p.field("Topic", e.Topic)
 	p.field("Key", p.clip(e.Key, contentWidth))
+	p.field("Key in base64", base64.StdEncoding.EncodeToString(e.KeyBase64))
 	p.field("Type", p.clip(e.Type, contentWidth))
 	p.field("Parked", moment(e.ParkedAt))
 	p.field("Tried", moment(e.TriedAt))
 	p.field("Skipped", moment(e.SkippedAt))
 	p.field("Attempts", number(e.Attempts))
-	p.field("Error", e.LastError)
+	p.field(errorLabel(e.ErrorIsPast), e.LastError)
 	printContent(p, e.Content)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/base64"
+
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/admin"
@@ -19,8 +21,11 @@ a pending one whose send has failed: it holds up the rest of its aggregate.`,
 		Example: `  millrace outbox list -c service.yaml --state blocked
   millrace outbox list -c service.yaml --state all --topic loans --key loan-7`,
 	}, &q, admin.OutboxStates(), admin.Operator.ListOutbox, printOutbox)
-	list.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
-	list.Flags().StringVar(&q.Key, "key", "", "only events with this aggregate key")
+	causes := errorsCommand(t, "outbox", "blocked events", &q, admin.Operator.OutboxErrors)
+	for _, cmd := range []*cobra.Command{list, causes} {
+		cmd.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
+		offerMatch(cmd, &q.Match, "")
+	}
 
 	show := showing(t, &cobra.Command{
 		Use:     "show ID",
@@ -29,7 +34,7 @@ a pending one whose send has failed: it holds up the rest of its aggregate.`,
 	}, &s, admin.Operator.ShowOutbox, printOutboxEvent)
 
 	retry := acting(t, &cobra.Command{
-		Use:     "retry (ID... | --all)",
+		Use:     "retry (ID... | --all | --group GROUP --count N)",
 		Short:   "Try blocked events now",
 		Long:    "End the backoff of blocked events, so that a running forwarder tries them now. Order is kept.",
 		Example: "  millrace outbox retry -c service.yaml --all --topic loans",
@@ -37,26 +42,26 @@ a pending one whose send has failed: it holds up the rest of its aggregate.`,
 	retry.Flags().BoolVar(&s.All, "all", false, "every blocked event")
 
 	skip := acting(t, &cobra.Command{
-		Use:   "skip ID...",
+		Use:   "skip (ID... | --group GROUP --count N)",
 		Short: "Give up on pending events, for good",
 		Long: `Give up on pending events, which frees those behind them. This cannot be undone. The rows
 stay, as skipped, and replay leaves them out. An event that is in flight may still arrive.`,
 		Example: "  millrace outbox skip -c service.yaml ID",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    idsOrGroup(&s),
 	}, &s, admin.Operator.SkipOutbox, "Skipped %s, for good.", "event")
 
 	for _, cmd := range []*cobra.Command{show, retry, skip} {
 		cmd.Flags().Int64SliceVar(&s.Seqs, "seq", nil, "of events with equal ids, the one with this `seq`")
 		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
 	}
-	return group("outbox", "Inspect and mend events on their way to Kafka", list, show, retry, skip, t.replayCommand())
+	return group("outbox", "Inspect and mend events on their way to Kafka", list, show, retry, skip, causes, t.replayCommand())
 }
 
 func printOutbox(p *page, events []admin.OutboxEvent) {
 	p.row("ID", "STATE", "TOPIC", "KEY", "POSITION", "TYPE", "CREATED", "ATTEMPTS", "ERROR")
 	for _, e := range events {
 		p.row(e.ID, e.State, e.Topic, p.clip(e.Key, nameWidth), number(e.Position), p.clip(e.Type, nameWidth),
-			moment(e.CreatedAt), number(e.Attempts), p.clip(e.LastError, errorWidth))
+			moment(e.CreatedAt), number(e.Attempts), p.listedError(e.LastError, e.ErrorIsPast))
 	}
 }
 
@@ -66,6 +71,7 @@ func printOutboxEvent(p *page, e admin.OutboxEvent) {
 	p.field("State", e.State)
 	p.field("Topic", e.Topic)
 	p.field("Key", e.Key)
+	p.field("Key in base64", base64.StdEncoding.EncodeToString(e.KeyBase64))
 	p.field("Position", number(e.Position))
 	p.field("Type", e.Type)
 	p.field("Created", moment(e.CreatedAt))
@@ -74,6 +80,6 @@ func printOutboxEvent(p *page, e admin.OutboxEvent) {
 	p.field("Skipped", moment(e.SkippedAt))
 	p.field("Attempts", number(e.Attempts))
 	p.field("Next attempt", moment(e.NextAttemptAt))
-	p.field("Error", e.LastError)
+	p.field(errorLabel(e.ErrorIsPast), e.LastError)
 	printContent(p, e.Content)
 }

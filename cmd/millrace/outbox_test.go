@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"testing"
 	"time"
 
@@ -21,7 +22,7 @@ func TestRetryingARefusedEventLetsItsAggregateFlow(t *testing.T) {
 		require.Regexp(t, `Payload +of a1`, s.must("outbox", "show", "a1"))
 
 		require.NoError(t, kafka.CreateTopic("late", 1, nil))
-		require.JSONEq(t, `{"count": 0}`, s.must("outbox", "retry", "--all", "--topic", "loans", "--json"))
+		s.fails(exitFailed, "the known ones are late, later", "outbox", "retry", "--all", "--topic", "loans")
 		// The forwarder remembers for a moment that a topic is missing.
 		rig.AwaitEqual(t, true, func() bool {
 			s.run("outbox", "retry", "a1")
@@ -138,5 +139,22 @@ func TestARepeatedIDIsRefusedUntilASeqChoosesItsRow(t *testing.T) {
 		require.Len(t, s.ids("outbox", "list"), 3)
 		require.Regexp(t, `State +skipped`, s.must("outbox", "show", "same", "--seq", "1"))
 		require.Regexp(t, `State +pending`, s.must("outbox", "show", "same", "--seq", "2"))
+	})
+}
+
+func TestAGroupAndACursorCanBeCopiedFromWhatIsPrinted(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		s.publish("loans", "", "a", "b", "c")
+		s.exec("UPDATE millrace_outbox SET attempts = 1, last_error = 'too large: ' || seq || ' bytes' WHERE id <> 'c'")
+		group := regexp.MustCompile(`(\w+) +2 +(\w+) +loans +too large: # bytes`).FindStringSubmatch(s.must("outbox", "errors"))
+		require.NotNil(t, group)
+		cursor := regexp.MustCompile(`--after (\S+)`).FindStringSubmatch(s.must("outbox", "list", "--group", group[1], "--limit", "1"))
+		require.NotNil(t, cursor)
+		require.Equal(t, []string{"b"}, s.ids("outbox", "list", "--group", group[1], "--after", cursor[1]))
+
+		s.fails(exitFailed, "now 2, not 3", "outbox", "skip", "--group", group[1], "--count", "3")
+		require.Equal(t, "Skipped 2 events, for good.\n", s.must("outbox", "skip", "--group", group[1], "--count", "2", "--digest", group[2]))
+		require.Equal(t, []string{"c"}, s.ids("outbox", "list"))
+		require.Regexp(t, `Past error +too large`, s.must("outbox", "show", "a"))
 	})
 }

@@ -19,7 +19,11 @@ func (t *tool) runsCommand() *cobra.Command {
 		Long:    "List runs, newest first. A schedule's ticks have the kind schedule:NAME. A run whose worker has\ndied is waiting.",
 		Example: "  millrace runs list -c service.yaml --state failed",
 	}, &q, admin.RunStates(), admin.Operator.ListRuns, printRuns)
-	list.Flags().StringVar(&q.Kind, "kind", "", "only runs of this kind")
+	causes := errorsCommand(t, "runs", "failed runs", &q, admin.Operator.RunErrors)
+	for _, cmd := range []*cobra.Command{list, causes} {
+		cmd.Flags().StringVar(&q.Kind, "kind", "", "only runs of this kind")
+		offerMatch(cmd, &q.Match, "")
+	}
 
 	show := showing(t, &cobra.Command{
 		Use:     "show ID",
@@ -28,12 +32,12 @@ func (t *tool) runsCommand() *cobra.Command {
 	}, &s, admin.Operator.ShowRun, printRun)
 
 	retry := acting(t, &cobra.Command{
-		Use:     "retry (ID... | --all)",
+		Use:     "retry (ID... | --all | --group GROUP --count N)",
 		Short:   "Start waiting, failed or cancelled runs now",
 		Long:    "Start waiting runs now, and failed or cancelled ones again from their checkpoint, with fresh attempts.",
 		Example: "  millrace runs retry -c service.yaml --all --kind valuation",
 		Args: func(*cobra.Command, []string) error {
-			if s.Kind != "" && !s.All {
+			if s.Kind != "" && !s.All && s.Group == "" {
 				return errors.New("--kind goes with --all")
 			}
 			return nil
@@ -43,19 +47,19 @@ func (t *tool) runsCommand() *cobra.Command {
 	retry.Flags().StringVar(&s.Kind, "kind", "", "with --all, only runs of this kind")
 
 	cancel := acting(t, &cobra.Command{
-		Use:     "cancel ID...",
+		Use:     "cancel (ID... | --group GROUP --count N)",
 		Short:   "Cancel waiting, running or failed runs",
 		Long:    "End waiting runs and write off failed ones. A running run is interrupted when its worker next\nrenews its lease. What a run has committed stays.",
 		Example: "  millrace runs cancel -c service.yaml ID",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    idsOrGroup(&s),
 	}, &s, admin.Operator.CancelRuns, "Cancelled %s.", "run")
-	return group("runs", "Inspect and mend background runs", list, show, retry, cancel)
+	return group("runs", "Inspect and mend background runs", list, show, retry, cancel, causes)
 }
 
 func printRuns(p *page, runs []admin.Run) {
 	p.row("ID", "STATE", "KIND", "DUE", "FAILURES", "CRASHES", "ERROR")
 	for _, r := range runs {
-		p.row(r.ID, r.State, r.Kind, moment(r.DueAt), number(r.Failures), number(r.Crashes), p.clip(r.LastError, errorWidth))
+		p.row(r.ID, r.State, r.Kind, moment(r.DueAt), number(r.Failures), number(r.Crashes), p.listedError(r.LastError, r.ErrorIsPast))
 	}
 }
 
@@ -70,7 +74,7 @@ func printRun(p *page, r admin.Run) {
 	p.field("Finished", moment(r.FinishedAt))
 	p.field("Failures", number(r.Failures))
 	p.field("Crashes", number(r.Crashes))
-	p.field("Error", r.LastError)
+	p.field(errorLabel(r.ErrorIsPast), r.LastError)
 	p.field("Arguments", p.clip(r.Args, contentWidth))
 	p.field("Checkpoint", p.clip(r.Checkpoint, contentWidth))
 }

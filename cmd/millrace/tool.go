@@ -72,7 +72,7 @@ func (t *tool) offerJSON(cmd *cobra.Command) *cobra.Command {
 
 // refuseEmptyFilters keeps an unset shell variable from widening a command to everything.
 func refuseEmptyFilters(cmd *cobra.Command) error {
-	for _, name := range []string{"topic", "key", "consumer", "kind"} {
+	for _, name := range []string{"topic", "key", "consumer", "kind", "key-base64", "error", "group", "digest"} {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.Type() == "string" && flag.Value.String() == "" {
 			return fmt.Errorf("--%s is empty: leave it out to match all", name)
 		}

@@ -32,9 +32,11 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 // operation is a method of admin.Operator.
 type operation[In, Out any] = func(admin.Operator, context.Context, In) (Out, error)
 
-// listing makes cmd a list, with --state and --limit. The caller binds q's other fields to flags.
-func listing[T any](t *tool, cmd *cobra.Command, q *admin.Query, states []string, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
+// listing makes cmd a list that pages. The caller binds q's other fields to flags.
+func listing[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin.Query, states []string, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
 	cmd.Flags().StringVar(&q.State, "state", states[0], "one of "+strings.Join(states, ", "))
+	cmd.Flags().StringVar(&q.Group, "group", "", "only the members of this group, as the errors command prints it")
+	cmd.Flags().StringVar(&q.After, "after", "", "start after the row with this `cursor`")
 	cmd.Flags().IntVar(&q.Limit, "limit", admin.DefaultLimit, fmt.Sprintf("the most rows to print, up to %d", admin.MaxLimit))
 	cmd.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
 		if q.Limit < 1 || q.Limit > admin.MaxLimit {
@@ -44,32 +46,38 @@ func listing[T any](t *tool, cmd *cobra.Command, q *admin.Query, states []string
 	})
 	cmd.RunE = t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
 		oneMore := *q
+		if q.Group != "" && !cmd.Flags().Changed("state") {
+			oneMore.State = ""
+		}
 		oneMore.Limit = min(q.Limit+1, admin.MaxLimit)
 		rows, err := list(op, ctx, oneMore)
 		if err != nil {
 			return err
 		}
 		err = report(t, rows[:min(len(rows), q.Limit)], func(p *page, rows []T) {
-			if len(rows) == 0 {
+			if len(rows) == 0 && q.Group != "" {
+				p.row("Nothing matches in that group.")
+			} else if len(rows) == 0 {
 				p.row("Nothing matches, with --state " + q.State + ".")
 			} else {
 				table(p, rows)
 			}
 		})
 		if len(rows) == oneMore.Limit {
-			t.noteCut(q.Limit)
+			t.noteCut(q.Limit, rows[q.Limit-1].Next())
 		}
 		return err
 	})
 	return t.offerJSON(cmd)
 }
 
-func (t *tool) noteCut(limit int) {
+func (t *tool) noteCut(limit int, cursor string) {
 	out := t.stdout
 	if t.asJSON {
 		out = t.stderr
 	}
-	fmt.Fprintf(out, "The list is cut at %s: narrow it with filters, or raise --limit (up to %d).\n", counted(int64(limit), "row"), admin.MaxLimit)
+	fmt.Fprintf(out, "The list is cut at %s: narrow it with filters, raise --limit (up to %d), or go on with --after %s\n",
+		counted(int64(limit), "row"), admin.MaxLimit, cursor)
 }
 
 // showing makes cmd print the one thing that its argument names.
@@ -85,8 +93,26 @@ func showing[T any](t *tool, cmd *cobra.Command, s *admin.Selection, show operat
 
 // acting makes cmd change what its arguments name. The outcome has a %s for so many of noun.
 func acting(t *tool, cmd *cobra.Command, s *admin.Selection, act operation[admin.Selection, admin.Changed], outcome, noun string) *cobra.Command {
-	cmd.Long += "\n\nIf an id is unknown or ambiguous, nothing is changed."
-	return selecting(t, cmd, s, act, func(p *page, changed admin.Changed) { p.row(fmt.Sprintf(outcome, counted(changed.Count, noun))) })
+	cmd.Long += "\n\nIf an id is unknown or ambiguous, or a group is not what was shown, nothing is changed."
+	cmd.Flags().StringVar(&s.Group, "group", "", "every member of this group, as the errors command prints it")
+	cmd.Flags().Int64Var(&s.Count, "count", 0, "with --group, how many members it must have")
+	cmd.Flags().StringVar(&s.Digest, "digest", "", "with --group, the digest that it must have")
+	offerMatch(cmd, &s.Match, "with --group, ")
+	return selecting(t, cmd, s, act, func(p *page, changed admin.Changed) {
+		p.row(fmt.Sprintf(outcome, counted(changed.Count, noun)))
+		if changed.Reason != "" {
+			p.row(changed.Reason)
+		}
+	})
+}
+
+func idsOrGroup(s *admin.Selection) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, ids []string) error {
+		if s.Group != "" {
+			return nil
+		}
+		return cobra.MinimumNArgs(1)(cmd, ids)
+	}
 }
 
 func selecting[T any](t *tool, cmd *cobra.Command, s *admin.Selection, do operation[admin.Selection, T], forPeople func(*page, T)) *cobra.Command {

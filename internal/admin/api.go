@@ -25,13 +25,20 @@ func (m *Monitor) api() *http.ServeMux {
 	mux.Handle("GET /api/search", m.searching())
 	mux.Handle("GET /api/outbox", listing(m.ListOutbox))
 	mux.Handle("GET /api/outbox/show", showing(m.ShowOutbox))
+	mux.Handle("GET /api/outbox/payload", download("payload", m.ShowOutbox, OutboxEvent.rawPayload))
+	mux.Handle("GET /api/outbox/errors", listing(m.OutboxErrors))
 	mux.Handle("POST /api/outbox/retry", m.action(m.RetryOutbox))
 	mux.Handle("POST /api/outbox/skip", m.action(m.SkipOutbox))
 	mux.Handle("GET /api/inbox", listing(m.ListInbox))
 	mux.Handle("GET /api/inbox/show", showing(m.ShowInbox))
+	mux.Handle("GET /api/inbox/payload", download("payload", m.ShowInbox, InboxEvent.rawPayload))
+	mux.Handle("GET /api/inbox/errors", listing(m.InboxErrors))
 	mux.Handle("POST /api/inbox/retry", m.action(m.RetryInbox))
 	mux.Handle("POST /api/inbox/skip", m.action(m.SkipInbox))
 	mux.Handle("GET /api/runs", listing(m.ListRuns))
+	mux.Handle("GET /api/runs/errors", listing(m.RunErrors))
+	mux.Handle("GET /api/runs/args", download("args", m.ShowRun, Run.rawArgs))
+	mux.Handle("GET /api/runs/checkpoint", download("checkpoint", m.ShowRun, Run.rawCheckpoint))
 	mux.Handle("GET /api/runs/show", showing(m.ShowRun))
 	mux.Handle("POST /api/runs/retry", m.action(m.RetryRuns))
 	mux.Handle("POST /api/runs/cancel", m.action(m.CancelRuns))
@@ -44,7 +51,10 @@ func (m *Monitor) api() *http.ServeMux {
 func listing[T any](list func(context.Context, Query) ([]T, error)) http.Handler {
 	return answer(func(ctx context.Context, r *http.Request) (all []T, err error) {
 		get := r.URL.Query().Get
-		q := Query{State: get("state"), Consumer: get("consumer"), Topic: get("topic"), Key: get("key"), Kind: get("kind")}
+		q := Query{
+			State: get("state"), Consumer: get("consumer"), Topic: get("topic"), Kind: get("kind"), After: get("after"),
+			Match: Match{Key: get("key"), KeyBase64: get("key_base64"), Error: get("error"), Group: get("group")},
+		}
 		if limit := get("limit"); limit != "" {
 			if q.Limit, err = strconv.Atoi(limit); err != nil {
 				return nil, refuse(ErrBadRequest, "limit must be a whole number")
@@ -55,17 +65,11 @@ func listing[T any](list func(context.Context, Query) ([]T, error)) http.Handler
 }
 
 func showing[T any](show func(context.Context, Selection) (T, error)) http.Handler {
-	return answer(func(ctx context.Context, r *http.Request) (T, error) {
-		s, err := namedIn(r)
-		if err != nil {
-			return *new(T), err
-		}
-		return show(ctx, s)
-	})
+	return answer(func(ctx context.Context, r *http.Request) (T, error) { return showNamed(ctx, r, show) })
 }
 
-// namedIn reads the one row that a request's address names.
-func namedIn(r *http.Request) (Selection, error) {
+// showNamed shows the one row that a request's address names.
+func showNamed[T any](ctx context.Context, r *http.Request, show func(context.Context, Selection) (T, error)) (none T, _ error) {
 	params := r.URL.Query()
 	s := Selection{Consumer: params.Get("consumer"), Topic: params.Get("topic")}
 	if params.Has("id") || !params.Has("seq") {
@@ -74,11 +78,11 @@ func namedIn(r *http.Request) (Selection, error) {
 	if params.Has("seq") {
 		seq, err := strconv.ParseInt(params.Get("seq"), 10, 64)
 		if err != nil {
-			return s, refuse(ErrBadRequest, "seq must be a whole number")
+			return none, refuse(ErrBadRequest, "seq must be a whole number")
 		}
 		s.Seqs = []int64{seq}
 	}
-	return s, nil
+	return show(ctx, s)
 }
 
 func (m *Monitor) action(act func(context.Context, Selection) (Changed, error)) http.Handler {
@@ -91,7 +95,8 @@ func (m *Monitor) action(act func(context.Context, Selection) (Changed, error)) 
 		}
 		changed, err := act(ctx, s)
 		if err == nil {
-			m.telemetry.Log.Info("an operator acted", "action", r.URL.Path, "count", changed.Count, "ids", quote(strings.Join(s.IDs, " ")), "seqs", s.Seqs, "from", r.RemoteAddr)
+			m.telemetry.Log.Info("an operator acted", "action", r.URL.Path, "count", changed.Count, "ids", quote(strings.Join(s.IDs, " ")),
+				"seqs", s.Seqs, "group", quote(s.Group), "from", r.RemoteAddr)
 		}
 		return changed, err
 	})

@@ -35,3 +35,11 @@ func asText(value string) string {
 	}
 	return telemetry.Printable(value, math.MaxInt)
 }
+
+// exactKey is for a key that cannot be passed back as text.
+func exactKey(key string) []byte {
+	if checkText(key) == nil {
+		return nil
+	}
+	return []byte(key)
+}

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"encoding/base64"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -115,4 +119,43 @@ func TestAdminListenServesTheConsoleUnderAStrictPolicy(t *testing.T) {
 	assert.Equal(t, http.StatusOK, response.StatusCode)
 	assert.Equal(t, "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'", response.Header.Get("Content-Security-Policy"))
 	assert.Equal(t, "no-store", response.Header.Get("Cache-Control"))
+}
+
+// routes reads the patterns from the package's source, so that it finds those of any mux.
+func routes(t *testing.T) (all []string) {
+	t.Helper()
+	files, err := filepath.Glob("*.go")
+	require.NoError(t, err)
+	for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+		source, err := os.ReadFile(file)
+		require.NoError(t, err)
+		for _, found := range regexp.MustCompile(`"([A-Z]+ /[^"]*)"`).FindAllSubmatch(source, -1) {
+			all = append(all, string(found[1]))
+		}
+	}
+	return all
+}
+
+func TestEveryRouteButHealthAndMetricsIsGuarded(t *testing.T) {
+	t.Parallel()
+	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken)
+	guarded := slices.DeleteFunc(routes(t), func(route string) bool {
+		return slices.Contains([]string{"GET /healthz", "GET /readyz", "GET /metrics"}, route)
+	})
+	require.Contains(t, guarded, "GET /api/outbox/payload")
+	for _, route := range guarded {
+		method, path, _ := strings.Cut(route, " ")
+		status := func(change func(*http.Request)) int {
+			request := adminrig.Local(method, path, "{}")
+			request.SetBasicAuth("", adminrig.Token)
+			change(request)
+			return r.Serve(request).Code
+		}
+		assert.NotContains(t, []int{http.StatusUnauthorized, http.StatusForbidden}, status(func(*http.Request) {}), route)
+		assert.Equal(t, http.StatusUnauthorized, status(func(r *http.Request) { r.Header.Del("Authorization") }), route)
+		assert.Equal(t, http.StatusForbidden, status(func(r *http.Request) { r.Host = "foreign.example" }), route)
+		if method != http.MethodGet {
+			assert.Equal(t, http.StatusForbidden, status(func(r *http.Request) { r.Header.Set("Origin", "http://foreign.example") }), route)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -15,19 +16,22 @@ func InboxStates() []string { return []string{"parked", "blocked", "skipped", "a
 
 // InboxEvent is an event that the inbox set aside. Its JSON names are public.
 type InboxEvent struct {
-	ID        string    `json:"id"`
-	Seq       int64     `json:"seq"`   // names the row, since ids can repeat
-	State     string    `json:"state"` // blocked, queued or skipped
-	Consumer  string    `json:"consumer"`
-	Topic     string    `json:"topic"`
-	Key       string    `json:"key"`
-	Type      string    `json:"type"`
-	Attempts  int       `json:"attempts"`
-	LastError string    `json:"last_error"`
-	ParkedAt  time.Time `json:"parked_at"`
-	TriedAt   time.Time `json:"tried_at,omitzero"`
-	SkippedAt time.Time `json:"skipped_at,omitzero"`
-	*Content            // from ShowInbox only
+	ID          string    `json:"id"`
+	Seq         int64     `json:"seq"`   // names the row, since ids can repeat
+	State       string    `json:"state"` // blocked, queued or skipped
+	Consumer    string    `json:"consumer"`
+	Topic       string    `json:"topic"`
+	Key         string    `json:"key"`
+	KeyBase64   []byte    `json:"key_base64,omitempty"` // if Key is not text
+	Type        string    `json:"type"`
+	Attempts    int       `json:"attempts"`
+	LastError   string    `json:"last_error"`
+	ErrorIsPast bool      `json:"error_is_past,omitempty"` // it no longer holds anything up
+	ParkedAt    time.Time `json:"parked_at"`
+	TriedAt     time.Time `json:"tried_at,omitzero"`
+	SkippedAt   time.Time `json:"skipped_at,omitzero"`
+	Paged
+	*Content // from ShowInbox only
 }
 
 func inboxEvent(e store.ParkedEntry) InboxEvent {
@@ -40,17 +44,45 @@ func inboxEvent(e store.ParkedEntry) InboxEvent {
 	return InboxEvent{
 		ID: e.ID, Seq: e.Seq, State: state, Consumer: e.Consumer, Topic: e.Topic, Key: asText(e.Key), Type: asText(messaging.TypeOf(e.Headers)),
 		Attempts: e.Attempts, LastError: e.LastError, ParkedAt: e.ParkedAt, TriedAt: e.TriedAt, SkippedAt: e.SkippedAt,
+		KeyBase64: exactKey(e.Key), ErrorIsPast: e.LastError != "" && state == "skipped",
 	}
 }
 
 // ListInbox lists events in the order in which they were set aside.
 func (o Operator) ListInbox(ctx context.Context, q Query) ([]InboxEvent, error) {
-	state, filter, err := q.check(InboxStates())
+	state, filter, err := q.check(InboxStates(), "blocked")
 	if err != nil {
+		return nil, err
+	} else if err := o.blockedDeliveries().narrow(ctx, q, &filter); err != nil {
 		return nil, err
 	}
 	entries, err := o.Store.ListParked(ctx, state, filter)
-	return mapped(entries, inboxEvent), err
+	if err == nil && len(entries) == 0 {
+		err = o.checkInboxNames(ctx, q.Consumer, q.Topic)
+	}
+	return mapped(entries, func(e store.ParkedEntry) InboxEvent {
+		event := inboxEvent(e)
+		event.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq})
+		return event
+	}), err
+}
+
+// InboxErrors groups the blocked events by their error. Those queued behind them have none.
+func (o Operator) InboxErrors(ctx context.Context, q Query) ([]ErrorGroup, error) {
+	groups, err := o.blockedDeliveries().matching(ctx, q)
+	if err == nil && len(groups) == 0 {
+		err = o.checkInboxNames(ctx, q.Consumer, q.Topic)
+	}
+	return groups, err
+}
+
+func (o Operator) blockedDeliveries() failures {
+	return func(ctx context.Context, f store.Filter) ([]failure, error) {
+		entries, err := o.Store.ListParked(ctx, "blocked", f)
+		return mapped(entries, func(e store.ParkedEntry) failure {
+			return failure{e.Seq, cause{consumer: e.Consumer, topic: e.Topic, text: e.LastError}}
+		}), err
+	}
 }
 
 // ShowInbox returns one event with its content. s names one.
@@ -68,13 +100,16 @@ func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error
 // RetryInbox has a running consumer try these events' aggregates now, each from its first
 // event. It counts aggregates.
 func (o Operator) RetryInbox(ctx context.Context, s Selection) (changed Changed, err error) {
-	if s.All {
+	if s.All && s.Group == "" {
 		if err = s.check(true); err == nil {
 			changed.Count, err = o.Store.RetryAllParked(ctx, store.Subscription{Consumer: s.Consumer, Topic: s.Topic})
 		}
+		if err == nil && changed.Count == 0 {
+			err = o.checkInboxNames(ctx, s.Consumer, s.Topic)
+		}
 		return changed, err
 	}
-	entries, err := o.findParked(ctx, s, "parked")
+	entries, err := o.parkedRows(ctx, s)
 	if err == nil {
 		changed.Count, err = o.Store.RetryParked(ctx, mapped(entries, func(e store.ParkedEntry) int64 { return e.Seq }))
 	}
@@ -83,11 +118,26 @@ func (o Operator) RetryInbox(ctx context.Context, s Selection) (changed Changed,
 
 // SkipInbox gives up on parked events for good, which frees those behind them.
 func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
-	entries, err := o.findParked(ctx, s, "parked")
+	entries, err := o.parkedRows(ctx, s)
 	if err != nil {
 		return Changed{}, err
 	}
 	return Changed{Count: int64(len(entries))}, o.Store.SkipParked(ctx, entries)
+}
+
+func (o Operator) parkedRows(ctx context.Context, s Selection) ([]store.ParkedEntry, error) {
+	if s.Group == "" {
+		return o.findParked(ctx, s, "parked")
+	}
+	seqs, err := o.blockedDeliveries().confirmed(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := o.Store.ListParked(ctx, "blocked", store.Filter{Seqs: seqs, Limit: len(seqs)})
+	if err == nil && len(entries) != len(seqs) {
+		err = store.ErrChanged
+	}
+	return entries, err
 }
 
 func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]store.ParkedEntry, error) {
@@ -99,7 +149,7 @@ func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]
 		return nil, err
 	}
 	return entries, resolve(s, entries, parkedIdentity, func(name string, _ store.Filter) error {
-		return refuse(ErrNotFound, "no parked event has %s", name)
+		return cmp.Or(o.checkInboxNames(ctx, s.Consumer, s.Topic), refuse(ErrNotFound, "no parked event has %s", name))
 	})
 }
 

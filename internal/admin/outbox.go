@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
@@ -20,17 +19,20 @@ type OutboxEvent struct {
 	State         string    `json:"state"` // pending, blocked, sent or skipped
 	Topic         string    `json:"topic"`
 	Key           string    `json:"key"`
+	KeyBase64     []byte    `json:"key_base64,omitempty"` // if Key is not text
 	Type          string    `json:"type"`
 	Position      int64     `json:"position"`
 	Bytes         int       `json:"bytes"`
 	Attempts      int       `json:"attempts"`
 	LastError     string    `json:"last_error"`
+	ErrorIsPast   bool      `json:"error_is_past,omitempty"` // it no longer holds anything up
 	CreatedAt     time.Time `json:"created_at"`
 	SentAt        time.Time `json:"sent_at,omitzero"`
 	SkippedAt     time.Time `json:"skipped_at,omitzero"`
 	ReplayedAt    time.Time `json:"replayed_at,omitzero"`
 	NextAttemptAt time.Time `json:"next_attempt_at,omitzero"`
-	*Content                // from ShowOutbox only
+	Paged
+	*Content // from ShowOutbox only
 }
 
 func outboxEvent(e store.OutboxEntry) OutboxEvent {
@@ -46,21 +48,48 @@ func outboxEvent(e store.OutboxEntry) OutboxEvent {
 	return OutboxEvent{
 		ID: e.ID, Seq: e.Seq, State: state, Topic: e.Topic, Key: asText(e.Key), Type: e.Type, Position: e.Position, Bytes: e.Size,
 		Attempts: e.Attempts, LastError: e.LastError, CreatedAt: e.CreatedAt, SentAt: e.SentAt, SkippedAt: e.SkippedAt,
-		ReplayedAt: e.ReplayedAt, NextAttemptAt: e.NextAttemptAt,
+		ReplayedAt: e.ReplayedAt, NextAttemptAt: e.NextAttemptAt, KeyBase64: exactKey(e.Key),
+		ErrorIsPast: e.LastError != "" && (state == "sent" || state == "skipped"),
 	}
 }
 
 // ListOutbox lists pending and blocked events oldest first, and others newest first.
 func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error) {
-	state, filter, err := q.check(OutboxStates())
+	state, filter, err := q.check(OutboxStates(), "blocked")
 	if err = cmp.Or(err, checkText(q.Key)); err != nil {
+		return nil, err
+	} else if err := o.blockedEvents().narrow(ctx, q, &filter); err != nil {
 		return nil, err
 	}
 	entries, err := o.Store.ListOutbox(ctx, state, filter)
-	if state == "all" && q.Topic != "" && q.Key != "" { // racing writers number rows out of commit order
-		slices.SortFunc(entries, func(a, b store.OutboxEntry) int { return cmp.Compare(b.Position, a.Position) })
+	if err == nil && len(entries) == 0 {
+		err = o.checkOutboxTopic(ctx, q.Topic)
 	}
-	return mapped(entries, outboxEvent), err
+	return mapped(entries, func(e store.OutboxEntry) OutboxEvent {
+		at := store.Bookmark{Seq: e.Seq, Position: e.Position, QueuedAt: cmp.Or(e.ReplayedAt, e.CreatedAt), SettledAt: e.SentAt}
+		if state == "skipped" {
+			at.SettledAt = e.SkippedAt
+		}
+		event := outboxEvent(e)
+		event.Paged = pagedAt(state, at)
+		return event
+	}), err
+}
+
+// OutboxErrors groups the blocked events by their error.
+func (o Operator) OutboxErrors(ctx context.Context, q Query) ([]ErrorGroup, error) {
+	groups, err := o.blockedEvents().matching(ctx, q)
+	if err == nil && len(groups) == 0 {
+		err = o.checkOutboxTopic(ctx, q.Topic)
+	}
+	return groups, err
+}
+
+func (o Operator) blockedEvents() failures {
+	return func(ctx context.Context, f store.Filter) ([]failure, error) {
+		entries, err := o.Store.ListOutbox(ctx, "blocked", f)
+		return mapped(entries, func(e store.OutboxEntry) failure { return failure{e.Seq, cause{topic: e.Topic, text: e.LastError}} }), err
+	}
 }
 
 // ShowOutbox returns one event with its content. s names one.
@@ -78,27 +107,30 @@ func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, err
 // RetryOutbox ends the backoff of pending events.
 func (o Operator) RetryOutbox(ctx context.Context, s Selection) (changed Changed, err error) {
 	defer o.Store.Nudge(ctx, store.Events)
-	if s.All {
+	if s.All && s.Group == "" {
 		if err = s.check(true); err == nil {
 			changed.Count, err = o.Store.RetryAllOutbox(ctx, s.Topic)
 		}
+		if err == nil && changed.Count == 0 {
+			err = o.checkOutboxTopic(ctx, s.Topic)
+		}
 		return changed, err
 	}
-	entries, err := o.findOutbox(ctx, s, "pending")
+	seqs, err := o.pendingSeqs(ctx, s)
 	if err == nil {
-		changed.Count, err = o.Store.RetryOutbox(ctx, outboxSeqs(entries))
+		changed.Count, err = o.Store.RetryOutbox(ctx, seqs)
 	}
 	return changed, err
 }
 
 // SkipOutbox gives up on pending events for good, which frees those behind them.
 func (o Operator) SkipOutbox(ctx context.Context, s Selection) (Changed, error) {
-	entries, err := o.findOutbox(ctx, s, "pending")
+	seqs, err := o.pendingSeqs(ctx, s)
 	if err != nil {
 		return Changed{}, err
 	}
 	defer o.Store.Nudge(ctx, store.Events)
-	return Changed{Count: int64(len(entries))}, o.Store.SkipOutbox(ctx, outboxSeqs(entries))
+	return Changed{Count: int64(len(seqs))}, o.Store.SkipOutbox(ctx, seqs)
 }
 
 // Replay sends retained, sent events again under their ids. A dry run only counts them.
@@ -120,8 +152,12 @@ func (o Operator) Replay(ctx context.Context, r store.Replay, dryRun bool) (chan
 	return changed, err
 }
 
-func outboxSeqs(entries []store.OutboxEntry) []int64 {
-	return mapped(entries, func(e store.OutboxEntry) int64 { return e.Seq })
+func (o Operator) pendingSeqs(ctx context.Context, s Selection) ([]int64, error) {
+	if s.Group != "" {
+		return o.blockedEvents().confirmed(ctx, s)
+	}
+	entries, err := o.findOutbox(ctx, s, "pending")
+	return mapped(entries, func(e store.OutboxEntry) int64 { return e.Seq }), err
 }
 
 // findOutbox returns the rows that s names, all of which must be in a state.
@@ -140,7 +176,7 @@ func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]
 		} else if len(settled) > 0 {
 			return refuse(ErrNotFound, "the event with %s is already %s; nothing was changed", name, outboxEvent(settled[0]).State)
 		}
-		return refuse(ErrNotFound, "the outbox has no event with %s", name)
+		return cmp.Or(o.checkOutboxTopic(ctx, s.Topic), refuse(ErrNotFound, "the outbox has no event with %s", name))
 	})
 }
 

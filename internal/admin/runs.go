@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,10 +26,12 @@ type Run struct {
 	Failures    int       `json:"failures"`
 	Crashes     int       `json:"crashes"`
 	LastError   string    `json:"last_error"`
+	ErrorIsPast bool      `json:"error_is_past,omitempty"` // it no longer holds anything up
 	CreatedAt   time.Time `json:"created_at"`
 	DueAt       time.Time `json:"due_at"`
 	CancelledAt time.Time `json:"cancelled_at,omitzero"` // on a running run: its worker is yet to stop
 	FinishedAt  time.Time `json:"finished_at,omitzero"`
+	Paged
 	// From ShowRun only. They are JSON as text, since they may no longer be valid.
 	Args       string `json:"args,omitempty"`
 	Checkpoint string `json:"checkpoint,omitempty"`
@@ -37,17 +41,39 @@ func runOf(e store.RunEntry) Run {
 	return Run{
 		ID: e.ID, Seq: e.Seq, State: e.State, Kind: e.Kind, UniqueKey: e.UniqueKey, Failures: e.Failures, Crashes: e.Crashes,
 		LastError: e.LastError, CreatedAt: e.CreatedAt, DueAt: e.DueAt, CancelledAt: e.CancelledAt, FinishedAt: e.FinishedAt,
+		ErrorIsPast: e.LastError != "" && (e.State == store.Succeeded || e.State == store.Cancelled),
 	}
 }
 
 // ListRuns lists runs newest first.
 func (o Operator) ListRuns(ctx context.Context, q Query) ([]Run, error) {
-	state, filter, err := q.check(RunStates())
-	if err != nil {
+	state, filter, err := q.check(RunStates(), store.Failed)
+	if err = cmp.Or(err, checkText(filter.Key)); err != nil {
+		return nil, err
+	} else if err := o.failedRuns().narrow(ctx, q, &filter); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListRuns(ctx, state, q.Kind, filter.Limit)
-	return mapped(entries, runOf), err
+	entries, err := o.Store.ListRuns(ctx, state, filter)
+	return mapped(entries, func(e store.RunEntry) Run {
+		run := runOf(e)
+		run.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq})
+		return run
+	}), err
+}
+
+// RunErrors groups the failed runs by their error.
+func (o Operator) RunErrors(ctx context.Context, q Query) ([]ErrorGroup, error) {
+	return o.failedRuns().matching(ctx, q)
+}
+
+func (o Operator) failedRuns() failures {
+	return func(ctx context.Context, f store.Filter) ([]failure, error) {
+		if err := checkText(f.Key); err != nil {
+			return nil, err
+		}
+		entries, err := o.Store.ListRuns(ctx, store.Failed, f)
+		return mapped(entries, func(e store.RunEntry) failure { return failure{e.Seq, cause{kind: e.Kind, text: e.LastError}} }), err
+	}
 }
 
 // ShowRun returns one run with its arguments and checkpoint. s has one id.
@@ -66,11 +92,8 @@ func (o Operator) ShowRun(ctx context.Context, s Selection) (Run, error) {
 // with fresh attempts. All means every failed run.
 func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, err error) {
 	defer o.Store.Nudge(ctx, store.Runs)
-	if s.All {
-		if err = s.check(true); err == nil {
-			changed.Count, err = o.Store.RetryFailedRuns(ctx, s.Kind)
-		}
-		return changed, err
+	if s.All || s.Group != "" {
+		return o.retryFailedRuns(ctx, s)
 	}
 	entries, err := o.findRuns(ctx, s, "waiting", store.Failed, store.Cancelled)
 	if err != nil {
@@ -79,8 +102,35 @@ func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, 
 	return Changed{Count: int64(len(entries))}, o.Store.RetryRuns(ctx, runSeqs(entries))
 }
 
+func (o Operator) retryFailedRuns(ctx context.Context, s Selection) (changed Changed, err error) {
+	var seqs []int64
+	if s.Group != "" {
+		seqs, err = o.failedRuns().confirmed(ctx, s)
+	} else if err = s.check(true); err == nil {
+		err = o.failedRuns().each(ctx, store.Filter{Kind: s.Kind}, func(run failure) { seqs = append(seqs, run.seq) })
+	}
+	if err != nil {
+		return changed, err
+	}
+	changed.Count, err = o.Store.RetryFailedRuns(ctx, seqs)
+	const why = "failed, because only one run with the same kind and unique key may be unfinished."
+	if changed.Left = int64(len(seqs)) - changed.Count; changed.Left == 1 {
+		changed.Reason = "1 run stays " + why
+	} else if changed.Left > 1 {
+		changed.Reason = fmt.Sprintf("%d runs stay %s", changed.Left, why)
+	}
+	return changed, err
+}
+
 // CancelRuns ends waiting runs, interrupts running ones, and writes off failed ones.
 func (o Operator) CancelRuns(ctx context.Context, s Selection) (Changed, error) {
+	if s.Group != "" {
+		seqs, err := o.failedRuns().confirmed(ctx, s)
+		if err != nil {
+			return Changed{}, err
+		}
+		return Changed{Count: int64(len(seqs))}, o.Store.CancelRuns(ctx, seqs)
+	}
 	entries, err := o.findRuns(ctx, s, "waiting", "running", store.Failed)
 	if err != nil {
 		return Changed{}, err

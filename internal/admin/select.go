@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,21 +39,46 @@ func refuse(kind error, format string, args ...any) error {
 	return refusal{kind: kind, text: fmt.Sprintf(format, args...)}
 }
 
-// Query asks for a list. An empty field matches all, and an empty State is the list's first.
-type Query struct {
-	State, Consumer, Topic, Key, Kind string
-	Limit                             int
+// Match narrows a list, or the groups of errors. An empty field matches all.
+type Match struct {
+	Key       string `json:"key"`        // an event's aggregate key, or a run's unique key
+	KeyBase64 string `json:"key_base64"` // in place of Key, for one that is not text
+	Error     string `json:"error"`      // a part of the last error
+	Group     string `json:"group"`      // the id of an ErrorGroup
 }
 
-func (q Query) check(states []string) (state string, filter store.Filter, err error) {
-	state, limit := cmp.Or(q.State, states[0]), cmp.Or(q.Limit, DefaultLimit)
+// Query asks for a list. An empty field matches all, and an empty State is the list's first.
+type Query struct {
+	State, Consumer, Topic, Kind string
+	Match
+	After string // the cursor of the row before the page
+	Limit int
+}
+
+// check takes stuck as the state of a group's members.
+func (q Query) check(states []string, stuck string) (state string, f store.Filter, err error) {
+	if state = cmp.Or(q.State, states[0]); q.Group != "" {
+		state = cmp.Or(q.State, stuck)
+	}
+	key, keyErr := base64.StdEncoding.DecodeString(q.KeyBase64)
+	f = store.Filter{
+		Consumer: q.Consumer, Topic: q.Topic, Kind: q.Kind, Key: cmp.Or(q.Key, string(key)), Error: q.Error, Limit: cmp.Or(q.Limit, DefaultLimit),
+	}
 	switch {
 	case !slices.Contains(states, state):
 		err = refuse(ErrBadRequest, "state must be one of %s", strings.Join(states, ", "))
-	case limit < 1 || limit > MaxLimit:
+	case q.Group != "" && state != stuck:
+		err = refuse(ErrBadRequest, "a group's members are %s: leave the state out", stuck)
+	case f.Limit < 1 || f.Limit > MaxLimit:
 		err = refuse(ErrBadRequest, "limit must be from 1 to %d", MaxLimit)
+	case keyErr != nil:
+		err = refuse(ErrBadRequest, "the key in base64: %s", keyErr)
+	case q.Key != "" && q.KeyBase64 != "":
+		err = refuse(ErrBadRequest, "give the key as text or in base64, not both")
+	case q.After != "":
+		f.After, err = parseCursor(state, q.After)
 	}
-	return state, store.Filter{Consumer: q.Consumer, Topic: q.Topic, Key: q.Key, Limit: limit}, cmp.Or(err, checkText(q.Consumer, q.Topic, q.Kind))
+	return state, f, cmp.Or(err, checkText(q.Consumer, q.Topic, q.Kind, q.Error))
 }
 
 func checkText(values ...string) error {
@@ -73,10 +99,16 @@ type Selection struct {
 	Consumer string   `json:"consumer"`
 	Topic    string   `json:"topic"`
 	Kind     string   `json:"kind"` // narrows All, for runs
+	// A Group is acted on only if it has Count members, and the Digest if that is given.
+	Match
+	Count  int64  `json:"count"`
+	Digest string `json:"digest"`
 }
 
 func (s Selection) check(allowAll bool) error {
 	switch {
+	case s.Match != Match{} || s.Count != 0 || s.Digest != "":
+		return refuse(ErrBadRequest, "a key, an error, a count and a digest go with a group")
 	case s.All && !allowAll:
 		return refuse(ErrBadRequest, "this cannot be done to all: give ids")
 	case s.All == (len(s.IDs)+len(s.Seqs) > 0):
@@ -109,4 +141,7 @@ func quoteShort(text string) string { return `"` + telemetry.Printable(text, 40)
 // Changed is the result of an action.
 type Changed struct {
 	Count int64 `json:"count"`
+	// Left is how many more were asked for, and Reason says why they were not changed.
+	Left   int64  `json:"left,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }

@@ -4,6 +4,7 @@ package admin
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
@@ -34,6 +35,7 @@ type RunsStatus struct {
 	Failed  int64 `json:"failed"`
 	// OverdueSeconds is how long ago the first waiting run was due.
 	OverdueSeconds float64 `json:"overdue_seconds"`
+	Late           bool    `json:"late"` // by more than forwarder.alarm_age
 }
 
 // ScheduleStatus is the state of one schedule. Its runs have the kind "schedule:" and its name.
@@ -44,28 +46,34 @@ type ScheduleStatus struct {
 	LastTickAt     time.Time `json:"last_tick_at,omitzero"`
 	Busy           bool      `json:"busy"` // its last tick has not finished
 	OverdueSeconds float64   `json:"overdue_seconds"`
+	Late           bool      `json:"late"` // by more than forwarder.alarm_age
 }
 
-func scheduleStatus(s store.Schedule) ScheduleStatus {
-	return ScheduleStatus{Name: s.Name, Spec: s.Spec, NextAt: s.NextAt, LastTickAt: s.LastTickAt, Busy: s.Busy, OverdueSeconds: seconds(s.Now.Sub(s.NextAt))}
+func (o Operator) scheduleStatus(s store.Schedule) ScheduleStatus {
+	return ScheduleStatus{
+		Name: s.Name, Spec: s.Spec, NextAt: s.NextAt, LastTickAt: s.LastTickAt, Busy: s.Busy, OverdueSeconds: seconds(s.Now.Sub(s.NextAt)),
+		Late: s.Now.Sub(s.NextAt) > o.Config.Forwarder.AlarmAge,
+	}
 }
 
 func seconds(d time.Duration) float64 { return float64(max(d, 0).Milliseconds()) / 1000 }
 
 // OutboxStatus is the state of sending.
 type OutboxStatus struct {
-	Pending          int64   `json:"pending"`
-	Blocked          int64   `json:"blocked"`
-	OldestAgeSeconds float64 `json:"oldest_age_seconds"`
-	SentPerSecond    float64 `json:"sent_per_second"`
-	Alarm            bool    `json:"alarm"`
+	Pending           int64   `json:"pending"`
+	Blocked           int64   `json:"blocked"`
+	OldestAgeSeconds  float64 `json:"oldest_age_seconds"`
+	SentPerSecond     float64 `json:"sent_per_second"`
+	Alarm             bool    `json:"alarm"`
+	BrokerUnreachable bool    `json:"broker_unreachable"` // as a running forwarder has found
 }
 
 // InboxStatus is the state of handling.
 type InboxStatus struct {
-	// Parked counts failed events and those queued behind them; Blocked only the failed.
+	// Parked counts failed events and those queued behind them; Blocked only the failed, and Queued the rest.
 	Parked  int64 `json:"parked"`
 	Blocked int64 `json:"blocked"`
+	Queued  int64 `json:"queued"`
 	Alarm   bool  `json:"alarm"`
 }
 
@@ -99,12 +107,16 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 		Service: o.Config.Service,
 		Outbox: OutboxStatus{
 			Pending: counts.Pending, Blocked: alarms.Blocked, SentPerSecond: math.Round(counts.SentPerSecond*10) / 10,
-			OldestAgeSeconds: seconds(alarms.OldestPending),
-			Alarm:            alarms.OldestPending > o.Config.Forwarder.AlarmAge,
+			OldestAgeSeconds:  seconds(alarms.OldestPending),
+			Alarm:             alarms.OldestPending > o.Config.Forwarder.AlarmAge,
+			BrokerUnreachable: slices.ContainsFunc(warnings, func(w Warning) bool { return w.Kind == store.BrokerUnreachable }),
 		},
-		Inbox:     InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Alarm: alarms.Parked > 0},
-		Runs:      RunsStatus{Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, OverdueSeconds: seconds(counts.RunsOverdue)},
-		Schedules: mapped(schedules, scheduleStatus),
+		Inbox: InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Queued: counts.Queued, Alarm: alarms.Parked > 0},
+		Runs: RunsStatus{
+			Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, OverdueSeconds: seconds(counts.RunsOverdue),
+			Late: counts.RunsOverdue > o.Config.Forwarder.AlarmAge,
+		},
+		Schedules: mapped(schedules, o.scheduleStatus),
 		Consumers: consumers,
 		Warnings:  warnings,
 	}, err

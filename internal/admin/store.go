@@ -22,6 +22,7 @@ type Store interface {
 // outboxStore shows and mends outgoing events.
 type outboxStore interface {
 	ListOutbox(ctx context.Context, state string, f store.Filter) ([]store.OutboxEntry, error)
+	OutboxTopics(ctx context.Context) ([]store.OutboxTopic, error)
 	OutboxContent(ctx context.Context, seq int64) (store.Content, error)
 	RetryOutbox(ctx context.Context, seqs []int64) (int64, error)
 	RetryAllOutbox(ctx context.Context, topic string) (int64, error)
@@ -33,6 +34,7 @@ type outboxStore interface {
 // parkedStore shows and mends parked events.
 type parkedStore interface {
 	ListParked(ctx context.Context, state string, f store.Filter) ([]store.ParkedEntry, error)
+	KnownSubscriptions(ctx context.Context) ([]store.Subscription, error)
 	ParkedContent(ctx context.Context, seq int64) (store.Content, error)
 	RetryParked(ctx context.Context, seqs []int64) (int64, error)
 	RetryAllParked(ctx context.Context, sub store.Subscription) (int64, error)
@@ -41,11 +43,11 @@ type parkedStore interface {
 
 // runStore shows and mends runs.
 type runStore interface {
-	ListRuns(ctx context.Context, state, kind string, limit int) ([]store.RunEntry, error)
+	ListRuns(ctx context.Context, state string, f store.Filter) ([]store.RunEntry, error)
 	FindRun(ctx context.Context, id string) (store.RunEntry, bool, error)
 	RunContent(ctx context.Context, seq int64) (store.RunContent, error)
 	RetryRuns(ctx context.Context, seqs []int64) error
-	RetryFailedRuns(ctx context.Context, kind string) (int64, error)
+	RetryFailedRuns(ctx context.Context, seqs []int64) (int64, error)
 	CancelRuns(ctx context.Context, seqs []int64) error
 }
 

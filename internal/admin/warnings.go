@@ -72,6 +72,9 @@ func explain(row store.Warning, service string) Warning {
 	case store.Stalled:
 		w.Detail = fmt.Sprintf("the loop %q keeps failing (%s)", w.Loop, row.Cause)
 		w.Remedy = "remove the cause, which `millrace doctor` may show, and the work resumes by itself"
+	case store.BrokerUnreachable:
+		w.Detail = fmt.Sprintf("Kafka is unreachable, so events wait in the outbox (%s)", row.Cause)
+		w.Remedy = "bring it back or mend the way to it, which `millrace doctor` checks, and sending resumes by itself"
 	default:
 		w.Detail, w.Remedy = fmt.Sprintf("a newer build reports %s", w.Kind), "run `millrace status` from that build"
 	}

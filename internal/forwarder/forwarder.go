@@ -40,15 +40,16 @@ func SendTimeout(lease time.Duration) time.Duration { return lease / 3 }
 // Run forwards until ctx ends. It then finishes the sends in flight and frees its leases.
 func (f *Forwarder) Run(ctx context.Context) error {
 	defer f.Destination.Close()
-	var pruning sync.WaitGroup
-	defer pruning.Wait()
+	var chores sync.WaitGroup
+	defer chores.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	pruning.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry) })
+	chores.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry) })
 	if f.Config.DebeziumSlot != "" {
 		f.followSlot(ctx)
 		return nil
 	}
+	chores.Go(func() { f.reportReach(ctx) })
 	outbox := &loop{
 		Forwarder: f, planner: newPlanner(f.Config), stop: ctx,
 		messages: make(chan *message.Message, claimChains), outcomes: make(chan outcome, mostChains), reports: make(chan func(time.Time)),

@@ -13,6 +13,7 @@ type Store interface {
 	claimStore
 	settleStore
 	slotStore
+	reachStore
 	Prune(ctx context.Context, rows store.Retained, keep time.Duration, t *telemetry.Telemetry)
 }
 
@@ -36,4 +37,12 @@ type settleStore interface {
 type slotStore interface {
 	LoggedRows(ctx context.Context, limit int) (store.LoggedRows, error)
 	SlotPosition(ctx context.Context, slot string) (int64, error)
+}
+
+// reachStore is where a broker that cannot be reached is reported.
+type reachStore interface {
+	ReadAlarms(ctx context.Context) (store.Alarms, error)
+	Warnings(ctx context.Context, service string) ([]store.Warning, error)
+	RaiseWarning(ctx context.Context, w store.Warning) error
+	ClearWarning(ctx context.Context, w store.Warning) error
 }

@@ -43,6 +43,8 @@ type Destination interface {
 	RunBytes() int
 	// Probe fails while nothing at all can be sent.
 	Probe(ctx context.Context) error
+	// Ping asks what Probe does, and never disturbs the sends in flight.
+	Ping(ctx context.Context) error
 	// Close is called after the last Send has returned.
 	Close()
 }
@@ -96,6 +98,9 @@ func (Transport) RunBytes() int { return 0 }
 
 // Probe implements Destination. A Watermill publisher cannot be asked, so each event backs off alone.
 func (Transport) Probe(context.Context) error { return nil }
+
+// Ping implements Destination.
+func (Transport) Ping(context.Context) error { return nil }
 
 // Close implements Destination.
 func (Transport) Close() {}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // ErrChanged marks an operator's action on an event that moved on meanwhile. Nothing was changed.
@@ -12,10 +14,18 @@ var ErrChanged = errors.New("an event has just moved on, so nothing was changed:
 
 // Filter narrows a list. An empty field matches all.
 type Filter struct {
-	IDs                  []string
-	Seqs                 []int64
-	Consumer, Topic, Key string
-	Limit                int
+	IDs                        []string
+	Seqs                       []int64
+	Consumer, Topic, Key, Kind string
+	Error                      string // a part of the last error
+	After                      Bookmark
+	Limit                      int
+}
+
+// Bookmark is where a row stands in a list's order. Lists that go by seq need nothing else.
+type Bookmark struct {
+	Seq, Position       int64
+	QueuedAt, SettledAt time.Time
 }
 
 // OutboxEntry is an outbox row without its content.
@@ -37,12 +47,34 @@ type Content struct {
 // ListOutbox lists the rows in a state: pending, blocked, sent, skipped or all. No index
 // serves the filter, since producers would pay for it on every insert.
 func (s *Store) ListOutbox(ctx context.Context, state string, f Filter) ([]OutboxEntry, error) {
+	if s.dialect.name() == "postgres" && (!utf8.ValidString(f.Key) || strings.ContainsRune(f.Key, 0)) {
+		return nil, nil // its text cannot hold such a key
+	}
+	args := []any{list(f.IDs), f.Topic, f.Key, f.Limit, list(f.Seqs), f.Error, f.After.Seq}
+	switch {
+	case state == "pending":
+		args = append(args, f.After.Position, exactTime(f.After.QueuedAt))
+	case state == "sent":
+		args = append(args, f.After.Position, exactTime(f.After.QueuedAt), exactTime(f.After.SettledAt))
+	case state == "skipped":
+		args = append(args, exactTime(f.After.SettledAt))
+	case state == "all" && f.Topic != "" && f.Key != "":
+		state, args = "history", append(args, f.After.Position)
+	}
 	return collect(ctx, s, s.db, "list_outbox_"+state, func(e *OutboxEntry) []any {
 		return []any{
 			&e.Seq, &e.ID, &e.Topic, &e.Key, &e.Type, &e.Position, &e.Size, timeColumn{&e.CreatedAt}, timeColumn{&e.SentAt},
 			timeColumn{&e.SkippedAt}, timeColumn{&e.ReplayedAt}, &e.Attempts, timeColumn{&e.NextAttemptAt}, &e.LastError,
 		}
-	}, list(f.IDs), f.Topic, f.Key, f.Limit, list(f.Seqs))
+	}, args...)
+}
+
+// exactTime is timeArg with the microseconds that only PostgreSQL's times have.
+func exactTime(t time.Time) string {
+	if t.Nanosecond()%int(time.Millisecond) == 0 {
+		return timeArg(t).String
+	}
+	return t.UTC().Format(time.RFC3339Nano)
 }
 
 // OutboxContent reads a row's content.

@@ -34,11 +34,16 @@ func (s *Store) ListParked(ctx context.Context, state string, f Filter) ([]Parke
 			&e.Seq, &e.eventHash, &e.aggregate, &e.ID, &e.Consumer, &e.Topic, &e.Key, &e.headers, &e.IsHead, &e.Attempts,
 			&e.LastError, timeColumn{&e.ParkedAt}, timeColumn{&e.TriedAt}, timeColumn{&e.SkippedAt},
 		}
-	}, list(f.IDs), f.Consumer, f.Topic, blob(key), state, f.Limit, list(f.Seqs))
+	}, list(f.IDs), f.Consumer, f.Topic, blob(key), state, f.Limit, list(f.Seqs), f.Error, f.After.Seq)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		entries[i].Headers, err = decodeHeaders(entries[i].headers)
 	}
 	return entries, err
+}
+
+// KnownSubscriptions lists those of which the database has a trace.
+func (s *Store) KnownSubscriptions(ctx context.Context) ([]Subscription, error) {
+	return collect(ctx, s, s.db, "known_subscriptions", func(sub *Subscription) []any { return []any{&sub.Consumer, &sub.Topic} }, topicSample)
 }
 
 // ParkedContent reads an event's content.

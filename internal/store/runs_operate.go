@@ -26,9 +26,9 @@ func runColumns(r *RunEntry) []any {
 	}
 }
 
-// ListRuns lists the runs in a state, or "all", newest first. An empty kind matches all.
-func (s *Store) ListRuns(ctx context.Context, state, kind string, limit int) ([]RunEntry, error) {
-	return collect(ctx, s, s.db, "list_runs", runColumns, state, kind, limit)
+// ListRuns lists the runs in a state, or "all", newest first. The filter's key is the unique key.
+func (s *Store) ListRuns(ctx context.Context, state string, f Filter) ([]RunEntry, error) {
+	return collect(ctx, s, s.db, "list_runs", runColumns, state, f.Kind, f.Limit, f.Key, list(f.Seqs), f.Error, f.After.Seq)
 }
 
 // FindRun looks a run up by its id.
@@ -50,12 +50,12 @@ func (s *Store) RunContent(ctx context.Context, seq int64) (RunContent, error) {
 
 // RetryRuns makes all these distinct runs due now, or none. Finished ones get their attempts back.
 func (s *Store) RetryRuns(ctx context.Context, seqs []int64) error {
-	return s.changeAll(ctx, "retry_runs", ErrTwin, seqs, "", false)
+	return s.changeAll(ctx, "retry_runs", ErrTwin, seqs, false)
 }
 
-// RetryFailedRuns is RetryRuns for every failed run, or those of one kind.
-func (s *Store) RetryFailedRuns(ctx context.Context, kind string) (int64, error) {
-	return s.write(ctx, "retry_runs", "[]", kind, true)
+// RetryFailedRuns starts those of these failed runs that their unique keys allow, and returns how many.
+func (s *Store) RetryFailedRuns(ctx context.Context, seqs []int64) (int64, error) {
+	return s.write(ctx, "retry_runs", list(seqs), true)
 }
 
 // CancelRuns cancels all these distinct runs, or none.

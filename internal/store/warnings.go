@@ -10,11 +10,12 @@ type WarningKind string
 
 // The first two tell of the past, and stay until they are acknowledged. The others expire.
 const (
-	RecordsDropped WarningKind = "records_dropped"
-	TopicReplaced  WarningKind = "topic_replaced"
-	SharedGroup    WarningKind = "shared_group"
-	SharedSchema   WarningKind = "shared_schema"
-	Stalled        WarningKind = "stalled"
+	RecordsDropped    WarningKind = "records_dropped"
+	TopicReplaced     WarningKind = "topic_replaced"
+	SharedGroup       WarningKind = "shared_group"
+	SharedSchema      WarningKind = "shared_schema"
+	Stalled           WarningKind = "stalled"
+	BrokerUnreachable WarningKind = "broker_unreachable"
 )
 
 const (

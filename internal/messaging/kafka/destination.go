@@ -132,13 +132,15 @@ func (d *destination) RunBytes() int {
 }
 
 func (d *destination) Probe(ctx context.Context) error {
-	err := d.kafka.Ping(ctx, d.timeout)
+	err := d.Ping(ctx)
 	if err != nil { // start afresh, with no queued records and no open circuit breakers
 		d.batching.retire(0)
 		d.solo.retire(0)
 	}
 	return err
 }
+
+func (d *destination) Ping(ctx context.Context) error { return d.kafka.Ping(ctx, d.timeout) }
 
 func (d *destination) Close() {
 	d.stopLearning()

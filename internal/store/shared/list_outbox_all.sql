@@ -1,3 +1,3 @@
--- Newest first. With a key, this is an aggregate's history.
-{{template "outbox_entries.sql"}}
+-- Newest first.
+{{template "outbox_entries.sql"}}    AND (CAST($7 AS bigint) = 0 OR seq < $7)
 ORDER BY seq DESC LIMIT $4

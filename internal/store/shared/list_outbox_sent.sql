@@ -1,3 +1,4 @@
 -- Newest first.
 {{template "outbox_entries.sql"}}    AND coalesce(sent_at, skipped_at) IS NOT NULL AND sent_at IS NOT NULL
-ORDER BY coalesce(sent_at, skipped_at) DESC, coalesce(replayed_at, created_at) DESC, position DESC LIMIT $4
+    AND (CAST($7 AS bigint) = 0 OR (coalesce(sent_at, skipped_at), coalesce(replayed_at, created_at), position, seq) < ($10, $9, $8, $7))
+ORDER BY coalesce(sent_at, skipped_at) DESC, coalesce(replayed_at, created_at) DESC, position DESC, seq DESC LIMIT $4

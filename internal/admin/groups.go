@@ -1,0 +1,144 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// ErrorGroup is the blocked events of one topic and consumer, or the failed runs of one kind,
+// that have one error. Its JSON names are public.
+type ErrorGroup struct {
+	Group    string `json:"group"`
+	Count    int64  `json:"count"`
+	Digest   string `json:"digest"` // changes whenever the members do
+	Consumer string `json:"consumer,omitempty"`
+	Topic    string `json:"topic,omitempty"`
+	Kind     string `json:"kind,omitempty"`
+	Error    string `json:"error"`   // with # for each word that holds a digit
+	Example  string `json:"example"` // one member's own error
+
+	seqs []int64
+}
+
+// numbered matches what tends to be an event's own: a size, a time, an amount or an id.
+var numbered = regexp.MustCompile(`(?:\w+-)*\w*\d\w*(?:-\w+)*`)
+
+// cause is what the members of a group share.
+type cause struct{ consumer, topic, kind, text string }
+
+// failure is a blocked event or a failed run.
+type failure struct {
+	seq int64
+	cause
+}
+
+// failures reads one page of a table's failures.
+type failures func(context.Context, store.Filter) ([]failure, error)
+
+func (read failures) each(ctx context.Context, f store.Filter, use func(failure)) error {
+	for f.After, f.Limit = (store.Bookmark{}), MaxLimit; ; {
+		page, err := read(ctx, f)
+		for _, row := range page {
+			use(row)
+			f.After.Seq = row.seq
+		}
+		if err != nil || len(page) < f.Limit {
+			return err
+		}
+	}
+}
+
+// groups returns the largest first.
+func (read failures) groups(ctx context.Context, f store.Filter) ([]ErrorGroup, error) {
+	byCause := map[cause]ErrorGroup{}
+	err := read.each(ctx, f, func(row failure) {
+		if row.text == "" { // first in its queue, and yet to be tried
+			return
+		}
+		c := row.cause
+		c.text = numbered.ReplaceAllString(c.text, "#")
+		g, known := byCause[c]
+		if !known {
+			g = ErrorGroup{Group: shortHash(fmt.Sprintf("%q", c)), Consumer: c.consumer, Topic: c.topic, Kind: c.kind, Error: c.text, Example: row.text}
+		}
+		g.Count, g.seqs = g.Count+1, append(g.seqs, row.seq)
+		byCause[c] = g
+	})
+	groups := mapped(slices.Collect(maps.Values(byCause)), func(g ErrorGroup) ErrorGroup {
+		g.Digest = shortHash(fmt.Sprint(g.seqs))
+		return g
+	})
+	slices.SortFunc(groups, func(a, b ErrorGroup) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Group, b.Group)) })
+	return groups, err
+}
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:6])
+}
+
+// group returns one without members if none has that id.
+func (read failures) group(ctx context.Context, id string, f store.Filter) (ErrorGroup, error) {
+	groups, err := read.groups(ctx, f)
+	if i := slices.IndexFunc(groups, func(g ErrorGroup) bool { return g.Group == id }); i >= 0 {
+		return groups[i], err
+	}
+	return ErrorGroup{}, err
+}
+
+// narrow limits f to the members of q's group, if q names one.
+func (read failures) narrow(ctx context.Context, q Query, f *store.Filter) error {
+	if q.Group == "" {
+		return nil
+	}
+	g, err := read.group(ctx, q.Group, *f)
+	if f.Seqs = g.seqs; g.Count == 0 {
+		f.Seqs = []int64{0} // which no row has
+	}
+	return err
+}
+
+func (read failures) matching(ctx context.Context, q Query) ([]ErrorGroup, error) {
+	f, err := q.failureFilter()
+	if err != nil {
+		return nil, err
+	}
+	return read.groups(ctx, f)
+}
+
+func (q Query) failureFilter() (store.Filter, error) {
+	q.State, q.After, q.Group = "", "", ""
+	_, f, err := q.check([]string{""}, "")
+	return f, err
+}
+
+// confirmed returns the members of s's group, if they are those that the operator saw.
+func (read failures) confirmed(ctx context.Context, s Selection) ([]int64, error) {
+	f, err := Query{Consumer: s.Consumer, Topic: s.Topic, Kind: s.Kind, Match: s.Match}.failureFilter()
+	switch {
+	case err != nil:
+		return nil, err
+	case s.All || len(s.IDs)+len(s.Seqs) > 0:
+		return nil, refuse(ErrBadRequest, "give only one of ids, --all and --group")
+	case s.Count < 1:
+		return nil, refuse(ErrBadRequest, "a group needs the count that was shown for it: give --count")
+	}
+	switch g, err := read.group(ctx, s.Group, f); {
+	case err != nil:
+		return nil, err
+	case g.Count != s.Count:
+		return nil, refuse(store.ErrChanged, "the count of the group %s is now %d, not %d, so nothing was changed: look again", quote(s.Group), g.Count, s.Count)
+	case s.Digest != "" && g.Digest != s.Digest:
+		return nil, refuse(store.ErrChanged, "the group %s now has other members, so nothing was changed: look again", quote(s.Group))
+	default:
+		return g.seqs, nil
+	}
+}
