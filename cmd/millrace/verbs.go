@@ -55,11 +55,12 @@ func listing[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin
 			return err
 		}
 		err = report(t, rows[:min(len(rows), q.Limit)], func(p *page, rows []T) {
-			if len(rows) == 0 && q.Group != "" {
+			switch {
+			case len(rows) == 0 && q.Group != "":
 				p.row("Nothing matches in that group.")
-			} else if len(rows) == 0 {
+			case len(rows) == 0:
 				p.row("Nothing matches, with --state " + q.State + ".")
-			} else {
+			default:
 				table(p, rows)
 			}
 		})
