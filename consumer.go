@@ -3,6 +3,7 @@ package millrace
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -22,13 +23,16 @@ type consumer struct {
 
 // enrol gives a subscription its place in the roster and, if it has a group, its Kafka source.
 func (c *Client) enrol(sub store.Subscription, group string, startAtNewest bool) *consumer {
-	member := roster.New(roster.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry})
+	member := roster.New(roster.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry, Closed: c.lifetime.Done()})
 	if group == "" {
 		return &consumer{member: member}
 	}
 	source := kafka.Source{
-		Kafka: c.kafka, Group: group, StartAtNewest: startAtNewest, Failed: member.Failed,
+		Kafka: c.kafka, Group: group, Failed: member.Failed,
 		Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention,
+	}
+	if startAtNewest {
+		source.StartAfter = sync.OnceValue(time.Now)
 	}
 	member.Gauge = source.Gauge(sub)
 	return &consumer{member: member, source: source}

@@ -25,7 +25,7 @@ func HandlerGroup(id string) HandlerOption {
 }
 
 // HandlerStartAtNewest makes a new consumer pass over the records that the topic holds when it first
-// subscribes. It does so once: after that, the consumer misses nothing that is written while it is
+// starts. It does so once: after that, the consumer misses nothing that is written while it is
 // down. It has no effect on a group that has offsets, or on a consumer that has saved a position.
 //
 // It is an error under [Client.NewInbox] and [WithTransport], where the subscriber is yours.

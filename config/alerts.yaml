@@ -12,7 +12,7 @@ groups:
       - record: millrace:database:last_known
         expr: |
           max by (service, gauge, consumer, topic, schedule, kind, other_service) (label_replace(
-            {__name__=~"millrace_outbox_alarm|millrace_inbox_blocked|millrace_consumer_up|millrace_consumer_paused|millrace_consumer_behind|millrace_runs_failed|millrace_runs_overdue_seconds|millrace_schedule_overdue_seconds|millrace_warning"},
+            {__name__=~"millrace_outbox_alarm|millrace_inbox_blocked|millrace_consumer_up|millrace_consumer_paused|millrace_consumer_behind|millrace_consumer_never_written|millrace_runs_failed|millrace_runs_overdue_seconds|millrace_schedule_overdue_seconds|millrace_warning"},
             "gauge", "$1", "__name__", "(.+)"))
           or (0 * millrace:database:last_known{gauge="millrace_consumer_up"} unless on (service) millrace_database_up)
           or (millrace:database:last_known unless on (service) millrace_database_up == 1)
@@ -58,6 +58,14 @@ groups:
         annotations:
           summary: "An event of {{ $labels.topic }} has waited for {{ $labels.consumer }} of {{ $labels.service }} for longer than inbox.alarm_age."
           runbook: docs/operations.md#millraceconsumerbehind
+
+      - alert: MillraceTopicNeverWritten
+        expr: max by (service, consumer, topic) (millrace:database:last_known{gauge="millrace_consumer_never_written"}) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.consumer }} of {{ $labels.service }} consumes {{ $labels.topic }}, which has never held a record."
+          runbook: docs/operations.md#millracetopicneverwritten
 
       - alert: MillraceDatabaseDown
         expr: max by (service) (millrace:process:last_known{gauge="millrace_database_up"}) == 0

@@ -87,6 +87,23 @@ tests:
       - {alertname: MillraceConsumerBehind, eval_time: 44m, exp_alerts: *consumerBehind}
       - {alertname: MillraceConsumerBehind, eval_time: 45m, exp_alerts: []}
 
+  - name: MillraceTopicNeverWritten lasts through outages, and clears when it is over
+    interval: 1m
+    input_series:
+      - *outages
+      - series: 'millrace_consumer_never_written{service="lending", instance="a", consumer="ledger", topic="laons"}'
+        values: 1x14 stale _x29 0x4
+    alert_rule_test:
+      - {alertname: MillraceTopicNeverWritten, eval_time: 14m, exp_alerts: []}
+      - alertname: MillraceTopicNeverWritten
+        eval_time: 44m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: lending, consumer: ledger, topic: laons}
+            exp_annotations:
+              summary: ledger of lending consumes laons, which has never held a record.
+              runbook: docs/operations.md#millracetopicneverwritten
+      - {alertname: MillraceTopicNeverWritten, eval_time: 47m, exp_alerts: []}
+
   - name: MillraceRunFailed lasts through outages, and clears when it is over
     interval: 1m
     input_series:

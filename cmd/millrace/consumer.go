@@ -45,7 +45,9 @@ func printConsumers(p *page, consumers []admin.ConsumerStatus) {
 	p.row("CONSUMER", "TOPIC", "STATE", "REPLICAS", "LAG", "OLDEST", "LAST ERROR AT", "LAST ERROR")
 	for _, c := range consumers {
 		lag, oldest := "unknown", "-"
-		if c.LagKnown {
+		if c.NeverWritten {
+			lag = "never written to"
+		} else if c.LagKnown {
 			lag = number(c.Lag)
 		}
 		if c.OldestAgeSeconds > 0 {

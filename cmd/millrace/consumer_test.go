@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -75,7 +76,12 @@ func TestAPauseStopsEveryReplicaOutlastsARestartAndShowsTheLag(t *testing.T) {
 		require.Contains(t, s.must("status", "--strict", "--json"), `"up":true,"paused":false`)
 
 		s.do("pause")
-		s.Write(4, 10)
+		fromTheFuture := s.Records(4, 4)[0]
+		fromTheFuture.Timestamp = time.Now().Add(30 * time.Minute)
+		producer := s.Producer("")
+		_, _, err := producer.SendMessage(fromTheFuture)
+		require.NoError(t, errors.Join(err, producer.Close()))
+		s.Write(5, 10)
 		stopFirst()
 		stopSecond()
 		restarted, _ := s.Consume()
@@ -98,7 +104,7 @@ func TestAConsumerWhoseProcessesAreGoneIsDownUntilItIsRemoved(t *testing.T) {
 	onSteered(t, func(t *testing.T, s steered) {
 		_, stop := s.Consume()
 		s.awaitState("up", func(c admin.ConsumerStatus) bool { return c.Up && c.NeverWritten })
-		require.Contains(t, s.run("doctor").stdout, "has never held a record")
+		require.Contains(t, s.must("status"), "has never held a record")
 		s.refuses("a process still has", "remove")
 		stop()
 		require.Regexp(t, "WARNING .* is down, since no process has it", s.must("status"))
@@ -186,6 +192,7 @@ func TestForgettingRebuildsInOrderAndCanBeRunAgainIfItIsCutShort(t *testing.T) {
 		s.do("pause")
 		s.Exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) VALUES ($1, 'other', $2, 'x', "+rig.TimeIn(0)+")", []byte{7}, s.Topic)
 
+		s.Exec("DELETE FROM millrace_inbox WHERE event_id = '2'") // as retention does
 		planned := decode[admin.ResetReport](t, s.do("reset", "--to", "oldest", "--forget", "--dry-run", "--json"))
 		require.Equal(t, [3]int64{5, 2, 2}, [3]int64{planned.Reread, planned.Forgotten, planned.Parked})
 		mend := s.breakDeletes()
@@ -231,6 +238,18 @@ func TestForgettingNeverDropsTheLastCopyOfAParkedEvent(t *testing.T) {
 	})
 }
 
+func TestForgettingLeavesTheParkedEventsOfACompactedTopicAlone(t *testing.T) {
+	r := rig.OnPostgres(t)
+	s := steer(t, rig.LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: "balances"})
+	require.NoError(t, kafkatest.CreateTopic(t.Context(), s.Brokers, s.Topic, 1, map[string]string{"cleanup.policy": "compact"}))
+	require.NoError(t, s.Handle("ledger", s.Topic, rig.FailingOn("1").Handle))
+	s.Start()
+	s.Write(1, 1)
+	s.AwaitCount(1, rig.ParkedRows)
+	s.do("pause")
+	s.refuses("would lose parked events", "reset", "--to", "oldest", "--forget")
+}
+
 func TestAPauseHoldsTheMessagesOfAUsersOwnRouter(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		s := steer(t, rig.LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: rig.Loans})
@@ -250,5 +269,8 @@ func TestAPauseHoldsTheMessagesOfAUsersOwnRouter(t *testing.T) {
 		require.Equal(t, http.StatusOK, answer.Code, answer.Body)
 		require.NoError(t, rig.Receive(t, delivered))
 		require.Equal(t, []string{"1", "2"}, r.Effects("a"))
+
+		require.NoError(t, r.Close())
+		require.ErrorContains(t, rig.DeliverTo(t.Context(), inbox, "a", "3"), "the client is closed")
 	})
 }

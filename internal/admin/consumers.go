@@ -128,6 +128,9 @@ func (c ConsumerStatus) Summary() string {
 	if c.LagKnown {
 		line = fmt.Sprintf("%s of %s is %s, lag %d", c.Consumer, c.Topic, c.State(), c.Lag)
 	}
+	if c.NeverWritten {
+		line += ", the topic has never held a record"
+	}
 	if c.OldestAgeSeconds > 0 {
 		line += fmt.Sprintf(", oldest %s", time.Duration(c.OldestAgeSeconds)*time.Second)
 	}

@@ -19,6 +19,7 @@ func consumerGauges() []consumerGauge {
 		of("millrace_consumer_oldest_age_seconds", "Age of the oldest of them.", func(c ConsumerStatus) (float64, bool) {
 			return c.OldestAgeSeconds, c.LagKnown || c.OldestAgeSeconds > 0
 		}),
+		of("millrace_consumer_never_written", "1 while its topic has never held a record.", func(c ConsumerStatus) (float64, bool) { return flag(c.NeverWritten), true }),
 		of("millrace_consumer_behind", "1 while that age is over inbox.alarm_age.", func(c ConsumerStatus) (float64, bool) { return flag(c.Behind), true }),
 	}
 }

@@ -50,11 +50,12 @@ func (o Operator) ResetConsumer(ctx context.Context, r ResetRequest) (report Res
 		return report, refuse(ErrBadRequest, "--forget goes only with --to oldest: the inbox does not know where in the topic an event was")
 	}
 	c, err := o.Consumer(ctx, r.Subscription)
-	if err != nil {
+	switch {
+	case err != nil:
 		return report, err
-	} else if c.Group == "" {
+	case c.Group == "":
 		return report, refuse(store.ErrChanged, "consumer %q has a subscriber of the service's own, whose offsets Millrace cannot move", c.Consumer)
-	} else if len(o.Config.Kafka.Brokers) == 0 {
+	case len(o.Config.Kafka.Brokers) == 0:
 		return report, refuse(ErrBadRequest, "a reset needs kafka.brokers")
 	}
 	source := kafka.Source{Kafka: kafka.NewCluster(o.Config.Service, o.Config.Kafka), Group: c.Group, Store: o.Store, InboxRetention: o.Config.Inbox.Retention}
@@ -67,7 +68,7 @@ func (o Operator) ResetConsumer(ctx context.Context, r ResetRequest) (report Res
 	if hindrance != nil && !r.DryRun {
 		return report, hindrance
 	}
-	if report, err = o.describeReset(ctx, r, reset.Moves); err != nil {
+	if report, err = o.describeReset(ctx, r, reset); err != nil {
 		return report, err
 	} else if hindrance != nil {
 		report.Notes = append(report.Notes, "It would be refused now, because "+hindrance.Error()+".")
@@ -110,7 +111,8 @@ func (o Operator) applyReset(ctx context.Context, r ResetRequest, reset *kafka.R
 	return nil
 }
 
-func (o Operator) describeReset(ctx context.Context, r ResetRequest, moves []kafka.Move) (ResetReport, error) {
+func (o Operator) describeReset(ctx context.Context, r ResetRequest, reset *kafka.Reset) (ResetReport, error) {
+	moves := reset.Moves
 	report := ResetReport{DryRun: r.DryRun, Partitions: moves}
 	note := func(format string, args ...any) { report.Notes = append(report.Notes, fmt.Sprintf(format, args...)) }
 	var dropped int64
@@ -123,7 +125,7 @@ func (o Operator) describeReset(ctx context.Context, r ResetRequest, moves []kaf
 	}
 	for _, place := range parked {
 		report.Parked += place.Count
-		if r.Forget && !stillInKafka(place, moves) {
+		if r.Forget && (!stillInKafka(place, moves) || reset.MayBeCompacted(ctx)) {
 			return report, refuse(store.ErrChanged, "nothing was changed, because --forget would lose parked events that Kafka may no longer hold: "+
 				"resume the consumer and retry them, or skip them; see `millrace inbox list`")
 		}

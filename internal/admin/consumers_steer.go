@@ -30,16 +30,20 @@ func (o Operator) PauseConsumer(ctx context.Context, sub store.Subscription) err
 
 // ResumeConsumer ends a pause.
 func (o Operator) ResumeConsumer(ctx context.Context, sub store.Subscription) error {
-	if _, err := o.settledConsumer(ctx, sub); err != nil {
+	if c, err := o.Consumer(ctx, sub); err != nil {
 		return err
+	} else if c.UnfinishedReset != "" {
+		return c.halfReset()
 	}
 	return o.Store.ResumeSubscription(ctx, sub)
 }
 
 // RemoveConsumer forgets a subscription that no process has any more.
 func (o Operator) RemoveConsumer(ctx context.Context, sub store.Subscription) error {
-	if c, err := o.settledConsumer(ctx, sub); err != nil {
+	if c, err := o.Consumer(ctx, sub); err != nil {
 		return err
+	} else if c.UnfinishedReset == forgetFlags { // if it came back, a part of its events would take effect again
+		return c.halfReset()
 	} else if c.Replicas > 0 {
 		return refuse(store.ErrChanged, "a process still has consumer %q of topic %q: deploy the service without it first. "+
 			"One that was killed counts for %s", sub.Consumer, sub.Topic, store.HeartbeatLifetime)
@@ -47,14 +51,9 @@ func (o Operator) RemoveConsumer(ctx context.Context, sub store.Subscription) er
 	return o.Store.RemoveSubscription(ctx, sub)
 }
 
-// settledConsumer refuses one that is halfway through a reset, and so would skip or repeat a part of its events.
-func (o Operator) settledConsumer(ctx context.Context, sub store.Subscription) (ConsumerStatus, error) {
-	c, err := o.Consumer(ctx, sub)
-	if err == nil && c.UnfinishedReset != "" {
-		detail, remedy := c.Trouble()
-		err = refuse(store.ErrChanged, "%s: %s", detail, remedy)
-	}
-	return c, err
+func (c ConsumerStatus) halfReset() error {
+	detail, remedy := c.Trouble()
+	return refuse(store.ErrChanged, "%s: %s", detail, remedy)
 }
 
 // steering makes one of these an action of the console.

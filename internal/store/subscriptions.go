@@ -36,7 +36,7 @@ type Orders struct {
 // Lag is what a subscription has not yet handled.
 type Lag struct {
 	Records      int64
-	OldestAt     time.Time // zero if there is none, or its record has no time
+	OldestAt     time.Time // zero if there is none
 	NeverWritten bool      // the topic has never held a record
 }
 

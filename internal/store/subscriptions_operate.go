@@ -66,6 +66,9 @@ func (s *Store) CountApplied(ctx context.Context, sub Subscription) (int64, erro
 // of the inbox at a time, so that other consumers go on.
 func (s *Store) ForgetEvents(ctx context.Context, sub Subscription) error {
 	_, err := s.write(ctx, "forget_parked", sub.Consumer, sub.Topic)
+	if err == nil {
+		_, err = s.write(ctx, "renew_skipped", sub.Consumer, sub.Topic)
+	}
 	for slice := 0; slice < 256 && err == nil; slice++ {
 		lowest := []byte{byte(slice)}
 		highest := append(bytes.Clone(lowest), bytes.Repeat([]byte{0xff}, sha256.Size)...)

@@ -31,6 +31,18 @@ func TestStartingAtTheNewestRecordSkipsOnlyWhatCameBeforeTheFirstStart(t *testin
 	})
 }
 
+func TestStartingAtTheNewestRecordMissesNothingOfATopicThatIsMadeLater(t *testing.T) {
+	base := rig.OnPostgres(t)
+	r := rig.LogRig{Rig: base, Brokers: base.Config.Kafka.Brokers, Topic: "later"}
+	consumeWith(r, millrace.HandlerStartAtNewest())
+	r.AwaitLog("unknown topic")
+	r.Exec("ALTER TABLE millrace_positions RENAME TO withheld") // so that it cannot start before the record is written
+	require.NoError(t, r.Kafka.CreateTopic(r.Topic, 1, nil))
+	r.Write(1, 1)
+	r.Exec("ALTER TABLE withheld RENAME TO millrace_positions")
+	r.AwaitEffect(1)
+}
+
 func TestAHandlerGoesOnFromTheOffsetsOfTheGroupThatItIsGiven(t *testing.T) {
 	rig.OnEveryBroker(t, func(t *testing.T, r rig.LogRig) {
 		r.Write(1, 4)

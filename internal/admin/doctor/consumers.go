@@ -20,7 +20,7 @@ func (d Doctor) consumers(ctx context.Context, db Store, topics map[string]use) 
 		} else if c.Paused {
 			f = f.warn("run `millrace consumer resume` when it may go on")
 		} else if c.NeverWritten {
-			f = found(check, "the topic has never held a record; %s", c.Summary()).warn("check that its name is the one that the producer uses")
+			f = f.warn("check that the topic's name is the one that the producer uses")
 		}
 		f.Topic = c.Topic
 		findings = append(findings, f)

@@ -48,7 +48,7 @@ func (g *Gauge) measure(ctx context.Context) (store.Lag, error) {
 	if err != nil {
 		return store.Lag{}, err
 	}
-	lag, skipsAll := store.Lag{NeverWritten: true}, g.source.StartAtNewest && isNew(partitions)
+	lag, skipsAll := store.Lag{NeverWritten: true}, g.source.StartAfter != nil && isNew(partitions)
 	for _, p := range partitions {
 		lag.NeverWritten = lag.NeverWritten && p.newest == 0
 		next := p.handled()
@@ -63,10 +63,13 @@ func (g *Gauge) measure(ctx context.Context) (store.Lag, error) {
 			} else if !known {
 				continue
 			}
+			if first.written.Unix() <= 0 || first.written.After(time.Now()) { // it has waited at least since now
+				first.written = time.Now()
+			}
 			g.waiting[p.partition] = first
 		}
 		lag.Records += p.newest - next
-		if first.written.Unix() > 0 && first.written.Before(time.Now()) && (lag.OldestAt.IsZero() || first.written.Before(lag.OldestAt)) {
+		if lag.OldestAt.IsZero() || first.written.Before(lag.OldestAt) {
 			lag.OldestAt = first.written
 		}
 	}

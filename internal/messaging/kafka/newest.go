@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/millrace/millrace/internal/store"
 )
@@ -27,7 +28,12 @@ func (s *subscription) startAtNewest(ctx context.Context) error {
 	}
 	ends := make([]store.Takeover, len(partitions))
 	for i, p := range partitions {
-		ends[i] = p.movedTo(p.newest)
+		// It may have taken many tries to get here, and what was written meanwhile is wanted.
+		offset, err := s.reader.find(p.partitionLog, At(s.StartAfter().Add(time.Millisecond)))
+		if err != nil {
+			return err
+		}
+		ends[i] = p.movedTo(offset)
 	}
 	if err := s.Store.TakePositions(ctx, s.Subscription, ends); !errors.Is(err, store.ErrPositionTaken) { // else a replica was first
 		return err

@@ -70,18 +70,23 @@ func (r *Reset) plan(ctx context.Context, to Target) error {
 		return err
 	}
 	for _, p := range partitions {
-		found, err := r.reader.offsetsAt([]partitionLog{p.partitionLog}, int64(to))
+		offset, err := r.reader.find(p.partitionLog, to)
 		if err != nil {
 			return err
-		}
-		offset := p.newest
-		if found[p.partition] != noOffset {
-			offset = min(found[p.partition], p.newest)
 		}
 		r.Moves = append(r.Moves, Move{Partition: p.partition, From: p.handled(), To: offset, Oldest: p.oldest, End: p.newest, Replaced: p.start.Replaced})
 		r.takeovers = append(r.takeovers, p.movedTo(offset))
 	}
 	return nil
+}
+
+// find returns the log's end if no record is as late as the target.
+func (r logReader) find(log partitionLog, to Target) (int64, error) {
+	found, err := r.offsetsAt([]partitionLog{log}, int64(to))
+	if found[log.partition] == noOffset {
+		return log.newest, err
+	}
+	return min(found[log.partition], log.newest), err
 }
 
 func (p surveyed) movedTo(offset int64) store.Takeover {
@@ -96,6 +101,17 @@ func (r *Reset) Apply(ctx context.Context) error {
 		return err
 	}
 	return r.source.Store.TakePositions(ctx, r.reader.sub, r.takeovers)
+}
+
+// MayBeCompacted is false only if Kafka is known to delete records from the log's start alone.
+func (r *Reset) MayBeCompacted(ctx context.Context) bool {
+	inspector, err := r.source.Kafka.Inspect(ctx, r.source.Kafka.Config.SessionTimeout)
+	if err != nil {
+		return true
+	}
+	defer inspector.Close()
+	settings, err := inspector.TopicSettings(r.reader.sub.Topic)
+	return err != nil || settings["cleanup.policy"] != "delete"
 }
 
 // Close ends the connections.

@@ -26,9 +26,10 @@ type Store interface {
 
 // Source is the consumer group of one subscription.
 type Source struct {
-	Kafka         Cluster
-	Group         string
-	StartAtNewest bool
+	Kafka Cluster
+	Group string
+	// StartAfter, if set, returns the time of its first call. A new consumer passes over the records up to then.
+	StartAfter func() time.Time
 	// Failed is told of the errors that are retried inside Consume.
 	Failed         func(error)
 	Telemetry      *telemetry.Telemetry
@@ -38,6 +39,9 @@ type Source struct {
 
 // Consume implements messaging.Source.
 func (s Source) Consume(ctx context.Context, sub store.Subscription, receiver messaging.Receiver, consuming func()) error {
+	if s.StartAfter != nil {
+		s.StartAfter()
+	}
 	if err := s.Kafka.EnsureTopic(ctx, sub.Topic, s.Kafka.Config.SessionTimeout); err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func (s *subscription) open(ctx context.Context) error {
 	}
 	s.self = member{Service: s.Kafka.Service, Schema: schema, Consumer: s.Consumer}
 	s.topic = &topicWatch{reader: s.reader, asked: wait.NewSignal()}
-	if s.topic.id, err = s.reader.topicID(); err == nil && s.StartAtNewest {
+	if s.topic.id, err = s.reader.topicID(); err == nil && s.StartAfter != nil {
 		err = s.startAtNewest(ctx)
 	}
 	if err != nil {

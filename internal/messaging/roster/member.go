@@ -4,6 +4,7 @@ package roster
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/google/uuid"
@@ -34,6 +35,8 @@ type Settings struct {
 	Gauge     Gauge
 	Store     Store
 	Telemetry *telemetry.Telemetry
+	// Closed ends every wait for a resume, which nobody would see.
+	Closed <-chan struct{}
 }
 
 // Member is one subscription in one process. It allows no work until Keep has found it not paused.
@@ -76,7 +79,7 @@ func (m *Member) Failed(err error) {
 }
 
 // Admit waits out a pause. The member does not count as paused again until the caller has called
-// leave. The returned context ends when a pause is asked for. Admit fails only if ctx ends.
+// leave. The returned context ends when a pause is asked for. Admit fails only if ctx ends or the client closes.
 func (m *Member) Admit(ctx context.Context) (turn context.Context, leave func(), err error) {
 	for {
 		m.mu.Lock()
@@ -89,6 +92,8 @@ func (m *Member) Admit(ctx context.Context) (turn context.Context, leave func(),
 		m.mu.Unlock()
 		select {
 		case <-allowed:
+		case <-m.Closed:
+			return nil, nil, errors.New("millrace: the client is closed")
 		case <-ctx.Done():
 			return nil, nil, ctx.Err()
 		}

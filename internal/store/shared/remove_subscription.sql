@@ -1,1 +1,1 @@
-DELETE FROM millrace_subscriptions WHERE consumer = $1 AND topic = $2 AND unfinished_reset = ''
+DELETE FROM millrace_subscriptions WHERE consumer = $1 AND topic = $2
