@@ -55,6 +55,7 @@ func (s steered) refuses(why, verb string, flags ...string) {
 func (s steered) awaitState(what string, holds func(admin.ConsumerStatus) bool) (last admin.ConsumerStatus) {
 	s.t.Helper()
 	operator := s.Operator()
+	operator.Config.Inbox.AlarmAge = time.Second
 	s.Await(what, func() bool {
 		all, err := operator.Consumers(s.t.Context())
 		require.NoError(s.t, err)
@@ -97,7 +98,7 @@ func TestAPauseStopsEveryReplicaOutlastsARestartAndShowsTheLag(t *testing.T) {
 		s.do("resume")
 		s.AwaitEffect(10)
 		require.Equal(t, rig.Numbers(1, 10), s.Effects("a"))
-	}, func(cfg *millrace.Config) { cfg.Inbox.AlarmAge = time.Second })
+	})
 }
 
 func TestAConsumerWhoseProcessesAreGoneIsDownUntilItIsRemoved(t *testing.T) {

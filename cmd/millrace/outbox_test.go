@@ -22,7 +22,8 @@ func TestRetryingARefusedEventLetsItsAggregateFlow(t *testing.T) {
 		require.Regexp(t, `Payload +of a1`, s.must("outbox", "show", "a1"))
 
 		require.NoError(t, kafka.CreateTopic("late", 1, nil))
-		s.fails(exitFailed, "the known ones are late, later", "outbox", "retry", "--all", "--topic", "loans")
+		require.JSONEq(t, `{"count": 0}`, s.must("outbox", "retry", "--all", "--topic", "loans", "--json"))
+		require.Contains(t, s.run("outbox", "retry", "--all", "--topic", "loans").stderr, "the known ones are late, later")
 		// The forwarder remembers for a moment that a topic is missing.
 		rig.AwaitEqual(t, true, func() bool {
 			s.run("outbox", "retry", "a1")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/telemetry"
 )
 
 // group holds subcommands. Left to itself, cobra would answer an unknown one with help and success.
@@ -64,12 +65,20 @@ func listing[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin
 				table(p, rows)
 			}
 		})
-		if len(rows) == oneMore.Limit {
+		if len(rows) == 0 {
+			t.noteUnknown(op.CheckNames(ctx, cmd.Parent().Name(), q.Consumer, q.Topic))
+		} else if len(rows) == oneMore.Limit {
 			t.noteCut(q.Limit, rows[q.Limit-1].Next())
 		}
 		return err
 	})
 	return t.offerJSON(cmd)
+}
+
+func (t *tool) noteUnknown(err error) {
+	if err != nil {
+		fmt.Fprintln(t.stderr, "Note:", telemetry.ErrorText(err))
+	}
 }
 
 func (t *tool) noteCut(limit int, cursor string) {
@@ -99,7 +108,14 @@ func acting(t *tool, cmd *cobra.Command, s *admin.Selection, act operation[admin
 	cmd.Flags().Int64Var(&s.Count, "count", 0, "with --group, how many members it must have")
 	cmd.Flags().StringVar(&s.Digest, "digest", "", "with --group, the digest that it must have")
 	offerMatch(cmd, &s.Match, "with --group, ")
-	return selecting(t, cmd, s, act, func(p *page, changed admin.Changed) {
+	noting := func(op admin.Operator, ctx context.Context, s admin.Selection) (admin.Changed, error) {
+		changed, err := act(op, ctx, s)
+		if err == nil && changed.Count == 0 {
+			t.noteUnknown(op.CheckNames(ctx, cmd.Parent().Name(), s.Consumer, s.Topic))
+		}
+		return changed, err
+	}
+	return selecting(t, cmd, s, noting, func(p *page, changed admin.Changed) {
 		p.row(fmt.Sprintf(outcome, counted(changed.Count, noun)))
 		if changed.Reason != "" {
 			p.row(changed.Reason)

@@ -46,7 +46,8 @@ func TestTheAPIMendsTheInbox(t *testing.T) {
 		r.AwaitStuck(0, 3)
 		assert.Len(t, adminrig.Read[[]admin.InboxEvent](t, r, "/api/inbox?state=blocked&consumer=ledger"), 1)
 		assert.Equal(t, admin.InboxStatus{Parked: 3, Blocked: 1, Queued: 2, Alarm: true}, adminrig.Read[admin.Status](t, r, "/api/status").Inbox)
-		assert.Contains(t, r.Get("/api/inbox?consumer=another").Body.String(), "the known ones are ledger")
+		assert.Empty(t, adminrig.Read[[]admin.InboxEvent](t, r, "/api/inbox?consumer=another"))
+		assert.Contains(t, r.Get("/api/inbox/errors?consumer=another").Body.String(), "the known ones are ledger")
 		assert.Equal(t, "no rate", *adminrig.Read[admin.InboxEvent](t, r, "/api/inbox/show?id=1").Payload)
 
 		r.Change("/api/inbox/skip", `{"ids": ["1"]}`)
@@ -88,13 +89,11 @@ func TestABadCallNamesItsCauseAndChangesNothing(t *testing.T) {
 			{"GET /api/inbox?limit=10001", "", 400, "from 1 to 10000"},
 			{"GET /api/outbox?key=%00", "", 400, "is not text"},
 			{"GET /api/runs?kind=%ff", "", 400, "is not text"},
-			{"GET /api/outbox?topic=lones", "", 404, "the known ones are loans"},
 			{"GET /api/outbox/errors?topic=lones", "", 404, "the known ones are loans"},
 			{"GET /api/outbox?after=sent.1", "", 400, "must be the cursor"},
 			{"GET /api/inbox?key_base64=!", "", 400, "base64"},
 			{"GET /api/runs?group=a&state=waiting", "", 400, "members are failed"},
 			{"GET /api/outbox/payload?seq=one", "", 400, "whole number"},
-			{"POST /api/outbox/retry", `{"all": true, "topic": "lones"}`, 404, "the known ones are loans"},
 			{"POST /api/outbox/retry", `{"all": true, "key": "a"}`, 400, "go with a group"},
 			{"POST /api/outbox/skip", `{"group": "a"}`, 400, "needs the count"},
 			{"POST /api/outbox/skip", `{"group": "a", "count": 1, "ids": ["1"]}`, 400, "only one of"},

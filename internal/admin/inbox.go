@@ -57,9 +57,6 @@ func (o Operator) ListInbox(ctx context.Context, q Query) ([]InboxEvent, error) 
 		return nil, err
 	}
 	entries, err := o.Store.ListParked(ctx, state, filter)
-	if err == nil && len(entries) == 0 {
-		err = o.checkInboxNames(ctx, q.Consumer, q.Topic)
-	}
 	return mapped(entries, func(e store.ParkedEntry) InboxEvent {
 		event := inboxEvent(e)
 		event.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq})
@@ -103,9 +100,6 @@ func (o Operator) RetryInbox(ctx context.Context, s Selection) (changed Changed,
 	if s.All && s.Group == "" {
 		if err = s.check(true); err == nil {
 			changed.Count, err = o.Store.RetryAllParked(ctx, store.Subscription{Consumer: s.Consumer, Topic: s.Topic})
-		}
-		if err == nil && changed.Count == 0 {
-			err = o.checkInboxNames(ctx, s.Consumer, s.Topic)
 		}
 		return changed, err
 	}

@@ -7,6 +7,15 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
+// CheckNames explains an empty list of the "outbox" or the "inbox". Those lists, and retrying all,
+// are no error with an unknown name, since scripts rely on that.
+func (o Operator) CheckNames(ctx context.Context, list, consumer, topic string) error {
+	if list == "outbox" {
+		return o.checkOutboxTopic(ctx, topic)
+	}
+	return o.checkInboxNames(ctx, consumer, topic)
+}
+
 // checkOutboxTopic tells a mistyped topic from one with nothing to show.
 func (o Operator) checkOutboxTopic(ctx context.Context, topic string) error {
 	if topic == "" {

@@ -62,9 +62,6 @@ func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error
 		return nil, err
 	}
 	entries, err := o.Store.ListOutbox(ctx, state, filter)
-	if err == nil && len(entries) == 0 {
-		err = o.checkOutboxTopic(ctx, q.Topic)
-	}
 	return mapped(entries, func(e store.OutboxEntry) OutboxEvent {
 		at := store.Bookmark{Seq: e.Seq, Position: e.Position, QueuedAt: cmp.Or(e.ReplayedAt, e.CreatedAt), SettledAt: e.SentAt}
 		if state == "skipped" {
@@ -110,9 +107,6 @@ func (o Operator) RetryOutbox(ctx context.Context, s Selection) (changed Changed
 	if s.All && s.Group == "" {
 		if err = s.check(true); err == nil {
 			changed.Count, err = o.Store.RetryAllOutbox(ctx, s.Topic)
-		}
-		if err == nil && changed.Count == 0 {
-			err = o.checkOutboxTopic(ctx, s.Topic)
 		}
 		return changed, err
 	}
