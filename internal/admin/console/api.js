@@ -1,7 +1,8 @@
+// Not the document's base URL: fetch refuses one that holds a password, and a link must not give it away.
+export const addressOf = (path, query = {}) => new URL(`api/${path}?${new URLSearchParams(query)}`, location.origin + location.pathname);
+
 // A failure's status is the HTTP status, or 0 if there was no answer.
-async function call(path, options) {
-  // Not the document's base URL: fetch refuses one that holds a password.
-  const url = new URL(`api/${path}`, location.origin + location.pathname);
+async function call(url, options) {
   let response, body;
   try {
     response = await fetch(url, options);
@@ -15,9 +16,9 @@ async function call(path, options) {
   throw Object.assign(new Error(message), { status: response.status, fromAPI: isJSON });
 }
 
-export const get = (path, query = {}) => call(`${path}?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(20_000) });
+export const get = (path, query) => call(addressOf(path, query), { signal: AbortSignal.timeout(20_000) });
 
-export const post = (path, selection) => call(path, {
+export const post = (path, selection) => call(addressOf(path), {
   method: "POST",
   headers: { "Content-Type": "application/json" },
   body: JSON.stringify(selection),

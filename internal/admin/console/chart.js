@@ -33,6 +33,8 @@ export function chart(figure, field) {
 
   return (samples) => {
     const last = samples.at(-1);
+    figure.hidden = last[field] === null;
+    if (figure.hidden) return;
     const span = [60, 300].find((seconds) => seconds >= last.at - samples[0].at) ?? keptSeconds;
     const peak = Math.max(...samples.map((sample) => sample[field]));
     const top = roundUp(Math.max(peak, 4));

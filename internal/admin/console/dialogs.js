@@ -6,7 +6,7 @@ import { refresh } from "./live.js";
 const blockLimit = 20_000;
 let noticeTimer;
 
-// notify shows a success for a while, and a failure until it is dismissed.
+// notify shows a success for a while, and anything else until it is dismissed.
 export function notify(text, tone) {
   const notice = $("#notice");
   const dismiss = () => notice.replaceChildren();
@@ -19,7 +19,10 @@ export function notify(text, tone) {
 // act changes something, and reports how that went. describe is given how many it changed.
 export async function act(path, selection, describe) {
   try {
-    notify(describe((await post(path, selection)).count), "good");
+    const { count, reason } = await post(path, selection);
+    if (reason) notify(count > 0 ? `${describe(count)} ${reason}` : reason, "warn");
+    else if (count === 0) notify("Nothing was changed, as nothing is in that state now.", "warn");
+    else notify(describe(count), "good");
   } catch (error) {
     const refused = error.fromAPI && error.status < 500;
     notify(`${refused ? "Not done" : "This may not have been done; check the list"}: ${error.message}`, "bad");
@@ -37,9 +40,11 @@ export function facts(entries) {
   return list;
 }
 
-export function block(title, text) {
+// block shows the start of a long text. whole is the address of all of it, if there is one.
+export function block(title, text, whole) {
   const cut = text.length > blockLimit ? `, the first ${number(blockLimit)} of ${number(text.length)} characters` : "";
-  return [element("h3", {}, title + cut), element("pre", { tabIndex: 0 }, visible(text, { limit: blockLimit, lines: true }))];
+  const download = whole ? [" ", element("a", { href: whole, download: "" }, cut ? "Download all of it" : "Download")] : [];
+  return [element("h3", {}, title + cut, ...download), element("pre", { tabIndex: 0 }, visible(text, { limit: blockLimit, lines: true }))];
 }
 
 export async function showDetails(title, load) {

@@ -1,8 +1,10 @@
-import { get } from "./api.js";
+import { addressOf, get } from "./api.js";
 import { act, block, confirmed, facts, showDetails } from "./dialogs.js";
-import { $, button, element, onPress, visible } from "./dom.js";
-import { badge, count, number, relative } from "./format.js";
-import { liveTable } from "./table.js";
+import { $, button, element, onPress } from "./dom.js";
+import { badge, count, lastError, number, relative, short } from "./format.js";
+import { errorGroups } from "./groups.js";
+import { pagedList } from "./list.js";
+import { linkTo } from "./view.js";
 
 const sides = {
   outbox: {
@@ -18,41 +20,41 @@ const sides = {
 };
 
 const sideOf = (event) => ("consumer" in event ? "inbox" : "outbox");
-const short = (text) => visible(text, { limit: 80 });
+const skipped = (n) => `Skipped ${count(n, "event")}.`;
 
 const summary = (event) => ({
   ID: event.id, Consumer: event.consumer, Topic: event.topic, Key: event.key, Type: event.type, Position: event.position,
 });
 
-async function details({ id, topic, consumer = "" }, side) {
-  const event = await get(`${side}/show`, { id, topic, consumer });
+async function details({ id, seq }, side) {
+  const event = await get(`${side}/show`, { id, seq });
   return [
     facts({
       ...summary(event), State: event.state, "Failed attempts": event.attempts, Created: event.created_at, Parked: event.parked_at,
       "Last attempt": event.tried_at, Sent: event.sent_at, Skipped: event.skipped_at, Replayed: event.replayed_at,
       "Next attempt": event.state === "blocked" ? event.next_attempt_at : null,
     }),
-    ...(event.last_error ? block("Last error", event.last_error) : []),
+    ...(event.last_error ? block(event.error_is_past ? "Earlier error, which no longer holds" : "Last error", event.last_error) : []),
     element("h3", {}, "Headers"),
     Object.keys(event.headers).length > 0 ? facts(event.headers) : element("p", { className: "note" }, "None."),
-    ...payload(event),
+    ...payload(event, addressOf(`${side}/payload`, { id, seq })),
   ];
 }
 
-function payload(event) {
-  if (event.payload_base64) return block("Payload in base64, as it is not UTF-8", event.payload_base64);
-  if (event.payload) return block("Payload", event.payload);
+function payload(event, whole) {
+  if (event.payload_base64) return block("Payload in base64, as it is not UTF-8", event.payload_base64, whole);
+  if (event.payload) return block("Payload", event.payload, whole);
   return [element("h3", {}, "Payload"), element("p", { className: "note" }, event.payload === null ? "None: this is a tombstone." : "Empty.")];
 }
 
 function actions(event) {
   const side = sideOf(event);
-  const selection = { ids: [event.id], topic: event.topic, consumer: event.consumer };
+  const selection = { ids: [event.id], seqs: [event.seq] }; // ids can repeat
   const view = button("Details", () => showDetails("Event", () => details(event, side)), "view");
   const retry = button("Retry", () => act(`${side}/retry`, selection, sides[side].retried), "retry");
   const skip = button("Skip…", async () => {
     if (await confirmed({ verb: "Skip this event", subject: summary(event), meaning: sides[side].skipMeans })) {
-      await act(`${side}/skip`, selection, (n) => `Skipped ${count(n, "event")}.`);
+      await act(`${side}/skip`, selection, skipped);
     }
   }, "skip");
   if (event.state === "sent" || event.state === "skipped") return view;
@@ -60,7 +62,7 @@ function actions(event) {
 }
 
 function aggregate({ topic, key }) {
-  const link = key ? element("a", { href: `#${new URLSearchParams({ topic, key })}` }, short(key)) : element("i", {}, "no key");
+  const link = key ? element("a", { className: "key", href: linkTo({ q: key }) }, short(key)) : element("i", {}, "no key");
   return [link, element("small", {}, short(topic))];
 }
 
@@ -70,32 +72,41 @@ const cells = {
   Position: (event) => String(event.position),
   Event: (event) => [short(event.type), element("small", {}, short(event.id))],
   State: (event) => badge(event.state),
-  Error: (event) => (event.last_error ? visible(event.last_error, { limit: 300 }) : ""),
+  Error: (event) => lastError(event.last_error, event.error_is_past),
   Attempts: (event) => number(event.attempts),
   Created: (event) => relative(event.created_at),
   Parked: (event) => relative(event.parked_at),
   Actions: actions,
 };
 
-export function eventTable(parent, headings, options) {
-  liveTable(parent, {
-    columns: Object.fromEntries([...headings, "Actions"].map((name) => [name, cells[name]])),
-    identify: (event) => [event.id, event.topic, event.consumer, event.position],
-    ...options,
-  });
+export const eventShape = (...headings) => ({
+  columns: Object.fromEntries([...headings, "Actions"].map((name) => [name, cells[name]])),
+  identify: (event) => [event.id, event.seq],
+});
+
+function groupCommands(side) {
+  const { retried, skipMeans } = sides[side];
+  return [
+    { verb: "Retry", path: `${side}/retry`, means: "Each is tried again now. One that fails again stays in the list.", done: retried },
+    { verb: "Skip", path: `${side}/skip`, means: `This holds for each of them. ${skipMeans}`, done: skipped },
+  ];
 }
 
 export function startEvents() {
-  eventTable($("#blocked"), ["Aggregate", "Event", "Error", "Attempts", "Created"], {
-    load: (limit) => get("outbox", { state: "blocked", limit }), empty: "No aggregate is blocked.",
+  pagedList("blocked", {
+    path: "outbox", fixed: { state: "blocked" }, empty: "No aggregate is blocked.",
+    shape: eventShape("Aggregate", "Event", "Error", "Attempts", "Created"),
   });
-  eventTable($("#parked"), ["Aggregate", "Consumer", "Event", "Error", "Attempts", "Parked"], {
-    load: (limit) => get("inbox", { state: "blocked", limit }), empty: "No event is parked.",
+  pagedList("parked", {
+    path: "inbox", empty: "No event is blocked in a handler.",
+    shape: eventShape("Aggregate", "Consumer", "Event", "State", "Error", "Attempts", "Parked"),
   });
-  eventTable($("#pending"), ["Aggregate", "Position", "Event", "State", "Created"], {
-    load: (limit) => get("outbox", { state: "pending", limit }), empty: "No event is waiting.", limit: 5,
+  pagedList("pending", {
+    path: "outbox", fixed: { state: "pending" }, empty: "No event is waiting.", limit: 5,
+    shape: eventShape("Aggregate", "Position", "Event", "State", "Created"),
   });
-  for (const [side, { retried }] of Object.entries(sides)) {
-    onPress($(`#retry-${side}`), () => act(`${side}/retry`, { all: true }, retried));
+  for (const [id, side] of [["blocked", "outbox"], ["parked", "inbox"]]) {
+    errorGroups(id, { path: `${side}/errors`, noun: "event", commands: groupCommands(side) });
+    onPress($(`#retry-${side}`), () => act(`${side}/retry`, { all: true }, sides[side].retried));
   }
 }

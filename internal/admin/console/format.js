@@ -1,4 +1,4 @@
-import { element } from "./dom.js";
+import { element, visible } from "./dom.js";
 
 export const number = (n) => n.toLocaleString("en", { maximumFractionDigits: n < 10 ? 1 : 0 });
 
@@ -20,4 +20,15 @@ export function relative(time) {
   return element("time", { dateTime: time, title: time }, ago < -1 ? `in ${duration(-ago)}` : `${duration(ago)} ago`);
 }
 
+export const unknown = () => element("i", { className: "note" }, "unknown");
+
 export const badge = (state) => element("span", { className: `badge ${state}` }, state);
+
+export const short = (text) => visible(text, { limit: 80 });
+
+// lastError marks an error that no longer holds, so that it is not taken for a present one.
+export function lastError(text, isPast) {
+  if (!text) return "";
+  const error = visible(text, { limit: 300 });
+  return isPast ? element("div", { className: "past" }, element("small", {}, "Earlier error"), error) : error;
+}

@@ -1,9 +1,13 @@
+import { startConsumers } from "./consumers.js";
 import { startEvents } from "./events.js";
-import { startHistory } from "./history.js";
 import { startRuns } from "./runs.js";
+import { startSchedules } from "./schedules.js";
+import { startSearch } from "./search.js";
 import { startStatus } from "./status.js";
 
 startStatus();
+startSearch();
+startConsumers();
 startEvents();
-startHistory();
 startRuns();
+startSchedules();

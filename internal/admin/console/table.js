@@ -1,54 +1,73 @@
-import { element, holdsSelection, visible } from "./dom.js";
+import { element, holdsSelection, show, visible } from "./dom.js";
 import { keepFresh } from "./live.js";
+import { isPointedAt, steadily } from "./pointer.js";
 
-// liveTable keeps a table of what load returns. columns maps each heading to a function that
-// draws its cell. load is asked for one row more than limit, to learn whether there are more.
-export function liveTable(parent, { columns, identify, load, empty, limit = 50 }) {
+// table adds a table to parent. columns maps each heading to a function that draws its cell.
+export function table(parent, { columns, identify }) {
   const body = element("tbody", {});
   const headings = Object.keys(columns).map((name) => element("th", { scope: "col", className: classOf(name) }, name));
-  const table = element("table", { hidden: true }, element("thead", {}, element("tr", {}, ...headings)), body);
+  const node = element("table", { hidden: true }, element("thead", {}, element("tr", {}, ...headings)), body);
   const note = element("p", { className: "note" }, "Loading…");
-  parent.append(table, note);
+  parent.append(node, note);
+  let drawnFor;
 
   function say(text, failed) {
     parent.classList.toggle("failed", failed);
-    if (note.textContent !== text) note.replaceChildren(visible(text));
+    show(note, ...(text ? [visible(text)] : []));
   }
 
+  return {
+    // The rows under the pointer keep their places, unless the operator has asked for others.
+    show: (items, remark, asked) => steadily(() => {
+      const wanted = new Map(items.map((item) => [JSON.stringify(identify(item)), item]));
+      if (!isPointedAt(body) || asked !== drawnFor) arrangeRows(body, wanted, columns);
+      for (const row of body.rows) patchRow(row, wanted.get(row.dataset.id), columns);
+      const held = [...body.rows].filter((row) => !row.classList.contains("gone")).length < wanted.size || body.querySelector(".gone");
+      drawnFor = asked;
+      node.hidden = body.rows.length === 0;
+      say(held ? "This list has changed. It keeps still until the pointer leaves it." : remark, false);
+    }),
+    fail: (error, asked) => steadily(() => {
+      if (asked !== drawnFor) body.replaceChildren();
+      node.hidden = body.rows.length === 0;
+      say(`${node.hidden ? "Unknown" : "This list is not up to date"}: ${error.message}`, true);
+    }),
+  };
+}
+
+// liveTable keeps a table of all that load returns.
+export function liveTable(parent, { load, empty, ...shape }) {
+  const rows = table(parent, shape);
   keepFresh(async () => {
     try {
-      const items = await load(limit + 1);
-      patchRows(body, items.slice(0, limit), columns, identify);
-      table.hidden = items.length === 0;
-      say(items.length === 0 ? empty : items.length > limit ? `Only the first ${limit} are shown.` : "", false);
+      const items = await load();
+      rows.show(items, items.length === 0 ? empty : "");
     } catch (error) {
-      say(`This list is not up to date: ${error.message}`, true);
+      rows.fail(error);
     }
   });
 }
 
 const classOf = (heading) => heading.toLowerCase().replaceAll(" ", "-");
 
-// patchRows keeps the nodes of the rows that remain, and with them the focus and the selection.
-function patchRows(body, items, columns, identify) {
-  const repeats = new Map();
-  const wanted = new Map(items.map((item) => {
-    const id = JSON.stringify(identify(item));
-    repeats.set(id, (repeats.get(id) ?? 0) + 1);
-    return [id + repeats.get(id), item];
-  }));
+// arrangeRows keeps the nodes of the rows that remain, and with them the focus and the selection.
+function arrangeRows(body, wanted, columns) {
   const rows = new Map();
   for (const row of [...body.rows]) {
     if (wanted.has(row.dataset.id)) rows.set(row.dataset.id, row);
     else row.remove();
   }
   let next = body.firstChild;
-  for (const [id, item] of wanted) {
+  for (const id of wanted.keys()) {
     const row = rows.get(id) ?? newRow(id, columns);
-    Object.values(columns).forEach((draw, i) => patchCell(row.cells[i], draw(item)));
     if (row === next) next = row.nextSibling;
     else if (!row.contains(document.activeElement) && !holdsSelection(row)) body.insertBefore(row, next);
   }
+}
+
+function patchRow(row, item, columns) {
+  row.classList.toggle("gone", !item);
+  if (item) Object.values(columns).forEach((draw, i) => patchCell(row.cells[i], draw(item)));
 }
 
 function newRow(id, columns) {

@@ -7,8 +7,7 @@ export const gapSeconds = 10;
 export function withSample(samples, outbox, at) {
   const base = samples.find((sample) => at - sample.at <= fallSeconds && sample.at < at);
   const fall = base ? (base.pending - outbox.pending) / (at - base.at) : null;
-  // Without retention no sent row is left to count, but at least the fall of the backlog has left.
-  const rate = Math.max(outbox.sent_per_second, fall ?? 0);
+  const rate = outbox.sent_uncounted ? null : outbox.sent_per_second;
   return [...samples.filter((sample) => at - sample.at <= keptSeconds), { at, pending: outbox.pending, fall, rate }];
 }
 

@@ -1,0 +1,59 @@
+import { act, confirmed } from "./dialogs.js";
+import { $, button, element, visible } from "./dom.js";
+import { badge, duration, lastError, number, relative, unknown } from "./format.js";
+import { statusPart } from "./status.js";
+import { liveTable } from "./table.js";
+
+const commands = {
+  Pause: {
+    means: "Every replica stops handling this topic, and stays stopped after a restart. " +
+      "Events wait in Kafka until you resume, but only for as long as the topic keeps them.",
+    done: "Paused. Each replica stops within seconds.",
+  },
+  Resume: {
+    means: "Every replica goes on from the group's position in the topic.",
+    done: "Resumed. Each replica goes on within seconds.",
+  },
+  Remove: {
+    means: "Do this only for a consumer that was retired: it is no longer listed, and no alarm says that it is down. " +
+      "It is listed again if a process starts it.",
+    done: "Removed.",
+  },
+};
+
+function command(verb, { consumer, topic }) {
+  const name = verb.toLowerCase();
+  return button(`${verb}…`, async () => {
+    if (await confirmed({ verb: `${verb} this consumer`, subject: { Consumer: consumer, Topic: topic }, meaning: commands[verb].means })) {
+      await act(`consumers/${name}`, { consumer, topic }, () => commands[verb].done);
+    }
+  }, name);
+}
+
+function state({ paused, down, behind, unfinished_reset: reset }) {
+  const now = paused ? "paused" : down ? "down" : "consuming";
+  return [badge(now), ...(behind ? [" ", badge("behind")] : []), ...(reset ? [element("small", {}, "Unfinished reset: ", visible(reset))] : [])];
+}
+
+function oldest({ lag, lag_known: known, oldest_age_seconds: age }) {
+  if (!known) return unknown();
+  return lag > 0 ? duration(age) : "–";
+}
+
+export function startConsumers() {
+  liveTable($("#consumers"), {
+    columns: {
+      Consumer: (c) => [visible(c.consumer), element("small", {}, "group ", visible(c.group))],
+      Topic: (c) => visible(c.topic),
+      State: state,
+      Replicas: (c) => [number(c.replicas), ...(c.replicas === 0 ? [element("small", {}, "seen ", relative(c.seen_at))] : [])],
+      Lag: (c) => (c.lag_known ? number(c.lag) : unknown()),
+      "Oldest unhandled": oldest,
+      Error: (c) => (c.last_error ? [lastError(c.last_error, !c.down), element("small", {}, relative(c.last_error_at))] : ""),
+      Actions: (c) => [command(c.paused ? "Resume" : "Pause", c), ...(c.down ? [command("Remove", c)] : [])],
+    },
+    identify: (c) => [c.consumer, c.topic],
+    load: () => statusPart("consumers"),
+    empty: "This service has no consumer.",
+  });
+}

@@ -1,0 +1,24 @@
+import { $, element, visible } from "./dom.js";
+import { badge, duration, relative } from "./format.js";
+import { statusPart } from "./status.js";
+import { liveTable } from "./table.js";
+
+function nextTick(schedule) {
+  if (!schedule.late) return relative(schedule.next_at);
+  return element("span", { className: "alarming" }, `${duration(schedule.overdue_seconds)} late`);
+}
+
+export function startSchedules() {
+  liveTable($("#schedules"), {
+    columns: {
+      Name: (schedule) => visible(schedule.name),
+      When: (schedule) => element("code", {}, visible(schedule.spec)),
+      State: (schedule) => badge(schedule.busy ? "busy" : "idle"),
+      "Last tick": (schedule) => relative(schedule.last_tick_at),
+      "Next tick": nextTick,
+    },
+    identify: (schedule) => schedule.name,
+    load: () => statusPart("schedules"),
+    empty: "This service has no schedule.",
+  });
+}
