@@ -82,10 +82,10 @@ func TestTheConsoleMendsTheOutbox(t *testing.T) {
 	assert.Len(t, kafkatest.Records(t, r.Kafka.Addrs(), adminrig.Audit), 1)
 	assert.Len(t, kafkatest.Records(t, r.Kafka.Addrs(), apart.Topic), 1)
 
-	page.Type("#history [name=topic]", rig.Loans)
-	page.Type("#history [name=key]", "loan-1"+kb.Enter)
-	page.AwaitText(inRow("#history-outbox", "big", ".state"), "skipped")
-	page.AwaitText(inRow("#history-outbox", "next", ".state"), "sent")
+	page.Type("#search input", "loan-1"+kb.Enter)
+	page.AwaitText(inRow("#found-outbox", "big", ".state"), "skipped")
+	page.AwaitText(inRow("#found-outbox", "next", ".state"), "sent")
+	page.AwaitText(inRow("#found-outbox", "big", ".error"), "Earlier error")
 	page.Screenshot("calm")
 }
 
@@ -95,15 +95,16 @@ func TestTheConsoleMendsTheInbox(t *testing.T) {
 	r.Publish(adminrig.Poison("a1", "a", "no rate"), adminrig.Fine("a2", "a"), adminrig.Poison("b1", "b", "no rate"), adminrig.Fine("b2", "b"), adminrig.Poison("c1", "c", "no rate"))
 	r.Start()
 	page := browse(r)
-	page.AwaitText("#inbox-alarm", "3 parked events, with 2 more waiting behind")
+	page.AwaitText("#inbox-alarm", "5 parked events: 3 blocked, and 2 queued behind")
+	page.AwaitText("#parked-count", "5")
 	page.Press(inRow("#parked", "a1", "a"))
-	page.AwaitText(inRow("#history-inbox", "a2", ".state"), "queued")
+	page.AwaitText(inRow("#found-parked", "a2", ".state"), "queued")
 
 	page.Press(inRow("#parked", "a1", ".skip"))
 	page.AwaitText("#confirm", "This consumer will never apply it")
 	page.Press("#confirm .danger")
 	r.AwaitEffects("a2")
-	page.AwaitText(inRow("#history-inbox", "a1", ".state"), "skipped")
+	page.AwaitText(inRow("#found-parked", "a1", ".state"), "skipped")
 
 	r.Mended.Store(true)
 	page.Press(inRow("#parked", "b1", ".retry"))
@@ -128,7 +129,7 @@ func TestTheConsoleRetriesAndCancelsRuns(t *testing.T) {
 	page.Press("#confirm .danger")
 	r.AwaitRun(later, "cancelled")
 	page.Type("#runs select", "f")
-	page.Await(`document.querySelectorAll("#runs tbody tr").length === 2`)
+	page.Await(`document.querySelectorAll("#runs .rows tbody tr").length === 2`)
 	page.Press(inRow("#runs", first, ".view"))
 	page.AwaitText("#details pre", `"mailbox full"`)
 	page.Do(chromedp.KeyEvent(kb.Escape))
@@ -153,7 +154,7 @@ func TestAStrangersTextStaysTextAndShowsItsHiddenCharacters(t *testing.T) {
 	page.AwaitText(inRow("#parked", "1", "a"), markup+"U+202EU+000A")
 	page.AwaitText(inRow("#parked", "1", ".error"), markup)
 	page.Press(inRow("#parked", "1", "a"))
-	page.AwaitText(inRow("#history-outbox", "1", ".state"), "sent")
+	page.AwaitText(inRow("#found-outbox", "1", ".state"), "sent")
 	page.Press(inRow("#parked", "1", ".view"))
 	page.AwaitText("#details pre", markup+"U+001B[2J")
 	page.AwaitText("#details dd", markup+"U+200B")
@@ -184,7 +185,7 @@ func TestRefreshingKeepsFocusAndSelectionAndPausesWhenHidden(t *testing.T) {
 	setHidden := `Object.defineProperty(document, "hidden", {value: %t, configurable: true}); document.dispatchEvent(new Event("visibilitychange"))`
 	browsertest.Eval[bool](page, fmt.Sprintf(setHidden, true))
 	page.AwaitText("#freshness", "Stale since")
-	assert.Equal(t, "Paused · lending · Millrace", browsertest.Eval[string](page, "document.title"))
+	assert.Equal(t, "Asleep · lending · Millrace", browsertest.Eval[string](page, "document.title"))
 	browsertest.Eval[bool](page, fmt.Sprintf(setHidden, false))
 	page.AwaitText("#freshness", "Live")
 }
@@ -198,8 +199,12 @@ func TestTheConsoleSaysWhenItCannotSee(t *testing.T) {
 
 	require.NoError(t, database.Stop())
 	page.AwaitText("#outage", "The database is down")
-	page.AwaitText("#blocked", "not up to date")
+	page.AwaitText("#blocked", "Unknown")
 	assert.NotContains(t, page.Text("#banners"), "No alarm")
+	page.Do(chromedp.Reload())
+	for _, list := range []string{"#schedules", "#consumers", "#runs"} {
+		page.AwaitText(list, "Unknown")
+	}
 	page.Screenshot("outage")
 	require.NoError(t, database.Restart())
 	page.AwaitText("#calm", "No alarm")
@@ -208,7 +213,7 @@ func TestTheConsoleSaysWhenItCannotSee(t *testing.T) {
 	page.AwaitText("#outage", "The service does not answer")
 }
 
-func TestTheChartShowsADrainWithoutRetention(t *testing.T) {
+func TestTheChartShowsADrainAndAnUnknownRateWithoutRetention(t *testing.T) {
 	t.Parallel()
 	r := adminrig.New(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Forwarder.Retention = 0 })
 	r.Publish(adminrig.Fine("1", "a"), adminrig.Fine("2", "b"), adminrig.Oversized("big", "c"))
@@ -217,12 +222,12 @@ func TestTheChartShowsADrainWithoutRetention(t *testing.T) {
 	page.AwaitText("#drain", "not draining")
 	r.Start()
 	page.Await(`/^Now 1, and at most 3 /.test(document.querySelector("#backlog-chart svg").ariaLabel) &&
-		Number(document.querySelector("#rate").innerText) > 0 && /^\d+ s$/.test(document.querySelector("#drain").innerText)`)
+		document.querySelector("#rate").innerText === "unknown" && /^\d+ s$/.test(document.querySelector("#drain").innerText)`)
 
-	assert.Equal(t, []float64{30, 20, 50, 56}, browsertest.Eval[[]float64](page, `import("./trend.js").then(({ withSample, drainSeconds }) => {
+	assert.Equal(t, []float64{0, 20, 50, 56}, browsertest.Eval[[]float64](page, `import("./trend.js").then(({ withSample, drainSeconds }) => {
 		const first = withSample([], { pending: 900, sent_per_second: 0 }, 100);
-		const unretained = withSample(first, { pending: 600, sent_per_second: 0 }, 110).at(-1);
+		const skipped = withSample(first, { pending: 600, sent_per_second: 0 }, 110).at(-1);
 		const withArrivals = withSample(first, { pending: 840, sent_per_second: 50 }, 104).at(-1);
-		return [unretained.rate, drainSeconds(unretained), withArrivals.rate, drainSeconds(withArrivals)];
+		return [skipped.rate, drainSeconds(skipped), withArrivals.rate, drainSeconds(withArrivals)];
 	})`))
 }

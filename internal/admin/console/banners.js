@@ -56,7 +56,8 @@ function consumerAdvice(c) {
   if (!c.down) {
     return [strong(...named(c), " is behind."), ` ${lagOf(c)} The oldest has waited ${duration(c.oldest_age_seconds)}. Its handler is slow or keeps failing.`];
   }
-  const remedy = c.replicas === 0 ? "No process runs it: start one, or remove it if it was retired." : "Read its error under Consumers.";
+  const remedy = c.replicas === 0 ? "No process runs it: start one, or remove it if it was retired."
+    : "It is still joining its group, or cannot subscribe: read its error under Consumers.";
   return [strong(...named(c), " is down."), ` ${lagOf(c)} ${remedy}`];
 }
 

@@ -30,8 +30,8 @@ function command(verb, { consumer, topic }) {
   }, name);
 }
 
-function state({ paused, down, behind, unfinished_reset: reset }) {
-  const now = paused ? "paused" : down ? "down" : "consuming";
+function state({ paused, stopping, down, behind, unfinished_reset: reset }) {
+  const now = stopping > 0 ? "pausing" : paused ? "paused" : down ? "down" : "up";
   return [badge(now), ...(behind ? [" ", badge("behind")] : []), ...(reset ? [element("small", {}, "Unfinished reset: ", visible(reset))] : [])];
 }
 
@@ -43,8 +43,8 @@ function oldest({ lag, lag_known: known, oldest_age_seconds: age }) {
 export function startConsumers() {
   liveTable($("#consumers"), {
     columns: {
-      Consumer: (c) => [visible(c.consumer), element("small", {}, "group ", visible(c.group))],
-      Topic: (c) => visible(c.topic),
+      Consumer: (c) => [visible(c.consumer), element("small", {}, ...(c.group ? ["group ", visible(c.group)] : []))],
+      Topic: (c) => [visible(c.topic), element("small", {}, c.never_written ? "never written to" : "")],
       State: state,
       Replicas: (c) => [number(c.replicas), ...(c.replicas === 0 ? [element("small", {}, "seen ", relative(c.seen_at))] : [])],
       Lag: (c) => (c.lag_known ? number(c.lag) : unknown()),

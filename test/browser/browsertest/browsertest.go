@@ -137,6 +137,19 @@ func (p *Page) Type(selector, keys string) {
 	p.Do(chromedp.KeyEvent(keys))
 }
 
+// PointAt rests the pointer on the first element that matches selector, and returns where that is.
+func (p *Page) PointAt(selector string) (x, y float64) {
+	p.t.Helper()
+	p.AwaitText(selector, "")
+	at := Eval[[]float64](p, fmt.Sprintf(`(e => {
+		e.scrollIntoView({block: "center"});
+		const box = e.getBoundingClientRect();
+		return [box.x + box.width / 2, box.y + box.height / 2];
+	})(document.querySelector(%s))`, quote(selector)))
+	p.Do(chromedp.MouseEvent(chromedp.MouseMoved, at[0], at[1]))
+	return at[0], at[1]
+}
+
 // Emulate sets the size of the window, and the colour scheme "light" or "dark".
 func (p *Page) Emulate(width, height int64, scheme string) {
 	p.t.Helper()
