@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/IBM/sarama"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
@@ -160,14 +161,17 @@ func TestAKeyThatIsNotUTF8HasItsHistoryAndALongPayloadADownload(t *testing.T) {
 	r := adminrig.New(t, dbtest.SQLite(t))
 	long := adminrig.Fine("long", "loan-1")
 	long.Payload = []byte(strings.Repeat("x", 30_000) + "the end")
-	r.Publish(long, adminrig.Poison("latin", "loan-2", "no rate"))
+	r.Publish(long)
+	_, _, err := rig.LogRig{Rig: r.Rig, Brokers: r.Kafka.Addrs()}.Producer("").SendMessage(&sarama.ProducerMessage{
+		Topic: rig.Loans, Key: sarama.StringEncoder("caf\xe9"), Value: sarama.StringEncoder("no rate"),
+		Headers: []sarama.RecordHeader{{Key: []byte("ce_type"), Value: []byte("Poison")}},
+	})
+	require.NoError(t, err)
 	r.Start()
-	r.AwaitStuck(1, 1)
-	r.Exec("UPDATE millrace_parked SET key = $1", []byte("caf\xe9"))
 	page := browse(r)
-	page.AwaitText(inRow("#parked", "latin", "a"), `caf\xe9`)
-	page.Press(inRow("#parked", "latin", "a"))
-	page.AwaitText(inRow("#found-parked", "latin", ".state"), "blocked")
+	page.AwaitText("#parked a.key", `caf\xe9`)
+	page.Press("#parked a.key")
+	page.AwaitText("#found-parked .state", "blocked")
 
 	page.Press(inRow("#blocked", "long", ".view"))
 	page.AwaitText("#details a[download]", "Download all of it")
