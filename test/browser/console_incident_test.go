@@ -45,12 +45,12 @@ func TestListsPageFilterAndActOnGroupsAndALinkKeepsTheView(t *testing.T) {
 	t.Parallel()
 	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken)
 	var events []millrace.Event
-	for n := range 45 {
+	for n := range 25 {
 		events = append(events, adminrig.Poison(fmt.Sprint("e", n), fmt.Sprint("loan-", n), fmt.Sprint("no rate for product ", n)))
 	}
 	r.Publish(append(events, adminrig.Poison("odd", "loan-odd", "<b>closed</b> account"))...)
 	r.Start()
-	r.AwaitCount(46, rig.ParkedHead)
+	r.AwaitCount(26, rig.ParkedHead)
 	_, url := mount(r)
 	page := browsertest.Open(t, strings.Replace(url, "://", "://operator:"+adminrig.Token+"@", 1)+"/")
 
@@ -61,7 +61,7 @@ func TestListsPageFilterAndActOnGroupsAndALinkKeepsTheView(t *testing.T) {
 	page.Do(chromedp.Reload())
 	page.AwaitText("#parked nav", "Page 3")
 	page.Press("#parked .previous")
-	awaitRows(page, "#parked .rows", 20)
+	awaitRows(page, "#parked .rows", 10)
 	assert.NotContains(t, browsertest.Eval[string](page, `[...document.links].join()`), adminrig.Token)
 
 	page.Type("#parked [name=error]", "closed"+kb.Enter)
@@ -76,13 +76,13 @@ func TestListsPageFilterAndActOnGroupsAndALinkKeepsTheView(t *testing.T) {
 	page.Press("#parked .clear")
 
 	page.Press("#parked .groups .skip")
-	page.AwaitText("#confirm", "Skip 45 events?")
+	page.AwaitText("#confirm", "Skip 25 events?")
 	r.Publish(adminrig.Poison("late", "loan-late", "no rate for product 99"))
-	r.AwaitCount(47, rig.ParkedHead)
+	r.AwaitCount(27, rig.ParkedHead)
 	page.Press("#confirm .danger")
 	page.AwaitText("#notice", "Not done")
-	page.AwaitText("#parked .groups .skip", "46")
-	confirm(page, "#parked .groups .skip", "Skip 46 events?")
+	page.AwaitText("#parked .groups .skip", "26")
+	confirm(page, "#parked .groups .skip", "Skip 26 events?")
 	r.AwaitCount(1, rig.ParkedHead)
 
 	r.Mended.Store(true)

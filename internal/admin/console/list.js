@@ -61,7 +61,7 @@ function remark(id, items, empty) {
 }
 
 // pagedList fills the section id with one page of what path lists.
-export function pagedList(id, { path, shape, fixed, empty, limit = 20 }) {
+export function pagedList(id, { path, shape, fixed, empty, limit = 10 }) {
   bindFilters(id);
   const rows = table($(`#${id} .rows`), shape);
   const showPager = pager(id);
