@@ -23,22 +23,23 @@ function command({ verb, path, means, done }, noun, group) {
   return node;
 }
 
-function members(id, group) {
+function members(id, state, group) {
   const isChosen = chosen(`${id}.group`) === group.group;
-  const node = button("List", () => filter(id, { state: "", group: isChosen ? "" : group.group }), "members");
+  const node = button("List", () => filter(id, { state, group: isChosen ? "" : group.group }), "members");
   node.ariaPressed = String(isChosen);
   return node;
 }
 
 // errorGroups counts the failures of the list id by their error. Each of commands acts on a whole group.
-export function errorGroups(id, { path, noun, commands }) {
+// state is that of the members, unless the list shows them by default.
+export function errorGroups(id, { path, state = "", noun, commands }) {
   const parent = $(`#${id} .groups`);
   const rows = table(parent, {
     columns: {
       Count: (group) => element("strong", {}, number(group.count)),
       Where: (group) => (group.consumer ? [short(group.consumer), element("small", {}, short(group.topic))] : short(group.kind ?? group.topic)),
       "Same error": (group) => visible(group.count === 1 ? group.example : group.error, { limit: 300 }),
-      Actions: (group) => [members(id, group), ...commands.map((each) => command(each, noun, group))],
+      Actions: (group) => [members(id, state, group), ...commands.map((each) => command(each, noun, group))],
     },
     identify: (group) => group.group,
   });

@@ -66,6 +66,7 @@ export function startRuns() {
   pagedList("runs", { path: "runs", shape: runShape, empty: "No runs to show." });
   errorGroups("runs", {
     path: "runs/errors",
+    state: "failed",
     noun: "run",
     commands: [
       { verb: "Retry", path: "runs/retry", means: "Each starts again from its last checkpoint, with fresh attempts.", done: retried },
