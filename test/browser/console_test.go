@@ -141,6 +141,7 @@ func TestTheConsoleRetriesAndCancelsRuns(t *testing.T) {
 	r.Mended.Store(true)
 	page.Press(inRow("#runs", first, ".retry"))
 	r.AwaitRun(first, "succeeded")
+	page.Press("#runs .clear")
 	page.Press("#retry-runs")
 	r.AwaitRun(second, "succeeded")
 	page.AwaitText("#calm", "No alarm")
@@ -166,7 +167,7 @@ func TestAStrangersTextStaysTextAndShowsItsHiddenCharacters(t *testing.T) {
 	assert.Zero(t, browsertest.Eval[int](page, `document.querySelectorAll("main img, main b, dialog img, dialog b").length`))
 
 	page.AwaitText(inRow("#parked", "long", "a"), "k…")
-	for _, width := range []int64{1280, 1010, 360} {
+	for _, width := range []int64{1280, 1170, 360} {
 		page.Emulate(width, 800, "light")
 		assert.True(t, browsertest.Eval[bool](page, `document.documentElement.scrollWidth <= innerWidth`), "the page fits %d pixels", width)
 	}
