@@ -54,7 +54,7 @@ const lagOf = (c) => (c.lag_known ? `Its lag is ${count(c.lag, "event")}.` : "It
 
 function consumerAdvice(c) {
   if (!c.down) {
-    return [strong(...named(c), " is behind."), ` ${lagOf(c)} The oldest has waited ${duration(c.oldest_age_seconds)}. Its handler is slow or keeps failing.`];
+    return [strong(...named(c), " is behind."), ` ${lagOf(c)} The oldest has waited ${duration(c.oldest_age_seconds)}. See its error under Consumers.`];
   }
   const remedy = c.replicas === 0 ? "No process runs it: start one, or remove it if it was retired."
     : "It is still joining its group, or cannot subscribe: read its error under Consumers.";

@@ -1,8 +1,7 @@
 import { act, confirmed } from "./dialogs.js";
 import { $, button, element, visible } from "./dom.js";
 import { badge, duration, lastError, number, relative, unknown } from "./format.js";
-import { statusPart } from "./status.js";
-import { liveTable } from "./table.js";
+import { statusTable } from "./status.js";
 
 const commands = {
   Pause: {
@@ -41,7 +40,7 @@ function oldest({ lag, lag_known: known, oldest_age_seconds: age }) {
 }
 
 export function startConsumers() {
-  liveTable($("#consumers"), {
+  statusTable($("#consumers"), {
     columns: {
       Consumer: (c) => [visible(c.consumer), element("small", {}, ...(c.group ? ["group ", visible(c.group)] : []))],
       Topic: (c) => [visible(c.topic), element("small", {}, c.never_written ? "never written to" : "")],
@@ -53,7 +52,7 @@ export function startConsumers() {
       Actions: (c) => [command(c.paused ? "Resume" : "Pause", c), ...(c.down ? [command("Remove", c)] : [])],
     },
     identify: (c) => [c.consumer, c.topic],
-    load: () => statusPart("consumers"),
+    list: "consumers",
     empty: "This service has no consumer.",
   });
 }

@@ -1,7 +1,6 @@
 import { $, element, visible } from "./dom.js";
 import { badge, duration, relative } from "./format.js";
-import { statusPart } from "./status.js";
-import { liveTable } from "./table.js";
+import { statusTable } from "./status.js";
 
 function nextTick(schedule) {
   if (!schedule.late) return relative(schedule.next_at);
@@ -9,7 +8,7 @@ function nextTick(schedule) {
 }
 
 export function startSchedules() {
-  liveTable($("#schedules"), {
+  statusTable($("#schedules"), {
     columns: {
       Name: (schedule) => visible(schedule.name),
       When: (schedule) => element("code", {}, visible(schedule.spec)),
@@ -18,7 +17,7 @@ export function startSchedules() {
       "Next tick": nextTick,
     },
     identify: (schedule) => schedule.name,
-    load: () => statusPart("schedules"),
+    list: "schedules",
     empty: "This service has no schedule.",
   });
 }

@@ -5,19 +5,18 @@ import { $, holdsSelection, show } from "./dom.js";
 import { clock, duration, number } from "./format.js";
 import { keepFresh } from "./live.js";
 import { steadily } from "./pointer.js";
+import { table } from "./table.js";
 import { drainSeconds, withSample } from "./trend.js";
 
 const staleMilliseconds = 8000;
 const keepingUpSeconds = 2;
 
-let status, failure;
-const { promise: firstAnswer, resolve: answered } = Promise.withResolvers();
+const followers = [];
 
-// statusPart fails as the latest call for the status did, so that unknown never passes for none.
-export async function statusPart(name) {
-  await firstAnswer;
-  if (failure) throw failure;
-  return status[name];
+// statusTable keeps a table of one list in the status, which so never disagrees with the banners.
+export function statusTable(parent, { list, empty, ...shape }) {
+  const rows = table(parent, shape);
+  followers.push((status, failure) => (failure ? rows.fail(failure) : rows.show(status[list], status[list].length === 0 ? empty : "")));
 }
 
 function timeToDrain(outbox, sample) {
@@ -50,7 +49,7 @@ function showFigures({ service, outbox, inbox, runs }, sample) {
 export function startStatus() {
   const charts = [chart($("#backlog-chart"), "pending"), chart($("#rate-chart"), "rate")];
   const openedAt = Date.now();
-  let samples = [], seenAt;
+  let samples = [], status, seenAt, failure;
 
   // Old data must never pass for "no alarm", in the page or in the tab's title.
   function showFreshness() {
@@ -79,7 +78,7 @@ export function startStatus() {
     } catch (error) {
       failure = error;
     }
-    answered();
+    for (const follow of followers) follow(status, failure);
     steadily(showFreshness);
   });
 }

@@ -1,5 +1,4 @@
 import { element, holdsSelection, show, visible } from "./dom.js";
-import { keepFresh } from "./live.js";
 import { isPointedAt, steadily } from "./pointer.js";
 
 // table adds a table to parent. columns maps each heading to a function that draws its cell.
@@ -33,19 +32,6 @@ export function table(parent, { columns, identify }) {
       say(`${node.hidden ? "Unknown" : "This list is not up to date"}: ${error.message}`, true);
     }),
   };
-}
-
-// liveTable keeps a table of all that load returns.
-export function liveTable(parent, { load, empty, ...shape }) {
-  const rows = table(parent, shape);
-  keepFresh(async () => {
-    try {
-      const items = await load();
-      rows.show(items, items.length === 0 ? empty : "");
-    } catch (error) {
-      rows.fail(error);
-    }
-  });
 }
 
 const classOf = (heading) => heading.toLowerCase().replaceAll(" ", "-");
