@@ -1,6 +1,7 @@
 package browser_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -199,4 +200,18 @@ func TestAConsumerIsPausedResumedAndOnceDownRemoved(t *testing.T) {
 	confirm(page, "#consumers .remove", "Remove this consumer?")
 	page.AwaitText("#consumers", "This service has no consumer")
 	page.AwaitText("#calm", "No alarm")
+}
+
+func TestAConsumerThatIsBehindHasABanner(t *testing.T) {
+	t.Parallel()
+	r := adminrig.New(t, dbtest.Postgres(t))
+	require.NoError(t, r.Handle("mailer", rig.Loans, func(context.Context, *millrace.Tx, millrace.Event) error {
+		<-t.Context().Done()
+		return nil
+	}))
+	r.Publish(adminrig.Fine("1", "a"), adminrig.Fine("2", "a"))
+	r.Start()
+	page := browse(r)
+	page.AwaitText("#consumers-alarm", "Consumer mailer of loans is behind. Its lag is 2 events.")
+	page.AwaitText(inRow("#consumers", "mailer", ".state"), "behind")
 }
