@@ -60,12 +60,14 @@ func seconds(d time.Duration) float64 { return float64(max(d, 0).Milliseconds())
 
 // OutboxStatus is the state of sending.
 type OutboxStatus struct {
-	Pending           int64   `json:"pending"`
-	Blocked           int64   `json:"blocked"`
-	OldestAgeSeconds  float64 `json:"oldest_age_seconds"`
-	SentPerSecond     float64 `json:"sent_per_second"`
-	Alarm             bool    `json:"alarm"`
-	BrokerUnreachable bool    `json:"broker_unreachable"` // as a running forwarder has found
+	Pending          int64   `json:"pending"`
+	Blocked          int64   `json:"blocked"`
+	OldestAgeSeconds float64 `json:"oldest_age_seconds"`
+	SentPerSecond    float64 `json:"sent_per_second"`
+	// SentUncounted says that SentPerSecond is unknown, because no sent row is retained to be counted.
+	SentUncounted     bool `json:"sent_uncounted,omitempty"`
+	Alarm             bool `json:"alarm"`
+	BrokerUnreachable bool `json:"broker_unreachable"` // as a running forwarder has found
 }
 
 // InboxStatus is the state of handling.
@@ -107,6 +109,7 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 		Service: o.Config.Service,
 		Outbox: OutboxStatus{
 			Pending: counts.Pending, Blocked: alarms.Blocked, SentPerSecond: math.Round(counts.SentPerSecond*10) / 10,
+			SentUncounted:     o.Config.Forwarder.Retention == 0,
 			OldestAgeSeconds:  seconds(alarms.OldestPending),
 			Alarm:             alarms.OldestPending > o.Config.Forwarder.AlarmAge,
 			BrokerUnreachable: slices.ContainsFunc(warnings, func(w Warning) bool { return w.Kind == store.BrokerUnreachable }),
