@@ -62,7 +62,11 @@ func ReadConsumers(ctx context.Context, from ConsumerReader, cfg config.Config) 
 			c.Stopping = s.Replicas - s.Stopped
 		}
 		if !s.OldestAt.IsZero() {
-			c.OldestAgeSeconds, c.Behind = seconds(s.Now.Sub(s.OldestAt)), s.Now.Sub(s.OldestAt) > alarmAge
+			age := s.Now.Sub(s.OldestAt)
+			if c.LagKnown { // that event has probably been handled since
+				age = s.MeasuredAt.Sub(s.OldestAt)
+			}
+			c.OldestAgeSeconds, c.Behind = seconds(age), age > alarmAge
 		}
 		return c
 	}), err

@@ -154,7 +154,9 @@ func (k threeBrokers) testOversize(t *testing.T) {
 	s.AwaitCount(301, rig.PendingRows)
 	first, _ := s.firstAppearances()
 	require.Equal(t, before, first[hot])
-	require.Equal(t, []string{"big"}, s.Column("SELECT id FROM millrace_outbox WHERE attempts > 0"))
+	// The first send to a new topic can also find a broker that does not yet know that it leads.
+	const blamed = " FROM millrace_outbox WHERE attempts > 0 AND last_error NOT LIKE '%leader%'"
+	require.Equal(t, []string{"big"}, s.Column("SELECT id"+blamed), s.Column("SELECT last_error"+blamed))
 
 	s.Await("the skip", func() bool {
 		_, err := s.Operator().SkipOutbox(t.Context(), admin.Selection{IDs: []string{"big"}})
