@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/millrace/millrace/internal/store"
 )
 
 // A drain times how fast a backlog that is already committed reaches the broker.
@@ -12,12 +14,12 @@ type drain struct {
 	extraForwarders int
 	flyingStart     bool // the clock starts once a quarter has arrived
 	// The rest suit Millrace's outbox only.
-	sqlite    bool
-	copied    bool // the database is loaded once, and copied for each round
-	retained  int  // sent rows in the table
-	unindexed bool // the search indexes are dropped
-	refused   int  // aggregates whose first event the broker refuses
-	waiting   int  // rows behind those
+	sqlite   bool
+	copied   bool // the database is loaded once, and copied for each round
+	retained int  // sent rows in the table
+	indexed  bool // the search indexes are built
+	refused  int  // aggregates whose first event the broker refuses
+	waiting  int  // rows behind those
 }
 
 func (d drain) by(c contender) entry {
@@ -54,8 +56,8 @@ func (d drain) about() string {
 	if d.retained > 0 {
 		text += fmt.Sprintf(", %d sent rows", d.retained)
 	}
-	if d.unindexed {
-		text += ", no search indexes"
+	if d.indexed {
+		text += ", search indexes"
 	}
 	if d.refused > 0 {
 		text += fmt.Sprintf(", %d rows behind %d refused", d.waiting, d.refused)
@@ -110,8 +112,8 @@ func (d drain) prepare(ctx context.Context, t *trial, c contender) error {
 	} else if err = t.createDatabase(ctx, d.sqlite); err == nil {
 		err = fill()
 	}
-	if err == nil && d.unindexed {
-		err = dropSearchIndexes(ctx, t)
+	if err == nil && d.indexed {
+		err = changeSearchIndexes(ctx, t, (*store.Store).BuildSearchIndexes)
 	}
 	if err != nil {
 		return err

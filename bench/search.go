@@ -34,32 +34,24 @@ func openStore(ctx context.Context, t *trial) (*store.Store, error) {
 	return store.OpenExisting(ctx, millraceConfig(t.url, nil).Database, slog.Default())
 }
 
-func dropSearchIndexes(ctx context.Context, t *trial) error {
+func changeSearchIndexes(ctx context.Context, t *trial, change func(*store.Store, context.Context) error) error {
 	db, err := openStore(ctx, t)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	return db.DropSearchIndexes(ctx)
+	return change(db, ctx)
 }
 
-// fill builds the search indexes last, as `millrace index` does after an upgrade.
+// fill builds the search indexes last, as `millrace index` does.
 func (h history) fill(ctx context.Context, t *trial) error {
 	if err := loadMillrace(ctx, t, events{aggregates: 1, bytes: 1}); err != nil {
-		return err
-	}
-	db, err := openStore(ctx, t)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	if err := db.DropSearchIndexes(ctx); err != nil {
 		return err
 	}
 	if err := (drain{events: events{count: 1, aggregates: h.aggregates, bytes: 256}, retained: h.rows}).retainSentRows(ctx, t); err != nil {
 		return err
 	}
-	return db.BuildSearchIndexes(ctx)
+	return changeSearchIndexes(ctx, t, (*store.Store).BuildSearchIndexes)
 }
 
 // searchFigure is the nth of the delays that measureSearches returns.

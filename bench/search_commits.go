@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"github.com/millrace/millrace/internal/store"
 )
 
 // commitsBeside times business commits on a copy of a history.
@@ -51,7 +53,7 @@ func (m commitsBeside) prepare(ctx context.Context, t *trial) error {
 		return err
 	}
 	if m.unindexed {
-		if err := dropSearchIndexes(ctx, t); err != nil {
+		if err := changeSearchIndexes(ctx, t, (*store.Store).DropSearchIndexes); err != nil {
 			return err
 		}
 	}

@@ -36,8 +36,8 @@ func searchWorkloads(n scaled) []workload {
 		name: "search-drain", about: "A backlog with and without the search indexes",
 		remark: copiedOutbox,
 		entries: []entry{
-			drain{events: backlog, copied: true}.by(millraceForward()),
-			drain{events: backlog, copied: true, unindexed: true}.by(millraceForward()).named("unindexed"),
+			drain{events: backlog, copied: true, indexed: true}.by(millraceForward()),
+			drain{events: backlog, copied: true}.by(millraceForward()).named("unindexed"),
 		},
 	}}
 }

@@ -63,9 +63,13 @@ goes away, the lines say so until it is back.`,
 }
 
 func printStatus(p *page, s admin.Status) {
+	rate := fmt.Sprintf("%.0f sent/s", s.Outbox.SentPerSecond)
+	if s.Outbox.SentUncounted {
+		rate = "rate unknown"
+	}
 	p.row("Service", s.Service)
-	p.row("Outbox", fmt.Sprintf("%d pending, oldest %s, %s, %.0f sent/s",
-		s.Outbox.Pending, span(s.Outbox.OldestAgeSeconds), counted(s.Outbox.Blocked, "blocked aggregate"), s.Outbox.SentPerSecond))
+	p.row("Outbox", fmt.Sprintf("%d pending, oldest %s, %s, %s",
+		s.Outbox.Pending, span(s.Outbox.OldestAgeSeconds), counted(s.Outbox.Blocked, "blocked aggregate"), rate))
 	p.row("Inbox", fmt.Sprintf("%d parked in %s", s.Inbox.Parked, counted(s.Inbox.Blocked, "aggregate")))
 	p.row("Runs", fmt.Sprintf("%d running, %d failed, %d waiting%s", s.Runs.Running, s.Runs.Failed, s.Runs.Waiting, overdue(s.Runs.OverdueSeconds)))
 	for _, schedule := range s.Schedules {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
 )
 
 // InboxStates are what ListInbox can select. Parked includes the events queued behind a
@@ -110,13 +112,25 @@ func (o Operator) RetryInbox(ctx context.Context, s Selection) (changed Changed,
 	return changed, err
 }
 
+// skippedTogether bounds a transaction, which takes a lock for each aggregate from a table that all sessions share.
+const skippedTogether = 1000
+
 // SkipInbox gives up on parked events for good, which frees those behind them.
 func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
 	entries, err := o.parkedRows(ctx, s)
 	if err != nil {
 		return Changed{}, err
 	}
-	return Changed{Count: int64(len(entries))}, o.Store.SkipParked(ctx, entries)
+	var skipped int64
+	for part := range slices.Chunk(entries, skippedTogether) {
+		if err := o.Store.SkipParked(ctx, part); err != nil && skipped == 0 {
+			return Changed{}, err
+		} else if err != nil {
+			return Changed{Count: skipped, Left: int64(len(entries)) - skipped, Reason: "The rest are still parked: " + telemetry.ErrorText(err)}, nil
+		}
+		skipped += int64(len(part))
+	}
+	return Changed{Count: skipped}, nil
 }
 
 func (o Operator) parkedRows(ctx context.Context, s Selection) ([]store.ParkedEntry, error) {

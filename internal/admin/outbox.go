@@ -151,6 +151,12 @@ func (o Operator) pendingSeqs(ctx context.Context, s Selection) ([]int64, error)
 		return o.blockedEvents().confirmed(ctx, s)
 	}
 	entries, err := o.findOutbox(ctx, s, "pending")
+	if err == nil && len(s.Seqs) == 0 { // the id may mean a row that has just been skipped, and not its corrected successor
+		var skipped []store.OutboxEntry
+		if skipped, err = o.Store.ListOutbox(ctx, "skipped", s.filter()); err == nil {
+			err = resolve(s, append(skipped, entries...), outboxIdentity, nil)
+		}
+	}
 	return mapped(entries, func(e store.OutboxEntry) int64 { return e.Seq }), err
 }
 

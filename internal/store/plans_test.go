@@ -48,6 +48,7 @@ func TestOnlyAConnectionThatOwnsItsSessionKeepsStatementsPrepared(t *testing.T) 
 func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
 	t.Parallel()
 	s := migrated(t, dbtest.Postgres(t))
+	require.NoError(t, s.BuildSearchIndexes(t.Context()))
 	conn := oneConnection(t, s.forwarding)
 	scan := regexp.MustCompile(`Scan .*on millrace_outbox\b.*\n.*`)
 	for _, statistics := range []string{"SELECT", "VACUUM ANALYZE millrace_outbox"} {

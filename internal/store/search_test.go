@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -106,10 +107,12 @@ func TestSearchFindsEventsAndRunsInEveryStateWithOrWithoutIndexes(t *testing.T) 
 	})
 }
 
-func TestABuildAfterOneThatWasCutShortGivesTheMigrationsIndexes(t *testing.T) {
+func TestABuildAfterOneThatWasCutShortGivesTheSameIndexes(t *testing.T) {
 	t.Parallel()
 	const definitions = "SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indisvalid AND indrelid::regclass::text LIKE 'millrace%' ORDER BY 1"
 	s := migrated(t, dbtest.Postgres(t))
+	require.NotContains(t, strings.Join(textsOf(t, s, definitions), " "), "millrace_outbox_id", "they cost commits, so they are asked for")
+	require.NoError(t, s.BuildSearchIndexes(t.Context()))
 	want := textsOf(t, s, definitions)
 	mustExec(t, s, "DROP INDEX millrace_outbox_id", "INSERT INTO millrace_outbox (topic, type) VALUES ('a', 'T'), ('a', 'T')")
 	_, err := s.db.ExecContext(t.Context(), "CREATE UNIQUE INDEX CONCURRENTLY millrace_outbox_id ON millrace_outbox (topic)")
@@ -125,6 +128,7 @@ func TestASearchScansNeitherSentEventsNorFinishedRuns(t *testing.T) {
 		"INSERT INTO millrace_runs (id, kind, unique_key, created_at, due_at, finished_at, outcome, headers, args) "+
 			"SELECT n, 'k', n, now(), now(), now(), 'succeeded', '{}', '1' FROM generate_series(1, 3000) n",
 		"ANALYZE millrace_outbox, millrace_runs")
+	require.NoError(t, s.BuildSearchIndexes(t.Context()))
 	var plans string
 	for _, name := range []string{"search_outbox", "search_runs"} {
 		for _, line := range textsOf(t, s, "EXPLAIN "+s.query(name), "7", 51) {

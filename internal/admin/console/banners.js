@@ -87,7 +87,7 @@ export function showOutage(isOut, failure, seenAt) {
 export function showBanners({ outbox, inbox, consumers, runs, schedules, warnings }) {
   const isOfBroker = (warning) => warning.kind === "broker_unreachable";
   banner("#broker-alarm", outbox.broker_unreachable && brokerAdvice(warnings.find(isOfBroker)));
-  banner("#outbox-alarm", (outbox.blocked > 0 || (outbox.alarm && !outbox.broker_unreachable)) && outboxAdvice(outbox));
+  banner("#outbox-alarm", !outbox.broker_unreachable && (outbox.blocked > 0 || outbox.alarm) && outboxAdvice(outbox));
   banner("#inbox-alarm", inbox.alarm && inboxAdvice(inbox));
   banner("#consumers-alarm", listed(consumers.filter((c) => !c.paused && (c.down || c.behind)), consumerAdvice));
   banner("#consumers-paused", listed(consumers.filter((c) => c.paused), pausedAdvice));

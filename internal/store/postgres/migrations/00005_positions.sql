@@ -130,21 +130,6 @@ ALTER TABLE millrace_runs ADD COLUMN outages integer NOT NULL DEFAULT 0;
 
 CREATE INDEX millrace_parked_untried ON millrace_parked (consumer, topic, seq) WHERE is_head AND tried_at IS NULL;
 
--- The indexes of a search. They hold only settled rows, so a business commit adds nothing to them. Producers
--- are waiting now, so those of large tables are left to `millrace index`, which builds them concurrently.
--- +goose StatementBegin
-DO $$ BEGIN
-    IF pg_relation_size('millrace_outbox') + pg_relation_size('millrace_runs') < 32 * 1024 * 1024 THEN
-        CREATE INDEX millrace_outbox_key ON millrace_outbox (hashtext(aggregate_key), seq)
-            WHERE (sent_at IS NOT NULL OR skipped_at IS NOT NULL) AND aggregate_key <> '';
-        CREATE INDEX millrace_outbox_id ON millrace_outbox (id COLLATE "C")
-            WHERE sent_at IS NOT NULL OR skipped_at IS NOT NULL;
-        CREATE INDEX millrace_runs_key ON millrace_runs (hashtext(unique_key), seq)
-            WHERE finished_at IS NOT NULL AND unique_key IS NOT NULL;
-    END IF;
-END $$;
--- +goose StatementEnd
-
 -- millrace_enter_inbox, which those builds still call, for an inbox that has aliases.
 -- +goose StatementBegin
 CREATE FUNCTION millrace_admit_delivery(event bytea, aggregate bytea, of_consumer text, of_topic text, id text, idle_ms bigint, of_key bytea)
