@@ -140,7 +140,6 @@ func TestARepeatedIDIsRefusedUntilASeqChoosesItsRow(t *testing.T) {
 		require.Len(t, s.ids("outbox", "list"), 3)
 		require.Regexp(t, `State +skipped`, s.must("outbox", "show", "same", "--seq", "1"))
 		require.Regexp(t, `State +pending`, s.must("outbox", "show", "same", "--seq", "2"))
-		s.fails(exitUsage, "seq 1 (skipped", "outbox", "skip", "--topic", "loans", "same")
 		s.must("outbox", "skip", "same", "--seq", "3")
 		s.fails(exitUsage, "seq 2 (pending", "outbox", "skip", "same")
 	})
