@@ -39,6 +39,7 @@ forwarder:
   backoff: {min: 50ms, max: 30s} # after a failed send
   alarm_age: 1m # an unsent event this old raises the alarm
   retention: 168h # of sent rows; 0s deletes a row once it is sent
+  skipped_retention: 0s # of skipped rows, and no less than retention; 0s keeps them for ever
   debezium_slot: "" # set only where Debezium sends the events; see docs/debezium.md
 
 inbox:
@@ -47,6 +48,7 @@ inbox:
   retry_parked: 1m # how often a parked event is tried again; 0s leaves it to an operator
   backoff: {min: 50ms, max: 5s} # between attempts
   retention: 720h # a repeat that arrives later than this takes effect again
+  skipped_retention: 0s # of skipped events; 0s keeps them for ever
   concurrency: 0 # transactions at once in this process, up to 1000; 0 is one at a time in each partition
   batch: 0 # waiting events that share a transaction, up to 5000; 0 is 1 under Handle and 500 under HandleBatch
   alarm_age: 0s # a consumer is behind once an event has waited this long; 0s means forwarder.alarm_age

@@ -12,6 +12,7 @@ type Store interface {
 	parkedStore
 	runStore
 	searchStore
+	eraseStore
 	statusStore
 	warningStore
 	consumerStore

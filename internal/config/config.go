@@ -99,6 +99,8 @@ type Forwarder struct {
 	AlarmAge time.Duration `key:"alarm_age" default:"1m"`
 	// Retention is how long sent events are kept. Zero deletes each once it is sent.
 	Retention time.Duration `key:"retention" default:"7d" min:"0"`
+	// SkippedRetention is how long skipped events are kept, and no less than Retention. Zero keeps them for ever.
+	SkippedRetention time.Duration `key:"skipped_retention" min:"0" rules:"outlasts"`
 	// DebeziumSlot names the replication slot of a Debezium connector that sends the events
 	// instead. The forwarder then only records them as sent, once that slot has passed them.
 	DebeziumSlot string `key:"debezium_slot"`
@@ -118,6 +120,8 @@ type Inbox struct {
 	// The default of 30 days outlasts a replay of a week-old event, which Kafka's defaults
 	// then keep for up to 14 days.
 	Retention time.Duration `key:"retention" default:"30d"`
+	// SkippedRetention is how long skipped events are kept. Zero keeps them for ever.
+	SkippedRetention time.Duration `key:"skipped_retention" min:"0"`
 	// Concurrency is how many transactions this process may run at once, on any aggregates,
 	// up to 1000. Zero runs one at a time in each partition.
 	Concurrency int `key:"concurrency" min:"0" max:"1000"`

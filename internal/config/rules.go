@@ -86,6 +86,12 @@ func (k Key) checkRule(rule string, neighbour func(word string) Key) error {
 		if text != "" && neighbour("enabled").isZero() {
 			return errors.New("is set, but TLS is off: set kafka.tls.enabled to true, or remove this key")
 		}
+	case "outlasts": // One index holds sent and skipped rows by age, so a shorter time would walk through the sent ones.
+		sent := neighbour("retention")
+		least, _ := sent.value().(time.Duration)
+		if keep, _ := k.value().(time.Duration); keep > 0 && keep < least {
+			return fmt.Errorf("must be 0s, or at least %s, which is %s", sent.name, FormatDuration(least))
+		}
 	case "ordered": // A zero max is left to its own range, which has the better remedy.
 		least, _ := neighbour("min").value().(time.Duration)
 		if most, _ := neighbour("max").value().(time.Duration); least > most && most > 0 {

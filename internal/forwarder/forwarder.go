@@ -45,6 +45,9 @@ func (f *Forwarder) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	chores.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry) })
+	if keep := f.Config.SkippedRetention; keep > 0 {
+		chores.Go(func() { f.Store.Prune(ctx, store.SkippedOutbox, keep, f.Telemetry) })
+	}
 	if f.Config.DebeziumSlot != "" {
 		f.followSlot(ctx)
 		return nil

@@ -19,6 +19,8 @@ const (
 	FinishedRuns  Retained = "prune_runs"
 	RecordedTries Retained = "prune_tries"
 	InboxRows     Retained = "prune_inbox"
+	SkippedOutbox Retained = "prune_skipped_outbox"
+	SkippedParked Retained = "prune_skipped_parked"
 )
 
 // Prune deletes rows older than keep until ctx ends, beside any number of peers.

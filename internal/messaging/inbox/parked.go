@@ -26,6 +26,9 @@ func (in *Inbox) Maintain(ctx context.Context) {
 	defer loops.Wait()
 	loops.Go(func() { in.Store.Prune(ctx, store.InboxRows, in.Config.Retention, in.Telemetry) })
 	loops.Go(func() { in.Store.Prune(ctx, store.RecordedTries, in.Config.Retention, in.Telemetry) })
+	if keep := in.Config.SkippedRetention; keep > 0 {
+		loops.Go(func() { in.Store.Prune(ctx, store.SkippedParked, keep, in.Telemetry) })
+	}
 	workers := in.Slots.size
 	if in.Config.Concurrency > 0 {
 		workers = min(workers, in.Config.Concurrency)

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/store"
+)
+
+func (t *tool) eraseCommand() *cobra.Command {
+	var erasure store.Erasure
+	cmd := &cobra.Command{
+		Use:   "erase",
+		Short: "Remove one key's data from Millrace's tables",
+		Long: `Remove one key's data from Millrace's tables: its counters, its sent and skipped events, its hash in
+the inbox, and the succeeded and cancelled runs whose unique key it is. It refuses while an event of
+the key is pending or parked.
+
+The key's positions start again at 1, and repeats are still known as repeats.
+It cannot reach Kafka, backups, the arguments of other runs, or the stored answers to requests.`,
+		Example: "  millrace erase --key customer-42 --dry-run -c service.yaml",
+		Args: cobra.MatchAll(cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("topic") && erasure.Topic == "" {
+				return errors.New("--topic is empty: leave it out to erase in every topic")
+			}
+			return nil
+		}),
+		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
+			done, err := op.Erase(ctx, erasure)
+			if err != nil {
+				return err
+			}
+			return report(t, done, printErasure)
+		}),
+	}
+	cmd.Flags().StringVar(&erasure.Key, "key", "", "the aggregate key, as lists print it (required)")
+	_ = cmd.MarkFlagRequired("key") // it exists
+	cmd.Flags().StringVar(&erasure.Topic, "topic", "", "only in this topic, which leaves runs alone")
+	cmd.Flags().BoolVar(&erasure.DryRun, "dry-run", false, "say what would happen, and change nothing")
+	return t.offerJSON(cmd)
+}
+
+func printErasure(p *page, r admin.EraseReport) {
+	p.row("TABLE", "ERASED", "LEFT", "NOTE")
+	for _, table := range r.Tables {
+		if table.Searched {
+			p.row(table.Table, number(table.Erased), number(table.Left), table.Note)
+		} else {
+			p.row(table.Table, "-", "-", "cannot be searched by key: "+table.Note)
+		}
+	}
+	for _, note := range r.Notes {
+		p.row(note)
+	}
+	if r.DryRun {
+		p.row("This was a dry run, and nothing was changed.")
+	}
+}

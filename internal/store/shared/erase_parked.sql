@@ -1,0 +1,1 @@
+DELETE FROM millrace_parked WHERE aggregate_key = $1 AND $2 IN ('', topic) AND skipped_at IS NOT NULL
