@@ -1,6 +1,10 @@
 package millrace
 
-import "github.com/millrace/millrace/internal/config"
+import (
+	"log/slog"
+
+	"github.com/millrace/millrace/internal/config"
+)
 
 // Config holds a service's settings: Service, Database, Kafka, Forwarder, Inbox, Runs and Admin.
 // Get one from [LoadConfig], or from [DefaultConfig] and set what differs: a zero field is
@@ -48,6 +52,17 @@ func DefaultConfig() Config { return publicConfig(config.Default()) }
 // names the file, the line and the key, and never shows a secret.
 func LoadConfig(path string) (Config, error) {
 	loaded, err := config.Load(path)
+	return publicConfig(loaded), err
+}
+
+// LoadConfigWithEnv is [LoadConfig] with MILLRACE_ variables over the file, or over the defaults
+// if path is "". A key's variable is its name in capitals, with _ for each dot, as in
+// MILLRACE_DATABASE_URL. An empty variable counts as unset, and one that the file refers to as
+// ${VAR} sets no key by itself. A bad value is an error that names the variable, and never
+// shows a secret. A variable that names no key causes a warning on [slog.Default].
+func LoadConfigWithEnv(path string) (Config, error) {
+	loaded, variables, err := config.LoadWithEnv(path)
+	variables.Warn(slog.Default())
 	return publicConfig(loaded), err
 }
 

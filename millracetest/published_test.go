@@ -46,4 +46,5 @@ func TestImportingTheRootLinksNoBroker(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(linked), "sarama")
 	require.NotRegexp(t, `(?m)franz-go|internal/broker|millracetest|^testing$`, string(linked))
+	require.NotRegexp(t, `otel/exporters|google.golang.org/grpc`, string(linked), "only the tool exports traces")
 }

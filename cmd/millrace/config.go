@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +12,8 @@ import (
 func (t *tool) configCommand() *cobra.Command {
 	return t.offerJSON(&cobra.Command{
 		Use:     "config",
-		Short:   "Check the file and print the settings in force",
-		Long:    "Check the file and print the settings in force, defaults included and secrets masked. It connects to nothing.",
+		Short:   "Check the settings and print those in force",
+		Long:    "Check the file and the MILLRACE_ variables, and print the settings in force, defaults included and secrets masked. It connects to nothing.",
 		Example: "  millrace config --config service.yaml",
 		Args:    cobra.NoArgs,
 		RunE: t.withConfig(func(_ context.Context, cfg config.Config, _ []string) error {
@@ -21,6 +22,9 @@ func (t *tool) configCommand() *cobra.Command {
 				render, out = cfg.JSON, inertJSON{t.stdout}
 			}
 			text, err := render()
+			if used := t.variables.Used; len(used) > 0 && !t.asJSON {
+				text = append([]byte("# From the environment: "+strings.Join(used, ", ")+"\n"), text...)
+			}
 			if err == nil {
 				_, err = out.Write(text)
 			}

@@ -18,24 +18,27 @@ func (t *tool) forwardCommand() *cobra.Command {
 
 Any number of forwarders may share an outbox. This one starts with Kafka down, and outlives
 outages of Kafka and of the database. On SIGTERM or Ctrl-C it finishes what is in flight,
-frees its leases and exits with 0. With --json, its log is JSON.`,
+frees its leases and exits with 0. With --json, its log is JSON.
+
+It exports traces if OTEL_EXPORTER_OTLP_ENDPOINT is set, and follows the other OTEL_ variables.`,
 		Example: "  millrace forward --config service.yaml",
 		Args:    cobra.NoArgs,
 		RunE:    t.withConfig(t.forward),
 	})
 }
 
-func (t *tool) forward(ctx context.Context, _ config.Config, _ []string) error {
-	cfg, err := millrace.LoadConfig(t.configPath)
-	if err != nil {
-		return err
-	}
+func (t *tool) forward(ctx context.Context, cfg config.Config, _ []string) error {
 	if len(cfg.Kafka.Brokers) == 0 && cfg.Forwarder.DebeziumSlot == "" {
-		return &config.Error{File: t.configPath, Key: "kafka.brokers", Err: errors.New("is required to forward")}
+		return &config.Error{File: t.configPath, Key: "kafka.brokers", Err: errors.New("is required to forward: give it in the file, or set MILLRACE_KAFKA_BROKERS")}
 	}
 	cfg.Forwarder.Enabled = true
 	log := t.logger()
-	client, err := millrace.Open(ctx, cfg, millrace.WithLogger(log))
+	traces, flush, err := exportTraces(ctx, cfg.Service, log)
+	if err != nil {
+		return err
+	}
+	defer flush()
+	client, err := millrace.Open(ctx, millrace.Config(cfg), millrace.WithLogger(log), millrace.WithTracerProvider(traces))
 	if err != nil {
 		return err
 	}

@@ -67,14 +67,16 @@ func newRoot(t *tool) *cobra.Command {
 		Use:   "millrace",
 		Short: "Operate a service's outbox, inbox and runs",
 		Long: `Operate a service's outbox, inbox and runs, from the service's own YAML file.
+Variables such as MILLRACE_DATABASE_URL set any key, over that file or with none.
 
 Exit codes: 0 fine, 1 failed, 2 wrong usage or configuration, 3 alarm.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVarP(&t.configPath, "config", "c", "", "the service's YAML `file` (required)")
+	root.PersistentFlags().StringVarP(&t.configPath, "config", "c", "", "the service's YAML `file` (required unless MILLRACE_ variables give the settings)")
 	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.acknowledgeCommand(), t.doctorCommand(), t.configCommand(),
 		t.outboxCommand(), t.inboxCommand(), t.consumerCommand(), t.runsCommand(), t.versionCommand())
 	root.AddCommand(t.searchCommand(), t.indexCommand(), t.eraseCommand())
+	root.AddCommand(t.brokerCommand())
 	return root
 }

@@ -61,12 +61,15 @@ func (t *tool) migrate(ctx context.Context, cfg config.Config, _ []string) error
 }
 
 func (t *tool) printMigrations(dialect string, from int) error {
-	if (dialect == "") == (t.configPath == "") {
-		return errors.New("--print needs either --dialect or --config")
+	errEither := errors.New("--print needs either --dialect or --config")
+	if dialect != "" && t.configPath != "" {
+		return errEither
 	}
 	if dialect == "" {
-		cfg, err := config.Load(t.configPath)
-		if err != nil {
+		cfg, err := t.loadConfig()
+		if errors.Is(err, config.ErrNoSettings) {
+			return errEither
+		} else if err != nil {
 			return failure{err}
 		}
 		dialect = store.DialectOf(cfg.Database)

@@ -19,21 +19,33 @@ type tool struct {
 	stdout, stderr io.Writer
 	configPath     string
 	asJSON         bool
+	variables      config.Variables
 }
 
 type runFunc = func(*cobra.Command, []string) error
 
-// withConfig runs fn once the file has loaded. From there on an error is a failure.
+var errNoConfig = errors.New("--config is required: it names the service's YAML file. Or leave it out, and set MILLRACE_SERVICE and MILLRACE_DATABASE_URL")
+
+func (t *tool) loadConfig() (cfg config.Config, err error) {
+	cfg, t.variables, err = config.LoadWithEnv(t.configPath)
+	t.variables.Warn(t.logger())
+	return cfg, err
+}
+
+// withConfig runs fn once the settings have loaded. From there on an error is a failure.
 func (t *tool) withConfig(fn func(context.Context, config.Config, []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
-		if t.configPath == "" {
-			return errors.New("--config is required: it names the service's YAML file")
+		// An unset shell variable must not turn a command on the database that the environment names.
+		if cmd.Flags().Changed("config") && t.configPath == "" {
+			return errNoConfig
 		}
 		if err := refuseEmptyFilters(cmd); err != nil {
 			return err
 		}
-		cfg, err := config.Load(t.configPath)
-		if err == nil {
+		cfg, err := t.loadConfig()
+		if errors.Is(err, config.ErrNoSettings) {
+			return errNoConfig
+		} else if err == nil {
 			err = fn(cmd.Context(), cfg, args)
 		}
 		if err != nil {

@@ -1,4 +1,4 @@
-// Package broker is an embedded, single-node broker that speaks Kafka's protocol on loopback,
+// Package broker is an embedded, single-node broker that speaks Kafka's protocol,
 // and fails on request. It serves demonstrations and tests, not production.
 package broker
 
@@ -25,7 +25,9 @@ const (
 type Options struct {
 	// Dir, if set, holds topics, acknowledged records and committed offsets, which then survive a crash.
 	Dir string
-	// Port is the port on 127.0.0.1; 0 is any.
+	// IP is the address to listen on, which clients are also told to connect to; nil is 127.0.0.1.
+	IP net.IP
+	// Port is the port to listen on; 0 is any.
 	Port int
 	// Partitions is the default for new topics; 0 is 4.
 	Partitions int
@@ -48,7 +50,7 @@ func Start(opts Options) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := listen(opts.Port)
+	listener, err := listen(opts.IP, opts.Port)
 	if err != nil {
 		unlock()
 		return nil, fmt.Errorf("start the embedded broker: %w", err)

@@ -6,6 +6,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"syscall"
 )
 
 // A listener is the net.Listener that kfake sees. It outlives the socket, which stop closes.
@@ -24,9 +25,14 @@ type listener struct {
 	conns  map[*conn]struct{}
 }
 
-func listen(port int) (*listener, error) {
-	socket, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
-	if err != nil {
+func listen(ip net.IP, port int) (*listener, error) {
+	if ip == nil {
+		ip = net.IPv4(127, 0, 0, 1)
+	}
+	socket, err := net.ListenTCP("tcp", &net.TCPAddr{IP: ip, Port: port})
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%w: stop the program that listens there, or choose another port", err)
+	} else if err != nil {
 		return nil, err
 	}
 	l := &listener{

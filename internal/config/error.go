@@ -7,7 +7,7 @@ import (
 
 // Error is a fault in the settings, which only a person can mend. It holds no secret.
 type Error struct {
-	File string // empty for settings built in Go
+	File string // or the variable at fault; empty for settings built in Go
 	Line int    // zero if no one line is at fault
 	Key  string // dotted, as in forwarder.backoff.min; may be empty
 	Err  error

@@ -26,10 +26,13 @@ type file struct {
 	path    string
 	lines   map[string]int // of each key and section met so far
 	anchors map[string]ast.Node
+
+	referred  map[string]bool   // the variables that the file names in ${VAR}
+	variables map[string]string // of each key that one overrides
 }
 
 func newFile(path string) *file {
-	return &file{path: path, lines: map[string]int{}, anchors: map[string]ast.Node{}}
+	return &file{path: path, lines: map[string]int{}, anchors: map[string]ast.Node{}, referred: map[string]bool{}, variables: map[string]string{}}
 }
 
 // fault places err in the file, unless it has a more exact place already.
@@ -45,7 +48,19 @@ func (f *file) read(section string, node ast.Node, keys []Key) error {
 	if err := f.walk(section, node, keys); err != nil {
 		return f.fault(lineOf(node), section, err)
 	}
-	// Keys that the file gives come first, so that a clash with a default names a line.
+	return f.check(keys)
+}
+
+// check blames the first fault on the variable or the line that gave the key.
+func (f *file) check(keys []Key) error {
+	for _, key := range keys {
+		if variable, given := f.variables[key.name]; given {
+			if err := key.check(keys); err != nil {
+				return &Error{File: variable, Key: key.name, Err: err}
+			}
+		}
+	}
+	// Keys that the file gives come next, so that a clash with a default names a line.
 	for _, key := range keys {
 		if line, given := f.lines[key.name]; given {
 			if err := key.check(keys); err != nil {
@@ -55,7 +70,10 @@ func (f *file) read(section string, node ast.Node, keys []Key) error {
 	}
 	for _, key := range keys {
 		line, given := f.lines[key.name]
-		if key.required && (!given || key.value() == "") {
+		if key.required && f.variables[key.name] == "" && (!given || key.value() == "") {
+			if f.path == "" {
+				return &Error{File: key.variable(), Key: key.name, Err: errors.New("is required")}
+			}
 			return f.fault(cmp.Or(line, f.lines[parent(key.name)]), key.name, errors.New("is required"))
 		}
 		if err := key.check(keys); err != nil {

@@ -65,6 +65,9 @@ func (f *file) text(node ast.Node, isURL bool) (string, error) {
 	case strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘"):
 		return "", errors.New(`is in curly quotes, which YAML takes as part of the value: use "`)
 	}
+	for _, match := range reference.FindAllStringSubmatch(text, -1) {
+		f.referred[match[1]] = true
+	}
 	text, err = expand(strings.TrimSpace(text), isURL)
 	return strings.TrimSpace(text), err
 }
