@@ -64,9 +64,9 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
 	var err error
 	if o.db != nil {
-		c.store, err = store.Adopt(ctx, o.db, settings.Database, c.telemetry.Log)
+		c.store, err = store.Adopt(ctx, o.db, settings.Database, c.telemetry.Log, o.login...)
 	} else {
-		c.store, err = store.Open(ctx, settings.Database, c.telemetry.Log)
+		c.store, err = store.Open(ctx, settings.Database, c.telemetry.Log, o.login...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("millrace: %w", err)

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/store"
 )
 
 // Option changes how [Open] sets up a client.
@@ -17,6 +18,7 @@ type Option func(*options)
 
 type options struct {
 	db        *sql.DB
+	login     []store.Option
 	log       *slog.Logger
 	traces    trace.TracerProvider
 	transport *messaging.Transport

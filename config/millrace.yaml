@@ -10,6 +10,7 @@ database:
   # PostgreSQL is postgres://app:${PGPASSWORD}@db/app.
   # A relative SQLite path starts at the working directory, not at this file.
   url: sqlite:data/app.db
+  password_file: "" # holds PostgreSQL's password, and is read for each new connection
   max_connections: 20
   slow_transaction: 5s # warn about a transaction that stays open longer
 

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
 )
 
 func (t *tool) configCommand() *cobra.Command {
@@ -17,6 +18,9 @@ func (t *tool) configCommand() *cobra.Command {
 		Example: "  millrace config --config service.yaml",
 		Args:    cobra.NoArgs,
 		RunE: t.withConfig(func(_ context.Context, cfg config.Config, _ []string) error {
+			if err := store.CheckAddress(cfg.Database); err != nil {
+				return err
+			}
 			render, out := cfg.YAML, t.stdout
 			if t.asJSON {
 				render, out = cfg.JSON, inertJSON{t.stdout}

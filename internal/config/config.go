@@ -22,6 +22,8 @@ type Database struct {
 	// URL is postgres://user:password@host/database or sqlite:path. It may be empty
 	// if the caller brings its own *sql.DB.
 	URL string `key:"url" rules:"required,database"`
+	// PasswordFile holds PostgreSQL's password, and is read for each new connection.
+	PasswordFile string `key:"password_file" rules:"login"`
 	// MaxConnections bounds the pool that Millrace opens.
 	MaxConnections int `key:"max_connections" default:"20"`
 	// SlowTransaction is how long a transaction may stay open before a warning.

@@ -17,6 +17,10 @@ var (
 	endsInUserinfo  = regexp.MustCompile(`://[^/?]*$`)
 	leadsToHost     = regexp.MustCompile(`^[^/?]*@`)
 	endsInParameter = regexp.MustCompile(`[?&][^&=]+=[^&]*$`)
+	aroundHosts     = regexp.MustCompile(`^(postgres(?:ql)?://(?:[^/?#]*@)?)([^/?#]*)(.*)$`)
+
+	schemeWithDriver  = regexp.MustCompile(`^postgres(ql)?\+\w+://`)
+	keywordsAndValues = regexp.MustCompile(`^[\w ]+=`)
 )
 
 // SQLitePath returns the file that URL names, if it is sqlite:relative, sqlite:/absolute
@@ -40,10 +44,9 @@ func checkDatabaseURL(text string) error {
 		return nil
 	}
 	if !postgresScheme.MatchString(text) {
-		return errors.New("must be postgres://user:password@host/database or sqlite:path")
+		return errors.New("must be postgres://user:password@host/database or sqlite:path" + adviseOnForm(text))
 	}
-	// The parser's own errors quote the password, so they are dropped.
-	parsed, err := url.Parse(text)
+	parsed, err := ParsePostgresURL(text)
 	if err == nil {
 		_, err = url.ParseQuery(parsed.RawQuery)
 	}
@@ -52,6 +55,42 @@ func checkDatabaseURL(text string) error {
 			"in the password and the parameters, or write the password as ${VAR}, which is encoded for you")
 	}
 	return nil
+}
+
+// adviseOnForm says how to turn another client's form of address into a URL.
+func adviseOnForm(text string) string {
+	switch {
+	case strings.HasPrefix(text, "jdbc:"):
+		return ": remove jdbc: from its start"
+	case schemeWithDriver.MatchString(text):
+		return ": remove the + and the driver's name from its scheme"
+	case strings.Contains(text, "postgres://"), strings.Contains(text, "postgresql://"):
+		return ": keep only the URL, with no command, name or quotes around it"
+	case keywordsAndValues.MatchString(text):
+		return ", not key=value pairs: write host=db user=app dbname=loans sslmode=require as postgres://app@db/loans?sslmode=require"
+	}
+	return ""
+}
+
+// ParsePostgresURL is url.Parse for a URL whose Host may be a list, as in a:5432,b:5432.
+// The parser's own errors quote the password, so they are dropped.
+func ParsePostgresURL(text string) (*url.URL, error) {
+	errInvalid := errors.New("not a valid URL")
+	parts := aroundHosts.FindStringSubmatch(text)
+	if parts == nil {
+		return nil, errInvalid
+	}
+	var parsed *url.URL
+	var hosts []string
+	for host := range strings.SplitSeq(parts[2], ",") {
+		var err error
+		if parsed, err = url.Parse(parts[1] + host + parts[3]); err != nil {
+			return nil, errInvalid
+		}
+		hosts = append(hosts, parsed.Host)
+	}
+	parsed.Host = strings.Join(hosts, ",")
+	return parsed, nil
 }
 
 func checkSQLitePath(path string) error {
@@ -85,8 +124,8 @@ func maskDatabaseURL(text string) string {
 	if checkDatabaseURL(text) != nil {
 		return masked
 	}
-	parsed, err := url.Parse(text)
-	if err != nil || !postgresScheme.MatchString(text) {
+	parsed, err := ParsePostgresURL(text)
+	if err != nil { // it is empty, or names SQLite
 		return text
 	}
 	query := parsed.Query()

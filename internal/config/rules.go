@@ -75,6 +75,10 @@ func (k Key) checkRule(rule string, neighbour func(word string) Key) error {
 	case "required", "secret": // These matter to reading and to printing.
 	case "database":
 		return checkDatabaseURL(text)
+	case "login":
+		if address, _ := neighbour("url").value().(string); text != "" {
+			return CheckPasswordFits(address)
+		}
 	case "service":
 		if text == "" {
 			return errors.New("is required")

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/millrace/millrace/internal/store/pqconn"
 )
 
 // The dialects' names are also those of their folders of SQL.
@@ -50,11 +52,11 @@ type dialect interface {
 }
 
 // findDialect asks the database what it is, since an adopted pool can have any driver.
-func findDialect(ctx context.Context, p pools, url string) (dialect, error) {
+func findDialect(ctx context.Context, p pools, url string, password pqconn.Password) (dialect, error) {
 	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
 	_, notPostgres := p.db.ExecContext(ctx, "SELECT pg_backend_pid()")
 	if notPostgres == nil {
-		return postgres{db: p.db, url: url, server: p.server}, nil
+		return postgres{db: p.db, url: url, password: password, server: p.server}, nil
 	}
 	var path string
 	if err := p.db.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&path); err != nil {

@@ -19,9 +19,10 @@ import (
 const notifyChannel = "millrace"
 
 type postgres struct {
-	db     *sql.DB
-	url    string
-	server *pqconn.Server // nil for an adopted pool
+	db       *sql.DB
+	url      string
+	password pqconn.Password
+	server   *pqconn.Server // nil for an adopted pool
 }
 
 func (postgres) name() string { return postgresName }
@@ -56,6 +57,9 @@ func (postgres) fragments() fragments {
 }
 
 func (postgres) classify(err error) fault {
+	if errors.Is(err, pqconn.ErrNoConnection) {
+		return faultOutage
+	}
 	var server interface{ SQLState() string } // lib/pq's and pgx's errors alike
 	if errors.As(err, &server) {
 		code := server.SQLState()
@@ -137,7 +141,7 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 		defer stop()
 		defer context.AfterFunc(p.server.Reign(), stop)()
 	}
-	return pqconn.Listen(ctx, p.url, notifyChannel, func() { wakeAll(woken) }, func(payload string) { woken(Work(payload)) })
+	return pqconn.Listen(ctx, p.url, p.password, notifyChannel, func() { wakeAll(woken) }, func(payload string) { woken(Work(payload)) })
 }
 
 func (postgres) writesConcurrently() bool { return true }

@@ -37,7 +37,11 @@ const (
 
 func onePool(db *sql.DB) pools { return pools{users: db, forwarding: db, db: db} }
 
-func openPools(cfg config.Database, log *slog.Logger) (pools, error) {
+func openPools(cfg config.Database, log *slog.Logger, opts []Option) (pools, error) {
+	password, err := findPassword(cfg, opts)
+	if err != nil {
+		return pools{}, err
+	}
 	if cfg.URL == "" {
 		return pools{}, errors.New("database.url is empty: set it, or bring a *sql.DB")
 	}
@@ -48,7 +52,7 @@ func openPools(cfg config.Database, log *slog.Logger) (pools, error) {
 		}
 		return onePool(newPool(guardedConnector{connector}, cfg.MaxConnections)), nil
 	}
-	server, err := pqconn.NewServer(cfg.URL, log)
+	server, err := pqconn.NewServer(cfg.URL, password, log)
 	if err != nil {
 		return pools{}, err
 	}

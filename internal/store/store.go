@@ -32,12 +32,12 @@ type Store struct {
 }
 
 // Open connects to the database that cfg names.
-func Open(ctx context.Context, cfg config.Database, log *slog.Logger) (*Store, error) {
-	opened, err := openPools(cfg, log)
+func Open(ctx context.Context, cfg config.Database, log *slog.Logger, opts ...Option) (*Store, error) {
+	opened, err := openPools(cfg, log, opts)
 	if err != nil {
 		return nil, err
 	}
-	s, err := newStore(ctx, opened, cfg, log)
+	s, err := newStore(ctx, opened, cfg, log, opts...)
 	if err != nil {
 		return nil, errors.Join(err, opened.close())
 	}
@@ -56,19 +56,22 @@ func OpenExisting(ctx context.Context, cfg config.Database, log *slog.Logger) (*
 }
 
 // Adopt uses a pool that the caller owns, whichever driver it has.
-func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logger) (*Store, error) {
-	return newStore(ctx, onePool(db), cfg, log)
+func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logger, opts ...Option) (*Store, error) {
+	return newStore(ctx, onePool(db), cfg, log, opts...)
 }
 
-func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logger) (*Store, error) {
+func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logger, opts ...Option) (*Store, error) {
+	password, err := findPassword(cfg, opts)
+	if err != nil {
+		return nil, err
+	}
 	db := p.db
 	if err := connect(ctx, db); err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
 	s := &Store{pools: p, shares: newPoolShares(p.users.Stats().MaxOpenConnections, cfg.MaxConnections), cfg: cfg, log: log}
 	s.sweeps.last = map[*sql.DB]sweep{}
-	var err error
-	if s.dialect, err = findDialect(ctx, p, cfg.URL); err != nil {
+	if s.dialect, err = findDialect(ctx, p, cfg.URL, password); err != nil {
 		return nil, err
 	}
 	if s.templates, err = loadQueries(s.dialect); err != nil {

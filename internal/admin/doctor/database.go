@@ -27,6 +27,7 @@ func (d Doctor) examineDatabase(ctx context.Context, topics map[string]use) []Fi
 		return append(findings, found("schema", "%v", err).fail(checkRights))
 	}
 	findings = append(findings, found("schema", "at this build's version"))
+	findings = append(findings, exposure(ctx, db)...)
 	findings = append(findings, d.warnings(ctx, db)...)
 	if err := addTopics(ctx, db, topics); err != nil {
 		findings = append(findings, found("topics", "cannot list them: %v", err).fail(checkRights))

@@ -13,6 +13,7 @@ type Store interface {
 	admin.ConsumerReader
 	Description() string
 	ReadDurability(ctx context.Context) ([]store.DurabilitySetting, error)
+	ReadOpenGrants(ctx context.Context) ([]store.OpenGrant, error)
 	CheckSchema(ctx context.Context) error
 	CheckPrimary(ctx context.Context) error
 	OutboxTopics(ctx context.Context) ([]store.OutboxTopic, error)

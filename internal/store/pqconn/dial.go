@@ -1,6 +1,7 @@
 package pqconn
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+	"github.com/lib/pq/pqerror"
 )
 
 const (
@@ -41,7 +43,16 @@ func (c poolConnector) Connect(ctx context.Context) (driver.Conn, error) {
 }
 
 func (c poolConnector) dial(ctx context.Context) (driver.Conn, error) {
-	connector, err := pq.NewConnectorConfig(c.cfg.Clone())
+	password, err := c.server.password.ask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cfg := c.cfg.Clone()
+	cfg.Password = cmp.Or(password, cfg.Password)
+	if last := c.server.lastHost.Load(); last != nil {
+		startAt(&cfg, *last)
+	}
+	connector, err := pq.NewConnectorConfig(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -51,9 +62,10 @@ func (c poolConnector) dial(ctx context.Context) (driver.Conn, error) {
 	conn, err := connector.Connect(ctx)
 	stop()
 	if err != nil {
-		return nil, err
+		return nil, c.explain(err)
 	}
 	line.established.Store(true)
+	c.server.lastHost.Store(line.address.Load())
 	full, err := offering[pqConn](conn)
 	if err != nil {
 		return nil, err
@@ -65,6 +77,20 @@ func (c poolConnector) dial(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	return ready, nil
+}
+
+// explain adds what lib/pq's error for a failed login leaves out.
+func (c poolConnector) explain(err error) error {
+	switch {
+	case pq.As(err, pqerror.UndefinedObject) != nil:
+		return fmt.Errorf("%w: a parameter of database.url that the driver does not know goes to the server as a setting: "+
+			"correct or remove it", err)
+	case pq.As(err, pqerror.InvalidPassword) != nil && c.server.password.Get != nil: // it may be half way through a rotation
+		return fmt.Errorf("%w: the password from %s was refused: %w", ErrNoConnection, c.server.password.Source, err)
+	case len(c.cfg.Multi) > 0:
+		return fmt.Errorf("%w: %w", ErrNoConnection, err)
+	}
+	return err
 }
 
 // setUp belongs to the dial: a pooler logs clients in while its server is down, and turns them

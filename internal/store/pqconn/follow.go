@@ -89,7 +89,8 @@ func (s *Server) Follow(ctx context.Context, pool *sql.DB, connector driver.Conn
 		if err == nil && writable && !s.census.hasStrays() {
 			continue
 		}
-		dialling, cancel := context.WithTimeout(ctx, followPatience)
+		// Each host before the primary may be silent.
+		dialling, cancel := context.WithTimeout(ctx, followPatience+time.Duration(len(s.cfg.Multi))*s.cfg.ConnectTimeout)
 		if conn, err := connector.Connect(dialling); err == nil {
 			_ = conn.Close() // the dial has told the census
 		}

@@ -11,6 +11,7 @@ import (
 // Once that is established, lib/pq dials only to cancel a statement.
 type line struct {
 	socket      atomic.Pointer[socket]
+	address     atomic.Pointer[string] // the socket's
 	established atomic.Bool
 	cancelled   atomic.Bool   // or cut
 	cuts        *atomic.Int64 // in the whole pool
@@ -28,6 +29,7 @@ func (l *line) DialContext(ctx context.Context, network, address string) (net.Co
 	if err != nil {
 		return nil, err
 	}
+	l.address.Store(&address)
 	l.socket.Store(&socket{Conn: conn})
 	return l.socket.Load(), nil
 }

@@ -2,8 +2,6 @@ package pqconn
 
 import (
 	"context"
-	"net/url"
-	"strings"
 	"sync"
 
 	"github.com/lib/pq"
@@ -11,13 +9,19 @@ import (
 
 // Listen calls ready once it listens on channel, and heard for each notification, until ctx ends or
 // the connection fails. It uses a bare connection, since lib/pq's Listener redials where no context reaches.
-func Listen(ctx context.Context, databaseURL, channel string, ready func(), heard func(payload string)) error {
-	address, err := url.Parse(databaseURL)
+func Listen(ctx context.Context, databaseURL string, password Password, channel string, ready func(), heard func(payload string)) error {
+	address, err := translate(databaseURL)
 	if err != nil {
-		return errBadURL
+		return err
 	}
-	// Nothing else bounds this dial, which shutdown waits for. A timeout in the URL comes first, and wins.
-	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&connect_timeout=3", "&")
+	query := address.Query()
+	setDefault(query, "connect_timeout", briefConnectTimeout) // nothing else bounds this dial, which shutdown waits for
+	if secret, err := password.ask(ctx); err != nil {
+		return err
+	} else if secret != "" {
+		query.Set("password", secret)
+	}
+	address.RawQuery = query.Encode()
 	notifications := make(chan *pq.Notification)
 	conn, err := pq.NewListenerConn(address.String(), notifications)
 	if err != nil {

@@ -14,7 +14,7 @@ func TestListenHearsNotificationsUntilItsContextEnds(t *testing.T) {
 	address, heard := dbtest.Postgres(t), make(chan string, 2)
 	ctx, cancel := context.WithCancel(t.Context())
 	listening := inBackground(func() error {
-		return Listen(ctx, address, "news", func() { heard <- "ready" }, func(payload string) { heard <- payload })
+		return Listen(ctx, address, Password{}, "news", func() { heard <- "ready" }, func(payload string) { heard <- payload })
 	})
 	require.Equal(t, "ready", outcome(t, heard))
 	_, err := openPool(t, address, PoolOptions{}).ExecContext(t.Context(), "NOTIFY news, 'events'")
@@ -29,6 +29,6 @@ func TestListenGivesUpOnASilentServer(t *testing.T) {
 	proxy, address := behindProxy(t, dbtest.Postgres(t))
 	proxy.Silence(true)
 	require.Error(t, outcome(t, inBackground(func() error {
-		return Listen(t.Context(), address, "news", nil, nil)
+		return Listen(t.Context(), address, Password{}, "news", nil, nil)
 	})))
 }

@@ -80,7 +80,7 @@ func TestALibPQWithoutThePIDFieldIsTakenForAPoolerWithOneWarning(t *testing.T) {
 		pid string
 	}
 	var logged strings.Builder
-	server, err := NewServer("postgres://127.0.0.1/unused", slog.New(slog.NewTextHandler(&logged, nil)))
+	server, err := NewServer("postgres://127.0.0.1/unused", Password{}, slog.New(slog.NewTextHandler(&logged, nil)))
 	require.NoError(t, err)
 	for _, conn := range []driver.Conn{&renamed{}, renamed{}, (*renamed)(nil), &retyped{pid: "0"}} {
 		require.False(t, server.ownsSession(conn, int64(0)), "%T", conn)

@@ -20,7 +20,7 @@ const patience = 30 * time.Second
 
 func newServer(t *testing.T, address string) *Server {
 	t.Helper()
-	server, err := NewServer(address, slog.New(slog.DiscardHandler))
+	server, err := NewServer(address, Password{}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	return server
 }

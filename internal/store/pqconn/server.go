@@ -7,9 +7,8 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net/url"
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -24,26 +23,44 @@ var errBadURL = errors.New("database.url is not a valid URL")
 
 // Server is whichever PostgreSQL server an address leads to. Its connectors follow a failover together.
 type Server struct {
-	cfg    pq.Config
-	census *census
+	cfg      pq.Config
+	password Password
+	// lastHost is the host:port that the last connection reached.
+	lastHost atomic.Pointer[string]
+	census   *census
 	// warnOfNoPID logs once.
 	warnOfNoPID func()
 }
 
 // NewServer checks the address, and connects to nothing.
-func NewServer(address string, log *slog.Logger) (*Server, error) {
-	cfg, err := pq.NewConfig(address)
-	if parseErr := (*url.Error)(nil); errors.As(err, &parseErr) {
-		return nil, errBadURL
-	} else if err != nil {
-		return nil, fmt.Errorf("database.url: %w", err)
+func NewServer(address string, password Password, log *slog.Logger) (*Server, error) {
+	parsed, err := translate(address)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := readAddress(parsed)
+	if err != nil {
+		return nil, err
+	}
+	if lacksAuthority(cfg) {
+		log.Warn("the file that sslrootcert names cannot be found, so the database's certificate is not checked: " +
+			"correct the path, and write sslmode=verify-full")
 	}
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return &Server{cfg: cfg, census: newCensus(), warnOfNoPID: sync.OnceFunc(func() {
+	return &Server{cfg: cfg, password: password, census: newCensus(), warnOfNoPID: sync.OnceFunc(func() {
 		log.Warn("this version of lib/pq hides its process id, so Millrace assumes a pooler and keeps no statement " +
 			"prepared, which is slower: upgrade Millrace, or use the lib/pq that its go.mod names")
 	})}, nil
+}
+
+// lacksAuthority reports whether lib/pq will pass over a missing sslrootcert without a word.
+func lacksAuthority(cfg pq.Config) bool {
+	if cfg.SSLRootCert == "" || cfg.SSLInline || (cfg.SSLMode != "" && cfg.SSLMode != pq.SSLModeRequire) {
+		return false
+	}
+	_, err := os.Stat(cfg.SSLRootCert)
+	return err != nil
 }
 
 // PoolOptions describe the connections of one pool.

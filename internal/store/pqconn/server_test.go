@@ -29,7 +29,7 @@ func TestOneRoundTripRunsAStatementBeforeAnyReply(t *testing.T) {
 
 func TestABadURLIsReportedWithoutItsPassword(t *testing.T) {
 	const address = "postgres://ann:secret@127.0.0.1:port/loans"
-	_, err := NewServer(address, slog.New(slog.DiscardHandler))
+	_, err := NewServer(address, Password{}, slog.New(slog.DiscardHandler))
 	require.Equal(t, errBadURL, err)
-	require.Equal(t, errBadURL, Listen(t.Context(), address, "news", nil, nil))
+	require.Equal(t, errBadURL, Listen(t.Context(), address, Password{}, "news", nil, nil))
 }
