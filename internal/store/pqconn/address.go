@@ -2,7 +2,6 @@ package pqconn
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"strings"
 
@@ -21,10 +20,12 @@ func CheckAddress(address string) error {
 	return err
 }
 
+func badAddress(err error) error { return &config.Error{Key: "database.url", Err: err} }
+
 func readAddress(address *url.URL) (pq.Config, error) {
 	cfg, err := pq.NewConfig(address.String())
 	if err != nil {
-		return cfg, fmt.Errorf("database.url: %w", err)
+		return cfg, badAddress(err)
 	}
 	return cfg, nil
 }
@@ -37,11 +38,11 @@ func translate(address string) (*url.URL, error) {
 	}
 	query := parsed.Query()
 	if err := translateParameters(query); err != nil {
-		return nil, fmt.Errorf("database.url: %w", err)
+		return nil, badAddress(err)
 	}
 	if needsListing.MatchString(parsed.Host) {
 		if query.Has("host") || query.Has("port") {
-			return nil, errHostsTwice
+			return nil, badAddress(errHostsTwice)
 		}
 		listHosts(query, parsed.Host)
 		parsed.Host = ""

@@ -13,7 +13,7 @@ import (
 	"github.com/lib/pq"
 )
 
-var errHostsTwice = errors.New("database.url lists hosts, and has a host or port parameter too: write host:port,host:port alone")
+var errHostsTwice = errors.New("lists hosts, and has a host or port parameter too: write host:port,host:port alone")
 
 // needsListing matches the lists of hosts that lib/pq cannot read. It does read a,b:6432, with one port for all.
 var needsListing = regexp.MustCompile(`:.*,|,.*\[`)
