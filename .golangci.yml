@@ -61,6 +61,11 @@ linters:
           files: [*product, *root, *no-kit, "!$test", "!**/internal/messaging/kafka/**"]
           deny:
             - {pkg: github.com/IBM/sarama, desc: only internal/messaging/kafka knows sarama}
+        pgx:
+          files: [*product, *root, *no-kit, "!$test", "!**/millracepgx/**"]
+          deny:
+            - {pkg: github.com/jackc/pgx, desc: only millracepgx knows pgx}
+            - {pkg: github.com/millrace/millrace/millracepgx, desc: only millracepgx knows pgx}
         pq:
           files: [*product, *root, *no-kit, "!$test", "!**/internal/store/pqconn/**"]
           deny:
@@ -76,6 +81,7 @@ linters:
           list-mode: lax
           files: [*root, "${base-path}/internal/**", "!**/internal/{broker,handlers,testkit}/**", "!$test"]
           allow:
+            - github.com/millrace/millrace/internal/adapter
             - github.com/millrace/millrace/internal/admin
             - github.com/millrace/millrace/internal/config
             - github.com/millrace/millrace/internal/forwarder

@@ -63,9 +63,14 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	}
 	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
 	var err error
-	if o.db != nil {
+	switch {
+	case o.lent != nil && o.login != nil:
+		err = errors.New("WithDatabasePassword cannot reach a pgx pool: set the password in the pool's BeforeConnect")
+	case o.lent != nil:
+		c.store, err = store.Borrow(ctx, o.lent, settings.Database, c.telemetry.Log)
+	case o.db != nil:
 		c.store, err = store.Adopt(ctx, o.db, settings.Database, c.telemetry.Log, o.login...)
-	} else {
+	default:
 		c.store, err = store.Open(ctx, settings.Database, c.telemetry.Log, o.login...)
 	}
 	if err != nil {

@@ -19,6 +19,7 @@ type Option func(*options)
 type options struct {
 	db        *sql.DB
 	login     []store.Option
+	lent      store.LentPool
 	log       *slog.Logger
 	traces    trace.TracerProvider
 	transport *messaging.Transport
@@ -37,7 +38,7 @@ func newOptions(opts []Option) options {
 // WithDB uses the service's own pool, of any PostgreSQL driver or of modernc.org/sqlite, and
 // leaves closing it to the caller. On PostgreSQL, set database.url as well if commits in
 // other processes are to wake this one before its next poll.
-func WithDB(db *sql.DB) Option { return func(o *options) { o.db = db } }
+func WithDB(db *sql.DB) Option { return func(o *options) { o.db, o.lent = db, nil } }
 
 // WithLogger replaces [slog.Default].
 func WithLogger(log *slog.Logger) Option { return func(o *options) { o.log = log } }

@@ -21,9 +21,16 @@ type Tx struct {
 type txKey struct{}
 
 // Bind lets a transaction that the caller began, and will commit, publish. Millrace cannot
-// see that commit, so its events leave at the forwarder's next poll.
+// see that commit, so call [Client.Wake] after it, or its events and runs wait for the next poll.
 func (c *Client) Bind(tx *sql.Tx) *Tx {
 	return &Tx{client: c, inner: c.store.Bind(tx), ctx: context.Background()}
+}
+
+// Wake tells the forwarder and the workers, in this process and in others, that a transaction of your own
+// has committed. It is only a hint, which saves the wait for their next poll. It never blocks.
+func (c *Client) Wake() {
+	c.wakeups.Committed(store.Events)
+	c.wakeups.Committed(store.Runs)
 }
 
 // TxFrom returns the transaction of the command or handler that ctx belongs to.

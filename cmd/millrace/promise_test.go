@@ -26,7 +26,7 @@ const listingFile = "../../api.txt"
 var record = flag.Bool("record", false, "add what is new to api.txt")
 
 func TestThePublicSurfaceOnlyGrows(t *testing.T) {
-	now := slices.Concat(goAPI(t, "../.."), goAPI(t, "../../millracetest"), commandLine(newRoot(&tool{})), routes(t), headers(t), storedAndPrinted(t),
+	now := slices.Concat(goAPI(t, "../.."), goAPI(t, "../../millracetest"), goAPI(t, "../../millracepgx"), commandLine(newRoot(&tool{})), routes(t), headers(t), storedAndPrinted(t),
 		prefixed("metric ", metricNames(t)), configKeys("", decode[map[string]any](t, newSite(t, dbtest.SQLite(t), "").must("config", "--json"))))
 	promised := strings.FieldsFunc(readFile(t, listingFile), func(r rune) bool { return r == '\n' || r == '\r' })
 	require.Empty(t, without(promised, now), "programs rely on these: put them back")

@@ -40,13 +40,13 @@ type dialect interface {
 	// tokens splits a user's SQL, for transactionEnder.
 	tokens() *regexp.Regexp
 	// asRole calls statement while tx has role, if its session may take that.
-	asRole(ctx context.Context, tx *sql.Tx, role string, statement func() error) error
+	asRole(ctx context.Context, tx Statements, role string, statement func() error) error
 	// awaitCommit commits, and stops waiting soon after ctx ends.
 	awaitCommit(ctx context.Context, o *opening) error
 	// trust is the outcome of a statement that committed by itself, and returned err.
 	trust(ctx context.Context, err error) error
 	// stillOpen fails if the database has ended tx without database/sql knowing.
-	stillOpen(ctx context.Context, tx *sql.Tx) error
+	stillOpen(ctx context.Context, tx Statements) error
 	announce(ctx context.Context, work Work) error
 	listen(ctx context.Context, woken func(Work)) error
 }
@@ -56,7 +56,7 @@ func findDialect(ctx context.Context, p pools, url string, password pqconn.Passw
 	// Only PostgreSQL has this function, and asking for it first spares its log a failed statement.
 	_, notPostgres := p.db.ExecContext(ctx, "SELECT pg_backend_pid()")
 	if notPostgres == nil {
-		return postgres{db: p.db, url: url, password: password, server: p.server}, nil
+		return postgres{db: p.db, url: url, password: password, server: p.server, lent: p.lent}, nil
 	}
 	var path string
 	if err := p.db.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&path); err != nil {

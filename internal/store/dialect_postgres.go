@@ -23,6 +23,7 @@ type postgres struct {
 	url      string
 	password pqconn.Password
 	server   *pqconn.Server // nil for an adopted pool
+	lent     LentPool
 }
 
 func (postgres) name() string { return postgresName }
@@ -90,7 +91,7 @@ func (postgres) classify(err error) fault {
 		return faultOutage
 	}
 	var network *net.OpError
-	if errors.As(err, &network) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
+	if errors.As(err, &network) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, ErrConnectionLost) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return faultConnection
 	}
@@ -104,7 +105,7 @@ const takeRole = `WITH was AS MATERIALIZED (SELECT current_setting('role') AS ro
 	SELECT CASE WHEN current_user = $1::name OR NOT pg_has_role(session_user, $1::name, 'MEMBER') THEN NULL
 		WHEN set_config('role', $1::text, true) IS NOT NULL THEN was.role END FROM was`
 
-func (postgres) asRole(ctx context.Context, tx *sql.Tx, role string, statement func() error) error {
+func (postgres) asRole(ctx context.Context, tx Statements, role string, statement func() error) error {
 	var users sql.NullString
 	if err := tx.QueryRowContext(ctx, takeRole, role).Scan(&users); err != nil {
 		return err
@@ -123,7 +124,7 @@ func (postgres) asRole(ctx context.Context, tx *sql.Tx, role string, statement f
 func (postgres) trust(ctx context.Context, err error) error { return cmp.Or(err, context.Cause(ctx)) }
 
 // stillOpen has nothing to do: PostgreSQL itself refuses work in a failed transaction.
-func (postgres) stillOpen(context.Context, *sql.Tx) error { return nil }
+func (postgres) stillOpen(context.Context, Statements) error { return nil }
 
 func (p postgres) announce(ctx context.Context, work Work) error {
 	_, err := p.db.ExecContext(ctx, "SELECT pg_notify($1, $2), "+p.fragments().skipFsync, notifyChannel, string(work))
@@ -131,6 +132,10 @@ func (p postgres) announce(ctx context.Context, work Work) error {
 }
 
 func (p postgres) listen(ctx context.Context, woken func(Work)) error {
+	ready, heard := func() { wakeAll(woken) }, func(payload string) { woken(Work(payload)) }
+	if p.lent != nil {
+		return p.lent.Listen(ctx, notifyChannel, ready, heard)
+	}
 	if p.url == "" { // an adopted pool does not say how to open a connection of our own
 		<-ctx.Done()
 		return nil
@@ -141,7 +146,7 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 		defer stop()
 		defer context.AfterFunc(p.server.Reign(), stop)()
 	}
-	return pqconn.Listen(ctx, p.url, p.password, notifyChannel, func() { wakeAll(woken) }, func(payload string) { woken(Work(payload)) })
+	return pqconn.Listen(ctx, p.url, p.password, notifyChannel, ready, heard)
 }
 
 func (postgres) writesConcurrently() bool { return true }

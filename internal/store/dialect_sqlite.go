@@ -108,7 +108,7 @@ func (sqlite) classify(err error) fault {
 
 func (sqlite) tokens() *regexp.Regexp { return sqliteToken }
 
-func (sqlite) asRole(_ context.Context, _ *sql.Tx, _ string, statement func() error) error {
+func (sqlite) asRole(_ context.Context, _ Statements, _ string, statement func() error) error {
 	return statement()
 }
 
@@ -118,7 +118,7 @@ func (sqlite) trust(_ context.Context, err error) error { return err }
 
 // stillOpen asks with a BEGIN, which fails inside a transaction. SQLite rolls back by itself
 // after an interrupt or a full disk, and *sql.Tx would then go on in autocommit.
-func (sqlite) stillOpen(ctx context.Context, tx *sql.Tx) error {
+func (sqlite) stillOpen(ctx context.Context, tx Statements) error {
 	if _, err := tx.ExecContext(context.WithoutCancel(ctx), "BEGIN"); err == nil {
 		return errRolledBack
 	}

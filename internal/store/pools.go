@@ -23,6 +23,9 @@ type pools struct {
 	// Only our own pools on PostgreSQL have these.
 	server *pqconn.Server
 	dialer driver.Connector // db's
+	// Only pools that draw on a lent one have these.
+	lent     LentPool
+	lentSize int
 }
 
 // byIndexAlways sets up the forwarder's sessions. A kept plan may be made while the outbox is

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -37,6 +38,10 @@ func Open(ctx context.Context, cfg config.Database, log *slog.Logger, opts ...Op
 	if err != nil {
 		return nil, err
 	}
+	return newOwningStore(ctx, opened, cfg, log, opts...)
+}
+
+func newOwningStore(ctx context.Context, opened pools, cfg config.Database, log *slog.Logger, opts ...Option) (*Store, error) {
 	s, err := newStore(ctx, opened, cfg, log, opts...)
 	if err != nil {
 		return nil, errors.Join(err, opened.close())
@@ -69,7 +74,7 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 	if err := connect(ctx, db); err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &Store{pools: p, shares: newPoolShares(p.users.Stats().MaxOpenConnections, cfg.MaxConnections), cfg: cfg, log: log}
+	s := &Store{pools: p, shares: newPoolShares(cmp.Or(p.lentSize, p.users.Stats().MaxOpenConnections), cfg.MaxConnections), cfg: cfg, log: log}
 	s.sweeps.last = map[*sql.DB]sweep{}
 	if s.dialect, err = findDialect(ctx, p, cfg.URL, password); err != nil {
 		return nil, err

@@ -105,7 +105,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 		}).Stop()
 	}
 
-	tx.sql = raw.Tx
+	tx.sql, tx.session = raw.Tx, raw.session
 	if opts.IdleLimit > 0 {
 		_, err = s.exec(ctx, tx, "limit_idling", opts.IdleLimit.Milliseconds())
 	}

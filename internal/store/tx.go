@@ -11,17 +11,27 @@ import (
 
 var errEndsTransaction = errors.New("but only Millrace may end its transaction: return nil to commit or an error to roll back, or use a savepoint")
 
+// Statements is what the store needs of a *sql.Tx.
+type Statements interface {
+	querier
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+	Rollback() error
+}
+
 // Tx is a transaction that refuses further work once the database has abandoned it.
 type Tx struct {
-	store  *Store
-	sql    *sql.Tx
-	broken atomic.Pointer[error]
-	lost   atomic.Bool // Abort found the connection gone
-	gaveUp atomic.Bool // a statement failed because its own context had ended
-	again  atomic.Bool // it failed for the state of its session, which the next try will allow for
-	wrote  atomic.Bool // one of our own statements has certainly written
-	bound  bool        // the caller began it
-	turn   sync.Mutex  // keeps a user's statement from running under our role
+	store   *Store
+	sql     Statements
+	session Session
+	refusal error // of the user's own SQL, if the transaction has a better way for that
+	broken  atomic.Pointer[error]
+	lost    atomic.Bool // Abort found the connection gone
+	gaveUp  atomic.Bool // a statement failed because its own context had ended
+	again   atomic.Bool // it failed for the state of its session, which the next try will allow for
+	wrote   atomic.Bool // one of our own statements has certainly written
+	bound   bool        // the caller began it
+	turn    sync.Mutex  // keeps a user's statement from running under our role
 
 	managed     bool // Transact commits it
 	mu          sync.Mutex
@@ -82,7 +92,9 @@ func (tx *Tx) after(ctx context.Context, err error) error {
 // admit fails unless a user's query may run. One that would end tx is refused, and tx rolled back:
 // after it, Millrace's rows and the user's would no longer commit together.
 func (tx *Tx) admit(ctx context.Context, query string) error {
-	if command := transactionEnder(tx.store.dialect.tokens(), query); command != "" && !tx.bound {
+	if tx.refusal != nil {
+		return tx.refusal
+	} else if command := transactionEnder(tx.store.dialect.tokens(), query); command != "" && !tx.bound {
 		return tx.Abort(fmt.Errorf("the function ran %s, %w", command, errEndsTransaction))
 	}
 	return tx.usable(ctx)
@@ -112,6 +124,9 @@ func (tx *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql
 
 // QueryRowContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	if tx.refusal != nil {
+		return failedRow(tx.refusal)
+	}
 	tx.turn.Lock()
 	defer tx.turn.Unlock()
 	_ = tx.admit(ctx, query) // a refusal has rolled tx back, and the row then says sql.ErrTxDone

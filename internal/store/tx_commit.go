@@ -19,8 +19,9 @@ const commitGrace = 250 * time.Millisecond
 // cancel. PostgreSQL takes a cancel as leave to stop waiting for the standby, and reports success.
 type opening struct {
 	*sql.Tx
-	detach func() bool // from the caller's context; false if that has ended the transaction
-	hangUp func()      // closes the socket; nil unless the connection is one of our own
+	detach  func() bool // from the caller's context; false if that has ended the transaction
+	hangUp  func()      // closes the socket; nil for an adopted pool
+	session Session
 }
 
 func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*opening, error) {
@@ -28,7 +29,13 @@ func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*openi
 		return nil, err
 	}
 	o := &opening{}
-	own, rollBack := context.WithCancel(pqconn.WithHangUp(ForbidTransactions(context.WithoutCancel(ctx), nil), &o.hangUp))
+	own := ForbidTransactions(context.WithoutCancel(ctx), nil)
+	if s.lent != nil {
+		own = context.WithValue(own, sessionKey{}, o)
+	} else {
+		own = pqconn.WithHangUp(own, &o.hangUp)
+	}
+	own, rollBack := context.WithCancel(own)
 	o.detach = context.AfterFunc(ctx, rollBack)
 	var err error
 	if o.Tx, err = s.users.BeginTx(own, &sql.TxOptions{Isolation: isolation}); err != nil {

@@ -95,7 +95,7 @@ func Around(t *testing.T, client *millrace.Client) *Rig { return &Rig{T: t, Clie
 // Replica returns another client of the same service.
 func (r *Rig) Replica(opts ...millrace.Option) *Rig {
 	r.T.Helper()
-	opts = append(opts, millrace.WithLogger(slog.New(slog.NewTextHandler(r.Logs, nil))))
+	opts = append(append(r.driver(), opts...), millrace.WithLogger(slog.New(slog.NewTextHandler(r.Logs, nil))))
 	client, err := millrace.Open(r.T.Context(), r.Config, opts...)
 	require.NoError(r.T, err)
 	r.T.Cleanup(func() { assert.NoError(r.T, client.Close()) })

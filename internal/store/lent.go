@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"log/slog"
+
+	"github.com/millrace/millrace/internal/config"
+)
+
+// ErrConnectionLost marks the error of a lent connection that its driver has closed.
+var ErrConnectionLost = errors.New("the connection is lost")
+
+// LentPool is a user's PostgreSQL pool that is no *sql.DB.
+type LentPool interface {
+	// Size fails if the pool cannot serve.
+	Size() (int, error)
+	// Connector's connections go back to the pool when they are closed. Their BeginTx calls Beginning.
+	Connector(keepsPlans bool) driver.Connector
+	// Listen calls ready once it listens, and heard for each notification, until ctx ends or it fails.
+	Listen(ctx context.Context, channel string, ready func(), heard func(payload string)) error
+}
+
+// Session is one transaction, as a lent connection has it.
+type Session interface {
+	// HangUp closes the socket, unless the transaction has ended. Any goroutine may call it.
+	HangUp()
+}
+
+type sessionKey struct{}
+
+// Beginning gives session to the store, if that is who begins it. It fails where transactions are forbidden.
+func Beginning(ctx context.Context, session Session) error {
+	if o, ours := ctx.Value(sessionKey{}).(*opening); ours {
+		o.session, o.hangUp = session, session.HangUp
+	}
+	return forbidden(ctx)
+}
+
+// Borrow uses a lent pool. It keeps no connection idle, so the pool's owner can have them all.
+func Borrow(ctx context.Context, lent LentPool, cfg config.Database, log *slog.Logger) (*Store, error) {
+	size, err := lent.Size()
+	if err != nil {
+		return nil, err
+	}
+	cfg.URL, cfg.PasswordFile = "", "" // they are for the tool
+	open := func(keepsPlans bool) *sql.DB {
+		db := sql.OpenDB(lent.Connector(keepsPlans))
+		db.SetMaxIdleConns(0)
+		return db
+	}
+	// A plan that was made for empty tables would not serve a backlog, and the sessions' settings are not ours to change.
+	own := open(false)
+	return newOwningStore(ctx, pools{users: open(true), forwarding: own, db: own, lent: lent, lentSize: size}, cfg, log)
+}
+
+// Session is nil unless tx is on a lent pool, or was given one by TakeOver.
+func (tx *Tx) Session() Session { return tx.session }
+
+// TakeOver makes a bound tx run Millrace's statements on foreign, and refuse the user's with refusal.
+func (tx *Tx) TakeOver(foreign Statements, session Session, refusal error) {
+	tx.sql, tx.session, tx.refusal = foreign, session, refusal
+	if tx.store.dialect.name() != postgresName {
+		err := errors.New("the transaction is on PostgreSQL, but the client is on SQLite")
+		tx.broken.Store(&err)
+	}
+}
+
+// Admit fails unless a user's query may run on tx's session.
+func (tx *Tx) Admit(ctx context.Context, query string) error { return tx.admit(ctx, query) }
+
+// failedRow returns a row whose Scan fails with err, which only a query can make.
+func failedRow(err error) *sql.Row {
+	db := sql.OpenDB(failingConnector{err})
+	defer db.Close()
+	return db.QueryRowContext(context.Background(), "")
+}
+
+type failingConnector struct{ err error }
+
+func (c failingConnector) Connect(context.Context) (driver.Conn, error) { return nil, c.err }
+
+func (failingConnector) Driver() driver.Driver { return nil }

@@ -1,0 +1,139 @@
+package millracepgx
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// lentPool implements store.LentPool.
+type lentPool struct{ *pgxpool.Pool }
+
+func (p lentPool) Size() (int, error) {
+	if p.Pool == nil {
+		return 0, errors.New("WithPool was given nil")
+	}
+	size := int(p.Config().MaxConns)
+	if size < 2 {
+		return 0, errors.New("WithPool needs a pool of at least 2 connections, or a run's transaction would keep it from renewing its lease")
+	}
+	return size, nil
+}
+
+func (p lentPool) Connector(keepsPlans bool) driver.Connector {
+	cfg := p.Config().ConnConfig
+	// The other modes keep no plan anyway, and may have been chosen for a pooler.
+	replans := !keepsPlans && cfg.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement && cfg.DescriptionCacheCapacity > 0
+	return connector{Connector: stdlib.GetPoolConnector(p.Pool), replans: replans}
+}
+
+// Listen takes a connection out of the pool, which has run the user's hooks on it, and makes another when it needs one.
+func (p lentPool) Listen(ctx context.Context, channel string, ready func(), heard func(payload string)) error {
+	pooled, err := p.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	listener := pooled.Hijack()
+	defer listener.Close(ctx)
+	if _, err := listener.Exec(ctx, "LISTEN "+pgx.Identifier{channel}.Sanitize()); err != nil {
+		return err
+	}
+	for ready(); ; {
+		notification, err := listener.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		} else if notification != nil { // it is nil if the pool has an OnNotification of its own
+			heard(notification.Payload)
+		}
+	}
+}
+
+type connector struct {
+	driver.Connector
+	replans bool
+}
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	pooled, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{Conn: pooled.(*stdlib.Conn), replans: c.replans}, nil
+}
+
+// conn is a connection of the pool's, while database/sql has it.
+type conn struct {
+	*stdlib.Conn
+	replans bool
+	last    *transaction // nil if it has had none
+}
+
+func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (_ driver.Tx, err error) {
+	tx := &transaction{conn: c.Conn.Conn(), socket: c.Conn.Conn().PgConn().Conn()}
+	if err := store.Beginning(ctx, tx); err != nil {
+		return nil, err
+	}
+	if tx.Tx, err = c.Conn.BeginTx(ctx, opts); err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	c.last = tx
+	return tx, nil
+}
+
+func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	if c.Conn.Conn().PgConn().IsBusy() {
+		return nil, errStillOpen
+	}
+	result, err := c.Conn.ExecContext(ctx, query, c.withMode(args))
+	return result, c.explain(ctx, err)
+}
+
+func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	if c.Conn.Conn().PgConn().IsBusy() {
+		return nil, errStillOpen
+	}
+	rows, err := c.Conn.QueryContext(ctx, query, c.withMode(args))
+	return rows, c.explain(ctx, err)
+}
+
+// withMode uses pgx's rule that options come before a query's arguments.
+func (c *conn) withMode(args []driver.NamedValue) []driver.NamedValue {
+	if !c.replans || len(args) == 0 {
+		return args
+	}
+	return append([]driver.NamedValue{{Value: pgx.QueryExecModeCacheDescribe}}, args...)
+}
+
+func (c *conn) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	return markIfLost(c.Conn.Conn(), err)
+}
+
+// markIfLost tells the store of an outage, which not all of pgx's errors show.
+func markIfLost(conn *pgx.Conn, err error) error {
+	if err != nil && conn.IsClosed() {
+		return fmt.Errorf("%w: %w", store.ErrConnectionLost, err)
+	}
+	return err
+}
+
+// IsValid keeps database/sql from using the connection again after a transaction, which may have cut it.
+func (c *conn) IsValid() bool { return c.last == nil }
+
+// Close gives the connection back to the pool.
+func (c *conn) Close() error {
+	if c.last == nil {
+		return c.Conn.Close()
+	}
+	c.last.whenFree(func() { _ = c.Conn.Close() }) // releasing cannot fail
+	return nil
+}

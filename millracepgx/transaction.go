@@ -1,0 +1,122 @@
+package millracepgx
+
+import (
+	"context"
+	"crypto/tls"
+	"database/sql/driver"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// rollbackPatience is how long a silent server can hold up a rollback. pgx then closes the connection.
+const rollbackPatience = time.Second
+
+var errStillOpen = errors.New("millracepgx: the transaction still has rows or a batch open: close them first")
+
+// transaction shares a connection between database/sql and native calls. When its context ends,
+// database/sql rolls back from another goroutine and frees the connection. A native call must
+// then neither race with that, nor run outside the transaction, nor in somebody else's.
+type transaction struct {
+	driver.Tx
+	conn   *pgx.Conn
+	socket net.Conn
+
+	mu      sync.Mutex
+	calls   int  // native ones, under way
+	ending  bool // no native call may begin
+	ended   bool // the socket is no longer ours to cut
+	cut     bool
+	release func() // for the last call to run
+}
+
+// call runs a native call, unless the transaction is over.
+func (t *transaction) call(fn func()) error {
+	t.mu.Lock()
+	if t.ending {
+		t.mu.Unlock()
+		return pgx.ErrTxClosed
+	}
+	t.calls++
+	t.mu.Unlock()
+	defer func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.calls--; t.calls == 0 && t.release != nil {
+			t.free()
+		}
+	}()
+	fn()
+	return nil
+}
+
+// whenFree calls release once no native call is left.
+func (t *transaction) whenFree(release func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.release, t.ended = release, true; t.calls == 0 {
+		t.free()
+	}
+}
+
+func (t *transaction) free() {
+	if t.cut {
+		_ = t.conn.Close(context.Background()) // so that the pool drops it; it fails at once
+	}
+	t.release()
+}
+
+// HangUp implements store.Session.
+func (t *transaction) HangUp() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.hangUp()
+}
+
+func (t *transaction) hangUp() {
+	if t.ended {
+		return
+	}
+	socket := t.socket
+	if encrypted, ok := socket.(*tls.Conn); ok { // its own Close waits to say goodbye
+		socket = encrypted.NetConn()
+	}
+	t.cut = true
+	_ = socket.Close()
+}
+
+// stop ends native use. If that is in the middle of something, it hangs up, and the server rolls back.
+func (t *transaction) stop() (cleanly bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ending = true
+	if cleanly = t.calls == 0 && !t.conn.PgConn().IsBusy(); !cleanly {
+		t.hangUp()
+	}
+	return cleanly
+}
+
+func (t *transaction) Commit() error {
+	if !t.stop() {
+		return errStillOpen
+	}
+	err := t.Tx.Commit()
+	if errors.Is(err, pgx.ErrTxCommitRollback) {
+		return err
+	}
+	return markIfLost(t.conn, err)
+}
+
+// Rollback has a context of its own. With the transaction's, which may have ended, pgx would drop the connection.
+func (t *transaction) Rollback() error {
+	if !t.stop() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), rollbackPatience)
+	defer cancel()
+	_, err := t.conn.Exec(ctx, "rollback")
+	return markIfLost(t.conn, err)
+}
