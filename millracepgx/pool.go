@@ -75,12 +75,12 @@ type conn struct {
 	last    *transaction // nil if it has had none
 }
 
-func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (_ driver.Tx, err error) {
+func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
 	tx := &transaction{conn: c.Conn.Conn(), socket: c.Conn.Conn().PgConn().Conn()}
 	if err := store.Beginning(ctx, tx); err != nil {
 		return nil, err
 	}
-	if tx.Tx, err = c.Conn.BeginTx(ctx, opts); err != nil {
+	if _, err := c.Conn.BeginTx(ctx, opts); err != nil { // tx ends it
 		return nil, c.explain(ctx, err)
 	}
 	c.last = tx

@@ -3,7 +3,6 @@ package millracepgx
 import (
 	"context"
 	"crypto/tls"
-	"database/sql/driver"
 	"errors"
 	"net"
 	"sync"
@@ -21,7 +20,6 @@ var errStillOpen = errors.New("millracepgx: the transaction still has rows or a 
 // database/sql rolls back from another goroutine and frees the connection. A native call must
 // then neither race with that, nor run outside the transaction, nor in somebody else's.
 type transaction struct {
-	driver.Tx
 	conn   *pgx.Conn
 	socket net.Conn
 
@@ -103,11 +101,7 @@ func (t *transaction) Commit() error {
 	if !t.stop() {
 		return errStillOpen
 	}
-	err := t.Tx.Commit()
-	if errors.Is(err, pgx.ErrTxCommitRollback) {
-		return err
-	}
-	return markIfLost(t.conn, err)
+	return markIfLost(t.conn, commit(t.conn.PgConn()))
 }
 
 // Rollback has a context of its own. With the transaction's, which may have ended, pgx would drop the connection.

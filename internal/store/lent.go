@@ -8,6 +8,7 @@ import (
 	"log/slog"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store/pqconn"
 )
 
 // ErrConnectionLost marks the error of a lent connection that its driver has closed.
@@ -37,6 +38,14 @@ func Beginning(ctx context.Context, session Session) error {
 		o.session, o.hangUp = session, session.HangUp
 	}
 	return forbidden(ctx)
+}
+
+// CommitNotice returns an error if a notice from this routine of the server's puts a commit in doubt.
+func CommitNotice(routine string) error {
+	if routine == pqconn.StandbyRoutine {
+		return pqconn.ErrUnreplicated
+	}
+	return nil
 }
 
 // Borrow uses a lent pool. It keeps no connection idle, so the pool's owner can have them all.

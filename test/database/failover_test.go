@@ -165,6 +165,7 @@ func TestWorkResumesAfterTheAddressHasLedToAStandby(t *testing.T) {
 }
 
 func TestCallsThatHangOnADeadPrimaryEndOnceItsSuccessorAnswers(t *testing.T) {
+	rig.NeedsOwnPool(t, "its owner dials")
 	r := newReplicated(t, func(cfg *millrace.Config) { cfg.Forwarder.Lease = time.Hour })
 	r.Start()
 	r.Publish(rig.Event("a", "1"))

@@ -32,9 +32,7 @@ func behindPgBouncer(t *testing.T, poolSize int, test func(t *testing.T, pooled 
 			t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
 			address, err := url.Parse(bouncer.URL())
 			require.NoError(t, err)
-			if binary == "yes" {
-				address.RawQuery += "&binary_parameters=yes"
-			}
+			address.RawQuery += "&binary_parameters=" + binary
 			test(t, address.String())
 		})
 	}
@@ -50,6 +48,7 @@ func effectsOf(r *rig.Rig, key string) []string {
 func requireNoFailedStatement(r *rig.Rig) {
 	r.T.Helper()
 	require.NotContains(r.T, r.Logs.String(), "pq:")
+	require.NotContains(r.T, r.Logs.String(), "SQLSTATE")
 }
 
 func TestReplicasMigrateTogetherBehindPgBouncer(t *testing.T) {
@@ -175,6 +174,7 @@ func TestListeningThroughPgBouncerHoldsNoConnectionAndDisturbsNobody(t *testing.
 }
 
 func TestCommandsShareTheirAttemptsToReachAStoppedServer(t *testing.T) {
+	rig.NeedsOwnPool(t, "its owner dials")
 	t.Parallel()
 	const callers, calls = 15, 4
 	direct, err := url.Parse(dbtest.Postgres(t))

@@ -58,6 +58,9 @@ func TestATenantsSearchPathAndRoleHoldForItsOwnStatementsOnly(t *testing.T) {
 	t.Parallel()
 	for _, scope := range []string{"LOCAL", "SESSION"} {
 		t.Run(scope, func(t *testing.T) {
+			if scope == "SESSION" {
+				rig.NeedsOwnPool(t, "its sessions also serve Millrace's own loops")
+			}
 			r := rig.OnPostgres(t, rig.RetriedByHand, func(cfg *millrace.Config) { cfg.Database.MaxConnections = 2 })
 			observer := r.Replica()
 			role := addTenant(observer)
@@ -171,7 +174,7 @@ func TestARetryThatCannotRemoveItsParkedRowHasNoEffect(t *testing.T) {
 
 func TestRunsThatLockTheirOwnRowsHoldUpNoOtherWork(t *testing.T) {
 	const slow = 10
-	r := rig.OnPostgres(t, rig.RunsOnly, rig.ShortRunLeases)
+	r := rig.OnPostgres(t, rig.RunsOnly, rig.ShortRunLeases, rig.Roomy)
 	gate, err := r.Replica().DB().BeginTx(t.Context(), nil)
 	require.NoError(t, err)
 	defer gate.Rollback()

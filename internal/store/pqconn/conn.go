@@ -13,6 +13,9 @@ import (
 // ErrUnreplicated marks a commit that lib/pq would report as a success.
 var ErrUnreplicated = errors.New("the server stopped waiting for its synchronous standby, so a failover may undo the commit")
 
+// StandbyRoutine is the server's routine that warns of such a commit.
+const StandbyRoutine = "SyncRepWaitForLSN"
+
 // pqConn is what lib/pq's connection offers to database/sql.
 type pqConn interface {
 	driver.Conn
@@ -49,7 +52,7 @@ type connection struct {
 // hear picks out the warning that is the only sign of a commit whose wait for the standby was
 // cancelled. It goes by the routine's name, since the text is translated.
 func (c *connection) hear(notice *pq.Error) {
-	c.unreplicated = c.unreplicated || notice.Routine == "SyncRepWaitForLSN"
+	c.unreplicated = c.unreplicated || notice.Routine == StandbyRoutine
 }
 
 // vouch turns the success of such a commit into an error.

@@ -3,7 +3,9 @@ package rig
 import (
 	"os"
 	"strconv"
+	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
@@ -14,8 +16,18 @@ import (
 // pgxVariable, if set to a size, puts every rig's client on PostgreSQL on a native pgx pool of that size.
 const pgxVariable = "MILLRACE_TEST_PGX"
 
-// OnPgx reports whether the rigs of this run are on pgx.
-func OnPgx() bool { return os.Getenv(pgxVariable) != "" }
+func onPgx() bool { return os.Getenv(pgxVariable) != "" }
+
+// NeedsOwnPool skips a test of what Millrace does only with connections that it dials itself, if this run is on pgx.
+func NeedsOwnPool(t *testing.T, why string) {
+	t.Helper()
+	if onPgx() {
+		t.Skip("not on a lent pool: " + why)
+	}
+}
+
+// Roomy is for a test that holds many transactions open, however small this run's pgx pools are.
+func Roomy(cfg *millrace.Config) { cfg.Database.MaxConnections++ }
 
 // Pool returns a pgx pool on the rig's database, which is closed after the test.
 func (r *Rig) Pool(size int, tunings ...func(*pgxpool.Config)) *pgxpool.Pool {
@@ -23,6 +35,11 @@ func (r *Rig) Pool(size int, tunings ...func(*pgxpool.Config)) *pgxpool.Pool {
 	cfg, err := pgxpool.ParseConfig(r.Config.Database.URL)
 	require.NoError(r.T, err)
 	cfg.MaxConns = int32(size)
+	// The tests behind PgBouncer try lib/pq in two modes, for which pgx has two of its own.
+	if binary, pooled := cfg.ConnConfig.RuntimeParams["binary_parameters"]; pooled {
+		delete(cfg.ConnConfig.RuntimeParams, "binary_parameters")
+		cfg.ConnConfig.DefaultQueryExecMode = map[string]pgx.QueryExecMode{"yes": pgx.QueryExecModeExec, "no": pgx.QueryExecModeSimpleProtocol}[binary]
+	}
 	for _, tune := range tunings {
 		tune(cfg)
 	}
@@ -34,7 +51,7 @@ func (r *Rig) Pool(size int, tunings ...func(*pgxpool.Config)) *pgxpool.Pool {
 
 // driver is the option, if any, that this run asks for.
 func (r *Rig) driver() []millrace.Option {
-	if !OnPgx() || !r.IsPostgres() {
+	if !onPgx() || !r.IsPostgres() {
 		return nil
 	}
 	size, err := strconv.Atoi(os.Getenv(pgxVariable))
