@@ -51,18 +51,20 @@ type Client struct {
 
 // Open connects to the database. It does not need Kafka to be up, nor the schema to exist.
 func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
-	settings := cfg.internal()
+	settings, o := cfg.internal(), newOptions(opts)
+	cluster, err := o.kafkaCluster(&settings)
+	if err != nil {
+		return nil, fmt.Errorf("millrace: %w", err)
+	}
 	if err := settings.Validate(); err != nil {
 		return nil, fmt.Errorf("millrace: %w", err)
 	}
-	o := newOptions(opts)
 	c := &Client{
-		cfg: settings, transport: o.transport, kafka: kafka.NewCluster(settings.Service, settings.Kafka),
+		cfg: settings, transport: o.transport, kafka: cluster,
 		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
 		inboxes:   map[store.Subscription]*consumer{},
 	}
 	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
-	var err error
 	switch {
 	case o.lent != nil && o.login != nil:
 		err = errors.New("WithDatabasePassword cannot reach a pgx pool: set the password in the pool's BeforeConnect")

@@ -23,6 +23,8 @@ type options struct {
 	log       *slog.Logger
 	traces    trace.TracerProvider
 	transport *messaging.Transport
+
+	kafkaToken *kafkaToken // nil unless WithKafkaToken was given
 }
 
 func newOptions(opts []Option) options {

@@ -29,9 +29,15 @@ kafka:
     key_file: ""
     server_name: "" # expected in the brokers' certificates in place of their hosts
   sasl:
-    mechanism: "" # off; or plain, scram-sha-256, scram-sha-512
+    mechanism: "" # off; or plain, scram-sha-256, scram-sha-512, oauthbearer
     username: ""
     password: "" # best taken from the environment: ${KAFKA_PASSWORD}
+    password_file: "" # in place of password; read again for each new connection
+    token_file: "" # for oauthbearer; read again for each login
+    token_url: "" # in place of token_file: an OAuth issuer, asked with client credentials
+    client_id: ""
+    client_secret: ""
+    scope: "" # with spaces between several
 
 forwarder:
   enabled: true # false where another process forwards

@@ -55,6 +55,7 @@ type Kafka struct {
 const (
 	Plain             = "plain"
 	ScramSHA512       = "scram-sha-512"
+	OAuthBearer       = "oauthbearer"
 	SaramaPartitioner = "sarama"
 )
 
@@ -78,12 +79,23 @@ type TLS struct {
 	ServerName string `key:"server_name" rules:"tls,host"`
 }
 
-// SASL logs in to Kafka. Set all of it or none.
+// SASL logs in to Kafka, by password or by token. The zero value does not log in.
 type SASL struct {
-	// Mechanism is plain, scram-sha-256 or scram-sha-512, in any case.
-	Mechanism string `key:"mechanism" oneof:"plain,scram-sha-256,scram-sha-512," needs:"username,password"`
+	// Mechanism is plain, scram-sha-256, scram-sha-512 or oauthbearer, in any case.
+	Mechanism string `key:"mechanism" oneof:"plain,scram-sha-256,scram-sha-512,oauthbearer," rules:"sasl"`
 	Username  string `key:"username" needs:"mechanism"`
 	Password  string `key:"password" rules:"secret" needs:"mechanism"`
+	// PasswordFile takes the place of Password. Each new connection reads it again.
+	PasswordFile string `key:"password_file" needs:"mechanism"`
+	// TokenFile holds the token for oauthbearer. Each login reads it again.
+	TokenFile string `key:"token_file" needs:"mechanism"`
+	// TokenURL takes the place of TokenFile: an OAuth issuer's endpoint, which gives tokens
+	// for ClientID and ClientSecret. It must be https, unless it is on loopback.
+	TokenURL     string `key:"token_url" rules:"issuer" needs:"mechanism,client_id,client_secret"`
+	ClientID     string `key:"client_id" needs:"token_url"`
+	ClientSecret string `key:"client_secret" rules:"secret" needs:"token_url"`
+	// Scope is what to ask the issuer for, with spaces between several.
+	Scope string `key:"scope" needs:"token_url"`
 }
 
 // Forwarder tunes the sending of events from the outbox to Kafka.

@@ -1,16 +1,6 @@
 package config
 
-import (
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"strings"
-	"unicode"
-)
-
-// maxPasswordBytes leaves room for a cloud's token, and stops at a file that was named by mistake.
-const maxPasswordBytes = 64 << 10
+import "errors"
 
 // CheckPasswordFits fails unless a password from elsewhere can be used with a database's address.
 func CheckPasswordFits(address string) error {
@@ -31,20 +21,4 @@ func CheckPasswordFits(address string) error {
 }
 
 // ReadPassword returns the one line that PasswordFile holds now. Spaces belong to the password.
-func (d Database) ReadPassword() (string, error) {
-	file, err := os.Open(d.PasswordFile)
-	if err != nil {
-		// The path is left out, since it may be the password itself, put under the wrong key.
-		return "", fmt.Errorf("cannot open the file: %w", errors.Unwrap(err))
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxPasswordBytes+1))
-	if err != nil {
-		return "", err
-	}
-	password := strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n")
-	if password == "" || len(text) > maxPasswordBytes || strings.ContainsFunc(password, unicode.IsControl) {
-		return "", fmt.Errorf("%s must hold the password alone, on one line, in UTF-8", d.PasswordFile)
-	}
-	return password, nil
-}
+func (d Database) ReadPassword() (string, error) { return readSecret(d.PasswordFile, "password") }

@@ -62,5 +62,5 @@ func (c Config) Validate() error {
 		}
 	}
 	_, err := LoadTLS(c.Kafka.TLS)
-	return err
+	return cmp.Or(err, checkLoginFiles(c.Kafka.SASL))
 }

@@ -69,7 +69,8 @@ func TestJSONKeepsTypes(t *testing.T) {
 	require.JSONEq(t, `{"brokers": [], "max_message_bytes": 1000000, "max_request_bytes": 0, "session_timeout": "10s",
 		"create_topics": {"partitions": 12, "replicas": 3}, "compression": "none", "partitioner": "murmur2",
 		"tls": {"enabled": false, "ca_file": "", "cert_file": "", "key_file": "", "server_name": ""},
-		"sasl": {"mechanism": "", "username": "", "password": ""}}`, string(got.Kafka))
+		"sasl": {"mechanism": "", "username": "", "password": "", "password_file": "", "token_file": "",
+			"token_url": "", "client_id": "", "client_secret": "", "scope": ""}}`, string(got.Kafka))
 }
 
 func TestPrintingMasksSecrets(t *testing.T) {

@@ -96,6 +96,10 @@ func (k Key) checkRule(rule string, neighbour func(word string) Key) error {
 		if keep, _ := k.value().(time.Duration); keep > 0 && keep < least {
 			return fmt.Errorf("must be 0s, or at least %s, which is %s", sent.name, FormatDuration(least))
 		}
+	case "sasl":
+		return checkLogin(text, neighbour)
+	case "issuer":
+		return checkTokenURL(text)
 	case "ordered": // A zero max is left to its own range, which has the better remedy.
 		least, _ := neighbour("min").value().(time.Duration)
 		if most, _ := neighbour("max").value().(time.Duration); least > most && most > 0 {

@@ -41,10 +41,12 @@ type service struct {
 	handled     chan millrace.Event
 }
 
-func startService(t *testing.T, topic, kafka string) *service {
+func startService(t *testing.T, topic, kafka string, opts ...millrace.Option) *service {
 	t.Helper()
 	s := &service{topic: topic, file: settingsFile(t, dbtest.SQLite(t), kafka), handled: make(chan millrace.Event, 100)}
-	s.Rig = rig.Load(t, s.file)
+	if s.Rig = rig.Load(t, s.file); len(opts) > 0 {
+		s.Rig = s.Replica(opts...)
+	}
 	require.NoError(t, s.Migrate(t.Context()))
 	require.NoError(t, s.Handle("ledger", topic, func(_ context.Context, _ *millrace.Tx, e millrace.Event) error {
 		s.handled <- e

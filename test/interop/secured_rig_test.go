@@ -50,9 +50,16 @@ func startSecuredKafka(t *testing.T) securedKafka {
 		"listener.name.scram.sasl.enabled.mechanisms":        "SCRAM-SHA-256,SCRAM-SHA-512",
 		"listener.name.scram.scram-sha-256.sasl.jaas.config": "org.apache.kafka.common.security.scram.ScramLoginModule required;",
 		"listener.name.scram.scram-sha-512.sasl.jaas.config": "org.apache.kafka.common.security.scram.ScramLoginModule required;",
+
+		// Kafka's own validator for tests checks a token's dates and scope, and takes it unsigned.
+		"listener.name.token.sasl.enabled.mechanisms":               "OAUTHBEARER",
+		"listener.name.token.oauthbearer.connections.max.reauth.ms": "3600000",
+		"listener.name.token.oauthbearer.sasl.jaas.config": "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required " +
+			`unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";`,
 	}
 	cluster, addresses, err := kafkatest.StartListeners(t.Context(), map[string]string{
 		"TLS": "SSL", "NAMED": "SSL", "EXPIRED": "SSL", "MUTUAL": "SSL", "MUTUAL12": "SSL", "PLAIN": "SASL_PLAINTEXT", "SCRAM": "SASL_SSL",
+		"TOKEN": "SASL_SSL",
 	}, properties)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Close()) })

@@ -29,6 +29,11 @@ func TestSecuredKafka(t *testing.T) {
 	t.Run("a refusal gives its reason and spends no attempt", k.testRefusals)
 	t.Run("a rotated certificate needs no restart", k.testRotation)
 	t.Run("a changed password is not the event's fault", k.testChangedPassword)
+	t.Run("events flow after the first token has expired", k.testExpiringToken)
+	t.Run("a bad token is explained and can be replaced", k.testBadTokens)
+	t.Run("a revoked token is not offered again", k.testRevokedToken)
+	t.Run("work resumes once the token function does", k.testTokenFunction)
+	t.Run("each new connection reads the password file", k.testPasswordFile)
 }
 
 func (s *service) doctor() (code int, output string) {

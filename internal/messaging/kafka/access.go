@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"syscall"
 
 	"github.com/IBM/sarama"
@@ -23,10 +24,20 @@ var (
 	errTLSExpected         = errors.New("this port requires TLS: set kafka.tls.enabled")
 	errTLSUnexpected       = errors.New("the TLS handshake was not answered, as on a plaintext port: check the port and kafka.tls.enabled")
 	errCredentials         = errors.New("wrong user name or password: check kafka.sasl.username and kafka.sasl.password")
+	errToken               = errors.New("the broker refused our token: check that it has not expired, and its issuer, audience and scope")
 	errMechanism           = errors.New("this port does not offer our SASL mechanism: check kafka.sasl.mechanism")
 	errSASLUnexpected      = errors.New("this port does not use SASL: check the port, or remove kafka.sasl")
 	errSASLExpected        = errors.New("the broker hung up after its greeting, as a port that requires SASL does: check kafka.sasl")
 )
+
+// noCredential says why there was no password or token to log in with. It is a net.Error, since
+// only then does sarama drop the connection, which is left in the middle of a login. It hides
+// its cause's type, which says nothing of Kafka.
+type noCredential struct{ cause error }
+
+func (e noCredential) Error() string { return "cannot log in: " + e.cause.Error() }
+func (noCredential) Timeout() bool   { return false }
+func (noCredential) Temporary() bool { return false }
 
 func because(reason, evidence error) error { return fmt.Errorf("%w (%w)", reason, evidence) }
 
@@ -49,8 +60,10 @@ func explainHandshake(err error) error {
 }
 
 // loginRefusal returns why the broker refused our SASL login, or nil if err is something else.
-func loginRefusal(err error) error {
+func loginRefusal(err error, mechanism string) error {
 	switch {
+	case errors.Is(err, sarama.ErrSASLAuthenticationFailed) && strings.EqualFold(mechanism, config.OAuthBearer):
+		return because(errToken, err)
 	case errors.Is(err, sarama.ErrSASLAuthenticationFailed):
 		return because(errCredentials, err)
 	case errors.Is(err, sarama.ErrUnsupportedSASLMechanism):

@@ -35,7 +35,10 @@ func askAnyBroker[T any](ctx context.Context, k Cluster, timeout time.Duration, 
 				r.value, r.err = ask(broker, cfg)
 				r.err = explainFirstRequest(r.err, k.Config.SASL)
 			}
-			if r.err != nil && ctx.Err() != nil {
+			if errors.Is(r.err, errToken) {
+				k.tokens.refused()
+			}
+			if r.err != nil && ctx.Err() != nil && !errors.As(r.err, new(noCredential)) {
 				r.err = fmt.Errorf("silent for %s", timeout)
 			}
 			if r.err != nil {
@@ -61,7 +64,7 @@ func connect(broker *sarama.Broker, cfg *sarama.Config) error {
 		return err
 	}
 	_, err := broker.Connected()
-	return cmp.Or(loginRefusal(err), err)
+	return cmp.Or(loginRefusal(err, string(cfg.Net.SASL.Mechanism)), err)
 }
 
 // Ping fails unless some broker accepts our credentials and answers.

@@ -16,6 +16,7 @@ type Cluster struct {
 	Service string
 	Config  config.Kafka
 	learnt  *atomic.Pointer[[]string]
+	tokens  tokenSource // nil unless the login is by token
 }
 
 // ClientConfig returns the settings that all of Millrace's Kafka clients share. No network
@@ -25,8 +26,8 @@ func (k Cluster) ClientConfig(ctx context.Context, timeout time.Duration) *saram
 	cfg.ClientID = "millrace"
 	cfg.Net.DialTimeout, cfg.Net.ReadTimeout, cfg.Net.WriteTimeout = timeout, timeout, timeout
 	cfg.Net.Proxy.Enable = true
-	cfg.Net.Proxy.Dialer = dialer{ctx: ctx, timeout: timeout, tls: k.Config.TLS}
-	setLogin(cfg, k.Config.SASL)
+	cfg.Net.Proxy.Dialer = dialer{ctx: ctx, timeout: timeout, tls: k.Config.TLS, login: k.Config.SASL}
+	k.setLogin(ctx, cfg, timeout)
 	// Constructors then do not dial, so that a service starts while Kafka is down.
 	cfg.Metadata.Full = false
 	cfg.Metadata.Retry.Max = 0

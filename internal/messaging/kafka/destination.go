@@ -102,11 +102,11 @@ func verdict(err error) error {
 }
 
 func (d *destination) explain(err error, from *producer, topic string) error {
-	switch {
+	switch refusal := loginRefusal(err, d.kafka.Config.SASL.Mechanism); {
 	case err == nil:
 		return nil
-	case loginRefusal(err) != nil: // a verdict, but not on the event
-		return fmt.Errorf("%w: %w", messaging.ErrUnanswered, loginRefusal(err))
+	case refusal != nil: // a verdict, but not on the event
+		return fmt.Errorf("%w: %w", messaging.ErrUnanswered, refusal)
 	case errors.Is(err, errPartitionsAdded):
 		from.retire(0)
 		return messaging.ErrUntried

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +19,7 @@ type dialer struct {
 	ctx     context.Context // Dial has no parameter for it
 	timeout time.Duration
 	tls     config.TLS
+	login   config.SASL
 }
 
 func (d dialer) Dial(network, address string) (net.Conn, error) {
@@ -33,6 +35,9 @@ func (d dialer) Dial(network, address string) (net.Conn, error) {
 			_ = conn.Close()
 			return nil, err
 		}
+	}
+	if d.login.PasswordFile != "" && strings.EqualFold(d.login.Mechanism, config.Plain) {
+		return plainLoginConn{Conn: conn, login: d.login}, nil
 	}
 	return conn, nil
 }
