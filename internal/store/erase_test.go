@@ -25,15 +25,18 @@ func withHistory(t *testing.T, url string) *Store {
 	return s
 }
 
-// contend starts fn, and returns once it waits for a lock on PostgreSQL, where that many sessions then do, or has ended.
-func contend(t *testing.T, s *Store, waiters int, fn func() error) <-chan error {
+// contend starts fn. On PostgreSQL it returns once fn waits for a lock, or has ended.
+func contend(t *testing.T, s *Store, fn func() error) <-chan error {
 	t.Helper()
 	done := make(chan error, 1)
-	go func() { done <- fn() }()
-	const waiting = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
-	for s.dialect.name() == postgresName && len(done) == 0 && len(textsOf(t, s, waiting)) < waiters {
-		time.Sleep(5 * time.Millisecond)
+	if s.dialect.name() == sqliteName {
+		go func() { done <- fn() }()
+		return done
 	}
+	const waiting = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+	before := len(textsOf(t, s, waiting))
+	go func() { done <- fn() }()
+	require.Eventually(t, func() bool { return len(done) > 0 || len(textsOf(t, s, waiting)) > before }, patience, 5*time.Millisecond)
 	return done
 }
 
@@ -73,7 +76,7 @@ func TestEraseWaitsForWorkOnTheKeyAndThenRefuses(t *testing.T) {
 				var erased <-chan error
 				require.NoError(t, s.Transact(t.Context(), TxOptions{}, func(tx *Tx) error {
 					require.NoError(t, rival.work(t.Context(), tx))
-					erased = contend(t, s, 1, erasingAnn(t, tool))
+					erased = contend(t, s, erasingAnn(t, tool))
 					return nil
 				}))
 				err := <-erased
@@ -92,7 +95,7 @@ func whileEraseHasTheCounter(t *testing.T, s *Store, meanwhile func()) error {
 	var erased <-chan error
 	require.NoError(t, s.Transact(t.Context(), TxOptions{}, func(tx *Tx) error {
 		_, err := tx.ExecContext(t.Context(), "SELECT FROM millrace_outbox WHERE id = '2' FOR UPDATE")
-		erased = contend(t, s, 1, erasingAnn(t, s))
+		erased = contend(t, s, erasingAnn(t, s))
 		meanwhile()
 		return err
 	}))
@@ -104,11 +107,11 @@ func TestAPublisherAndAReplayThatComeDuringAnErasureFindTheKeyNew(t *testing.T) 
 	s := withHistory(t, dbtest.Postgres(t))
 	var published, replayed <-chan error
 	require.NoError(t, whileEraseHasTheCounter(t, s, func() {
-		published = contend(t, s, 2, func() error {
+		published = contend(t, s, func() error {
 			_, err := s.users.ExecContext(t.Context(), publishForAnn)
 			return err
 		})
-		replayed = contend(t, s, 3, func() error {
+		replayed = contend(t, s, func() error {
 			_, err := s.users.ExecContext(t.Context(), s.query("replay"), Replay{Topic: "loans", Key: "ann"}.args()...)
 			return err
 		})
