@@ -48,7 +48,7 @@ func TestANativePgxTransactionPublishes(t *testing.T) {
 	pool, err := pgxpool.New(t.Context(), r.url)
 	require.NoError(t, err)
 	defer pool.Close()
-	r.requireAtomic(func(loan Loan) error { return OpenWithPgx(t.Context(), pool, loan) })
+	r.requireAtomic(func(loan Loan) error { return OpenWithPgx(t.Context(), pool, r.Client, loan) })
 }
 
 func TestAGORMTransactionPublishes(t *testing.T) {
