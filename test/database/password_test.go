@@ -91,7 +91,7 @@ func TestOpenNamesWhatIsWrongWithAPasswordsSource(t *testing.T) {
 		{refusal(url, "", giving("hunter2", errors.New("the vault is sealed"))), "WithDatabasePassword: the vault is sealed"},
 		{refusal(url, "", giving("", nil)), "the password is empty"},
 		{refusal(url, "", millrace.WithDatabasePassword(func(context.Context) (string, error) { panic("boom") })), "panic: boom"},
-		{refusal(url, "absent"), "no such file"},
+		{refusal(url, "hunter2"), "no such file"},
 		{refusal(url, holding("\r\n")), "database.password_file"},
 		{refusal(url, holding("app\nhunter2\n")), "one line"},
 		{refusal(url, holding("\xff\xfeh\x00u\x00")), "UTF-8"},
