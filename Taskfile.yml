@@ -7,7 +7,7 @@ set: [errexit, pipefail]
 vars:
   # The packages with concurrent code, which test:race covers.
   CONCURRENT: >-
-    . ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/messaging/...
+    . ./millracepgx/... ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/messaging/...
     ./internal/requests/... ./internal/runs/... ./internal/store/... ./internal/wait/...
     ./test/database/... ./test/forward/... ./test/inbox/... ./test/requests/... ./test/runs/...
   # These have dependencies that users must not inherit, and reach this module through a replace directive.
@@ -49,6 +49,15 @@ tasks:
     cmd: >-
       {{.GO_TEST}} -race -gcflags='modernc.org/...=-race=false -d=checkptr=0'
       -gcflags=modernc.org/sqlite= -gcflags=modernc.org/sqlite/vtab= {{.CONCURRENT}} {{.CLI_ARGS}}
+
+  test:pgx:
+    desc: Run the database suite on a pgx pool (POOL=20 sets its size, and SUITES=./test/runs the packages)
+    deps: [setup]
+    vars:
+      SUITES: '{{.SUITES | default "./test/database ./test/forward ./test/inbox ./test/requests ./test/runs"}}'
+    env:
+      MILLRACE_TEST_PGX: '{{.POOL | default 4}}'
+    cmd: "{{.GO_TEST}} {{.SUITES}} -skip '/(sqlite|apache)|Debezium|ThreeBrokers' {{.CLI_ARGS}}"
 
   chaos:
     desc: Check the guarantees while processes and servers fail

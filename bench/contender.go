@@ -34,6 +34,8 @@ func playRole(ctx context.Context, role string, args []string) error {
 		return forwardProfiled(ctx, args[0], args[1])
 	case role == "stock" && len(args) > 1:
 		return forwardStock(ctx, args[0], args[1:])
+	case role == pgxName && len(args) > 1:
+		return forwardOnPgx(ctx, args[0], args[1:])
 	case role == bareName && len(args) > 2:
 		return forwardBare(ctx, args[0], args[1], args[2:])
 	}

@@ -56,7 +56,9 @@ func writeEveryWay(ctx context.Context, db millracepgx.Querier, value string) er
 func TestNativeWritesCommitOrVanishWithTheirCommandHandlerOrRun(t *testing.T) {
 	r, pool := onPool(t)
 	job := millrace.FireAndForget(r.Client, "note", func(ctx context.Context, _ int) error {
-		return r.WithTx(ctx, func(ctx context.Context, tx *millrace.Tx) error { return writeEveryWay(ctx, millracepgx.Native(tx), "run") })
+		return r.WithTx(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+			return writeEveryWay(ctx, millracepgx.Native(tx), "run")
+		})
 	})
 	r.HandleLoans(func(ctx context.Context, tx *millrace.Tx, _ millrace.Event) error {
 		_, err := job.Enqueue(ctx, tx, 0)
@@ -111,7 +113,7 @@ func TestATransactionOfTheWrongKindSaysWhatToUse(t *testing.T) {
 	require.NoError(t, pgx.BeginFunc(ctx, r.Pool(2), func(own pgx.Tx) error {
 		tx := millracepgx.Bind(r.Client, own)
 		_, execErr := tx.ExecContext(ctx, "SELECT 1")
-		_, queryErr := tx.QueryContext(ctx, "SELECT 1") //nolint:rowserrcheck,sqlclosecheck // there are none
+		_, queryErr := tx.QueryContext(ctx, "SELECT 1")     //nolint:rowserrcheck,sqlclosecheck // there are none
 		_, prepareErr := tx.PrepareContext(ctx, "SELECT 1") //nolint:sqlclosecheck // as above
 		for _, err := range []error{execErr, queryErr, prepareErr, tx.QueryRowContext(ctx, "SELECT 1").Scan(new(int))} {
 			require.ErrorContains(t, err, "on the pgx.Tx")

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -28,10 +29,15 @@ func (p lentPool) Size() (int, error) {
 }
 
 func (p lentPool) Connector(keepsPlans bool) driver.Connector {
-	cfg := p.Config().ConnConfig
-	// The other modes keep no plan anyway, and may have been chosen for a pooler.
-	replans := !keepsPlans && cfg.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement && cfg.DescriptionCacheCapacity > 0
-	return connector{Connector: stdlib.GetPoolConnector(p.Pool), replans: replans}
+	c := connector{Connector: stdlib.GetPoolConnector(p.Pool)}
+	switch cfg := p.Config().ConnConfig; {
+	case keepsPlans:
+	case cfg.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement && cfg.DescriptionCacheCapacity > 0:
+		c.mode = pgx.QueryExecModeCacheDescribe
+	case cfg.DefaultQueryExecMode == pgx.QueryExecModeSimpleProtocol: // this suits a pooler as well, and lets the server infer types
+		c.mode = pgx.QueryExecModeExec
+	}
+	return c
 }
 
 // Listen takes a connection out of the pool, which has run the user's hooks on it, and makes another when it needs one.
@@ -57,7 +63,7 @@ func (p lentPool) Listen(ctx context.Context, channel string, ready func(), hear
 
 type connector struct {
 	driver.Connector
-	replans bool
+	mode pgx.QueryExecMode // zero for the pool's own
 }
 
 func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
@@ -65,14 +71,14 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{Conn: pooled.(*stdlib.Conn), replans: c.replans}, nil
+	return &conn{Conn: pooled.(*stdlib.Conn), mode: c.mode}, nil
 }
 
 // conn is a connection of the pool's, while database/sql has it.
 type conn struct {
 	*stdlib.Conn
-	replans bool
-	last    *transaction // nil if it has had none
+	mode pgx.QueryExecMode // zero for the pool's own
+	last *transaction      // nil if it has had none
 }
 
 func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
@@ -84,6 +90,8 @@ func (c *conn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, e
 		return nil, c.explain(ctx, err)
 	}
 	c.last = tx
+	// database/sql cannot roll back beside a statement that was given another context.
+	tx.stopWatching = context.AfterFunc(ctx, func() { time.AfterFunc(rollbackPatience, tx.interrupt) })
 	return tx, nil
 }
 
@@ -105,10 +113,10 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 
 // withMode uses pgx's rule that options come before a query's arguments.
 func (c *conn) withMode(args []driver.NamedValue) []driver.NamedValue {
-	if !c.replans || len(args) == 0 {
+	if c.mode == 0 || len(args) == 0 {
 		return args
 	}
-	return append([]driver.NamedValue{{Value: pgx.QueryExecModeCacheDescribe}}, args...)
+	return append([]driver.NamedValue{{Value: c.mode}}, args...)
 }
 
 func (c *conn) explain(ctx context.Context, err error) error {

@@ -20,8 +20,9 @@ var errStillOpen = errors.New("millracepgx: the transaction still has rows or a 
 // database/sql rolls back from another goroutine and frees the connection. A native call must
 // then neither race with that, nor run outside the transaction, nor in somebody else's.
 type transaction struct {
-	conn   *pgx.Conn
-	socket net.Conn
+	conn         *pgx.Conn
+	socket       net.Conn
+	stopWatching func() bool
 
 	mu      sync.Mutex
 	calls   int  // native ones, under way
@@ -53,6 +54,7 @@ func (t *transaction) call(fn func()) error {
 
 // whenFree calls release once no native call is left.
 func (t *transaction) whenFree(release func()) {
+	t.stopWatching()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.release, t.ended = release, true; t.calls == 0 {
@@ -67,14 +69,25 @@ func (t *transaction) free() {
 	t.release()
 }
 
-// HangUp implements store.Session.
+// HangUp implements store.Session. It times the commit out, and commit closes the connection. On any
+// other error pgx would send a cancel, which ends the wait for the standby and shows the rows to others.
 func (t *transaction) HangUp() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.hangUp()
+	if !t.ended {
+		t.cut = true
+		_ = t.socket.SetDeadline(time.Now())
+	}
 }
 
-func (t *transaction) hangUp() {
+// interrupt ends a statement under way, which pgx then cancels on the server.
+func (t *transaction) interrupt() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closeSocket()
+}
+
+func (t *transaction) closeSocket() {
 	if t.ended {
 		return
 	}
@@ -92,7 +105,7 @@ func (t *transaction) stop() (cleanly bool) {
 	defer t.mu.Unlock()
 	t.ending = true
 	if cleanly = t.calls == 0 && !t.conn.PgConn().IsBusy(); !cleanly {
-		t.hangUp()
+		t.closeSocket()
 	}
 	return cleanly
 }

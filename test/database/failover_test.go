@@ -152,7 +152,7 @@ func TestWorkResumesAfterTheAddressHasLedToAStandby(t *testing.T) {
 		r.address.Reset()
 		r.Await("a refusal", func() bool {
 			err := r.TryPublish(rig.Event("b", ""))
-			return err != nil && strings.Contains(err.Error(), "during recovery")
+			return err != nil && (strings.Contains(err.Error(), "during recovery") || strings.Contains(err.Error(), "read-only transaction"))
 		})
 		require.False(t, ready(r.Rig))
 		require.Contains(t, databaseFailures(r.Rig), "standby")

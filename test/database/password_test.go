@@ -18,6 +18,7 @@ import (
 const listeners = "pg_stat_activity WHERE query LIKE 'LISTEN%'"
 
 func TestAServiceOutlivesAChangeOfItsPassword(t *testing.T) {
+	rig.NeedsOwnPool(t, "its owner logs in")
 	t.Parallel()
 	const first, second = "hunter2-first", ` hunter2 '\&+%#é `
 	server, url := dbtest.Guarded(t, first)

@@ -14,7 +14,7 @@ import (
 )
 
 func TestOnePartitionsAggregatesRunSideBySideInOrderAndNeverTooMany(t *testing.T) {
-	l, m, values := newLane(rig.OnPostgres(t)), meetingOf(sideBySide.concurrency), append(rounds(10, "a"), rounds(10, manyKeys(9)...)...)
+	l, m, values := newLane(rig.OnPostgres(t, rig.Roomy)), meetingOf(sideBySide.concurrency), append(rounds(10, "a"), rounds(10, manyKeys(9)...)...)
 	l.write(values...)
 	l.consume(sideBySide, m.handle)
 	l.awaitExactly(values...)
@@ -47,7 +47,7 @@ func TestTheOffsetWaitsBehindAHangingEventAndARestartLosesAndRepeatsNothing(t *t
 }
 
 func TestAConsumerThatHangsOnAllItsSlotsStarvesNoOther(t *testing.T) {
-	r := rig.OnPostgres(t)
+	r := rig.OnPostgres(t, rig.Roomy)
 	hung, healthy := newLane(r), newLane(r)
 	var hanging atomic.Int64
 	hung.register(r, mode{concurrency: 12, batch: 1}, func(ctx context.Context, _ *millrace.Tx, _ millrace.Event) error {

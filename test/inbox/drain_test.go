@@ -13,7 +13,7 @@ import (
 )
 
 func TestParkedQueuesDrainOnAllSlotsButOne(t *testing.T) {
-	l, m, values := newLane(rig.OnPostgres(t, rig.RetriedByHand)), meetingOf(11), rounds(3, manyKeys(12)...)
+	l, m, values := newLane(rig.OnPostgres(t, rig.RetriedByHand, rig.Roomy)), meetingOf(11), rounds(3, manyKeys(12)...)
 	l.parkBehindFirsts(values...)
 	l.RetryParked()
 	l.consume(oneAtATime, m.handle)
