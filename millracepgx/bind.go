@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"io"
 
 	"github.com/jackc/pgx/v5"
@@ -51,7 +50,7 @@ type foreignConn struct{ tx pgx.Tx }
 
 func (c foreignConn) Connect(context.Context) (driver.Conn, error) {
 	if c.tx == nil {
-		return nil, errors.New("millracepgx: Bind was given a nil pgx.Tx")
+		return nil, errNilTx
 	}
 	return c, nil
 }

@@ -18,6 +18,7 @@ import (
 )
 
 var (
+	errNilTx       = errors.New("millracepgx: the transaction is nil")
 	errUsePgxTx    = errors.New("millracepgx: a Tx from Bind only publishes and enqueues: run your own SQL on the pgx.Tx")
 	errOtherDriver = errors.New("millracepgx: this transaction is not on pgx, so it has no pgx.Tx to use: " +
 		"open the client with millracepgx.WithPool, or use the Tx's own ExecContext and QueryContext")
@@ -53,11 +54,14 @@ type Querier interface {
 // transaction. Every call fails once tx has ended, or if the client was not opened with [WithPool].
 func Native(tx *millrace.Tx) Querier {
 	if tx == nil {
-		return native{refusal: errors.New("millracepgx: tx is nil")}
+		return native{refusal: errNilTx}
 	}
 	inner := adapter.Inner(tx)
 	switch session := inner.Session().(type) {
 	case foreignTx:
+		if session.Tx == nil {
+			return native{refusal: errNilTx}
+		}
 		return session.Tx
 	case *transaction:
 		return native{tx: session, admit: inner.Admit}

@@ -208,3 +208,31 @@ func TestAHandlerThatSwallowsAFailedStatementParksItsEvent(t *testing.T) {
 	r.Publish(rig.Event("a", "1"))
 	r.AwaitCount(1, rig.ParkedHead+" AND last_error LIKE '%rollback%'")
 }
+
+func TestANativeStatementThatPassesItsOwnDeadlineIsTheHandlersFailure(t *testing.T) {
+	r, _ := onPool(t)
+	r.HandleLoans(func(ctx context.Context, tx *millrace.Tx, _ millrace.Event) error {
+		ctx, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
+		defer cancel()
+		require.Error(t, millracepgx.Native(tx).QueryRow(ctx, "SELECT pg_sleep(5)").Scan(nil))
+		return rig.ErrBroken
+	}, millrace.HandlerAttempts(2))
+	r.Start()
+	r.Publish(rig.Event("a", "1"))
+	r.AwaitCount(1, rig.ParkedHead)
+	require.NotContains(t, r.Logs.String(), "cannot use the database")
+}
+
+func TestTheContextOfAFinishedTransactionCutsNoConnection(t *testing.T) {
+	r, _ := onPool(t)
+	held, err := r.DB().Conn(t.Context())
+	require.NoError(t, err)
+	defer held.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	tx, err := held.BeginTx(ctx, nil)
+	require.NoError(t, err)
+	require.NoError(t, tx.Commit())
+	cancel()
+	_, err = held.ExecContext(t.Context(), "SELECT pg_sleep(1.3)") // past the grace of a rollback
+	require.NoError(t, err)
+}

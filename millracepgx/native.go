@@ -24,7 +24,7 @@ func (n native) call(ctx context.Context, fn func(*pgx.Conn), queries ...string)
 			return err
 		}
 	}
-	return n.tx.call(func() { fn(n.tx.conn) })
+	return n.tx.call(ctx, func() { fn(n.tx.conn) })
 }
 
 func (n native) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
@@ -33,13 +33,13 @@ func (n native) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.C
 }
 
 func (n native) Query(ctx context.Context, sql string, args ...any) (_ pgx.Rows, err error) {
-	r := &rows{guard: guard{tx: n.tx}}
+	r := &rows{guard: guard{tx: n.tx, ctx: ctx}}
 	r.refusal = n.call(ctx, func(c *pgx.Conn) { r.Rows, err = c.Query(ctx, sql, args...) }, sql)
 	return r, cmp.Or(r.refusal, err)
 }
 
 func (n native) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	r := &row{guard: guard{tx: n.tx}}
+	r := &row{guard: guard{tx: n.tx, ctx: ctx}}
 	r.refusal = n.call(ctx, func(c *pgx.Conn) { r.row = c.QueryRow(ctx, sql, args...) }, sql)
 	return r
 }
@@ -49,7 +49,7 @@ func (n native) SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResult
 	for i, queued := range batch.QueuedQueries {
 		queries[i] = queued.SQL
 	}
-	r := &batchResults{guard: guard{tx: n.tx}}
+	r := &batchResults{guard: guard{tx: n.tx, ctx: ctx}}
 	r.refusal = n.call(ctx, func(c *pgx.Conn) { r.BatchResults = c.SendBatch(ctx, batch) }, queries...)
 	return r
 }

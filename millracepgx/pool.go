@@ -111,6 +111,27 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	return rows, c.explain(ctx, err)
 }
 
+func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+	prepared, err := c.Conn.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	return statement{prepared.(*stdlib.Stmt), c}, nil
+}
+
+type statement struct {
+	*stdlib.Stmt
+	conn *conn
+}
+
+// Close leaves alone a connection that was cut, on which a native call may still be under way.
+func (s statement) Close() error {
+	if tx := s.conn.last; tx != nil && tx.wasCut() {
+		return nil
+	}
+	return s.Stmt.Close()
+}
+
 // withMode uses pgx's rule that options come before a query's arguments.
 func (c *conn) withMode(args []driver.NamedValue) []driver.NamedValue {
 	if c.mode == 0 || len(args) == 0 {

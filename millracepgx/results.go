@@ -2,6 +2,7 @@ package millracepgx
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -10,12 +11,13 @@ import (
 // guard keeps a result from reading a connection that its transaction has given back.
 type guard struct {
 	tx      *transaction
-	refusal error // once it is set, the result is not touched, and may be nil
+	ctx     context.Context // the statement's
+	refusal error           // once it is set, the result is not touched, and may be nil
 }
 
 func (g *guard) call(fn func() error) (err error) {
 	if g.refusal == nil {
-		g.refusal = g.tx.call(func() { err = fn() })
+		g.refusal = g.tx.call(g.ctx, func() { err = fn() })
 	}
 	return cmp.Or(g.refusal, err)
 }
@@ -75,6 +77,16 @@ func (r *rows) FieldDescriptions() []pgconn.FieldDescription {
 	}
 	return r.Rows.FieldDescriptions()
 }
+
+func (r *rows) RawValues() [][]byte {
+	if r.refusal != nil {
+		return nil
+	}
+	return r.Rows.RawValues()
+}
+
+// Conn is nil, since nothing could guard what is done with it.
+func (*rows) Conn() *pgx.Conn { return nil }
 
 type batchResults struct {
 	guard

@@ -14,7 +14,10 @@ import (
 // rollbackPatience is how long a silent server can hold up a rollback. pgx then closes the connection.
 const rollbackPatience = time.Second
 
-var errStillOpen = errors.New("millracepgx: the transaction still has rows or a batch open: close them first")
+var (
+	errStillOpen = errors.New("millracepgx: the transaction still has rows or a batch open: close them first")
+	errGaveUp    = errors.New("millracepgx: a statement's context ended, which cost the transaction")
+)
 
 // transaction shares a connection between database/sql and native calls. When its context ends,
 // database/sql rolls back from another goroutine and frees the connection. A native call must
@@ -29,11 +32,12 @@ type transaction struct {
 	ending  bool // no native call may begin
 	ended   bool // the socket is no longer ours to cut
 	cut     bool
+	gaveUp  bool   // pgx closed the connection because a call's own context ended, which is no outage
 	release func() // for the last call to run
 }
 
 // call runs a native call, unless the transaction is over.
-func (t *transaction) call(fn func()) error {
+func (t *transaction) call(ctx context.Context, fn func()) error {
 	t.mu.Lock()
 	if t.ending {
 		t.mu.Unlock()
@@ -44,6 +48,7 @@ func (t *transaction) call(fn func()) error {
 	defer func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
+		t.gaveUp = t.gaveUp || ctx.Err() != nil && t.conn.IsClosed()
 		if t.calls--; t.calls == 0 && t.release != nil {
 			t.free()
 		}
@@ -54,10 +59,9 @@ func (t *transaction) call(fn func()) error {
 
 // whenFree calls release once no native call is left.
 func (t *transaction) whenFree(release func()) {
-	t.stopWatching()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.release, t.ended = release, true; t.calls == 0 {
+	if t.release = release; t.calls == 0 {
 		t.free()
 	}
 }
@@ -99,28 +103,46 @@ func (t *transaction) closeSocket() {
 	_ = socket.Close()
 }
 
-// stop ends native use. If that is in the middle of something, it hangs up, and the server rolls back.
-func (t *transaction) stop() (cleanly bool) {
+// stop ends native use. If that is in the middle of something it hangs up, and the server rolls back.
+func (t *transaction) stop() (unusable error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.ending = true
-	if cleanly = t.calls == 0 && !t.conn.PgConn().IsBusy(); !cleanly {
+	if t.gaveUp {
+		return errGaveUp
+	} else if t.calls > 0 || t.conn.PgConn().IsBusy() {
 		t.closeSocket()
+		return errStillOpen
 	}
-	return cleanly
+	return nil
+}
+
+func (t *transaction) end() {
+	t.stopWatching()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ended = true
+}
+
+func (t *transaction) wasCut() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.cut
 }
 
 func (t *transaction) Commit() error {
-	if !t.stop() {
-		return errStillOpen
+	defer t.end()
+	if unusable := t.stop(); unusable != nil {
+		return unusable
 	}
 	return markIfLost(t.conn, commit(t.conn.PgConn()))
 }
 
 // Rollback has a context of its own. With the transaction's, which may have ended, pgx would drop the connection.
 func (t *transaction) Rollback() error {
-	if !t.stop() {
-		return nil
+	defer t.end()
+	if t.stop() != nil {
+		return nil //nolint:nilerr // the connection is closed, so the server has rolled back
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), rollbackPatience)
 	defer cancel()

@@ -74,5 +74,5 @@ func printListening(p *page, l listening) {
 	} else {
 		p.row("Records and offsets are kept in " + l.Data)
 	}
-	p.row("Listening. Give each service MILLRACE_KAFKA_BROKERS=" + l.Address + " or the same in kafka.brokers.")
+	p.row("Listening. Set kafka.brokers to " + l.Address + " in each service, or MILLRACE_KAFKA_BROKERS=" + l.Address + " where it uses LoadConfigWithEnv.")
 }

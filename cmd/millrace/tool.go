@@ -49,7 +49,7 @@ func (t *tool) withConfig(fn func(context.Context, config.Config, []string) erro
 			err = fn(cmd.Context(), cfg, args)
 		}
 		if err != nil {
-			return failure{err}
+			return failure{t.variables.Blame(err)}
 		}
 		return nil
 	}

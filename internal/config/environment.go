@@ -140,3 +140,14 @@ func (f *file) unknownVariables(keys []Key) (warnings []string) {
 	}
 	return warnings
 }
+
+// Blame has err name the variable that set its key, if a check after loading found the fault.
+func (v Variables) Blame(err error) error {
+	var fault *Error
+	if errors.As(err, &fault) && fault.File == "" {
+		if name := (Key{name: fault.Key}).variable(); slices.Contains(v.Used, name) {
+			return &Error{File: name, Key: fault.Key, Err: fault.Err}
+		}
+	}
+	return err
+}

@@ -91,3 +91,9 @@ func TestATypoIsReportedAndKubernetesNamesAreNot(t *testing.T) {
 	require.Contains(t, variables.Unknown[0], "MILLRACE_DATABASE_PORT names no key")
 	require.Equal(t, "MILLRACE_KAFKA_BROKER names no key, and is ignored: did you mean MILLRACE_KAFKA_BROKERS?", variables.Unknown[1])
 }
+
+func TestALaterFaultNamesTheVariableOfItsKey(t *testing.T) {
+	fault := &Error{Key: "database.url", Err: ErrNoSettings}
+	require.ErrorContains(t, Variables{Used: []string{"MILLRACE_DATABASE_URL"}}.Blame(fault), "MILLRACE_DATABASE_URL: database.url")
+	require.NotContains(t, Variables{}.Blame(fault).Error(), "MILLRACE_DATABASE_URL:")
+}

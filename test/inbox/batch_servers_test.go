@@ -36,7 +36,7 @@ func TestBatchesParkAndDrainBehindPgBouncer(t *testing.T) {
 	bouncer, err := dbtest.StartPgBouncer(t.Context(), dbtest.Postgres(t), 3)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
-	l, h, values := newLane(rig.New(t, bouncer.URL()+"&binary_parameters=no", rig.RetriedByHand)), rig.FailingOn("b-5"), rounds(20, "a", "b")
+	l, h, values := newLane(rig.New(t, bouncer.URL()+"&binary_parameters=no", rig.RetriedByHand, rig.Roomy)), rig.FailingOn("b-5"), rounds(20, "a", "b")
 	l.open("a", "b")
 	l.write(append(values, values...)...)
 	l.consume(batchModes[1], h.Handle)
