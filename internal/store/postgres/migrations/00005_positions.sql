@@ -78,6 +78,22 @@ CREATE TABLE millrace_replicas (
     PRIMARY KEY (consumer, topic, replica)
 ) WITH (fillfactor = 50, vacuum_truncate = off);
 
+-- An event that is not yet due. It moves to the outbox when it is, and only then takes a position.
+CREATE TABLE millrace_delayed (
+    seq           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id            text NOT NULL,
+    topic         text NOT NULL,
+    aggregate_key text NOT NULL,
+    type          text NOT NULL,
+    headers       jsonb NOT NULL,
+    payload       bytea,
+    created_at    timestamptz NOT NULL,
+    due_at        timestamptz NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = off);
+
+CREATE INDEX millrace_delayed_due ON millrace_delayed (due_at, seq);
+CREATE INDEX millrace_delayed_id ON millrace_delayed (id, topic);
+
 CREATE TABLE millrace_services (
     name    text PRIMARY KEY,
     seen_at timestamptz NOT NULL
@@ -104,7 +120,7 @@ BEGIN
         WHERE c.oid = 'millrace_inbox'::regclass AND pg_get_userbyid(a.grantee) <> current_user
     LOOP
         EXECUTE format('GRANT %s ON millrace_positions, millrace_warnings, millrace_services, millrace_identity, millrace_tries, '
-            'millrace_subscriptions, millrace_replicas TO %s',
+            'millrace_subscriptions, millrace_replicas, millrace_delayed TO %s',
             granted.privilege_type, granted.grantee);
     END LOOP;
 END $$;

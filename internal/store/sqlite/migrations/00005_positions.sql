@@ -73,6 +73,22 @@ CREATE TABLE millrace_replicas (
     PRIMARY KEY (consumer, topic, replica)
 ) WITHOUT ROWID;
 
+-- An event that is not yet due. It moves to the outbox when it is, and only then takes a position.
+CREATE TABLE millrace_delayed (
+    seq           INTEGER PRIMARY KEY AUTOINCREMENT,
+    id            TEXT NOT NULL,
+    topic         TEXT NOT NULL,
+    aggregate_key TEXT NOT NULL,
+    type          TEXT NOT NULL,
+    headers       TEXT NOT NULL,
+    payload       BLOB,
+    created_at    TEXT NOT NULL,
+    due_at        TEXT NOT NULL
+);
+
+CREATE INDEX millrace_delayed_due ON millrace_delayed (due_at, seq);
+CREATE INDEX millrace_delayed_id ON millrace_delayed (id, topic);
+
 CREATE TABLE millrace_services (
     name    TEXT PRIMARY KEY NOT NULL,
     seen_at TEXT NOT NULL
