@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 )
 
 // JSON names a type of event whose payload is a T, as [encoding/json] writes it. Declare it
@@ -16,36 +15,37 @@ type JSON[T any] struct{ Topic, Type string }
 
 // Publish is [Tx.Publish] of value, with the header "content-type: application/json".
 func (j JSON[T]) Publish(ctx context.Context, tx *Tx, key string, value T) error {
-	payload, err := json.Marshal(value)
-	if err == nil && string(payload) == "null" {
-		err = errors.New("the value is nil")
-	}
-	if err != nil {
-		return Permanent(fmt.Errorf("millrace: publish %s: %w", j.Type, err))
-	}
-	return tx.Publish(ctx, Event{
-		Topic: j.Topic, Key: key, Type: j.Type, Payload: payload,
-		Headers: map[string]string{"content-type": "application/json"},
-	})
+	return j.typed().Publish(ctx, tx, key, value)
 }
+
+// Event is [Typed.Event], for an event that needs an ID, more headers or a delay.
+func (j JSON[T]) Event(key string, value T) (Event, error) { return j.typed().Event(key, value) }
 
 // Handler adapts fn for [Client.Handle]. Fields that T lacks are ignored. A payload that is
 // no T, a tombstone and null included, is a [Permanent] error. So is an event of another
 // type: join the handlers of a topic with [ByType].
 func (j JSON[T]) Handler(fn func(context.Context, *Tx, Event, T) error) func(context.Context, *Tx, Event) error {
-	if fn == nil {
-		return nil // for Handle to refuse
+	return j.typed().Handler(fn)
+}
+
+func (j JSON[T]) typed() Typed[T] {
+	return Typed[T]{Topic: j.Topic, Type: j.Type, Codec: Codec[T]{ContentType: "application/json", Encode: encodeJSON[T], Decode: decodeJSON[T]}}
+}
+
+func encodeJSON[T any](value T) ([]byte, error) {
+	payload, err := json.Marshal(value)
+	if err == nil && string(payload) == "null" {
+		err = errors.New("the value is nil")
 	}
-	return func(ctx context.Context, tx *Tx, e Event) error {
-		if e.Type != j.Type {
-			return Permanent(unknownTypeError(e.Type))
-		}
-		var value *T
-		if err := json.Unmarshal(e.Payload, &value); err != nil || value == nil {
-			return Permanent(fmt.Errorf("millrace: the payload of %s is no %s: %s", j.Type, reflect.TypeFor[T](), decodeFault(err)))
-		}
-		return fn(ctx, tx, e, *value)
+	return payload, err
+}
+
+func decodeJSON[T any](payload []byte) (none T, _ error) {
+	var value *T
+	if err := json.Unmarshal(payload, &value); err != nil || value == nil {
+		return none, payloadError(decodeFault(err))
 	}
+	return *value, nil
 }
 
 // decodeFault says what is wrong without err's text, which quotes the payload and would be logged.
@@ -60,31 +60,4 @@ func decodeFault(err error) string {
 		return "it is null"
 	}
 	return fmt.Sprintf("a type's own decoder refused it with a %T", err)
-}
-
-// ByType joins handlers from [JSON.Handler] into one, so that an aggregate's events keep their
-// order whatever their types. The first that takes an event's type gets it. An event that
-// none takes is parked until a later build knows it; to drop or handle such events instead,
-// end the list with a plain function, which takes every type.
-func ByType(handlers ...func(context.Context, *Tx, Event) error) func(context.Context, *Tx, Event) error {
-	for _, handler := range handlers {
-		if handler == nil {
-			return nil // for Handle to refuse
-		}
-	}
-	return func(ctx context.Context, tx *Tx, e Event) error {
-		unknown := unknownTypeError(e.Type)
-		for _, handler := range handlers {
-			if err := handler(ctx, tx, e); !errors.Is(err, unknown) {
-				return err
-			}
-		}
-		return Permanent(unknown)
-	}
-}
-
-type unknownTypeError string
-
-func (e unknownTypeError) Error() string {
-	return fmt.Sprintf("millrace: no handler takes the event type %q: add one to ByType", string(e))
 }

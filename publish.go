@@ -40,12 +40,15 @@ func (tx *Tx) publish(ctx context.Context, events []messaging.Event) error {
 		return err
 	}
 	c := tx.client
-	outbox := messaging.Outbox{Service: c.cfg.Service, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes}
-	if err := outbox.Publish(ctx, tx.inner, events); err != nil {
+	if err := c.outbox().Publish(ctx, tx.inner, events); err != nil {
 		return fmt.Errorf("millrace: publish: %w", err)
 	}
 	tx.inner.AfterCommit(func(context.Context) { c.wakeups.Committed(store.Events) })
 	return nil
+}
+
+func (c *Client) outbox() messaging.Outbox {
+	return messaging.Outbox{Service: c.cfg.Service, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes}
 }
 
 // Publisher returns a Watermill publisher that calls [Tx.Publish]. The metadata "partitionkey"

@@ -48,6 +48,7 @@ func (f *Forwarder) Run(ctx context.Context) error {
 	if keep := f.Config.SkippedRetention; keep > 0 {
 		chores.Go(func() { f.Store.Prune(ctx, store.SkippedOutbox, keep, f.Telemetry) })
 	}
+	chores.Go(func() { f.moveDelayed(ctx) })
 	if f.Config.DebeziumSlot != "" {
 		f.followSlot(ctx)
 		return nil

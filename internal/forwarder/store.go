@@ -14,6 +14,7 @@ type Store interface {
 	settleStore
 	slotStore
 	reachStore
+	MoveDueInParts(ctx context.Context, afterCommit func()) (moved int, next time.Duration, err error)
 	Prune(ctx context.Context, rows store.Retained, keep time.Duration, t *telemetry.Telemetry)
 }
 

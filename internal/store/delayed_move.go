@@ -1,0 +1,222 @@
+package store
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	// A move holds its aggregates' counters, so these bound how long it can keep a publisher waiting.
+	moveRows  = 500
+	moveBytes = 8 << 20
+	// newCounterWait bounds the one wait that cannot be skipped: for a counter that an open transaction has
+	// inserted. It is far below PostgreSQL's deadlock_timeout, so the mover gives way before anyone is killed.
+	newCounterWait = 10 * time.Millisecond
+	// turnWait is how long a pass queues for busy counters, while it holds nothing.
+	turnWait    = 100 * time.Millisecond
+	moveTimeout = time.Minute
+	moveIdling  = 5 * time.Second
+)
+
+// dueEvent is a delayed event without its content.
+type dueEvent struct {
+	seq int64
+	of  aggregateName
+	// bytes is the payload's size, and dueAt the column as text.
+	bytes int
+	dueAt string
+}
+
+type aggregateName struct{ topic, key string }
+
+// pass moves the events that were due when it began, in that order. Once it has passed over one, it holds
+// back the rest of that aggregate. Order rests on this rule alone, so any number of passes may run at once.
+type pass struct {
+	*Store
+	afterCommit func()
+	moved       int
+	// held has the first events of each aggregate that is held back.
+	held map[aggregateName][]dueEvent
+	busy map[aggregateName]bool // those whose counter was in use
+}
+
+// MoveDue moves delayed events that are due into the outbox, and says how long it is until the next is due.
+// That is 0 if there were any, since some may have been in others' hands.
+func (s *Store) MoveDue(ctx context.Context) (moved int, next time.Duration, err error) {
+	return s.MoveDueInParts(ctx, func() {})
+}
+
+// MoveDueInParts is MoveDue, and calls afterCommit for each part.
+func (s *Store) MoveDueInParts(ctx context.Context, afterCommit func()) (moved int, next time.Duration, err error) {
+	var earliest, now time.Time
+	bounded, cancel := context.WithTimeout(ctx, moveTimeout)
+	defer cancel()
+	began, _, err := first(bounded, s, s.db, "next_delayed", func(text *string) []any { return []any{timeColumn{&earliest}, timeColumn{&now}, text} })
+	if err != nil || earliest.IsZero() {
+		return 0, math.MaxInt64, err
+	} else if earliest.After(now) {
+		return 0, earliest.Sub(now), nil
+	}
+	p := &pass{Store: s, afterCommit: afterCommit, held: map[aggregateName][]dueEvent{}, busy: map[aggregateName]bool{}}
+	for last, more := (dueEvent{dueAt: "0001-01-01T00:00:00.000Z"}), true; more && err == nil; {
+		last, more, err = p.movePage(ctx, last, began)
+	}
+	if err == nil {
+		err = p.queueForBusy(ctx)
+	}
+	return p.moved, 0, err
+}
+
+func (p *pass) movePage(ctx context.Context, after dueEvent, until string) (last dueEvent, more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
+	defer cancel()
+	page, err := collect(ctx, p.Store, p.db, "due_delayed", func(e *dueEvent) []any {
+		return []any{&e.seq, &e.of.topic, &e.of.key, &e.bytes, &e.dueAt}
+	}, after.dueAt, after.seq, until, moveRows)
+	if len(page) == 0 {
+		return last, false, err
+	}
+	part := withinBytes(page)
+	return part[len(part)-1], len(part) < len(page) || len(page) == moveRows, p.move(ctx, part)
+}
+
+// withinBytes returns at least one event.
+func withinBytes(events []dueEvent) []dueEvent {
+	bytes := 0
+	for i, e := range events {
+		if bytes += e.bytes; bytes > moveBytes && i > 0 {
+			return events[:i]
+		}
+	}
+	return events
+}
+
+// move halves what meets a new counter, until the aggregate in question is alone.
+func (p *pass) move(ctx context.Context, events []dueEvent) error {
+	if events = p.unheld(events); len(events) == 0 {
+		return nil
+	}
+	err := p.commit(ctx, events, nil)
+	if p.dialect.classify(err) != faultLocked {
+		return err
+	} else if len(events) == 1 {
+		p.hold(events[0])
+		return nil
+	}
+	half := len(events) / 2
+	if err := p.move(ctx, events[:half]); err != nil {
+		return err
+	}
+	return p.move(ctx, events[half:])
+}
+
+// queueForBusy keeps an aggregate that is never free from starving. It queues for one counter at a time,
+// before it takes any other lock, so it cannot deadlock. The map's order gives each aggregate its turn.
+func (p *pass) queueForBusy(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
+	defer cancel()
+	until := time.Now().Add(turnWait)
+	for name := range p.busy {
+		events := withinBytes(p.held[name])
+		delete(p.held, name)
+		err := p.commit(ctx, events, func(tx *Tx) error {
+			if _, err := p.exec(ctx, tx, "limit_lock_waits", turnWait.Milliseconds()); err != nil {
+				return err
+			}
+			_, err := p.exec(ctx, tx, "await_counter", name.topic, name.key)
+			return err
+		})
+		if err != nil && p.dialect.classify(err) != faultLocked {
+			return err
+		} else if time.Now().After(until) {
+			break
+		}
+	}
+	return nil
+}
+
+// commit moves those of events whose counter and row it can lock at once.
+func (p *pass) commit(ctx context.Context, events []dueEvent, first func(*Tx) error) error {
+	var busy []aggregateName
+	var moving, left []dueEvent
+	err := p.Transact(ctx, TxOptions{Name: "delayed events", IdleLimit: moveIdling}, func(tx *Tx) (err error) {
+		if first != nil {
+			if err := first(tx); err != nil {
+				return err
+			}
+		}
+		if _, err := p.exec(ctx, tx, "limit_lock_waits", newCounterWait.Milliseconds()); err != nil {
+			return err
+		}
+		busy, err = collect(ctx, p.Store, tx, "busy_counters", func(n *aggregateName) []any { return []any{&n.topic, &n.key} }, dueSeqs(events))
+		if err != nil {
+			return err
+		}
+		free := slices.DeleteFunc(slices.Clone(events), func(e dueEvent) bool { return slices.Contains(busy, e.of) })
+		taken, err := collect(ctx, p.Store, tx, "take_delayed", single[int64], dueSeqs(free))
+		if moving, left = sortOut(events, taken); err != nil || len(moving) == 0 {
+			return err
+		}
+		count, seqs := int64(len(moving)), []any{dueSeqs(moving)}
+		if err := tx.change(ctx, count, "copy_delayed", p.query("copy_delayed"), seqs); err != nil {
+			return err
+		}
+		return tx.change(ctx, count, "delete_moved", p.query("delete_moved"), seqs)
+	})
+	if err != nil {
+		return err
+	}
+	for _, e := range left {
+		p.hold(e)
+	}
+	for _, name := range busy {
+		p.busy[name] = true
+	}
+	if p.moved += len(moving); len(moving) > 0 {
+		p.afterCommit()
+	}
+	return nil
+}
+
+// sortOut leaves an event that is not taken, and those behind it in its aggregate. The transaction that
+// has it may be a cancel that will roll back.
+func sortOut(events []dueEvent, taken []int64) (moving, left []dueEvent) {
+	slices.Sort(taken)
+	stopped := map[aggregateName]bool{}
+	for _, e := range events {
+		if _, ours := slices.BinarySearch(taken, e.seq); ours && !stopped[e.of] {
+			moving = append(moving, e)
+		} else {
+			left, stopped[e.of] = append(left, e), e.of.key != ""
+		}
+	}
+	return moving, left
+}
+
+// hold has nothing to do for an event with no key, which has no order.
+func (p *pass) hold(e dueEvent) {
+	if e.of.key != "" && len(p.held[e.of]) < moveRows {
+		p.held[e.of] = append(p.held[e.of], e)
+	}
+}
+
+func (p *pass) unheld(events []dueEvent) (free []dueEvent) {
+	for _, e := range events {
+		if p.held[e.of] == nil {
+			free = append(free, e)
+		} else {
+			p.hold(e)
+		}
+	}
+	return free
+}
+
+func dueSeqs(events []dueEvent) string {
+	seqs := make([]int64, len(events))
+	for i, e := range events {
+		seqs[i] = e.seq
+	}
+	return list(seqs)
+}

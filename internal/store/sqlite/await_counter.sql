@@ -1,0 +1,2 @@
+-- The one writer has every counter.
+SELECT $1, $2

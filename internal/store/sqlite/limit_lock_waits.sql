@@ -1,0 +1,2 @@
+-- The one writer waits for no row.
+SELECT $1
