@@ -29,8 +29,9 @@ type history struct {
 	outcomes     map[string][]string // of the runs that each transaction enqueued
 	stepPause    int64               // how long the workload itself waits before each step
 	skips        map[string]int64    // when an operator gave up on each of these events
-	// Follow-on events are those that handlers publish: as the handlers' committed rows list them, in
-	// Kafka, and in the table of their own consumer.
+	deadlines    map[string]*deadline
+	// Follow-on events are those that handlers and cancels publish: as their committed rows list them, in
+	// Kafka, and in the table of their own consumer. The last two hold the deadlines as well.
 	followOns, followOnRecords, followOnEffects []sighting
 }
 
@@ -67,6 +68,7 @@ type step struct {
 func readHistory(r io.Reader) (*history, error) {
 	h := &history{
 		transactions: map[string]*transaction{}, events: map[string]*event{}, outcomes: map[string][]string{}, skips: map[string]int64{},
+		deadlines: map[string]*deadline{},
 	}
 	lines := bufio.NewScanner(r)
 	for number := 1; lines.Scan(); number++ {
@@ -88,6 +90,10 @@ func (h *history) add(kind, fields string) (err error) {
 		return h.end(fields)
 	case "row":
 		return h.row(fields)
+	case "deadline":
+		return h.setDeadline(fields)
+	case "cancel":
+		return h.cancelDeadline(fields)
 	case "record":
 		return addRecord(&h.records, fields)
 	case "effect":

@@ -13,10 +13,11 @@ type verdict struct {
 	Transactions     map[outcome]int
 	UnknownCommitted int // of the unknown ones, those whose state rows exist
 	Events, Runs     int // committed
-	FollowOns        int // events that handlers published and committed
+	FollowOns        int // events that handlers and cancels published and committed
 	Skipped          int // events that an operator gave up on
 	Lost             int // events and runs, each once however many places miss it
 	Repeats          int // records in Kafka beyond each event's first
+	Deadlines        deadlineCounts
 	Anomalies        map[string]*anomaly
 	Recoveries       []recovery // one for each round of faults
 	Backlog          []backlog
@@ -50,7 +51,10 @@ func judge(h *history) verdict {
 	delivered := v.checkDeliveries(order, h.records, "")
 	applied := v.checkEffects(withoutSkipped(h, order), v.checkSkips(h), "")
 	v.countLost(h, delivered, applied)
-	v.checkFollowOns(h)
+	deadlineRecords, followOnRecords := splitDeadlines(h.followOnRecords)
+	deadlineEffects, followOnEffects := splitDeadlines(h.followOnEffects)
+	v.checkFollowOns(h, followOnRecords, followOnEffects)
+	v.checkDeadlines(h, deadlineRecords, deadlineEffects)
 	v.checkRuns(h)
 	v.checkOutcomes(h)
 	v.checkProgress(h, applied)
@@ -158,20 +162,24 @@ func (v *verdict) checkSkips(h *history) []sighting {
 
 // checkFollowOns holds what handlers published to the same rules, in the order of the handlers' commits.
 // Each call of a handler makes up a new id, so an event of a call that rolled back is a phantom.
-func (v *verdict) checkFollowOns(h *history) {
+func (v *verdict) checkFollowOns(h *history, records, effects []sighting) {
 	const prefix = "follow-on "
 	v.FollowOns = len(h.followOns)
 	order := map[string][]*event{}
 	for _, s := range h.followOns {
 		order[s.key] = append(order[s.key], &event{id: s.id, key: s.key, digest: s.digest})
 	}
-	delivered, applied := v.checkDeliveries(order, h.followOnRecords, prefix), v.checkEffects(order, h.followOnEffects, prefix)
-	v.Lost += v.FollowOns
+	delivered, applied := v.checkDeliveries(order, records, prefix), v.checkEffects(order, effects, prefix)
+	v.Lost += v.FollowOns - countInBoth(delivered, applied)
+}
+
+func countInBoth(delivered, applied arrivals) (count int) {
 	for e := range delivered {
 		if _, done := applied[e]; done {
-			v.Lost--
+			count++
 		}
 	}
+	return count
 }
 
 func (v *verdict) checkDeliveries(order map[string][]*event, records []sighting, prefix string) arrivals {

@@ -176,7 +176,7 @@ func TestTheBacklogRisesAndDrains(t *testing.T) {
 func TestADamagedHistoryIsRefused(t *testing.T) {
 	for _, line := range []string{
 		"bogus", "end t9 committed", "end t1 maybe", "end t1 committed", "begin t1 w 0", "begin t9 w 0 a", "effect t1/0 a", "row t1 a x 1",
-		"skipped t1/0", "follow-on f1 a", "follow-on-record f1 a 1 1000",
+		"skipped t1/0", "follow-on f1 a", "follow-on-record f1 a 1 1000", "deadline t9 d 1 1000", "deadline t1 d 1", "cancel t1 true 1000",
 	} {
 		_, err := readHistory(strings.NewReader("begin t1 w 0 a:1\n" + line))
 		require.ErrorContains(t, err, "line 2", line)

@@ -23,6 +23,8 @@ CREATE TABLE accounts (id text PRIMARY KEY, version bigint NOT NULL);
 CREATE TABLE postings (seq %[1]s PRIMARY KEY, id text, account text, version bigint, writer text, at bigint);
 CREATE TABLE effects (seq %[1]s PRIMARY KEY, event text, account text, digest text, receipt text, at bigint, mode text);
 CREATE TABLE audits (seq %[1]s PRIMARY KEY, event text, account text, digest text, at bigint);
+CREATE TABLE cancels (seq %[1]s PRIMARY KEY, posting text, answer text, at bigint);
+CREATE TABLE notices (seq %[1]s PRIMARY KEY, event text, account text, digest text, at bigint);
 CREATE TABLE broken (account text PRIMARY KEY);
 CREATE TABLE steps (seq %[1]s PRIMARY KEY, posting text, step integer, at bigint);`
 )

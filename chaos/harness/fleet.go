@@ -71,7 +71,10 @@ func (f *fleet) start(ctx context.Context, role string, number int) (*member, er
 	if standIn, ok := f.options.profile.standIns[role]; ok {
 		role = standIn
 	}
-	args := []string{"-config", f.config, "-name", m.String(), "-mode", m.mode, "-rate", strconv.Itoa(f.options.rate / replicas), role}
+	args := []string{
+		"-config", f.config, "-name", m.String(), "-mode", m.mode, "-rate", strconv.Itoa(f.options.rate / replicas),
+		"-deadlines=" + strconv.FormatBool(f.options.profile.setsDeadlines()), role,
+	}
 	var err error
 	if m.Process, err = proctest.Launch(proctest.Command{Path: f.program, Args: args}); err != nil {
 		return nil, err

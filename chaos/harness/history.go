@@ -21,10 +21,13 @@ type verdict struct {
 	Transactions                                  map[string]int
 	UnknownCommitted, Events, Runs, Lost, Repeats int
 	FollowOns, Skipped                            int
+	Deadlines                                     deadlineCounts
 	Anomalies                                     map[string]anomaly
 	Recoveries                                    []recovery
 	Backlog                                       []backlog
 }
+
+type deadlineCounts struct{ Fired, CalledOff, TooLate int }
 
 type anomaly struct {
 	Count    int
@@ -65,7 +68,7 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 	var history bytes.Buffer
 	for _, m := range r.fleet.everyLife() {
 		for line := range strings.Lines(m.Stdout()) {
-			if strings.HasPrefix(line, "begin ") || strings.HasPrefix(line, "end ") || strings.HasPrefix(line, "pause ") {
+			if isHistory(line) {
 				history.WriteString(line)
 			}
 		}
@@ -74,6 +77,8 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 		"SELECT 'row ' || id || ' ' || account || ' ' || version || ' ' || at FROM postings ORDER BY seq",
 		"SELECT 'effect ' || event || ' ' || account || ' ' || digest || ' ' || at FROM effects ORDER BY seq",
 		"SELECT 'follow-on ' || receipt || ' ' || account || ' ' || digest || ' ' || at FROM effects WHERE receipt <> '' ORDER BY seq",
+		"SELECT 'follow-on ' || event || ' ' || account || ' ' || digest || ' ' || at FROM notices ORDER BY seq",
+		"SELECT 'cancel ' || posting || ' ' || answer || ' ' || at FROM cancels ORDER BY seq",
 		"SELECT 'follow-on-effect ' || event || ' ' || account || ' ' || digest || ' ' || at FROM audits ORDER BY seq",
 		"SELECT 'step ' || posting || ' ' || step || ' ' || at FROM steps ORDER BY seq",
 		`SELECT 'outcome ' || replace(args, '"', '') || ' ' || coalesce(outcome, 'unfinished') FROM millrace_runs ORDER BY seq`,
@@ -90,6 +95,11 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 	history.Write(r.noted)
 	err := errors.Join(r.kafka.copyRecords(ctx, postings(), &history), r.kafka.copyRecords(ctx, receipts(), &history))
 	return history.Bytes(), err
+}
+
+func isHistory(line string) bool {
+	kind, _, _ := strings.Cut(line, " ")
+	return kind == "begin" || kind == "end" || kind == "deadline" || kind == "pause"
 }
 
 // note adds lines to the history.
@@ -150,7 +160,7 @@ func (r *run) saveLogs() error {
 	for _, m := range r.fleet.everyLife() {
 		fmt.Fprintf(&logs, "== %s, process %d\n", m, m.PID())
 		for line := range strings.Lines(m.Output()) {
-			if kind, _, _ := strings.Cut(line, " "); kind != "begin" && kind != "end" && kind != "usage" {
+			if !isHistory(line) && !strings.HasPrefix(line, "usage ") {
 				logs.WriteString(line)
 			}
 		}

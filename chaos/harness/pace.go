@@ -16,7 +16,8 @@ const (
 	eventsPerRow = 5
 
 	unfinishedWork = `SELECT (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL)
-		+ (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL) + (SELECT count(*) FROM millrace_runs WHERE outcome IS NULL)`
+		+ (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL) + (SELECT count(*) FROM millrace_runs WHERE outcome IS NULL)
+		+ (SELECT count(*) FROM millrace_delayed)`
 	unsentByStock = `SELECT count(*) FROM watermill_outbox
 		WHERE (transaction_id, "offset") > (SELECT last_processed_transaction_id, offset_acked FROM watermill_offsets_outbox)`
 	unsentSince   = "SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL AND created_at <= $1"

@@ -30,6 +30,9 @@ type profile struct {
 
 func (p profile) has(parts part) bool { return p.parts&parts == parts }
 
+// setsDeadlines is false for a control, which could not set them or would not consume them.
+func (p profile) setsDeadlines() bool { return len(p.standIns) == 0 }
+
 func profiles() []profile {
 	return []profile{
 		{name: "full", about: "three Apache Kafka brokers, PostgreSQL with a synchronous standby", parts: apache | postgres | standby},

@@ -20,6 +20,7 @@ type report struct {
 	Modes          []modeReport
 	Usage          []usage
 	Failures       []string
+	setsDeadlines  bool
 }
 
 type roundReport struct {
@@ -40,6 +41,7 @@ type faultReport struct {
 
 func (r *run) report(v verdict, trouble error) *report {
 	result := &report{verdict: v, Profile: r.profile.name, About: r.profile.about, Seed: r.seed, Timed: r.timed, Began: r.began, Length: time.Since(r.began)}
+	result.setsDeadlines = r.profile.setsDeadlines()
 	var logged [][]time.Time
 	for _, m := range r.fleet.everyLife() {
 		output := m.Output()
@@ -88,6 +90,9 @@ func (r *report) judge(named []fault) {
 	}
 	if len(named) > 0 {
 		r.fail("never fired: %v", named)
+	}
+	if d := r.Deadlines; r.setsDeadlines && (d.Fired == 0 || d.CalledOff == 0) {
+		r.fail("%d deadlines fired and %d were called off, and the run must see both", d.Fired, d.CalledOff)
 	}
 	if !r.Timed {
 		return

@@ -22,6 +22,8 @@ func TestEachLimitFailsTheRun(t *testing.T) {
 	for want, spoil := range map[string]func(*report){
 		"never fired: [crash]":    func(r *report) { r.Rounds[0].Faults[0].Evidence = "" },
 		"lost effect: 2":          func(r *report) { r.Anomalies = map[string]anomaly{"lost effect": {Count: 2}} },
+		"0 deadlines fired":       func(r *report) { r.setsDeadlines, r.Deadlines.CalledOff = true, 1 },
+		"0 were called off":       func(r *report) { r.setsDeadlines, r.Deadlines.Fired = true, 1 },
 		"writing took 4001 ms":    func(r *report) { r.Rounds[0].Resumed.Write++ },
 		"forwarding took 4001 ms": func(r *report) { r.Rounds[0].Resumed.Forward++ },
 		"a run took 4001 ms":      func(r *report) { r.Rounds[0].Resumed.Run++ },

@@ -11,6 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/millrace/millrace"
 )
 
@@ -27,6 +29,9 @@ type process struct {
 	cfg    millrace.Config
 	client *millrace.Client
 	traps  *traps
+
+	setsDeadlines bool
+	cancels       errgroup.Group
 }
 
 func main() {
@@ -35,6 +40,7 @@ func main() {
 	flag.StringVar(&p.name, "name", "", "this process's name in the history")
 	flag.StringVar(&p.mode, "mode", "default", "how a consumer handles events: default, concurrency, batch or handle-batch")
 	flag.Float64Var(&p.rate, "rate", 100, "events that a writer commits each second")
+	flag.BoolVar(&p.setsDeadlines, "deadlines", false, "whether a writer sets and cancels deadlines")
 	flag.Parse()
 	if err := p.play(*config, flag.Arg(0)); err != nil {
 		fmt.Fprintln(os.Stderr, "role:", err)

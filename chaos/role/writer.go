@@ -27,12 +27,13 @@ const (
 
 var errChangedMind = errors.New("rolled back on purpose")
 
-// A posting is one transaction: events on two accounts, and sometimes a run.
+// A posting is one transaction: events on two accounts, and sometimes a run or a deadline.
 type posting struct {
 	id       string
 	accounts [2]string // sorted, so that postings do not deadlock
 	events   []millrace.Event
 	steps    int
+	deadline *deadline
 	rollBack bool
 }
 
@@ -83,6 +84,7 @@ func (p posting) save(ctx context.Context, tx executor, writer string) error {
 
 func (p *process) write(ctx context.Context) error {
 	job := p.settlement()
+	p.cancels.SetLimit(pendingCancels)
 	return p.post(ctx, runSteps, func(ctx context.Context, post posting) error {
 		return p.client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
 			if err := tx.Publish(ctx, post.events...); err != nil {
@@ -93,9 +95,19 @@ func (p *process) write(ctx context.Context) error {
 					return err
 				}
 			}
+			if d := post.deadline; d != nil {
+				if _, err := tx.PublishAt(ctx, d.due, d.event); err != nil {
+					return err
+				}
+			}
 			return post.save(ctx, tx, p.name)
 		})
-	}, nil)
+	}, func(ctx context.Context, post posting) error {
+		if post.deadline != nil {
+			p.planCancel(ctx, post.deadline)
+		}
+		return nil
+	})
 }
 
 type postFunc func(context.Context, posting) error
@@ -116,6 +128,7 @@ func (p *process) post(ctx context.Context, steps int, commit, afterCommit postF
 		})
 	}
 	threads.Wait()
+	_ = p.cancels.Wait() // Each has printed its own error.
 	if ctx.Err() == nil {
 		fmt.Println("trap rest 1")
 	}
@@ -127,6 +140,9 @@ func (p *process) postOne(ctx context.Context, steps int, commit, afterCommit po
 	post := newPosting()
 	if random.N(runOneIn) == 0 {
 		post.steps = steps
+	}
+	if p.setsDeadlines && random.N(deadlineOneIn) == 0 {
+		post.deadline = newDeadline(post)
 	}
 	err := p.record(ctx, post, commit)
 	if err == nil {
@@ -148,6 +164,9 @@ func (p *process) record(ctx context.Context, post posting, commit postFunc) err
 		events[n] = e.Key + ":" + digest(e.Payload)
 	}
 	fmt.Println("begin", post.id, p.name, post.steps, strings.Join(events, " "))
+	if d := post.deadline; d != nil {
+		fmt.Println("deadline", post.id, d.event.Key, digest(d.event.Payload), d.due.UnixMilli())
+	}
 	ctx, cancel := p.traps.hurryIfAsked(ctx)
 	defer cancel()
 	err := commit(ctx, post)
