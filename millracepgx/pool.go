@@ -61,6 +61,22 @@ func (p lentPool) Listen(ctx context.Context, channel string, ready func(), hear
 	}
 }
 
+func (p lentPool) OnSearchPath(ctx context.Context, path string) (store.LentPool, func(), error) {
+	if _, err := p.Size(); err != nil {
+		return nil, nil, err
+	}
+	cfg := p.Config() // a copy
+	if cfg.ConnConfig.RuntimeParams["search_path"] == path {
+		return p, func() {}, nil
+	}
+	cfg.ConnConfig.RuntimeParams["search_path"] = path
+	private, err := pgxpool.NewWithConfig(ctx, cfg)
+	if err != nil {
+		return nil, nil, err
+	}
+	return lentPool{private}, private.Close, nil
+}
+
 type connector struct {
 	driver.Connector
 	mode pgx.QueryExecMode // zero for the pool's own

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/millracetest"
@@ -32,6 +33,31 @@ func Example() {
 	service.RequirePublished("letters", millrace.Event{Key: "loan-1", Type: "Welcomed"})
 	fmt.Println("events:", len(service.Published("letters")), "mails:", mails)
 	// Output: events: 1 mails: 2
+}
+
+// A payment from another service calls off one order's deadline. The other order's fires.
+func ExampleService_Advance() {
+	t := &exampleTest{} // in a test, its *testing.T
+	defer t.end()
+
+	service := millracetest.New(t)
+	_ = service.Handle("orders", "payments", func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		_, err := tx.CancelPublish(ctx, "deadlines", e.Key)
+		return err
+	})
+	for _, order := range []string{"order-1", "order-2"} {
+		_ = service.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+			_, err := tx.PublishAt(ctx, time.Now().Add(15*time.Minute), millrace.Event{ID: order, Topic: "deadlines", Key: order, Type: "Expired"})
+			return err
+		})
+	}
+	service.Deliver(millrace.Event{Topic: "payments", Key: "order-1", Type: "Paid"})
+	service.Advance(15 * time.Minute)
+
+	for _, e := range service.Published("deadlines") {
+		fmt.Println(e.Key, e.Type)
+	}
+	// Output: order-2 Expired
 }
 
 // exampleTest stands in for the *testing.T that an example does not get.

@@ -1,2 +1,2 @@
-UPDATE millrace_runs SET due_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now')
-WHERE outcome IS NULL AND last_error IS NOT NULL AND due_at > strftime('%Y-%m-%dT%H:%M:%fZ', 'now')
+UPDATE millrace_runs SET due_at = {now}
+WHERE outcome IS NULL AND last_error IS NOT NULL AND due_at > {now}

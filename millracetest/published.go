@@ -15,7 +15,7 @@ import (
 // one call of Publish are sorted by key.
 func (s *Service) Published(topic string) (events []millrace.Event) {
 	s.t.Helper()
-	rows, err := s.DB().QueryContext(context.Background(), `SELECT id, aggregate_key, type, position, headers, payload, length(payload) IS 0
+	rows, err := s.DB().QueryContext(context.Background(), `SELECT id, aggregate_key, type, position, headers, payload, coalesce(length(payload) = 0, false)
 		FROM millrace_outbox WHERE topic = $1 ORDER BY seq`, topic)
 	must(s.t, err)
 	defer rows.Close()

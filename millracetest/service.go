@@ -1,9 +1,10 @@
-// Package millracetest runs a service's commands, handlers and runs in a test, on SQLite and
-// an embedded Kafka broker.
+// Package millracetest runs a service's commands, handlers and runs in a test, on SQLite or
+// PostgreSQL and an embedded Kafka broker.
 package millracetest
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"sync"
@@ -13,12 +14,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/adapter"
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/messaging/inbox"
 )
 
 // Service is a migrated client with a database and a broker of its own, which end with the
-// test. Register handlers, jobs and schedules before the first [Service.Settle], which calls Run.
+// test. Register handlers, jobs and schedules before the first [Service.Settle] or
+// [Service.Advance], which calls Run.
 type Service struct {
 	*millrace.Client
 	// Brokers are the embedded broker's addresses, for a Watermill subscriber of the test's own.
@@ -28,19 +31,32 @@ type Service struct {
 	metrics *prometheus.Registry
 	start   func()
 	stopped context.Context // its cause is why Run returned
+
+	parts       adapter.Parts
+	dialect     dialect
+	retryParked time.Duration
+	stranger    stranger
 }
 
 // Option changes what [New] sets up.
 type Option func(*options)
 
 type options struct {
-	cfg   millrace.Config
-	twice bool
+	cfg      millrace.Config
+	twice    bool
+	postgres *string // the URL, if Postgres was given
+	open     []millrace.Option
 }
 
 // Configure lets change edit the settings. It must leave the database, the brokers and the
 // retentions as they are, since [Service.Settle] reads what they keep.
 func Configure(change func(*millrace.Config)) Option { return func(o *options) { change(&o.cfg) } }
+
+// With passes opts on to [millrace.Open]. A pool, from WithDB or millracepgx.WithPool, needs
+// [Postgres]. WithTransport fails the test, since the service has a broker of its own.
+func With(opts ...millrace.Option) Option {
+	return func(o *options) { o.open = append(o.open, opts...) }
+}
 
 // New returns a service whose topics are created as needed, whose retries hardly wait, and
 // whose warnings go to the test's log.
@@ -54,25 +70,47 @@ func New(t testing.TB, opts ...Option) *Service {
 	for _, opt := range opts {
 		opt(&o)
 	}
-	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	client, err := millrace.Open(t.Context(), o.cfg, millrace.WithLogger(log))
-	must(t, err)
+	client, dialect := o.openClient(t)
 
 	stopped, stop := context.WithCancelCause(context.Background())
 	s := &Service{Client: client, Brokers: kafka.Addrs(), t: t, metrics: prometheus.NewRegistry(), stopped: stopped}
+	s.parts, s.dialect, s.retryParked = adapter.PartsOf(client), dialect, o.cfg.Inbox.RetryParked
 	running := context.Background()
 	if o.twice {
 		running = inbox.Rehearsing(running)
 	}
 	s.start = sync.OnceFunc(func() { go func() { stop(client.Run(running)) }() })
-	t.Cleanup(func() { must(t, client.Close()) })
+	t.Cleanup(s.stranger.close)
 	must(t, client.Migrate(t.Context()))
 	must(t, s.metrics.Register(client.Metrics()))
 	if o.twice {
-		_, err = client.DB().ExecContext(t.Context(), repeatRunsSQL)
+		_, err = client.DB().ExecContext(t.Context(), dialect.repeatRuns)
 		must(t, err)
 	}
 	return s
+}
+
+func (o *options) openClient(t testing.TB) (*millrace.Client, dialect) {
+	t.Helper()
+	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	opts := append([]millrace.Option{millrace.WithLogger(log)}, o.open...)
+	switch chosen := adapter.Choices(opts); {
+	case chosen.HasTransport:
+		must(t, errors.New("With cannot take WithTransport: Settle and Deliver need the embedded broker"))
+	case o.postgres != nil:
+		return openOnPostgres(t, *o.postgres, o.cfg, opts), postgresDialect()
+	case chosen.HasDB || chosen.Lent != nil:
+		must(t, errors.New("With was given a pool: give Postgres(url) too, so that the test has a schema of its own"))
+	}
+	return open(t, o.cfg, opts), sqliteDialect()
+}
+
+func open(t testing.TB, cfg millrace.Config, opts []millrace.Option) *millrace.Client {
+	t.Helper()
+	client, err := millrace.Open(t.Context(), cfg, opts...)
+	must(t, err)
+	t.Cleanup(func() { must(t, client.Close()) })
+	return client
 }
 
 func quickConfig(databasePath string, brokers []string) millrace.Config {

@@ -18,7 +18,8 @@ var hurryRetriesSQL string
 
 // Settle waits until nothing is left to do: the outbox is sent, every handler has committed
 // every event of its topic, and every run that is due has finished, along with all that these
-// set off in turn. A run's retries are due at once. Runs and ticks that lie ahead are not awaited.
+// set off in turn. A run's retries are due at once, unless it asked for [millrace.RetryAfter].
+// Delayed events, runs and ticks that lie ahead are not awaited: see [Service.Advance].
 //
 // It fails the test, with the cause, on a parked event, a failed run, or after a minute.
 func (s *Service) Settle() {
@@ -30,22 +31,34 @@ func (s *Service) Settle() {
 
 // TrySettle is [Service.Settle] for a test that expects a failure, or sets its own time limit.
 func (s *Service) TrySettle(ctx context.Context) error {
+	return s.await(ctx, func(ctx context.Context) ([]string, error) {
+		work, err := s.look(ctx)
+		if err != nil {
+			return nil, err
+		} else if len(work.failed) > 0 {
+			return nil, errors.New(list(work.failed))
+		}
+		if work.retryWaits {
+			_, err = s.DB().ExecContext(ctx, s.dialect.render(hurryRetriesSQL))
+		}
+		return append(work.pending, work.resting...), err
+	})
+}
+
+// await starts Run, and returns once pending lists nothing.
+func (s *Service) await(ctx context.Context, pending func(context.Context) ([]string, error)) error {
 	s.start()
 	for {
-		work, err := s.look(context.WithoutCancel(ctx))
+		left, err := pending(context.WithoutCancel(ctx))
 		switch {
 		case s.stopped.Err() != nil:
 			return fmt.Errorf("the client is not running: %w", context.Cause(s.stopped))
-		case err != nil:
+		case err != nil || len(left) == 0:
 			return err
-		case len(work.failed) > 0:
-			return errors.New(list(work.failed))
-		case len(work.pending) == 0:
-			return nil
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("work has not settled: %w\n%s", ctx.Err(), list(work.pending))
+			return fmt.Errorf("work has not settled: %w\n%s", ctx.Err(), list(left))
 		case <-time.After(lookEvery):
 		}
 	}
@@ -61,10 +74,7 @@ func (s *Service) look(ctx context.Context) (work, error) {
 	if err != nil {
 		return work{}, err
 	}
-	if anyRetryWaits(rows) {
-		_, err = s.DB().ExecContext(ctx, hurryRetriesSQL)
-	}
-	return judge(rows, s.Subscriptions(), ended), err
+	return judge(append(rows, s.stranger.sentSoFar()...), s.Subscriptions(), ended), nil
 }
 
 // endedDeliveries counts the events whose handler has committed, and whose domain events'

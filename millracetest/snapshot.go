@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed" // for the query
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/millrace/millrace/internal/store"
@@ -16,29 +15,33 @@ const maxListed = 10
 var snapshotSQL string
 
 // row is an event or a run. Its worker is a consumer's name or a job's kind.
-type row struct{ state, topic, worker, id, lastError string }
+type row struct {
+	state, topic, worker, id, lastError string
+	rests                               bool // nothing happens to it until more time passes
+}
 
-// work describes, a line each, what has failed for good and what is still to come.
-type work struct{ failed, pending []string }
+// work describes events and runs, a line each.
+type work struct {
+	failed     []string
+	pending    []string // under way, or due
+	resting    []string // to come after a backoff, or behind a failure
+	retryWaits bool     // a run is among the resting
+}
 
 func (s *Service) snapshot(ctx context.Context) (all []row, err error) {
-	rows, err := s.DB().QueryContext(ctx, snapshotSQL)
+	rows, err := s.DB().QueryContext(ctx, s.dialect.render(snapshotSQL), s.retryParked.Seconds())
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var r row
-		if err := rows.Scan(&r.state, &r.topic, &r.worker, &r.id, &r.lastError); err != nil {
+		if err := rows.Scan(&r.state, &r.topic, &r.worker, &r.id, &r.lastError, &r.rests); err != nil {
 			return nil, err
 		}
 		all = append(all, r)
 	}
 	return all, rows.Err()
-}
-
-func anyRetryWaits(rows []row) bool {
-	return slices.ContainsFunc(rows, func(r row) bool { return r.state == "backing off" })
 }
 
 func judge(rows []row, consumers map[string][]string, endedDeliveries int) work {
@@ -50,9 +53,16 @@ func judge(rows []row, consumers map[string][]string, endedDeliveries int) work 
 		case "skipped":
 			committed--
 		case "parked", "refused", "failed":
-			w.failed = append(w.failed, r.String())
+			if w.failed = append(w.failed, r.String()); !r.rests {
+				w.pending = append(w.pending, r.String())
+			}
 		case "unsent", "queued", "due", "backing off":
-			w.pending = append(w.pending, r.String())
+			if r.rests {
+				w.resting = append(w.resting, r.String())
+			} else {
+				w.pending = append(w.pending, r.String())
+			}
+			w.retryWaits = w.retryWaits || r.state == "backing off"
 		}
 	}
 	if committed > endedDeliveries {

@@ -1,10 +1,5 @@
 package millracetest
 
-import _ "embed" // for the trigger
-
-//go:embed repeat_runs.sql
-var repeatRunsSQL string
-
 // Twice repeats all work as a crash at the worst moment would, so that code which is not
 // idempotent fails the test's assertions.
 //

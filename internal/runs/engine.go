@@ -36,6 +36,7 @@ type Engine struct {
 	Schedules []*Schedule
 
 	ticks      wait.Signal // raised when a tick's run has ended
+	calendar   calendar
 	quarantine quarantine
 }
 
@@ -44,7 +45,7 @@ func (e *Engine) Run(ctx context.Context) {
 	if len(e.Kinds) == 0 {
 		return
 	}
-	e.ticks = wait.NewSignal()
+	e.makeTicks()
 	var working sync.WaitGroup
 	defer working.Wait()
 	working.Go(func() { e.Store.Prune(ctx, store.FinishedRuns, e.Config.Retention, e.Telemetry) })

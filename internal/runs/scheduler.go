@@ -37,7 +37,7 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, e.Config.Lease)
 	defer cancel()
 	rest = e.poll()
-	rows, err := e.Store.Schedules(ctx)
+	rows, err := e.readSchedules(ctx)
 	for i := 0; i < len(e.Schedules) && err == nil; i++ {
 		s := e.Schedules[i]
 		at := slices.IndexFunc(rows, func(row store.Schedule) bool { return row.Name == s.Name })
@@ -66,6 +66,7 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 func (e *Engine) declare(ctx context.Context, s *Schedule) error {
 	now, err := e.Store.Now(ctx)
 	if err == nil {
+		now = now.Add(e.calendar.lead())
 		err = e.Store.DeclareSchedule(ctx, s.Name, s.Timetable.spec, s.Timetable.after(now, now), e.Config.Lease)
 	}
 	s.declared = err == nil

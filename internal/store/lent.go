@@ -22,6 +22,8 @@ type LentPool interface {
 	Connector(keepsPlans bool) driver.Connector
 	// Listen calls ready once it listens, and heard for each notification, until ctx ends or it fails.
 	Listen(ctx context.Context, channel string, ready func(), heard func(payload string)) error
+	// OnSearchPath returns a pool like this one whose sessions have that search_path. The caller calls done afterwards.
+	OnSearchPath(ctx context.Context, path string) (pool LentPool, done func(), err error)
 }
 
 // Session is one transaction, as a lent connection has it.
