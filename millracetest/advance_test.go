@@ -54,7 +54,7 @@ func TestAdvanceLetsAnEarlierRunCallOffALaterDeadline(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
 		id := publishIn(t, s, 15*time.Minute, event("deadlines", "order-1"))
 		publishIn(t, s, 15*time.Minute, event("deadlines", "order-2"))
-		enqueue(t, s, millrace.NewJob(s.Client, "pay", func(ctx context.Context, _ string) error {
+		enqueue(t, s, millrace.FireAndForget(s.Client, "pay", func(ctx context.Context, _ string) error {
 			return s.WithTx(ctx, func(ctx context.Context, tx *millrace.Tx) error {
 				_, err := tx.CancelPublish(ctx, "deadlines", id)
 				return err
@@ -68,7 +68,7 @@ func TestAdvanceLetsAnEarlierRunCallOffALaterDeadline(t *testing.T) {
 func TestAdvanceKeepsBackoffsAndSettleHurriesThem(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
 		var tries atomic.Int64
-		enqueue(t, s, millrace.NewJob(s.Client, "charge", func(context.Context, string) error {
+		enqueue(t, s, millrace.FireAndForget(s.Client, "charge", func(context.Context, string) error {
 			if tries.Add(1) < 30 {
 				return errors.New("busy")
 			}
@@ -138,7 +138,7 @@ func TestAdvanceEndsTheOutboxsBackoff(t *testing.T) {
 func TestAdvanceExpiresAnIdempotencyKey(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
 		served := 0
-		api := s.Idempotent(IDEMARGS)(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served++ }))
+		api := s.Idempotent(func(*http.Request) string { return "clerk" })(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served++ }))
 		for _, want := range []int{1, 1, 2} {
 			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/orders", nil)
 			request.Header.Set("Idempotency-Key", "order-1")

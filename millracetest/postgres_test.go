@@ -35,7 +35,9 @@ func TestServicesOnOnePoolStayApartAndLeaveNothingBehind(t *testing.T) {
 	t.Parallel()
 	url := dbtest.Postgres(t)
 	pool := newPool(t, url)
-	developers, err := millrace.Open(t.Context(), millrace.DefaultConfig(), millracepgx.WithPool(pool))
+	cfg := millrace.DefaultConfig()
+	cfg.Service = "loans"
+	developers, err := millrace.Open(t.Context(), cfg, millracepgx.WithPool(pool))
 	require.NoError(t, err)
 	require.NoError(t, developers.Migrate(t.Context()))
 	require.NoError(t, developers.Close())
@@ -53,7 +55,7 @@ func TestServicesOnOnePoolStayApartAndLeaveNothingBehind(t *testing.T) {
 					return err
 				}))
 				var runs atomic.Int64
-				enqueue(t, s, millrace.NewJob(s.Client, "mail", func(context.Context, string) error {
+				enqueue(t, s, millrace.FireAndForget(s.Client, "mail", func(context.Context, string) error {
 					runs.Add(1)
 					return nil
 				}), millrace.StartAfter(time.Hour))

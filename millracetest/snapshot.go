@@ -50,8 +50,10 @@ func judge(rows []row, consumers map[string][]string, endedDeliveries int) work 
 		switch r.state {
 		case "received":
 			committed++
-		case "skipped":
+		case "skipped", "parked", "queued": // in the inbox, but not applied
 			committed--
+		}
+		switch r.state {
 		case "parked", "refused", "failed":
 			if w.failed = append(w.failed, r.String()); !r.rests {
 				w.pending = append(w.pending, r.String())
