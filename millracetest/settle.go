@@ -70,6 +70,9 @@ func (s *Service) look(ctx context.Context) (work, error) {
 	if err != nil {
 		return work{}, err
 	}
+	if _, _, err := s.parts.Store.MoveDue(ctx); err != nil { // sooner than the forwarder would
+		return work{}, err
+	}
 	rows, err := s.snapshot(ctx)
 	if err != nil {
 		return work{}, err
