@@ -113,7 +113,7 @@ func TestATransactionOfTheWrongKindSaysWhatToUse(t *testing.T) {
 	require.NoError(t, pgx.BeginFunc(ctx, r.Pool(2), func(own pgx.Tx) error {
 		tx := millracepgx.Bind(r.Client, own)
 		_, execErr := tx.ExecContext(ctx, "SELECT 1")
-		_, queryErr := tx.QueryContext(ctx, "SELECT 1")     //nolint:rowserrcheck,sqlclosecheck // there are none
+		_, queryErr := tx.QueryContext(ctx, "SELECT 1")     //nolint:sqlclosecheck // there are none
 		_, prepareErr := tx.PrepareContext(ctx, "SELECT 1") //nolint:sqlclosecheck // as above
 		for _, err := range []error{execErr, queryErr, prepareErr, tx.QueryRowContext(ctx, "SELECT 1").Scan(new(int))} {
 			require.ErrorContains(t, err, "on the pgx.Tx")

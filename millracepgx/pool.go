@@ -47,7 +47,7 @@ func (p lentPool) Listen(ctx context.Context, channel string, ready func(), hear
 		return err
 	}
 	listener := pooled.Hijack()
-	defer listener.Close(ctx)
+	defer func() { _ = listener.Close(ctx) }() // it closes the socket either way
 	if _, err := listener.Exec(ctx, "LISTEN "+pgx.Identifier{channel}.Sanitize()); err != nil {
 		return err
 	}

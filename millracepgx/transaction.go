@@ -142,7 +142,7 @@ func (t *transaction) Commit() error {
 func (t *transaction) Rollback() error {
 	defer t.end()
 	if t.stop() != nil {
-		return nil //nolint:nilerr // the connection is closed, so the server has rolled back
+		return nil // the connection is closed, so the server has rolled back
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), rollbackPatience)
 	defer cancel()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -136,27 +135,17 @@ func TestAnOpenTransactionHoldsBackOnlyItsOwnAggregatesDelayedEvents(t *testing.
 	}
 }
 
-func TestADelayedEventOfAnAggregateThatIsNeverFreeStillLeaves(t *testing.T) {
+// Publishers hand a busy counter straight to the next in its queue, so a mover that only skipped it would starve.
+func TestTheMoverTakesItsTurnForABusyCounter(t *testing.T) {
 	r := rig.OnPostgres(t, rig.Roomy)
 	r.Publish(rig.Event("a", "0"))
-	ctx, stop := context.WithCancel(t.Context())
-	var writers sync.WaitGroup
-	defer writers.Wait()
-	defer stop()
-	for range 4 {
-		writers.Go(func() {
-			for ctx.Err() == nil {
-				_ = r.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error { // it fails at the end of the test
-					if err := tx.Publish(ctx, rig.Event("a", "hot")); err != nil {
-						return err
-					}
-					return rig.ExecIn(ctx, tx, "SELECT pg_sleep(0.01)")
-				})
-			}
-		})
-	}
 	delay(r, anHourAgo(), "a", "1")
-	r.Start()
+	require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+		err := tx.Publish(ctx, rig.Event("a", "busy"))
+		r.Start()
+		r.AwaitCount(1, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+		return err
+	}))
 	r.AwaitCount(0, delayedRows)
 }
 

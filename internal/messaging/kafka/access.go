@@ -30,14 +30,14 @@ var (
 	errSASLExpected        = errors.New("the broker hung up after its greeting, as a port that requires SASL does: check kafka.sasl")
 )
 
-// noCredential says why there was no password or token to log in with. It is a net.Error, since
+// credentialError says why there was no password or token to log in with. It is a net.Error, since
 // only then does sarama drop the connection, which is left in the middle of a login. It hides
 // its cause's type, which says nothing of Kafka.
-type noCredential struct{ cause error }
+type credentialError struct{ cause error }
 
-func (e noCredential) Error() string { return "cannot log in: " + e.cause.Error() }
-func (noCredential) Timeout() bool   { return false }
-func (noCredential) Temporary() bool { return false }
+func (e credentialError) Error() string { return "cannot log in: " + e.cause.Error() }
+func (credentialError) Timeout() bool   { return false }
+func (credentialError) Temporary() bool { return false }
 
 func because(reason, evidence error) error { return fmt.Errorf("%w (%w)", reason, evidence) }
 

@@ -38,7 +38,7 @@ func askAnyBroker[T any](ctx context.Context, k Cluster, timeout time.Duration, 
 			if errors.Is(r.err, errToken) {
 				k.tokens.refused()
 			}
-			if r.err != nil && ctx.Err() != nil && !errors.As(r.err, new(noCredential)) {
+			if r.err != nil && ctx.Err() != nil && !errors.As(r.err, new(credentialError)) {
 				r.err = fmt.Errorf("silent for %s", timeout)
 			}
 			if r.err != nil {

@@ -66,7 +66,8 @@ func (r logReader) logs(topicID string, partitions []int32) ([]partitionLog, err
 			block := offsets.GetBlock(topic, partition)
 			if errors.Is(offsets.Err, sarama.ErrGroupIDNotFound) { // the embedded broker says so of a group that nobody has joined
 				block = &sarama.OffsetFetchResponseBlock{Offset: noOffset}
-			} else if block == nil {
+			}
+			if block == nil {
 				return nil, fmt.Errorf("%w: %w", sarama.ErrIncompleteResponse, offsets.Err)
 			} else if !errors.Is(block.Err, sarama.ErrNoError) {
 				return nil, block.Err

@@ -36,7 +36,7 @@ type scramLogin struct {
 func (s *scramLogin) Begin(user, _, authzID string) error {
 	password, err := config.LoadSASLPassword(s.login)
 	if err != nil {
-		return noCredential{err}
+		return credentialError{err}
 	}
 	client, err := s.hash.NewClientUnprepped(user, password, authzID)
 	if err != nil {

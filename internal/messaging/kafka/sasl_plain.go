@@ -24,7 +24,7 @@ func (c plainLoginConn) Write(request []byte) (int, error) {
 	}
 	password, err := config.LoadSASLPassword(c.login)
 	if err != nil {
-		return 0, noCredential{err}
+		return 0, credentialError{err}
 	}
 	login := "\x00" + c.login.Username + "\x00" + password
 	fresh := slices.Clone(request[:clientIDAt+2+int(order.Uint16(request[clientIDAt:]))])

@@ -77,5 +77,5 @@ func (p tokenProvider) Token() (*sarama.AccessToken, error) {
 	default:
 		return &sarama.AccessToken{Token: token}, nil
 	}
-	return nil, noCredential{fmt.Errorf("no token from %s: %w", p.source.name(), err)}
+	return nil, credentialError{fmt.Errorf("no token from %s: %w", p.source.name(), err)}
 }
