@@ -70,8 +70,10 @@ func (s *Service) look(ctx context.Context) (work, error) {
 	if err != nil {
 		return work{}, err
 	}
-	if _, _, err := s.parts.Store.MoveDue(ctx); err != nil { // sooner than the forwarder would
+	if moved, _, err := s.parts.Store.MoveDue(ctx); err != nil { // sooner than the forwarder would
 		return work{}, err
+	} else if moved > 0 {
+		s.Wake()
 	}
 	rows, err := s.snapshot(ctx)
 	if err != nil {
