@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/runs"
@@ -14,9 +15,10 @@ import (
 
 // Job is a kind of run, whose arguments are an A. They are stored as JSON of at most 1 MiB.
 type Job[A any] struct {
-	service string
-	kind    string
-	err     error // of its registration
+	client *Client
+	hooked atomic.Bool
+	kind   string
+	err    error // of its registration
 }
 
 // FireAndForget registers a short call out that must survive a restart. Run calls fn at least
@@ -50,10 +52,15 @@ func newJob[A any](c *Client, kind string, hasFunc bool, opts []JobOption, work 
 		}
 		return addKind(c, kind, opts, work)
 	})
+	c.failRun(err)
+	return &Job[A]{client: c, kind: kind, err: err}
+}
+
+// failRun leaves it to Run to return the error, if any, of a registration that cannot.
+func (c *Client) failRun(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.misregistered = errors.Join(c.misregistered, err)
-	return &Job[A]{service: c.cfg.Service, kind: kind, err: err}
 }
 
 func addKind[A any](c *Client, name string, opts []JobOption, work func(context.Context, A, *runs.Claim) error) error {
@@ -86,15 +93,14 @@ func (j *Job[A]) Enqueue(ctx context.Context, tx *Tx, args A, opts ...EnqueueOpt
 }
 
 func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOption) (string, error) {
-	if tx == nil {
-		return "", errors.New("tx is nil: enqueue inside Command, a handler or WithTx")
-	} else if other := tx.client.cfg.Service; other != j.service {
-		return "", fmt.Errorf("the job belongs to the service %q, but tx to %q, which would never work the run", j.service, other)
+	if err := j.checkTx(tx, "enqueue"); err != nil {
+		return "", err
 	}
 	run, err := runs.New(ctx, j.kind, args)
 	if err != nil {
 		return "", err
 	}
+	run.Hooked = j.hooked.Load()
 	o := enqueueOptions{run: &run}
 	for _, opt := range opts {
 		opt(&o)
@@ -108,6 +114,35 @@ func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOpti
 		return "", errors.New("this run itself holds the unique key, so its successor would be dropped: give that another key")
 	}
 	return id, err
+}
+
+func (j *Job[A]) checkTx(tx *Tx, verb string) error {
+	if tx == nil {
+		return fmt.Errorf("tx is nil: %s inside Command, a handler or WithTx", verb)
+	} else if ours, other := j.client.cfg.Service, tx.client.cfg.Service; other != ours {
+		return fmt.Errorf("the job belongs to the service %q, but tx to %q, which would never work the run", ours, other)
+	}
+	return nil
+}
+
+// Cancel calls off a run of the job if tx commits. It returns true only if the run has never
+// started, and now never will. Any other unfinished run gets no further attempt, and one under way
+// is asked to stop, but it may have had its effect and may still succeed. Cancel leaves a finished
+// run, another job's or an unknown id alone. A cancelled run does not get [Job.OnFailure].
+func (j *Job[A]) Cancel(ctx context.Context, tx *Tx, id string) (cancelled bool, err error) {
+	if j.err != nil {
+		return false, j.err
+	}
+	if err = j.checkTx(tx, "cancel"); err == nil {
+		err = errors.Join(tx.checkFenced(ctx), tx.inner.RequireSchema(ctx))
+	}
+	if err == nil {
+		cancelled, err = tx.inner.CancelRun(ctx, j.kind, id)
+	}
+	if err != nil {
+		return false, fmt.Errorf("millrace: cancel %s: %w", j.kind, err)
+	}
+	return cancelled, nil
 }
 
 // RunInfo describes the run that is being worked.

@@ -41,6 +41,7 @@ func (m *Monitor) Collector() prometheus.Collector {
 			of("millrace_inbox_alarm", "1 while an event is parked.", func(s Status) float64 { return flag(s.Inbox.Alarm) }),
 			of("millrace_runs_waiting", "Runs that no worker holds, due or not.", func(s Status) float64 { return float64(s.Runs.Waiting) }),
 			of("millrace_runs_running", "Runs that a worker holds.", func(s Status) float64 { return float64(s.Runs.Running) }),
+			of("millrace_runs_deferred", "Unfinished runs that RetryAfter has put off.", func(s Status) float64 { return float64(s.Runs.Deferred) }),
 			of("millrace_runs_failed", "Retained runs that have failed for good.", func(s Status) float64 { return float64(s.Runs.Failed) }),
 			of("millrace_runs_overdue_seconds", "How long ago the first waiting run was due.", func(s Status) float64 { return s.Runs.OverdueSeconds }),
 		},

@@ -31,6 +31,10 @@ type Run struct {
 	DueAt       time.Time `json:"due_at"`
 	CancelledAt time.Time `json:"cancelled_at,omitzero"` // on a running run: its worker is yet to stop
 	FinishedAt  time.Time `json:"finished_at,omitzero"`
+	DeferredAt  time.Time `json:"deferred_at,omitzero"` // since when it has returned RetryAfter
+	OwesHook    bool      `json:"owes_hook,omitempty"`  // its OnFailure has yet to commit
+	HookError   string    `json:"hook_error,omitempty"`
+	HookDoneAt  time.Time `json:"hook_done_at,omitzero"`
 	Paged
 	// From ShowRun only. They are JSON as text, since they may no longer be valid.
 	Args       string `json:"args,omitempty"`
@@ -41,6 +45,7 @@ func runOf(e store.RunEntry) Run {
 	return Run{
 		ID: e.ID, Seq: e.Seq, State: e.State, Kind: e.Kind, UniqueKey: e.UniqueKey, Failures: e.Failures, Crashes: e.Crashes,
 		LastError: e.LastError, CreatedAt: e.CreatedAt, DueAt: e.DueAt, CancelledAt: e.CancelledAt, FinishedAt: e.FinishedAt,
+		DeferredAt: e.DeferredAt, OwesHook: e.OwesHook, HookError: e.HookError, HookDoneAt: e.HookDoneAt,
 		ErrorIsPast: e.LastError != "" && (e.State == store.Succeeded || e.State == store.Cancelled),
 	}
 }
@@ -89,7 +94,7 @@ func (o Operator) ShowRun(ctx context.Context, s Selection) (Run, error) {
 }
 
 // RetryRuns starts waiting runs now, and failed or cancelled ones again from their checkpoint,
-// with fresh attempts. All means every failed run.
+// with fresh attempts. All means every failed run. One whose failure hook has committed is final.
 func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, err error) {
 	defer o.Store.Nudge(ctx, store.Runs)
 	if s.All || s.Group != "" {
@@ -98,6 +103,10 @@ func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, 
 	entries, err := o.findRuns(ctx, s, "waiting", store.Failed, store.Cancelled)
 	if err != nil {
 		return changed, err
+	}
+	if at := slices.IndexFunc(entries, isCompensated); at >= 0 {
+		return changed, refuse(ErrBadRequest, "the run %s has been compensated by its job's OnFailure, so its work must not be done now: "+
+			"enqueue a new run, or write this one off with `millrace runs cancel`; nothing was changed", quote(entries[at].ID))
 	}
 	return Changed{Count: int64(len(entries))}, o.Store.RetryRuns(ctx, runSeqs(entries))
 }
@@ -113,7 +122,13 @@ func (o Operator) retryFailedRuns(ctx context.Context, s Selection) (changed Cha
 		return changed, err
 	}
 	changed.Count, err = o.Store.RetryFailedRuns(ctx, seqs)
-	const why = "failed, because only one run with the same kind and unique key may be unfinished."
+	why := "failed, because only one run with the same kind and unique key may be unfinished."
+	if left := int64(len(seqs)) - changed.Count; left > 0 && err == nil {
+		var stayed []store.RunEntry
+		if stayed, err = o.Store.ListRuns(ctx, store.Failed, store.Filter{Seqs: seqs, Limit: len(seqs)}); slices.ContainsFunc(stayed, isCompensated) {
+			why = "failed, because a run that OnFailure has compensated is final, and only one run with the same kind and unique key may be unfinished."
+		}
+	}
 	if changed.Left = int64(len(seqs)) - changed.Count; changed.Left == 1 {
 		changed.Reason = "1 run stays " + why
 	} else if changed.Left > 1 {
@@ -122,7 +137,7 @@ func (o Operator) retryFailedRuns(ctx context.Context, s Selection) (changed Cha
 	return changed, err
 }
 
-// CancelRuns ends waiting runs, interrupts running ones, and writes off failed ones.
+// CancelRuns ends waiting runs, interrupts running ones, and writes off failed ones with any hook that they owe.
 func (o Operator) CancelRuns(ctx context.Context, s Selection) (Changed, error) {
 	if s.Group != "" {
 		seqs, err := o.failedRuns().confirmed(ctx, s)
@@ -137,6 +152,8 @@ func (o Operator) CancelRuns(ctx context.Context, s Selection) (Changed, error) 
 	}
 	return Changed{Count: int64(len(entries))}, o.Store.CancelRuns(ctx, runSeqs(entries))
 }
+
+func isCompensated(e store.RunEntry) bool { return !e.HookDoneAt.IsZero() }
 
 func runSeqs(entries []store.RunEntry) []int64 {
 	return mapped(entries, func(e store.RunEntry) int64 { return e.Seq })

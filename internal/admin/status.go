@@ -30,9 +30,10 @@ type Status struct {
 
 // RunsStatus is the state of background work.
 type RunsStatus struct {
-	Waiting int64 `json:"waiting"`
-	Running int64 `json:"running"`
-	Failed  int64 `json:"failed"`
+	Waiting  int64 `json:"waiting"`
+	Running  int64 `json:"running"`
+	Failed   int64 `json:"failed"`
+	Deferred int64 `json:"deferred,omitempty"` // waiting or running, after RetryAfter
 	// OverdueSeconds is how long ago the first waiting run was due.
 	OverdueSeconds float64 `json:"overdue_seconds"`
 	Late           bool    `json:"late"` // by more than forwarder.alarm_age
@@ -116,7 +117,7 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 		},
 		Inbox: InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Queued: counts.Queued, Alarm: alarms.Parked > 0},
 		Runs: RunsStatus{
-			Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, OverdueSeconds: seconds(counts.RunsOverdue),
+			Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, Deferred: counts.RunsDeferred, OverdueSeconds: seconds(counts.RunsOverdue),
 			Late: counts.RunsOverdue > o.Config.Forwarder.AlarmAge,
 		},
 		Schedules: mapped(schedules, o.scheduleStatus),

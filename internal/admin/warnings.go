@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -75,6 +76,13 @@ func explain(row store.Warning, service string) Warning {
 	case store.BrokerUnreachable:
 		w.Detail = fmt.Sprintf("Kafka is unreachable, so events wait in the outbox (%s)", row.Cause)
 		w.Remedy = "bring it back or mend the way to it, which `millrace doctor` checks, and sending resumes by itself"
+	case store.HookOwed:
+		w.Detail = fmt.Sprintf("OnFailure has yet to commit for %d of the failed runs of job %q (%s)", w.Records, w.Loop,
+			cmp.Or(row.Cause, "a try is under way, or no process has the hook"))
+		w.Remedy = "mend or deploy the hook, which is then tried again, or compensate by hand and use `millrace runs cancel`"
+	case store.RunsDeferred:
+		w.Detail = fmt.Sprintf("RetryAfter has put off %d of the runs of job %q for over an hour (%s)", w.Records, w.Loop, row.Cause)
+		w.Remedy = "remove the cause, or end them with `millrace runs cancel`"
 	default:
 		w.Detail, w.Remedy = fmt.Sprintf("a newer build reports %s", w.Kind), "run `millrace status` from that build"
 	}

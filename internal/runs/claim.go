@@ -23,6 +23,7 @@ type Claim struct {
 	checkpoint atomic.Pointer[string]
 	users      atomic.Int64 // of its slot
 	openTxs    atomic.Int64
+	ofHook     bool // the run has ended, so there is no lease to fence the subscribers of the hook's domain events
 }
 
 func newClaim(s claimStore, run store.Run, asked time.Time) *Claim {
@@ -51,6 +52,9 @@ func (c *Claim) On(s Store) bool { return c.store == s }
 // Transact is the store's, but commits only while the claim holds.
 func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {
 	opts.Name, opts.IdleLimit, opts.Share = "run "+c.Kind, c.Lease.Length, store.BackgroundShare
+	if c.ofHook {
+		return c.store.Transact(ctx, opts, fn)
+	}
 	var open time.Duration
 	err := c.store.Transact(ctx, opts, func(tx *store.Tx) error {
 		c.openTxs.Add(1)

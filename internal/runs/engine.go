@@ -20,6 +20,7 @@ type Kind struct {
 	Name string
 	Policy
 	Work func(context.Context, *Claim) error
+	Hook *Hook // may be nil
 
 	busy atomic.Int64
 }
@@ -52,6 +53,11 @@ func (e *Engine) Run(ctx context.Context) {
 	if len(e.Schedules) > 0 {
 		working.Go(func() { e.tickAll(ctx) })
 	}
+	for _, kind := range e.Kinds {
+		if kind.worksHooks() {
+			working.Go(func() { e.sweepHooks(ctx, kind) })
+		}
+	}
 	// A claim that shutdown cut in half would later count as a crash.
 	finishing, cancel := wait.Outlive(ctx, e.Config.Lease/3)
 	defer cancel()
@@ -63,10 +69,7 @@ func (e *Engine) Run(ctx context.Context) {
 			kind.busy.Add(1)
 			e.quarantine.count(kind, claim, 1)
 			claim.users.Add(1)
-			working.Go(func() {
-				defer e.leave(kind, claim)
-				e.work(ctx, kind, claim)
-			})
+			working.Go(func() { e.work(ctx, kind, claim) })
 		})
 		if err == nil {
 			stall.Passed()

@@ -13,6 +13,9 @@ func (e *Engine) Horizons() (horizons []store.Horizon) {
 		if kind.Concurrency > 0 { // a process that only enqueues need not know the kind's policy
 			byBackoff[kind.Backoff.Max] = append(byBackoff[kind.Backoff.Max], kind.Name)
 		}
+		if kind.worksHooks() {
+			horizons = append(horizons, store.HookHorizon(kind.Name, kind.Backoff.Max))
+		}
 	}
 	for backoff, kinds := range byBackoff {
 		// A live worker has time to renew a lease that was brought back, however long its own are.

@@ -47,13 +47,15 @@ func (p Policy) before(run store.Run) (end store.RunEnd, ended bool) {
 	case run.Cancelled:
 		return store.RunEnd{Outcome: store.Cancelled}, true
 	case run.Crashes >= p.Crashes:
-		return store.RunEnd{Outcome: store.Failed, Error: fmt.Sprintf("its worker crashed or lost the lease %d times", run.Crashes)}, true
+		err := fmt.Errorf("its worker crashed or lost the lease %d times", run.Crashes)
+		return store.RunEnd{Outcome: store.Failed, Error: err.Error(), Cause: err}, true
 	}
 	return store.RunEnd{}, false
 }
 
 // after judges an attempt that returned err. cause is why its context had ended, if it had.
 func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
+	var deferral *Deferral
 	switch {
 	case err == nil:
 		return store.RunEnd{Outcome: store.Succeeded}
@@ -66,13 +68,15 @@ func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
 		return store.RunEnd{Crashes: 1}
 	case errors.Is(cause, errTimeLimit):
 		err = fmt.Errorf("%w of %s: %w", cause, p.Timeout, err)
+	case errors.As(err, &deferral) && !errors.Is(err, messaging.ErrPermanent):
+		return store.RunEnd{Deferred: true, Error: telemetry.ErrorText(err), Wait: max(deferral.Wait, min(p.Backoff.Min, time.Second))}
 	case errors.Is(err, store.ErrUnavailable) && run.Outages < messaging.FreeTries:
 		// Not the run's fault, but it must not spin.
 		return store.RunEnd{Outages: 1, Error: telemetry.ErrorText(err), Wait: max(p.Backoff.Min, time.Second)}
 	}
 	end := store.RunEnd{Failures: 1, Error: telemetry.ErrorText(err), Wait: wait.Backoff(p.Backoff).After(run.Failures + 1)}
 	if run.Failures+1 >= p.Attempts || errors.Is(err, messaging.ErrPermanent) {
-		end.Outcome = store.Failed
+		end.Outcome, end.Cause = store.Failed, err
 	}
 	return end
 }

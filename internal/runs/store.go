@@ -12,6 +12,7 @@ import (
 type Store interface {
 	queueStore
 	claimStore
+	hookStore
 	scheduleStore
 }
 
@@ -29,6 +30,12 @@ type claimStore interface {
 	RenewRun(ctx context.Context, l store.RunLease) (cancelled bool, err error)
 	SaveCheckpoint(ctx context.Context, l store.RunLease, checkpoint string) error
 	IsOutage(err error) bool
+}
+
+// hookStore hands out the failure hooks that are owed.
+type hookStore interface {
+	ClaimHook(ctx context.Context, kind string, hold func(tries int) time.Duration) (store.OwedHook, bool, error)
+	FailHook(ctx context.Context, owed store.OwedHook, cause string, wait time.Duration) error
 }
 
 // scheduleStore keeps the schedules and their next ticks.

@@ -22,6 +22,8 @@ const maxHeartbeat = 2 * time.Second
 
 // work sees a claim through to its end. stop ends at shutdown.
 func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
+	leave := sync.OnceFunc(func() { e.leave(kind, claim) })
+	defer leave()
 	end, ended := kind.before(claim.Run)
 	if !ended && stop.Err() == nil {
 		ctx, interrupt := context.WithCancelCause(context.WithoutCancel(stop))
@@ -34,6 +36,11 @@ func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
 		interrupt(nil)
 		quit()
 		heart.Wait()
+	}
+	if end.Outcome == store.Failed && kind.Hook != nil {
+		leave() // a slow hook must not keep the next run waiting
+		e.failWithHook(stop, kind, claim, end)
+		return
 	}
 	e.record(stop, claim, end)
 	if strings.HasPrefix(kind.Name, store.ScheduleKindPrefix) {
@@ -56,10 +63,7 @@ func (e *Engine) attempt(ctx, stop context.Context, kind *Kind, claim *Claim) st
 		ctx, cancel = context.WithTimeoutCause(ctx, kind.Timeout, errTimeLimit)
 		defer cancel()
 	}
-	var headers map[string]string
-	_ = json.Unmarshal([]byte(claim.Headers), &headers) // without them the run merely starts a new trace
-	ctx, span := e.Telemetry.Tracer.Start(telemetry.Extract(ctx, headers), "run "+kind.Name, trace.WithSpanKind(trace.SpanKindConsumer),
-		trace.WithAttributes(attribute.String("millrace.run.id", claim.ID), attribute.Int("millrace.run.attempt", claim.Failures+1)))
+	ctx, span := e.startSpan(ctx, "run "+kind.Name, claim)
 	started := time.Now()
 	// Work that ignores its context keeps the run for one more lease, and its slot until it returns.
 	patience, giveUp := wait.Outlive(ctx, e.Config.Lease)
@@ -73,6 +77,14 @@ func (e *Engine) attempt(ctx, stop context.Context, kind *Kind, claim *Claim) st
 	e.Telemetry.Metrics.RunSeconds.WithLabelValues(kind.Name).Observe(time.Since(started).Seconds())
 	telemetry.End(span, err)
 	return kind.after(claim.Run, err, context.Cause(ctx))
+}
+
+// startSpan continues the trace and the correlation id with which the run was enqueued.
+func (e *Engine) startSpan(ctx context.Context, name string, claim *Claim) (context.Context, trace.Span) {
+	var headers map[string]string
+	_ = json.Unmarshal([]byte(claim.Headers), &headers) // without them the run merely starts a new trace
+	return e.Telemetry.Tracer.Start(telemetry.Extract(ctx, headers), name, trace.WithSpanKind(trace.SpanKindConsumer),
+		trace.WithAttributes(attribute.String("millrace.run.id", claim.ID), attribute.Int("millrace.run.attempt", claim.Failures+1)))
 }
 
 // heartbeat keeps the lease until ctx ends, and interrupts a run that is cancelled or whose
@@ -130,7 +142,9 @@ func (e *Engine) report(claim *Claim, end store.RunEnd) {
 	outcome := cmp.Or(end.Outcome, "handed_back")
 	if end.Outcome == store.Failed {
 		e.Telemetry.Quiet.Error("a run has failed for good: see `millrace runs list --state failed`", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
-	} else if end.Error != "" {
+	} else if end.Deferred {
+		outcome = "deferred"
+	} else if end.Outcome == "" && end.Error != "" {
 		outcome = "retried"
 		e.Telemetry.Quiet.Warn("a run failed, and will be tried again", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
 	}

@@ -70,6 +70,11 @@ func RunHorizons(kinds []string, lease, backoff time.Duration) []Horizon {
 	return []Horizon{horizon("run_starts", 0, kinds...), horizon("run_leases", lease, kinds...), horizon("run_backoffs", backoff, kinds...), dates}
 }
 
+// HookHorizon is that of the next try of a kind's failure hook.
+func HookHorizon(kind string, longest time.Duration) Horizon {
+	return horizon("run_hooks", longest, kind)
+}
+
 // KeepHorizons brings back the times that lie beyond them until ctx ends, beside any number of peers.
 // It makes one look at a time, so that it never takes more than one connection.
 func (s *Store) KeepHorizons(ctx context.Context, horizons []Horizon, t *telemetry.Telemetry) {

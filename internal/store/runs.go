@@ -18,6 +18,7 @@ type NewRun struct {
 	Headers, Args       string // JSON
 	At                  time.Time
 	Delay               time.Duration
+	Hooked              bool // its job has a failure hook
 }
 
 // RunLease is one worker's hold on a run.
@@ -46,12 +47,16 @@ const (
 
 // RunEnd is how a claim ends. With no Outcome the run is free again, after Wait if it failed.
 type RunEnd struct {
-	Outcome  string
-	Failures int // to add
-	Crashes  int // to add, with no Outcome
-	Outages  int // likewise
-	Error    string
-	Wait     time.Duration
+	Outcome   string
+	Failures  int // to add
+	Crashes   int // to add, with no Outcome
+	Outages   int // likewise
+	Error     string
+	Wait      time.Duration // before the next attempt, or the next try of the hook
+	Deferred  bool          // the run chose Wait itself
+	Cause     error         // what Error tells of
+	OwesHook  bool          // it has failed, and its job has a failure hook
+	HookError string        // of a first try of that
 }
 
 // Enqueue returns run's id, or that of the unfinished run which has its unique key.
@@ -59,7 +64,7 @@ func (tx *Tx) Enqueue(ctx context.Context, run NewRun) (string, error) {
 	const attempts = 10 // the key's holder may finish between the two statements
 	for range attempts {
 		id, found, err := first(ctx, tx.store, tx, "enqueue_run", single[string],
-			run.ID, run.Kind, run.UniqueKey, run.Headers, run.Args, timeArg(run.At), run.Delay.Seconds())
+			run.ID, run.Kind, run.UniqueKey, run.Headers, run.Args, timeArg(run.At), run.Delay.Seconds(), run.Hooked)
 		if err == nil && !found {
 			id, found, err = first(ctx, tx.store, tx, "find_unique_run", single[string], run.Kind, run.UniqueKey)
 		}
@@ -151,10 +156,29 @@ func (tx *Tx) LockRun(ctx context.Context, l RunLease) error {
 
 // EndRun gives up the lease.
 func (s *Store) EndRun(ctx context.Context, l RunLease, end RunEnd) error {
-	if end.Error = s.storable(end.Error); end.Outcome == "" {
-		return stillHeld(s.write(ctx, "release_run", l.seq, l.token, end.Failures, end.Error, end.Wait.Seconds(), end.Crashes, end.Outages))
+	if end.Outcome == "" {
+		return stillHeld(s.write(ctx, "release_run",
+			l.seq, l.token, end.Failures, s.storable(end.Error), end.Wait.Seconds(), end.Crashes, end.Outages, end.Deferred))
 	}
-	return stillHeld(s.write(ctx, "finish_run", l.seq, l.token, end.Outcome, end.Failures, end.Error))
+	return stillHeld(s.write(ctx, "finish_run", s.finishArgs(l, end)...))
+}
+
+// FinishRun is EndRun as part of tx, for an end with an outcome.
+func (tx *Tx) FinishRun(ctx context.Context, l RunLease, end RunEnd) error {
+	return stillHeld(tx.store.exec(ctx, tx, "finish_run", tx.store.finishArgs(l, end)...))
+}
+
+func (s *Store) finishArgs(l RunLease, end RunEnd) []any {
+	return []any{l.seq, l.token, end.Outcome, end.Failures, s.storable(end.Error), end.OwesHook, s.storable(end.HookError), end.Wait.Seconds()}
+}
+
+// CancelRun ends an unfinished run of the kind, or asks its worker to. It reports whether no worker has ever claimed it.
+func (tx *Tx) CancelRun(ctx context.Context, kind, id string) (neverClaimed bool, err error) {
+	if !tx.store.fitsTextColumn(id) {
+		return false, nil
+	}
+	neverClaimed, _, err = first(ctx, tx.store, tx, "cancel_job_run", single[bool], id, kind)
+	return neverClaimed, err
 }
 
 func stillHeld(rows int64, err error) error {

@@ -17,12 +17,16 @@ type RunEntry struct {
 	Failures, Crashes                         int
 	LastError                                 string
 	CreatedAt, DueAt, CancelledAt, FinishedAt time.Time
+	DeferredAt, HookDoneAt                    time.Time
+	OwesHook                                  bool
+	HookError                                 string
 }
 
 func runColumns(r *RunEntry) []any {
 	return []any{
 		&r.Seq, &r.ID, &r.Kind, &r.UniqueKey, &r.State, &r.Failures, &r.Crashes, &r.LastError,
 		timeColumn{&r.CreatedAt}, timeColumn{&r.DueAt}, timeColumn{&r.CancelledAt}, timeColumn{&r.FinishedAt},
+		timeColumn{&r.DeferredAt}, &r.OwesHook, &r.HookError, timeColumn{&r.HookDoneAt},
 	}
 }
 
@@ -53,7 +57,7 @@ func (s *Store) RetryRuns(ctx context.Context, seqs []int64) error {
 	return s.changeAll(ctx, "retry_runs", ErrTwin, seqs, false)
 }
 
-// RetryFailedRuns starts those of these failed runs that their unique keys allow, and returns how many.
+// RetryFailedRuns starts those of these failed runs that their unique keys and their hooks allow, and returns how many.
 func (s *Store) RetryFailedRuns(ctx context.Context, seqs []int64) (int64, error) {
 	return s.write(ctx, "retry_runs", list(seqs), true)
 }

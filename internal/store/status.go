@@ -21,6 +21,7 @@ type Counts struct {
 	SentPerSecond                        float64 // 0 where sent rows are not retained
 	Queued                               int64   // events behind parked ones
 	RunsFailed, RunsRunning, RunsWaiting int64
+	RunsDeferred                         int64         // unfinished runs that have put themselves off
 	RunsOverdue                          time.Duration // how long ago the first waiting run was due
 }
 
@@ -38,7 +39,7 @@ func (s *Store) ReadAlarms(ctx context.Context) (Alarms, error) {
 func (s *Store) ReadCounts(ctx context.Context) (Counts, error) {
 	var now, firstDue time.Time
 	counts, _, err := first(ctx, s, s.db, "read_counts", func(c *Counts) []any {
-		return []any{&c.Pending, &c.SentPerSecond, &c.Queued, &c.RunsFailed, &c.RunsRunning, &c.RunsWaiting, timeColumn{&firstDue}, timeColumn{&now}}
+		return []any{&c.Pending, &c.SentPerSecond, &c.Queued, &c.RunsFailed, &c.RunsDeferred, &c.RunsRunning, &c.RunsWaiting, timeColumn{&firstDue}, timeColumn{&now}}
 	}, rateWindow.Seconds())
 	counts.RunsOverdue = since(firstDue, now)
 	counts.SentPerSecond /= rateWindow.Seconds()

@@ -16,6 +16,8 @@ const (
 	SharedSchema      WarningKind = "shared_schema"
 	Stalled           WarningKind = "stalled"
 	BrokerUnreachable WarningKind = "broker_unreachable"
+	HookOwed          WarningKind = "hook_owed"
+	RunsDeferred      WarningKind = "runs_deferred"
 )
 
 const (

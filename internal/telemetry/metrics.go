@@ -39,7 +39,7 @@ func newMetrics() *Metrics {
 			Name: "millrace_inbox_handler_seconds", Help: "Time that a handler took.", Buckets: seconds,
 		}, []string{"consumer", "topic"}),
 		RunAttempts: counter("millrace_runs_attempts_total",
-			"Attempts by outcome: succeeded, retried, failed, cancelled or handed_back.", "kind", "outcome"),
+			"Attempts by outcome: succeeded, retried, deferred, failed, cancelled or handed_back.", "kind", "outcome"),
 		RunSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "millrace_runs_attempt_seconds", Help: "Time that an attempt took.", Buckets: prometheus.ExponentialBuckets(0.01, 4, 11),
 		}, []string{"kind"}),

@@ -4,6 +4,7 @@ SELECT
     (SELECT count(sent_at) FROM millrace_outbox WHERE coalesce(sent_at, skipped_at) BETWEEN {{before "$1"}} AND {{now}}),
     (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL AND NOT is_head),
     (SELECT count(*) FROM millrace_runs WHERE outcome = 'failed'),
+    count(deferred_at),
     count(*) FILTER (WHERE locked_until > {{now}}),
     count(*) FILTER (WHERE locked_until IS NULL OR locked_until <= {{now}}),
     min(due_at) FILTER (WHERE locked_until IS NULL OR locked_until <= {{now}}), {{now}}

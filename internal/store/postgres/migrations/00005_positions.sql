@@ -144,6 +144,17 @@ ALTER TABLE millrace_parked ADD COLUMN record_time timestamptz;
 
 ALTER TABLE millrace_runs ADD COLUMN outages integer NOT NULL DEFAULT 0;
 
+-- Since when the run has put itself off with RetryAfter. An attempt that fails clears it.
+ALTER TABLE millrace_runs ADD COLUMN deferred_at timestamptz;
+CREATE INDEX millrace_runs_deferred ON millrace_runs (deferred_at) WHERE deferred_at IS NOT NULL AND finished_at IS NULL;
+
+-- Set on a run that has a failure hook, until that commits: the earliest time for its next try.
+ALTER TABLE millrace_runs ADD COLUMN hook_due_at timestamptz;
+ALTER TABLE millrace_runs ADD COLUMN hook_tries integer NOT NULL DEFAULT 0;
+ALTER TABLE millrace_runs ADD COLUMN hook_error text;
+ALTER TABLE millrace_runs ADD COLUMN hook_done_at timestamptz;
+CREATE INDEX millrace_runs_hooks ON millrace_runs (kind, hook_due_at) WHERE outcome = 'failed' AND hook_due_at IS NOT NULL AND cancelled_at IS NULL;
+
 CREATE INDEX millrace_parked_untried ON millrace_parked (consumer, topic, seq) WHERE is_head AND tried_at IS NULL;
 
 -- millrace_enter_inbox, which those builds still call, for an inbox that has aliases.

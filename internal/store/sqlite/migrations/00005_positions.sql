@@ -120,4 +120,15 @@ ALTER TABLE millrace_parked ADD COLUMN record_time TEXT;
 
 ALTER TABLE millrace_runs ADD COLUMN outages INTEGER NOT NULL DEFAULT 0;
 
+-- Since when the run has put itself off with RetryAfter. An attempt that fails clears it.
+ALTER TABLE millrace_runs ADD COLUMN deferred_at TEXT;
+CREATE INDEX millrace_runs_deferred ON millrace_runs (deferred_at) WHERE deferred_at IS NOT NULL AND finished_at IS NULL;
+
+-- Set on a run that has a failure hook, until that commits: the earliest time for its next try.
+ALTER TABLE millrace_runs ADD COLUMN hook_due_at TEXT;
+ALTER TABLE millrace_runs ADD COLUMN hook_tries INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE millrace_runs ADD COLUMN hook_error TEXT;
+ALTER TABLE millrace_runs ADD COLUMN hook_done_at TEXT;
+CREATE INDEX millrace_runs_hooks ON millrace_runs (kind, hook_due_at) WHERE outcome = 'failed' AND hook_due_at IS NOT NULL AND cancelled_at IS NULL;
+
 CREATE INDEX millrace_parked_untried ON millrace_parked (consumer, topic, seq) WHERE is_head AND tried_at IS NULL;

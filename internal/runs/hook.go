@@ -1,0 +1,137 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// firstTries is how many of a kind's hooks may be on their first try at once. They are few, so
+// that hooks which hang leave connections to other runs.
+const firstTries = 2
+
+var errHookTimeLimit = errors.New("the hook passed its time limit, a third of runs.lease")
+
+// HookFunc compensates for a failed run, in tx.
+type HookFunc func(ctx context.Context, tx *store.Tx, claim *Claim, cause error) error
+
+// Hook is what a kind does, once, about each run that has failed for good.
+type Hook struct {
+	call   HookFunc
+	turns  chan struct{}
+	causes causes
+}
+
+// NewHook returns the hook that calls fn.
+func NewHook(fn HookFunc) *Hook { return &Hook{call: fn, turns: make(chan struct{}, firstTries)} }
+
+func (k *Kind) worksHooks() bool { return k.Hook != nil && k.Concurrency > 0 }
+
+// hookLimit lets a first try wait for its turn, and then time out, within one lease.
+func (e *Engine) hookLimit() time.Duration { return e.Config.Lease / 3 }
+
+// failWithHook records a failure together with its hook, or else alone, for sweepHooks to find.
+func (e *Engine) failWithHook(stop context.Context, kind *Kind, claim *Claim, end store.RunEnd) {
+	end.OwesHook, end.Wait = true, 0
+	ctx, cancel := context.WithTimeout(stop, e.hookLimit())
+	defer cancel()
+	cancelled, err := e.Store.RenewRun(ctx, claim.Lease)
+	switch {
+	case cancelled:
+		end.Outcome, end.OwesHook = store.Cancelled, false
+	case err != nil: // record waits for the database
+	case claim.Crashes > kind.Crashes: // it may be the hook that kills its process
+	case kind.Hook.awaitTurn(ctx):
+		err = e.tryHook(stop, kind, claim.Run, end.Cause, &end)
+		<-kind.Hook.turns
+		if err == nil {
+			e.report(claim, end)
+			return
+		} else if stop.Err() == nil {
+			end.HookError, end.Wait = telemetry.ErrorText(err), wait.Backoff(kind.Backoff).After(1)
+		}
+	}
+	if end.OwesHook {
+		kind.Hook.causes.keep(claim.ID, end.Cause)
+	}
+	e.record(stop, claim, end)
+}
+
+func (h *Hook) awaitTurn(ctx context.Context) bool {
+	select {
+	case h.turns <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// tryHook commits the hook if the run owes it, and with it the run's end unless that is nil.
+func (e *Engine) tryHook(stop context.Context, kind *Kind, run store.Run, cause error, end *store.RunEnd) error {
+	claim := &Claim{Run: run, store: e.Store, ofHook: true}
+	ctx, cancel := context.WithTimeoutCause(stop, e.hookLimit(), errHookTimeLimit)
+	defer cancel()
+	name := "failure hook of " + kind.Name
+	ctx, span := e.startSpan(ctx, name, claim)
+	err := e.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: e.Config.Lease, Share: store.BackgroundShare}, func(tx *store.Tx) error {
+		if end != nil {
+			if err := tx.FinishRun(ctx, claim.Lease, *end); err != nil {
+				return err
+			}
+		}
+		if owed, err := tx.SettleHook(ctx, claim.Lease); !owed {
+			return err
+		}
+		return wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Hook.call(ctx, tx, claim, cause) })
+	})
+	if err != nil && errors.Is(context.Cause(ctx), errHookTimeLimit) && !errors.Is(err, errHookTimeLimit) {
+		err = fmt.Errorf("%w: %w", errHookTimeLimit, err)
+	}
+	telemetry.End(span, err)
+	if err != nil && stop.Err() == nil {
+		e.Telemetry.Quiet.Error("a failure hook did not commit, and will be tried again", "kind", kind.Name, "id", claim.ID, "error", telemetry.ErrorText(err))
+	}
+	return err
+}
+
+// sweepHooks tries the kind's owed hooks as they fall due, until ctx ends.
+func (e *Engine) sweepHooks(ctx context.Context, kind *Kind) {
+	stall := e.Telemetry.Stalls.Watch("failure hooks")
+	defer stall.Passed()
+	for rest := time.Duration(0); wait.Sleep(ctx, rest); {
+		committed, err := e.sweepHook(ctx, kind)
+		if rest = e.poll(); err == nil {
+			stall.Passed()
+		} else if ctx.Err() == nil {
+			stall.Failed(err)
+			e.Telemetry.Quiet.Warn("cannot keep track of failure hooks; trying again", "kind", kind.Name, "error", telemetry.ErrorText(err))
+		}
+		if committed {
+			rest = 0
+		}
+	}
+}
+
+// sweepHook tries one. It also reports whether the next may follow at once, which it may not
+// after a failure: on SQLite, hooks that hang would otherwise keep the write lock between them.
+func (e *Engine) sweepHook(stop context.Context, kind *Kind) (committed bool, err error) {
+	ctx, cancel := context.WithTimeout(stop, e.Config.Lease)
+	defer cancel()
+	backoff := wait.Backoff(kind.Backoff)
+	owed, found, err := e.Store.ClaimHook(ctx, kind.Name, func(tries int) time.Duration { return max(e.hookLimit(), backoff.After(tries)) })
+	if !found {
+		return false, err
+	}
+	owed.Failures = max(0, owed.Failures-1) // as during its last attempt
+	err = e.tryHook(stop, kind, owed.Run, kind.Hook.causes.of(owed), nil)
+	if err != nil {
+		return false, e.Store.FailHook(ctx, owed, telemetry.ErrorText(err), backoff.After(owed.Tries+1))
+	}
+	kind.Hook.causes.forget(owed.ID)
+	return true, nil
+}

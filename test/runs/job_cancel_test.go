@@ -1,0 +1,138 @@
+package runs_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/rig"
+)
+
+func cancelRun(r *rig.Rig, job *millrace.Job[string], id string) (cancelled bool) {
+	r.T.Helper()
+	require.NoError(r.T, r.Command(r.T.Context(), func(ctx context.Context, tx *millrace.Tx) (err error) {
+		cancelled, err = job.Cancel(ctx, tx, id)
+		return err
+	}))
+	return cancelled
+}
+
+func TestCancelTakesEffectWithItsTransactionAndOnlyOnItsOwnJob(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		job, other := r.RecordingJob("charge"), r.RecordingJob("mail")
+		id := rig.Enqueue(r, job, "", millrace.StartAfter(time.Hour))
+		own, err := r.DB().BeginTx(t.Context(), nil)
+		require.NoError(t, err)
+		cancelled, err := job.Cancel(t.Context(), r.Bind(own), id)
+		require.NoError(t, err)
+		require.True(t, cancelled)
+		require.NoError(t, own.Rollback())
+		require.False(t, cancelRun(r, other, id))
+		require.False(t, cancelRun(r, job, "unknown"))
+		require.False(t, cancelRun(r, job, "\x00\xff"))
+		require.Equal(t, 1, r.Count("millrace_runs WHERE cancelled_at IS NULL"))
+		require.True(t, cancelRun(r, job, id))
+		require.False(t, cancelRun(r, job, id))
+		require.Equal(t, 1, r.Count("millrace_runs WHERE outcome = 'cancelled'"))
+		_, err = job.Cancel(t.Context(), nil, id)
+		require.ErrorContains(t, err, "tx is nil")
+	}, rig.RunsOnly)
+}
+
+func TestCancelStopsARunThatHasStartedButReportsFalse(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		endless, started := r.EndlessJob()
+		endless.OnFailure(compensate)
+		failing := millrace.FireAndForget(r.Client, "failing", func(context.Context, string) error { return assert.AnError },
+			millrace.JobBackoff(millrace.Backoff{Min: time.Hour, Max: time.Hour}))
+		handedBack := rig.Enqueue(r, endless, "")
+		r.GiveRunsToAPeer()
+		r.Exec("UPDATE millrace_runs SET lease_token = NULL, locked_until = NULL") // as the release does when it stops
+		require.False(t, cancelRun(r, endless, handedBack))
+		running, resting := rig.Enqueue(r, endless, ""), rig.Enqueue(r, failing, "")
+		r.Start()
+		rig.Receive(t, started)
+		r.AwaitRuns(1, "failures = 1")
+		require.False(t, cancelRun(r, endless, running))
+		require.False(t, cancelRun(r, failing, resting))
+		r.AwaitRuns(3, "outcome = 'cancelled'")
+		require.Empty(t, r.Effects("a"))
+	}, rig.RunsOnly, rig.ShortRunLeases)
+}
+
+func TestARunThatCancelCalledOffNeverStartsWhileWorkersClaim(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		var started sync.Map
+		job := millrace.FireAndForget(r.Client, "charge", func(ctx context.Context, _ string) error {
+			run, _ := millrace.RunFrom(ctx)
+			started.Store(run.ID, true)
+			return nil
+		})
+		r.Start()
+		var calledOff []string
+		for i := range 60 {
+			id := rig.Enqueue(r, job, "", millrace.StartAfter(time.Duration(i%10)*time.Millisecond))
+			if cancelRun(r, job, id) {
+				calledOff = append(calledOff, id)
+			}
+		}
+		r.AwaitRuns(0, "outcome IS NULL")
+		for _, id := range calledOff {
+			_, hasStarted := started.Load(id)
+			require.False(t, hasStarted)
+		}
+	}, rig.RunsOnly)
+}
+
+func TestARunThatCancelsItselfAndThenFailsGetsNoHook(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		var job *millrace.Job[string]
+		job = millrace.FireAndForget(r.Client, "charge", func(ctx context.Context, _ string) error {
+			assert.NoError(t, r.WithTx(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+				run, _ := millrace.RunFrom(ctx)
+				cancelled, err := job.Cancel(ctx, tx, run.ID)
+				assert.False(t, cancelled)
+				return err
+			}))
+			return decline(ctx, "")
+		})
+		job.OnFailure(compensate)
+		rig.Enqueue(r, job, "")
+		r.Start()
+		r.AwaitRuns(1, "outcome = 'cancelled'")
+		require.Empty(t, r.Effects("a"))
+	}, rig.RunsOnly)
+}
+
+func TestCancellingARunThatHoldsTheCallersRowDoesNotDeadlockForEver(t *testing.T) {
+	r := rig.OnPostgres(t, rig.RunsOnly)
+	r.Exec("CREATE TABLE orders AS SELECT 0 AS changes")
+	const change = "UPDATE orders SET changes = changes + 1"
+	holdsOrder, holdsRun := make(chan struct{}, 10), make(chan struct{})
+	job := millrace.FireAndForget(r.Client, "charge", func(ctx context.Context, _ string) error {
+		return r.WithTx(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+			err := rig.ExecIn(ctx, tx, change)
+			holdsOrder <- struct{}{}
+			<-holdsRun
+			return err
+		})
+	})
+	id := rig.Enqueue(r, job, "")
+	r.Start()
+	rig.Receive(t, holdsOrder)
+	proceed := sync.OnceFunc(func() { close(holdsRun) })
+	require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+		cancelled, err := job.Cancel(ctx, tx, id)
+		assert.False(t, cancelled)
+		if proceed(); err != nil {
+			return err
+		}
+		return rig.ExecIn(ctx, tx, change)
+	}))
+	r.AwaitRuns(1, "outcome IS NOT NULL")
+}
