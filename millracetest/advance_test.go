@@ -154,3 +154,47 @@ func TestAdvanceRefusesToGoBack(t *testing.T) {
 	s := millracetest.New(w)
 	require.Contains(t, w.failureOf(func() { s.Advance(-time.Second) }), "Advance(-1s): time cannot go back")
 }
+
+func TestRetryAfterWaitsForAdvance(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
+		var tries atomic.Int64
+		enqueue(t, s, millrace.FireAndForget(s.Client, "charge", func(context.Context, string) error {
+			if tries.Add(1) <= 3 {
+				return millrace.RetryAfter(10*time.Minute, errors.New("too many requests"))
+			}
+			return nil
+		}))
+		s.Settle()
+		require.EqualValues(t, 1, tries.Load())
+		s.Advance(29 * time.Minute)
+		require.EqualValues(t, 3, tries.Load())
+		s.Advance(time.Minute)
+		require.EqualValues(t, 4, tries.Load())
+	})
+}
+
+func TestAFailureHookIsRetriedAndAwaited(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
+		var refusals atomic.Int64
+		require.NoError(t, s.Handle("orders", "declined", passOn("undone")))
+		job := millrace.FireAndForget(s.Client, "charge", func(context.Context, string) error { return errors.New("no funds") },
+			millrace.JobAttempts(1))
+		job.OnFailure(func(ctx context.Context, tx *millrace.Tx, loan string, _ error) error {
+			if refusals.Add(-1) >= 0 {
+				return errors.New("not now")
+			}
+			return tx.Publish(ctx, event("declined", loan))
+		})
+
+		refusals.Store(2)
+		enqueue(t, s, job)
+		require.ErrorContains(t, s.TrySettle(t.Context()), "failed and compensated: no funds")
+		require.Len(t, s.Published("undone"), 1)
+
+		refusals.Store(7)
+		enqueue(t, s, job)
+		require.ErrorContains(t, s.TrySettle(t.Context()), "its failure hook fails: not now")
+		s.Advance(24 * time.Hour)
+		require.Len(t, s.Published("undone"), 2)
+	})
+}

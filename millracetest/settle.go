@@ -5,6 +5,7 @@ import (
 	_ "embed" // for the queries
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -22,6 +23,7 @@ var hurryRetriesSQL string
 // Delayed events, runs and ticks that lie ahead are not awaited: see [Service.Advance].
 //
 // It fails the test, with the cause, on a parked event, a failed run, or after a minute.
+// A run with a failure hook is reported once the hook, and all that it set off, is done.
 func (s *Service) Settle() {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), settleLimit)
@@ -41,7 +43,11 @@ func (s *Service) TrySettle(ctx context.Context) error {
 		if work.retryWaits {
 			_, err = s.DB().ExecContext(ctx, s.dialect.render(hurryRetriesSQL))
 		}
-		return append(work.pending, work.resting...), err
+		left := slices.Concat(work.pending, work.resting)
+		if err == nil && len(left) == 0 && len(work.compensated) > 0 { // what their hooks set off is done
+			err = errors.New(list(work.compensated))
+		}
+		return left, err
 	})
 }
 

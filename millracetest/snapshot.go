@@ -22,10 +22,11 @@ type row struct {
 
 // work describes events and runs, a line each.
 type work struct {
-	failed     []string
-	pending    []string // under way, or due
-	resting    []string // to come after a backoff, or behind a failure
-	retryWaits bool     // a run is among the resting
+	failed      []string
+	compensated []string // failed runs whose hook has committed
+	pending     []string // under way, or due
+	resting     []string // to come after a backoff, or behind a failure
+	retryWaits  bool     // a run is among the resting
 }
 
 func (s *Service) snapshot(ctx context.Context) (all []row, err error) {
@@ -54,17 +55,19 @@ func judge(rows []row, consumers map[string][]string, endedDeliveries int) work 
 			committed--
 		}
 		switch r.state {
-		case "parked", "refused", "failed":
+		case "failed and compensated":
+			w.compensated = append(w.compensated, r.String())
+		case "parked", "refused", "failed", "its failure hook fails":
 			if w.failed = append(w.failed, r.String()); !r.rests {
 				w.pending = append(w.pending, r.String())
 			}
-		case "unsent", "queued", "due", "backing off":
+		case "unsent", "queued", "due", "backing off", "owes its failure hook":
 			if r.rests {
 				w.resting = append(w.resting, r.String())
 			} else {
 				w.pending = append(w.pending, r.String())
 			}
-			w.retryWaits = w.retryWaits || r.state == "backing off"
+			w.retryWaits = w.retryWaits || r.rests && r.topic == ""
 		}
 	}
 	if committed > endedDeliveries {
