@@ -14,12 +14,13 @@ type drain struct {
 	extraForwarders int
 	flyingStart     bool // the clock starts once a quarter has arrived
 	// The rest suit Millrace's outbox only.
-	sqlite   bool
-	copied   bool // the database is loaded once, and copied for each round
-	retained int  // sent rows in the table
-	indexed  bool // the search indexes are built
-	refused  int  // aggregates whose first event the broker refuses
-	waiting  int  // rows behind those
+	sqlite    bool
+	copied    bool // the database is loaded once, and copied for each round
+	retained  int  // sent rows in the table
+	indexed   bool // the search indexes are built
+	deadlines int  // delayed events that are not due
+	refused   int  // aggregates whose first event the broker refuses
+	waiting   int  // rows behind those
 }
 
 func (d drain) by(c contender) entry {
@@ -55,6 +56,9 @@ func (d drain) about() string {
 	}
 	if d.retained > 0 {
 		text += fmt.Sprintf(", %d sent rows", d.retained)
+	}
+	if d.deadlines > 0 {
+		text += fmt.Sprintf(", %d deadlines", d.deadlines)
 	}
 	if d.indexed {
 		text += ", search indexes"
@@ -108,7 +112,7 @@ func (d drain) prepare(ctx context.Context, t *trial, c contender) error {
 	fill := func() error { return d.fill(ctx, t, c) }
 	var err error
 	if d.copied {
-		err = t.copyDatabase(ctx, fmt.Sprint(d.events, d.retained), fill)
+		err = t.copyDatabase(ctx, fmt.Sprint(d.events, d.retained, d.deadlines), fill)
 	} else if err = t.createDatabase(ctx, d.sqlite); err == nil {
 		err = fill()
 	}
@@ -127,6 +131,11 @@ func (d drain) prepare(ctx context.Context, t *trial, c contender) error {
 func (d drain) fill(ctx context.Context, t *trial, c contender) error {
 	if d.retained > 0 {
 		if err := d.retainSentRows(ctx, t); err != nil {
+			return err
+		}
+	}
+	if d.deadlines > 0 {
+		if err := loadDeadlines(ctx, t, d.deadlines); err != nil {
 			return err
 		}
 	}

@@ -31,14 +31,14 @@ func idle(span, poll time.Duration, released bool) entry {
 		if err != nil {
 			return sample{}, err
 		}
+		if _, err := t.prepareWriting(ctx, millraceForward()); err != nil {
+			return sample{}, err
+		}
 		return measureIdle(ctx, t, program, span, poll)
 	}}
 }
 
 func measureIdle(ctx context.Context, t *trial, program string, span, poll time.Duration) (sample, error) {
-	if _, err := t.prepareWriting(ctx, millraceForward()); err != nil {
-		return sample{}, err
-	}
 	args := append([]string{"-span", span.String(), "-poll", poll.String(), "-url", t.url, "-topic", t.topic}, t.kafka.addrs...)
 	process, err := proctest.Launch(proctest.Command{Path: program, Args: args})
 	if err != nil {

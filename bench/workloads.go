@@ -38,7 +38,8 @@ const (
 // Those on Apache Kafka stand together, so that it starts once.
 func workloads(scale float64) []workload {
 	n := func(count int) int { return max(1, int(math.Round(float64(count)*scale))) }
-	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), serviceWorkloads(n), searchWorkloads(n), pgxWorkloads(n))
+	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), serviceWorkloads(n),
+		delayedWorkloads(n), searchWorkloads(n), pgxWorkloads(n))
 }
 
 func (e entry) named(name string) entry {

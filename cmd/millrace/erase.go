@@ -17,7 +17,7 @@ func (t *tool) eraseCommand() *cobra.Command {
 		Short: "Remove one key's data from Millrace's tables",
 		Long: `Remove one key's data from Millrace's tables: its counters, its sent and skipped events, its hash in
 the inbox, and the succeeded and cancelled runs whose unique key it is. It refuses while an event of
-the key is pending or parked.
+the key is delayed, pending or parked.
 
 The key's positions start again at 1, and repeats are still known as repeats.
 It cannot reach Kafka, backups, the arguments of other runs, or the stored answers to requests.`,

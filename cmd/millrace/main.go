@@ -75,7 +75,7 @@ Exit codes: 0 fine, 1 failed, 2 wrong usage or configuration, 3 alarm.`,
 	}
 	root.PersistentFlags().StringVarP(&t.configPath, "config", "c", "", "the service's YAML `file` (required unless MILLRACE_ variables give the settings)")
 	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.acknowledgeCommand(), t.doctorCommand(), t.configCommand(),
-		t.outboxCommand(), t.inboxCommand(), t.consumerCommand(), t.runsCommand(), t.versionCommand())
+		t.outboxCommand(), t.delayedCommand(), t.inboxCommand(), t.consumerCommand(), t.runsCommand(), t.versionCommand())
 	root.AddCommand(t.searchCommand(), t.indexCommand(), t.eraseCommand())
 	root.AddCommand(t.brokerCommand())
 	return root

@@ -28,7 +28,7 @@ The text must match whole. A key that is not text can be given as lists print it
 			if err := report(t, found, printFound); err != nil {
 				return err
 			}
-			if failed := cmp.Or(found.Outbox.Error, found.Applied.Error, found.Parked.Error, found.Runs.Error); failed != "" {
+			if failed := cmp.Or(found.Outbox.Error, found.Delayed.Error, found.Applied.Error, found.Parked.Error, found.Runs.Error); failed != "" {
 				return errors.New("the answer is incomplete: " + failed)
 			}
 			return nil
@@ -40,6 +40,8 @@ The text must match whole. A key that is not text can be given as lists print it
 
 func printFound(p *page, found admin.Found) {
 	printPart(p, "Outbox", found.Outbox, printOutbox)
+	p.row()
+	printPart(p, "Delayed", found.Delayed, printDelayed)
 	p.row()
 	printPart(p, "Applied", found.Applied, printApplied)
 	p.row()

@@ -22,9 +22,9 @@ func (t *tool) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the backlog, and exit with 3 if something is stuck",
-		Long: `Show the backlog, runs and schedules. Exit with 3 if an event has been pending for longer
-than forwarder.alarm_age, or is parked. It reads only the database, so it also works when no
-forwarder runs.
+		Long: `Show the backlog, runs and schedules. Exit with 3 if an event has been pending, or a delayed
+one overdue, for longer than forwarder.alarm_age, or if one is parked. It reads only the database,
+so it also works when no forwarder runs.
 
 Warnings, such as records that Kafka dropped unread or a consumer that is down or behind, change
 the exit code only with --strict.
@@ -70,6 +70,9 @@ func printStatus(p *page, s admin.Status) {
 	p.row("Service", s.Service)
 	p.row("Outbox", fmt.Sprintf("%d pending, oldest %s, %s, %s",
 		s.Outbox.Pending, span(s.Outbox.OldestAgeSeconds), counted(s.Outbox.Blocked, "blocked aggregate"), rate))
+	if s.Delayed.Waiting > 0 {
+		p.row("Delayed", fmt.Sprintf("%d waiting%s", s.Delayed.Waiting, overdue(s.Delayed.OverdueSeconds)))
+	}
 	p.row("Inbox", fmt.Sprintf("%d parked in %s", s.Inbox.Parked, counted(s.Inbox.Blocked, "aggregate")))
 	p.row("Runs", fmt.Sprintf("%d running, %d failed, %d waiting%s", s.Runs.Running, s.Runs.Failed, s.Runs.Waiting, overdue(s.Runs.OverdueSeconds)))
 	for _, schedule := range s.Schedules {
@@ -83,7 +86,7 @@ func printStatus(p *page, s admin.Status) {
 		p.row("Consumer", c.Summary())
 	}
 	if s.Outbox.Alarm {
-		p.row("ALARM", "an event has been pending for longer than forwarder.alarm_age: see `millrace outbox list`")
+		p.row("ALARM", s.OutboxAlarmCause())
 	}
 	if s.Inbox.Alarm {
 		p.row("ALARM", "an event is parked: see `millrace inbox list`")

@@ -33,10 +33,15 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 // operation is a method of admin.Operator.
 type operation[In, Out any] = func(admin.Operator, context.Context, In) (Out, error)
 
-// listing makes cmd a list that pages. The caller binds q's other fields to flags.
+// listing makes cmd a list of rows that have states and groups. The caller binds q's other fields to flags.
 func listing[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin.Query, states []string, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
 	cmd.Flags().StringVar(&q.State, "state", states[0], "one of "+strings.Join(states, ", "))
 	cmd.Flags().StringVar(&q.Group, "group", "", "only the members of this group, as the errors command prints it")
+	return paging(t, cmd, q, list, table)
+}
+
+// paging makes cmd a list that pages.
+func paging[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin.Query, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
 	cmd.Flags().StringVar(&q.After, "after", "", "start after the row with this `cursor`")
 	cmd.Flags().IntVar(&q.Limit, "limit", admin.DefaultLimit, fmt.Sprintf("the most rows to print, up to %d", admin.MaxLimit))
 	cmd.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
@@ -59,6 +64,8 @@ func listing[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin
 			switch {
 			case len(rows) == 0 && q.Group != "":
 				p.row("Nothing matches in that group.")
+			case len(rows) == 0 && q.State == "":
+				p.row("Nothing matches.")
 			case len(rows) == 0:
 				p.row("Nothing matches, with --state " + q.State + ".")
 			default:

@@ -73,6 +73,7 @@ func (o Operator) keysInUse(ctx context.Context, e store.Erasure) (used []string
 func erasedTables(e store.Erased) []ErasedTable {
 	return []ErasedTable{
 		{Table: "millrace_aggregates", Searched: true, Erased: e.Counters, Note: "the key's counters"},
+		{Table: "millrace_delayed", Searched: true, Note: "none of the key's events waits"},
 		{Table: "millrace_outbox", Searched: true, Erased: e.Outbox, Note: "sent and skipped events"},
 		{Table: "millrace_parked", Searched: true, Erased: e.Parked, Note: "skipped events"},
 		{Table: "millrace_inbox", Searched: true, Erased: e.KeyHashes, Note: "hashes of the key; the ids stay, so repeats are still known"},

@@ -34,8 +34,10 @@ func (m *Monitor) Collector() prometheus.Collector {
 		gauges: []gauge{
 			of("millrace_outbox_pending", "Events that are not yet sent.", func(s Status) float64 { return float64(s.Outbox.Pending) }),
 			of("millrace_outbox_blocked", "Aggregates whose first pending event has failed.", func(s Status) float64 { return float64(s.Outbox.Blocked) }),
-			of("millrace_outbox_oldest_age_seconds", "Age of the oldest pending event.", func(s Status) float64 { return s.Outbox.OldestAgeSeconds }),
+			of("millrace_outbox_oldest_age_seconds", "Age of the oldest pending or overdue event.", func(s Status) float64 { return s.Outbox.OldestAgeSeconds }),
 			of("millrace_outbox_alarm", "1 while that age is over forwarder.alarm_age.", func(s Status) float64 { return flag(s.Outbox.Alarm) }),
+			of("millrace_delayed_waiting", "Delayed events, due or not.", func(s Status) float64 { return float64(s.Delayed.Waiting) }),
+			of("millrace_delayed_overdue_seconds", "How long ago the first delayed event was due.", func(s Status) float64 { return s.Delayed.OverdueSeconds }),
 			of("millrace_inbox_parked", "Parked events, with those queued behind them.", func(s Status) float64 { return float64(s.Inbox.Parked) }),
 			of("millrace_inbox_blocked", "Aggregates that have a parked event.", func(s Status) float64 { return float64(s.Inbox.Blocked) }),
 			of("millrace_inbox_alarm", "1 while an event is parked.", func(s Status) float64 { return flag(s.Inbox.Alarm) }),

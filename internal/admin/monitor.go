@@ -68,7 +68,7 @@ func (m *Monitor) LogAlarms(ctx context.Context) {
 		if err != nil {
 			continue // the loops that do the work report an outage
 		}
-		m.logChange(was.Outbox.Alarm, now.Outbox.Alarm, "outbox", "an event has been pending for longer than forwarder.alarm_age: see `millrace outbox list`")
+		m.logChange(was.Outbox.Alarm, now.Outbox.Alarm, "outbox", now.OutboxAlarmCause())
 		m.logChange(was.Inbox.Alarm, now.Inbox.Alarm, "inbox", "an event is parked: see `millrace inbox list`")
 		was = now
 	}

@@ -10,8 +10,11 @@ import (
 // CheckNames explains an empty list of the "outbox" or the "inbox". Those lists, and retrying all,
 // are no error with an unknown name, since scripts rely on that.
 func (o Operator) CheckNames(ctx context.Context, list, consumer, topic string) error {
-	if list == "outbox" {
+	switch list {
+	case "outbox":
 		return o.checkOutboxTopic(ctx, topic)
+	case "delayed": // nothing remembers their topics
+		return nil
 	}
 	return o.checkInboxNames(ctx, consumer, topic)
 }

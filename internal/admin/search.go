@@ -24,6 +24,7 @@ const (
 // searchStore finds rows by a key or an id, newest first.
 type searchStore interface {
 	SearchOutbox(ctx context.Context, text string, limit int) ([]store.OutboxEntry, error)
+	SearchDelayed(ctx context.Context, text string, limit int) ([]store.DelayedEntry, error)
 	SearchApplied(ctx context.Context, text string, limit int) ([]store.AppliedEntry, error)
 	SearchParked(ctx context.Context, text string, limit int) ([]store.ParkedEntry, error)
 	SearchRuns(ctx context.Context, text string, limit int) ([]store.RunEntry, error)
@@ -36,6 +37,7 @@ type searchStore interface {
 type Found struct {
 	Query    string             `json:"query"`
 	Complete bool               `json:"complete"` // no part was cut or has failed
+	Delayed  Part[DelayedEvent] `json:"delayed"`
 	Outbox   Part[OutboxEvent]  `json:"outbox"`
 	Applied  Part[AppliedEvent] `json:"applied"`
 	Parked   Part[InboxEvent]   `json:"parked"`
@@ -71,10 +73,12 @@ func (o Operator) Search(ctx context.Context, text string, limit int) (Found, er
 	var (
 		found = Found{Query: asText(text)}
 		texts = spellings(text)
-		errs  [4]error
+		errs  [5]error
 		parts sync.WaitGroup
 	)
 	parts.Go(func() {
+		// In the order in which an event moves, so that none slips between the two.
+		found.Delayed, errs[4] = searchPart(ctx, texts, limit, o.Store.SearchDelayed, delayedEvent, func(e store.DelayedEntry) int64 { return e.Seq })
 		found.Outbox, errs[0] = searchPart(ctx, texts, limit, o.Store.SearchOutbox, outboxEvent, func(e store.OutboxEntry) int64 { return e.Seq })
 	})
 	parts.Go(func() {
@@ -97,7 +101,7 @@ func (o Operator) Search(ctx context.Context, text string, limit int) (Found, er
 		found.Outbox.Note = unindexedNote
 	}
 	found.Applied.Note, found.Runs.Note = appliedNote, runsNote
-	found.Complete = found.Outbox.whole() && found.Applied.whole() && found.Parked.whole() && found.Runs.whole()
+	found.Complete = found.Delayed.whole() && found.Outbox.whole() && found.Applied.whole() && found.Parked.whole() && found.Runs.whole()
 	return found, nil
 }
 

@@ -21,6 +21,7 @@ type Operator struct {
 type Status struct {
 	Service   string           `json:"service"`
 	Outbox    OutboxStatus     `json:"outbox"`
+	Delayed   DelayedStatus    `json:"delayed"`
 	Inbox     InboxStatus      `json:"inbox"`
 	Runs      RunsStatus       `json:"runs"`
 	Schedules []ScheduleStatus `json:"schedules"`
@@ -71,6 +72,14 @@ type OutboxStatus struct {
 	BrokerUnreachable bool `json:"broker_unreachable"` // as a running forwarder has found
 }
 
+// DelayedStatus is the state of the events that wait for their time. They are not pending.
+type DelayedStatus struct {
+	Waiting int64 `json:"waiting"`
+	// OverdueSeconds is how long ago the first should have entered the outbox. It counts towards the outbox's oldest age.
+	OverdueSeconds float64 `json:"overdue_seconds"`
+	Late           bool    `json:"late"` // by more than forwarder.alarm_age
+}
+
 // InboxStatus is the state of handling.
 type InboxStatus struct {
 	// Parked counts failed events and those queued behind them; Blocked only the failed, and Queued the rest.
@@ -82,6 +91,14 @@ type InboxStatus struct {
 
 // Alarm reports whether a person should look.
 func (s Status) Alarm() bool { return s.Outbox.Alarm || s.Inbox.Alarm }
+
+// OutboxAlarmCause explains the outbox's alarm, and says where to look.
+func (s Status) OutboxAlarmCause() string {
+	if s.Delayed.Late {
+		return "a delayed event is overdue by more than forwarder.alarm_age: see `millrace delayed list`, and `millrace outbox list` for pending ones"
+	}
+	return "an event has been pending for longer than forwarder.alarm_age: see `millrace outbox list`"
+}
 
 // Status looks now, and counts exactly.
 func (o Operator) Status(ctx context.Context) (Status, error) {
@@ -106,14 +123,18 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 		return Status{}, err
 	}
 	schedules, err := o.Store.Schedules(ctx)
+	oldest := max(alarms.OldestPending, alarms.DelayedOverdue)
 	return Status{
 		Service: o.Config.Service,
 		Outbox: OutboxStatus{
 			Pending: counts.Pending, Blocked: alarms.Blocked, SentPerSecond: math.Round(counts.SentPerSecond*10) / 10,
 			SentUncounted:     o.Config.Forwarder.Retention == 0,
-			OldestAgeSeconds:  seconds(alarms.OldestPending),
-			Alarm:             alarms.OldestPending > o.Config.Forwarder.AlarmAge,
+			OldestAgeSeconds:  seconds(oldest),
+			Alarm:             oldest > o.Config.Forwarder.AlarmAge,
 			BrokerUnreachable: slices.ContainsFunc(warnings, func(w Warning) bool { return w.Kind == store.BrokerUnreachable }),
+		},
+		Delayed: DelayedStatus{
+			Waiting: counts.Delayed, OverdueSeconds: seconds(alarms.DelayedOverdue), Late: alarms.DelayedOverdue > o.Config.Forwarder.AlarmAge,
 		},
 		Inbox: InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Queued: counts.Queued, Alarm: alarms.Parked > 0},
 		Runs: RunsStatus{

@@ -9,6 +9,7 @@ import (
 // Store is what operators and the monitor need of the database.
 type Store interface {
 	outboxStore
+	delayedStore
 	parkedStore
 	runStore
 	searchStore

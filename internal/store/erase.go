@@ -45,6 +45,7 @@ type eraseRefusal struct {
 // eraseRefusals are in the order in which an event moves, so that none slips between two counts.
 func eraseRefusals() []eraseRefusal {
 	return []eraseRefusal{
+		{"erase_count_delayed", keyAsText, "the key has delayed events (%d): wait until they are sent, or use `millrace delayed cancel`"},
 		{"erase_count_pending", keyAsText, "the key has pending events (%d): wait until they are sent, or use `millrace outbox skip`"},
 		{"erase_count_parked", keyAsBytes, "the key has parked events (%d): use `millrace inbox retry` or `millrace inbox skip`"},
 		{"erase_count_latecomers", keyAsText, "the key got new rows meanwhile (%d): try again"},

@@ -79,10 +79,12 @@ func exactTime(t time.Time) string {
 
 // OutboxContent reads a row's content.
 func (s *Store) OutboxContent(ctx context.Context, seq int64) (Content, error) {
-	return s.readContent(ctx, "read_outbox_content", seq, func(data []byte) (headers map[string]string, err error) {
-		err = json.Unmarshal(data, &headers)
-		return headers, err
-	})
+	return s.readContent(ctx, "read_outbox_content", seq, decodeJSONHeaders)
+}
+
+func decodeJSONHeaders(data []byte) (headers map[string]string, err error) {
+	err = json.Unmarshal(data, &headers)
+	return headers, err
 }
 
 func (s *Store) readContent(ctx context.Context, query string, seq int64, decode func([]byte) (map[string]string, error)) (Content, error) {

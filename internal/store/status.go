@@ -10,14 +10,16 @@ const rateWindow = 3 * time.Second
 
 // Alarms is what decides whether something is stuck. It is cheap to read with any backlog.
 type Alarms struct {
-	OldestPending time.Duration // by the database's clock; 0 if nothing is pending
-	Blocked       int64         // aggregates whose first pending event has failed
-	Parked        int64         // aggregates whose first event is parked
+	OldestPending  time.Duration // by the database's clock; 0 if nothing is pending
+	DelayedOverdue time.Duration // how long the first delayed event has been both stored and due
+	Blocked        int64         // aggregates whose first pending event has failed
+	Parked         int64         // aggregates whose first event is parked
 }
 
 // Counts is the size of the work. Its cost grows with the backlog.
 type Counts struct {
 	Pending                              int64
+	Delayed                              int64
 	SentPerSecond                        float64 // 0 where sent rows are not retained
 	Queued                               int64   // events behind parked ones
 	RunsFailed, RunsRunning, RunsWaiting int64
@@ -27,11 +29,11 @@ type Counts struct {
 
 // ReadAlarms looks now.
 func (s *Store) ReadAlarms(ctx context.Context) (Alarms, error) {
-	var now, oldest time.Time
+	var now, oldest, movable time.Time
 	alarms, _, err := first(ctx, s, s.db, "read_alarms", func(a *Alarms) []any {
-		return []any{timeColumn{&now}, timeColumn{&oldest}, &a.Blocked, &a.Parked}
+		return []any{timeColumn{&now}, timeColumn{&oldest}, &a.Blocked, &a.Parked, timeColumn{&movable}}
 	})
-	alarms.OldestPending = since(oldest, now)
+	alarms.OldestPending, alarms.DelayedOverdue = since(oldest, now), since(movable, now)
 	return alarms, err
 }
 
@@ -39,7 +41,10 @@ func (s *Store) ReadAlarms(ctx context.Context) (Alarms, error) {
 func (s *Store) ReadCounts(ctx context.Context) (Counts, error) {
 	var now, firstDue time.Time
 	counts, _, err := first(ctx, s, s.db, "read_counts", func(c *Counts) []any {
-		return []any{&c.Pending, &c.SentPerSecond, &c.Queued, &c.RunsFailed, &c.RunsDeferred, &c.RunsRunning, &c.RunsWaiting, timeColumn{&firstDue}, timeColumn{&now}}
+		return []any{
+			&c.Delayed, &c.Pending, &c.SentPerSecond, &c.Queued, &c.RunsFailed, &c.RunsDeferred, &c.RunsRunning, &c.RunsWaiting,
+			timeColumn{&firstDue}, timeColumn{&now},
+		}
 	}, rateWindow.Seconds())
 	counts.RunsOverdue = since(firstDue, now)
 	counts.SentPerSecond /= rateWindow.Seconds()

@@ -31,6 +31,11 @@ function outboxAdvice({ blocked }) {
     " If the backlog is not falling, Kafka is unreachable or no forwarder runs: try ", code("millrace doctor"), ". The events are safe in the outbox."];
 }
 
+const delayedAdvice = ({ overdue_seconds: overdue }) => [
+  strong(`A delayed event is ${duration(overdue)} overdue.`), " Look under Delayed events, or run ", code("millrace delayed list"),
+  ". No forwarder of this version runs, or a long transaction holds the event or its aggregate.",
+];
+
 function inboxAdvice({ blocked, queued, parked }) {
   const parts = queued > 0 ? `: ${number(blocked)} blocked, and ${number(queued)} queued behind` : "";
   return [strong(`Handling is stuck on ${count(parked, "parked event")}${parts}.`),
@@ -84,10 +89,12 @@ export function showOutage(isOut, failure, seenAt) {
   banner("#outage", isOut && outageAdvice(failure, seenAt));
 }
 
-export function showBanners({ outbox, inbox, consumers, runs, schedules, warnings }) {
+export function showBanners({ outbox, delayed, inbox, consumers, runs, schedules, warnings }) {
   const isOfBroker = (warning) => warning.kind === "broker_unreachable";
+  const isOnlyDelayed = delayed.late && outbox.pending === 0;
   banner("#broker-alarm", outbox.broker_unreachable && brokerAdvice(warnings.find(isOfBroker)));
-  banner("#outbox-alarm", !outbox.broker_unreachable && (outbox.blocked > 0 || outbox.alarm) && outboxAdvice(outbox));
+  banner("#outbox-alarm", !outbox.broker_unreachable && (outbox.blocked > 0 || (outbox.alarm && !isOnlyDelayed)) && outboxAdvice(outbox));
+  banner("#delayed-alarm", delayed.late && delayedAdvice(delayed));
   banner("#inbox-alarm", inbox.alarm && inboxAdvice(inbox));
   banner("#consumers-alarm", listed(consumers.filter((c) => !c.paused && (c.down || c.behind)), consumerAdvice));
   banner("#consumers-paused", listed(consumers.filter((c) => c.paused), pausedAdvice));

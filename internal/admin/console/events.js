@@ -35,11 +35,15 @@ async function details({ id, seq }, side) {
       "Next attempt": event.state === "blocked" ? event.next_attempt_at : null,
     }),
     ...(event.last_error ? block(event.error_is_past ? "Earlier error, which no longer holds" : "Last error", event.last_error) : []),
-    element("h3", {}, "Headers"),
-    Object.keys(event.headers).length > 0 ? facts(event.headers) : element("p", { className: "note" }, "None."),
-    ...payload(event, addressOf(`${side}/payload`, { id, seq })),
+    ...content(event, addressOf(`${side}/payload`, { id, seq })),
   ];
 }
+
+export const content = (event, whole) => [
+  element("h3", {}, "Headers"),
+  Object.keys(event.headers).length > 0 ? facts(event.headers) : element("p", { className: "note" }, "None."),
+  ...payload(event, whole),
+];
 
 function payload(event, whole) {
   if (event.payload_base64) return block("Payload in base64, as it is not UTF-8", event.payload_base64, whole);
@@ -66,7 +70,7 @@ function aggregate({ topic, key }) {
   return [link, element("small", {}, short(topic))];
 }
 
-const cells = {
+export const cells = {
   Aggregate: aggregate,
   Consumer: (event) => short(event.consumer),
   Position: (event) => String(event.position),

@@ -1,4 +1,5 @@
 import { startConsumers } from "./consumers.js";
+import { startDelayed } from "./delayed.js";
 import { startEvents } from "./events.js";
 import { startRuns } from "./runs.js";
 import { startSchedules } from "./schedules.js";
@@ -9,5 +10,6 @@ startStatus();
 startSearch();
 startConsumers();
 startEvents();
+startDelayed();
 startRuns();
 startSchedules();

@@ -1,4 +1,5 @@
 import { get } from "./api.js";
+import { delayedShape } from "./delayed.js";
 import { $, button, show, visible } from "./dom.js";
 import { eventShape } from "./events.js";
 import { badge, relative, short } from "./format.js";
@@ -13,6 +14,7 @@ const lastLimit = 10_000;
 
 const shapes = {
   outbox: eventShape("Aggregate", "Position", "Event", "State", "Error", "Created"),
+  delayed: delayedShape,
   applied: {
     columns: {
       Event: (event) => short(event.id),

@@ -32,10 +32,10 @@ function figure(selector, text, alarming = false) {
   if (!holdsSelection($(selector))) show($(selector), text);
 }
 
-function showFigures({ service, outbox, inbox, runs }, sample) {
+function showFigures({ service, outbox, delayed, inbox, runs }, sample) {
   show($("#service"), service);
   figure("#pending-count", number(outbox.pending));
-  figure("#oldest", outbox.pending > 0 ? duration(outbox.oldest_age_seconds) : "–", outbox.alarm);
+  figure("#oldest", outbox.pending > 0 || delayed.late ? duration(outbox.oldest_age_seconds) : "–", outbox.alarm);
   figure("#rate", sample.rate === null ? "unknown" : number(sample.rate));
   figure("#drain", timeToDrain(outbox, sample));
   figure("#blocked-count", number(outbox.blocked), outbox.blocked > 0);
@@ -43,6 +43,7 @@ function showFigures({ service, outbox, inbox, runs }, sample) {
   $("#retry-outbox").hidden = outbox.blocked === 0;
   $("#retry-inbox").hidden = inbox.blocked === 0;
   $("#retry-runs").hidden = runs.failed === 0;
+  figure("#delayed-count", `${number(delayed.waiting)} waiting. Each enters the outbox when it is due.`);
   figure("#run-counts", `${number(runs.waiting)} waiting, ${number(runs.running)} running, ${number(runs.failed)} failed`);
 }
 

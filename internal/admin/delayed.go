@@ -1,0 +1,104 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// delayedState is the one state of a delayed event, which leaves its table when it leaves that.
+const delayedState = "delayed"
+
+// delayedStore shows and cancels delayed events.
+type delayedStore interface {
+	ListDelayed(ctx context.Context, f store.Filter) ([]store.DelayedEntry, error)
+	FindDelayed(ctx context.Context, f store.Filter) ([]store.DelayedEntry, error)
+	DelayedContent(ctx context.Context, seq int64) (store.Content, error)
+	DropDelayed(ctx context.Context, seqs []int64) error
+}
+
+// DelayedEvent is an event that has yet to enter the outbox. Its JSON names are public.
+type DelayedEvent struct {
+	ID        string    `json:"id"`
+	Seq       int64     `json:"seq"` // names the row, since ids can repeat
+	Topic     string    `json:"topic"`
+	Key       string    `json:"key"`
+	KeyBase64 []byte    `json:"key_base64,omitempty"` // if Key is not text
+	Type      string    `json:"type"`
+	CreatedAt time.Time `json:"created_at"`
+	DueAt     time.Time `json:"due_at"`
+	Paged
+	*Content // from ShowDelayed only
+}
+
+func delayedEvent(e store.DelayedEntry) DelayedEvent {
+	return DelayedEvent{
+		ID: e.ID, Seq: e.Seq, Topic: e.Topic, Key: asText(e.Key), KeyBase64: exactKey(e.Key), Type: e.Type, CreatedAt: e.CreatedAt, DueAt: e.DueAt,
+	}
+}
+
+// ListDelayed lists delayed events in the order in which they fall due.
+func (o Operator) ListDelayed(ctx context.Context, q Query) ([]DelayedEvent, error) {
+	if cmp.Or(q.Consumer, q.Kind, q.Error, q.Group) != "" {
+		return nil, refuse(ErrBadRequest, "delayed events are filtered only by topic and key")
+	}
+	state, filter, err := q.check([]string{delayedState}, delayedState)
+	if err = cmp.Or(err, checkText(q.Key)); err != nil {
+		return nil, err
+	}
+	entries, err := o.Store.ListDelayed(ctx, filter)
+	return mapped(entries, func(e store.DelayedEntry) DelayedEvent {
+		event := delayedEvent(e)
+		event.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq, QueuedAt: e.DueAt})
+		return event
+	}), err
+}
+
+// ShowDelayed returns one delayed event with its content. s names one.
+func (o Operator) ShowDelayed(ctx context.Context, s Selection) (DelayedEvent, error) {
+	entries, err := o.findDelayed(ctx, s)
+	if err != nil {
+		return DelayedEvent{}, err
+	}
+	event := delayedEvent(entries[0])
+	content, err := o.Store.DelayedContent(ctx, entries[0].Seq)
+	event.Content = contentOf(content)
+	return event, err
+}
+
+// CancelDelayed deletes delayed events, so that they are never sent.
+func (o Operator) CancelDelayed(ctx context.Context, s Selection) (Changed, error) {
+	entries, err := o.findDelayed(ctx, s)
+	if err != nil {
+		return Changed{}, err
+	}
+	err = o.Store.DropDelayed(ctx, mapped(entries, func(e store.DelayedEntry) int64 { return e.Seq }))
+	if errors.Is(err, store.ErrChanged) {
+		return Changed{}, refuse(store.ErrChanged,
+			"too late: an event has just fallen due and entered the outbox, or someone else cancelled it; nothing was changed")
+	}
+	return Changed{Count: int64(len(entries))}, err
+}
+
+func (o Operator) findDelayed(ctx context.Context, s Selection) ([]store.DelayedEntry, error) {
+	if s.Group != "" {
+		return nil, refuse(ErrBadRequest, "delayed events have no groups: give ids")
+	} else if err := s.check(false); err != nil {
+		return nil, err
+	}
+	entries, err := o.Store.FindDelayed(ctx, s.filter())
+	if err != nil {
+		return nil, err
+	}
+	return entries, resolve(s, entries, delayedIdentity, func(name string, _ store.Filter) error {
+		return refuse(ErrNotFound, "no delayed event has %s, so nothing was changed: if it has fallen due, a search finds it in the outbox", name)
+	})
+}
+
+func delayedIdentity(e store.DelayedEntry) identity {
+	return identity{e.Seq, e.ID, fmt.Sprintf("due %s, topic %s, key %s", e.DueAt.Format(time.RFC3339), e.Topic, quoteShort(e.Key))}
+}

@@ -1,0 +1,1 @@
+DELETE FROM millrace_delayed WHERE seq {{among "$1"}}
