@@ -30,7 +30,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.service }} has an event pending for longer than forwarder.alarm_age."
+          summary: "{{ $labels.service }} has an event pending or overdue for longer than forwarder.alarm_age. See millrace outbox list and millrace delayed list."
           runbook: docs/operations.md#millraceoutboxstuck
 
       - alert: MillraceEventParked

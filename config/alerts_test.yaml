@@ -20,7 +20,7 @@ tests:
         exp_alerts: &outboxStuck
           - exp_labels: {severity: critical, service: lending}
             exp_annotations:
-              summary: lending has an event pending for longer than forwarder.alarm_age.
+              summary: lending has an event pending or overdue for longer than forwarder.alarm_age. See millrace outbox list and millrace delayed list.
               runbook: docs/operations.md#millraceoutboxstuck
       - {alertname: MillraceOutboxStuck, eval_time: 24m, exp_alerts: *outboxStuck}
       - {alertname: MillraceOutboxStuck, eval_time: 34m, exp_alerts: *outboxStuck}
