@@ -11,6 +11,8 @@ const (
 	// A move holds its aggregates' counters, so these bound how long it can keep a publisher waiting.
 	moveRows  = 500
 	moveBytes = 8 << 20
+	// pageRows is several moves long, since each page costs a look at all that lies behind it.
+	pageRows = 10 * moveRows
 	// newCounterWait bounds the one wait that cannot be skipped: for a counter that an open transaction has
 	// inserted. It is far below PostgreSQL's deadlock_timeout, so the mover gives way before anyone is killed.
 	newCounterWait = 10 * time.Millisecond
@@ -22,14 +24,15 @@ const (
 
 // dueEvent is a delayed event without its content.
 type dueEvent struct {
-	seq int64
-	of  aggregateName
-	// bytes is the payload's size, and dueAt the column as text.
-	bytes int
-	dueAt string
+	seq   int64
+	of    aggregateName
+	bytes int // of the payload
+	dueAt time.Time
 }
 
 type aggregateName struct{ topic, key string }
+
+func aggregateColumns(name *aggregateName) []any { return []any{&name.topic, &name.key} }
 
 // pass moves the events that were due when it began, in that order. Once it has passed over one, it holds
 // back the rest of that aggregate. Order rests on this rule alone, so any number of passes may run at once.
@@ -50,18 +53,18 @@ func (s *Store) MoveDue(ctx context.Context) (moved int, next time.Duration, err
 
 // MoveDueInParts is MoveDue, and calls afterCommit for each part.
 func (s *Store) MoveDueInParts(ctx context.Context, afterCommit func()) (moved int, next time.Duration, err error) {
-	var earliest, now time.Time
+	var earliest time.Time
 	bounded, cancel := context.WithTimeout(ctx, moveTimeout)
 	defer cancel()
-	began, _, err := first(bounded, s, s.db, "next_delayed", func(text *string) []any { return []any{timeColumn{&earliest}, timeColumn{&now}, text} })
+	now, _, err := first(bounded, s, s.db, "next_delayed", func(now *time.Time) []any { return []any{timeColumn{&earliest}, timeColumn{now}} })
 	if err != nil || earliest.IsZero() {
 		return 0, math.MaxInt64, err
 	} else if earliest.After(now) {
 		return 0, earliest.Sub(now), nil
 	}
 	p := &pass{Store: s, afterCommit: afterCommit, held: map[aggregateName][]dueEvent{}, busy: map[aggregateName]bool{}}
-	for last, more := (dueEvent{dueAt: "0001-01-01T00:00:00.000Z"}), true; more && err == nil; {
-		last, more, err = p.movePage(ctx, last, began)
+	for last, more := (dueEvent{}), true; more && err == nil; {
+		last, more, err = p.movePage(ctx, last, now)
 	}
 	if err == nil {
 		err = p.queueForBusy(ctx)
@@ -69,24 +72,40 @@ func (s *Store) MoveDueInParts(ctx context.Context, afterCommit func()) (moved i
 	return p.moved, 0, err
 }
 
-func (p *pass) movePage(ctx context.Context, after dueEvent, until string) (last dueEvent, more bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
+func (p *pass) movePage(ctx context.Context, after dueEvent, until time.Time) (last dueEvent, more bool, err error) {
+	bounded, cancel := context.WithTimeout(ctx, moveTimeout)
 	defer cancel()
-	page, err := collect(ctx, p.Store, p.db, "due_delayed", func(e *dueEvent) []any {
-		return []any{&e.seq, &e.of.topic, &e.of.key, &e.bytes, &e.dueAt}
-	}, after.dueAt, after.seq, until, moveRows)
+	page, err := collect(bounded, p.Store, p.db, "due_delayed", func(e *dueEvent) []any {
+		return []any{&e.seq, &e.of.topic, &e.of.key, &e.bytes, timeColumn{&e.dueAt}}
+	}, exactTime(after.dueAt), after.seq, exactTime(until), pageRows)
 	if len(page) == 0 {
 		return last, false, err
 	}
-	part := withinBytes(page)
-	return part[len(part)-1], len(part) < len(page) || len(page) == moveRows, p.move(ctx, part)
+	last, more = page[len(page)-1], len(page) == pageRows
+	if after.seq != 0 {
+		page, err = p.withoutOvertakers(bounded, page, after)
+	}
+	for len(page) > 0 && err == nil {
+		part := oneMove(page)
+		page, err = page[len(part):], p.move(ctx, part)
+	}
+	return last, more, err
 }
 
-// withinBytes returns at least one event.
-func withinBytes(events []dueEvent) []dueEvent {
+// withoutOvertakers drops the events whose aggregate has one waiting before this page. That one may have
+// been committed since its own page was read, so the pass need not have seen it.
+func (p *pass) withoutOvertakers(ctx context.Context, page []dueEvent, after dueEvent) ([]dueEvent, error) {
+	waiting := map[aggregateName]bool{}
+	err := each(ctx, p.Store, p.db, "passed_delayed", aggregateColumns, func(name *aggregateName) { waiting[*name] = true },
+		exactTime(after.dueAt), after.seq)
+	return slices.DeleteFunc(page, func(e dueEvent) bool { return waiting[e.of] }), err
+}
+
+// oneMove returns the first events that fit a transaction, and at least one.
+func oneMove(events []dueEvent) []dueEvent {
 	bytes := 0
 	for i, e := range events {
-		if bytes += e.bytes; bytes > moveBytes && i > 0 {
+		if bytes += e.bytes; i == moveRows || bytes > moveBytes && i > 0 {
 			return events[:i]
 		}
 	}
@@ -115,11 +134,9 @@ func (p *pass) move(ctx context.Context, events []dueEvent) error {
 // queueForBusy keeps an aggregate that is never free from starving. It queues for one counter at a time,
 // before it takes any other lock, so it cannot deadlock. The map's order gives each aggregate its turn.
 func (p *pass) queueForBusy(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
-	defer cancel()
 	until := time.Now().Add(turnWait)
 	for name := range p.busy {
-		events := withinBytes(p.held[name])
+		events := oneMove(p.held[name])
 		delete(p.held, name)
 		err := p.commit(ctx, events, func(tx *Tx) error {
 			if _, err := p.exec(ctx, tx, "limit_lock_waits", turnWait.Milliseconds()); err != nil {
@@ -139,6 +156,8 @@ func (p *pass) queueForBusy(ctx context.Context) error {
 
 // commit moves those of events whose counter and row it can lock at once.
 func (p *pass) commit(ctx context.Context, events []dueEvent, first func(*Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
+	defer cancel()
 	var busy []aggregateName
 	var moving, left []dueEvent
 	err := p.Transact(ctx, TxOptions{Name: "delayed events", IdleLimit: moveIdling}, func(tx *Tx) (err error) {
@@ -150,7 +169,7 @@ func (p *pass) commit(ctx context.Context, events []dueEvent, first func(*Tx) er
 		if _, err := p.exec(ctx, tx, "limit_lock_waits", newCounterWait.Milliseconds()); err != nil {
 			return err
 		}
-		busy, err = collect(ctx, p.Store, tx, "busy_counters", func(n *aggregateName) []any { return []any{&n.topic, &n.key} }, dueSeqs(events))
+		busy, err = collect(ctx, p.Store, tx, "busy_counters", aggregateColumns, dueSeqs(events))
 		if err != nil {
 			return err
 		}

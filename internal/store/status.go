@@ -37,15 +37,18 @@ func (s *Store) ReadAlarms(ctx context.Context) (Alarms, error) {
 	return alarms, err
 }
 
-// ReadCounts counts now.
+// ReadCounts counts now, except that a large count of delayed events is reused for a while.
 func (s *Store) ReadCounts(ctx context.Context) (Counts, error) {
 	var now, firstDue time.Time
 	counts, _, err := first(ctx, s, s.db, "read_counts", func(c *Counts) []any {
 		return []any{
-			&c.Delayed, &c.Pending, &c.SentPerSecond, &c.Queued, &c.RunsFailed, &c.RunsDeferred, &c.RunsRunning, &c.RunsWaiting,
+			&c.Pending, &c.SentPerSecond, &c.Queued, &c.RunsFailed, &c.RunsDeferred, &c.RunsRunning, &c.RunsWaiting,
 			timeColumn{&firstDue}, timeColumn{&now},
 		}
 	}, rateWindow.Seconds())
+	if err == nil {
+		counts.Delayed, err = s.countDelayed(ctx)
+	}
 	counts.RunsOverdue = since(firstDue, now)
 	counts.SentPerSecond /= rateWindow.Seconds()
 	return counts, err

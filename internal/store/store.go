@@ -30,6 +30,7 @@ type Store struct {
 	sweeps        sweeps
 	stopFollowing func()
 	schemaKnown   atomic.Bool
+	delayedTally  atomic.Pointer[tally]
 }
 
 // Open connects to the database that cfg names.

@@ -1,6 +1,5 @@
 -- Unlike read_alarms, this costs more as the backlog grows.
 SELECT
-    (SELECT count(*) FROM millrace_delayed),
     (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL),
     (SELECT count(sent_at) FROM millrace_outbox WHERE coalesce(sent_at, skipped_at) BETWEEN {{before "$1"}} AND {{now}}),
     (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL AND NOT is_head),
