@@ -188,6 +188,31 @@ func TestOfTwoClaimsOnAHookOnlyOneSettlesIt(t *testing.T) {
 	}, rig.RunsOnly)
 }
 
+func TestAClaimThatIsOvertakenDoesNotMakeTheHookOwedAgain(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		rig.Enqueue(r, compensatedJob(r), "order")
+		failRunsAsTheReleaseWould(r)
+		s, isStore := r.Operator().Store.(*store.Store)
+		require.True(t, isStore)
+		slow, _, err := s.ClaimHook(t.Context(), "charge", func(int) time.Duration { return 0 })
+		require.NoError(t, err)
+		settle := func() (owed bool) {
+			require.NoError(t, s.Transact(t.Context(), store.TxOptions{}, func(tx *store.Tx) (err error) {
+				owed, err = tx.SettleHook(t.Context(), slow.Lease)
+				return err
+			}))
+			return owed
+		}
+		_, claimed, err := s.ClaimHook(t.Context(), "charge", func(int) time.Duration {
+			require.True(t, settle(), "the slow try commits between a peer's look and its claim")
+			return 0
+		})
+		require.NoError(t, err)
+		require.False(t, settle(), "the hook would commit twice")
+		require.False(t, claimed)
+	}, rig.RunsOnly)
+}
+
 func TestARunThatOwesItsHookIsAlarmedAndOutlivesPruningAndErasure(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		job := compensatedJob(r)
