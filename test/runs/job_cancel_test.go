@@ -89,6 +89,20 @@ func TestARunThatCancelCalledOffNeverStartsWhileWorkersClaim(t *testing.T) {
 	}, rig.RunsOnly)
 }
 
+// A crash of the database that lost the claim would leave a run that has started looking as if it had not.
+func TestARunStartsOnlyOnceItsClaimIsOnDisk(t *testing.T) {
+	r := rig.OnPostgres(t, rig.RunsOnly)
+	r.Exec("CREATE TABLE claims (synchronous_commit text)")
+	r.Exec(`CREATE FUNCTION note_claim() RETURNS trigger LANGUAGE plpgsql AS $$
+		BEGIN INSERT INTO claims VALUES (current_setting('synchronous_commit')); RETURN NULL; END $$`)
+	r.Exec(`CREATE TRIGGER note_claim AFTER UPDATE ON millrace_runs FOR EACH ROW
+		WHEN (OLD.lease_token IS NULL AND NEW.lease_token IS NOT NULL) EXECUTE FUNCTION note_claim()`)
+	rig.Enqueue(r, r.RecordingJob("charge"), "")
+	r.Start()
+	r.AwaitRuns(1, "outcome = 'succeeded'")
+	require.Equal(t, []string{"on"}, r.Column("SELECT synchronous_commit FROM claims"))
+}
+
 func TestARunThatCancelsItselfAndThenFailsGetsNoHook(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		var job *millrace.Job[string]
