@@ -198,3 +198,39 @@ func TestAFailureHookIsRetriedAndAwaited(t *testing.T) {
 		require.Len(t, s.Published("undone"), 2)
 	})
 }
+
+func TestASubscriberOfAFailureHooksDomainEventIsAwaited(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
+		type undone struct{}
+		entered, proceed := make(chan struct{}), make(chan struct{})
+		defer close(proceed)
+		millrace.On(s.Client, func(context.Context, undone) error {
+			close(entered)
+			<-proceed
+			return nil
+		})
+		job := millrace.FireAndForget(s.Client, "charge", func(context.Context, string) error { return errors.New("no funds") },
+			millrace.JobAttempts(1))
+		job.OnFailure(func(_ context.Context, tx *millrace.Tx, _ string, _ error) error { return millrace.Raise(tx, undone{}) })
+		enqueue(t, s, job)
+		ended, end := context.WithCancel(t.Context())
+		end()
+		require.Error(t, s.TrySettle(ended)) // it starts the service
+		<-entered
+		require.ErrorContains(t, s.TrySettle(ended), "has not returned")
+	})
+}
+
+func TestARunThatFailedAsItWasCancelledIsNotAwaitedForItsHook(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
+		job := millrace.FireAndForget(s.Client, "charge", func(context.Context, string) error { return nil })
+		job.OnFailure(func(context.Context, *millrace.Tx, string, error) error { return nil })
+		enqueue(t, s, job)
+		_, err := s.DB().ExecContext(t.Context(), "UPDATE millrace_runs SET outcome = 'failed', finished_at = created_at, cancelled_at = created_at")
+		require.NoError(t, err)
+		ended, end := context.WithCancel(t.Context())
+		end()
+		require.Regexp(t, `"charge": failed$`, s.TrySettle(ended))
+		s.Advance(time.Hour)
+	})
+}

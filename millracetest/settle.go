@@ -72,6 +72,7 @@ func (s *Service) await(ctx context.Context, pending func(context.Context) ([]st
 
 func (s *Service) look(ctx context.Context) (work, error) {
 	// Counted first: a handler that ends after this count then looks unfinished, never the reverse.
+	_, endedHooks := s.parts.Engine.HookTries()
 	ended, err := s.endedDeliveries()
 	if err != nil {
 		return work{}, err
@@ -85,7 +86,11 @@ func (s *Service) look(ctx context.Context) (work, error) {
 	if err != nil {
 		return work{}, err
 	}
-	return judge(append(rows, s.stranger.sentSoFar()...), s.Subscriptions(), ended), nil
+	w := judge(append(rows, s.stranger.sentSoFar()...), s.Subscriptions(), ended)
+	if begunHooks, _ := s.parts.Engine.HookTries(); begunHooks > endedHooks {
+		w.pending = append(w.pending, "a failure hook, or a subscriber of its domain event, has not returned")
+	}
+	return w, nil
 }
 
 // endedDeliveries counts the events whose handler has committed, and whose domain events'

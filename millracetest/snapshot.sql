@@ -20,7 +20,8 @@ UNION ALL
 SELECT CASE WHEN due_at > {now} THEN 'backing off' ELSE 'due' END, '', kind, id, coalesce(last_error, ''), due_at > {now}
 FROM millrace_runs WHERE outcome IS NULL AND (due_at <= {now} OR last_error IS NOT NULL AND deferred_at IS NULL)
 UNION ALL
-SELECT CASE WHEN hook_done_at IS NOT NULL THEN 'failed and compensated' WHEN hook_due_at IS NULL THEN 'failed'
+SELECT CASE WHEN hook_done_at IS NOT NULL THEN 'failed and compensated' WHEN hook_due_at IS NULL OR cancelled_at IS NOT NULL THEN 'failed'
         WHEN hook_error IS NOT NULL AND hook_tries >= 5 THEN 'its failure hook fails' ELSE 'owes its failure hook' END,
-    '', kind, id, coalesce(hook_error, last_error, ''), hook_due_at IS NULL OR hook_error IS NOT NULL AND hook_due_at > {now}
+    '', kind, id, coalesce(hook_error, last_error, ''),
+    hook_due_at IS NULL OR cancelled_at IS NOT NULL OR hook_error IS NOT NULL AND hook_due_at > {now}
 FROM millrace_runs WHERE outcome = 'failed'

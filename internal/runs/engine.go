@@ -39,6 +39,8 @@ type Engine struct {
 	ticks      wait.Signal // raised when a tick's run has ended
 	calendar   calendar
 	quarantine quarantine
+
+	hooksBegun, hooksEnded atomic.Int64
 }
 
 // Run works until ctx ends. It then cancels its runs and hands them back.

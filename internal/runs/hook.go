@@ -73,6 +73,8 @@ func (h *Hook) awaitTurn(ctx context.Context) bool {
 
 // tryHook commits the hook if the run owes it, and with it the run's end unless that is nil.
 func (e *Engine) tryHook(stop context.Context, kind *Kind, run store.Run, cause error, end *store.RunEnd) error {
+	e.hooksBegun.Add(1)
+	defer e.hooksEnded.Add(1)
 	claim := &Claim{Run: run, store: e.Store, ofHook: true}
 	ctx, cancel := context.WithTimeoutCause(stop, e.hookLimit(), errHookTimeLimit)
 	defer cancel()
@@ -98,6 +100,9 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run store.Run, cause 
 	}
 	return err
 }
+
+// HookTries counts the tries of failure hooks. One ends after its commit, once the subscribers of its domain events have returned.
+func (e *Engine) HookTries() (begun, ended int64) { return e.hooksBegun.Load(), e.hooksEnded.Load() }
 
 // sweepHooks tries the kind's owed hooks as they fall due, until ctx ends.
 func (e *Engine) sweepHooks(ctx context.Context, kind *Kind) {
