@@ -11,7 +11,7 @@ groups:
       # When no process is left to say so, the service's consumers count as down.
       - record: millrace:database:last_known
         expr: |
-          max by (service, gauge, consumer, topic, schedule, kind, other_service) (label_replace(
+          max by (service, gauge, consumer, topic, schedule, kind, other_service, loop) (label_replace(
             {__name__=~"millrace_outbox_alarm|millrace_inbox_blocked|millrace_consumer_up|millrace_consumer_paused|millrace_consumer_behind|millrace_consumer_never_written|millrace_runs_failed|millrace_runs_overdue_seconds|millrace_schedule_overdue_seconds|millrace_warning"},
             "gauge", "$1", "__name__", "(.+)"))
           or (0 * millrace:database:last_known{gauge="millrace_consumer_up"} unless on (service) millrace_database_up)
@@ -98,6 +98,22 @@ groups:
         annotations:
           summary: "A run of {{ $labels.service }} has waited {{ $value | humanizeDuration }} for a worker."
           runbook: docs/operations.md#millracerunsoverdue
+
+      - alert: MillraceCompensationOwed
+        expr: max by (service, loop) (millrace:database:last_known{gauge="millrace_warning", kind="hook_owed"}) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The OnFailure of the job {{ $labels.loop }} of {{ $labels.service }} has not committed for a run that failed."
+          runbook: docs/operations.md#millracecompensationowed
+
+      - alert: MillraceRunsDeferred
+        expr: max by (service, loop) (millrace:database:last_known{gauge="millrace_warning", kind="runs_deferred"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "RetryAfter has put off a run of the job {{ $labels.loop }} of {{ $labels.service }} for over an hour."
+          runbook: docs/operations.md#millracerunsdeferred
 
       - alert: MillraceScheduleOverdue
         expr: max by (service, schedule) (millrace:database:last_known{gauge="millrace_schedule_overdue_seconds"}) > 300

@@ -244,6 +244,46 @@ tests:
       - {alertname: MillraceSchemaShared, eval_time: 44m, exp_alerts: *schemaShared}
       - {alertname: MillraceSchemaShared, eval_time: 45m, exp_alerts: []}
 
+  - name: MillraceCompensationOwed lasts through outages, and clears when it is over
+    interval: 1m
+    input_series:
+      - *outages
+      - series: 'millrace_warning{service="lending", instance="a", kind="hook_owed", loop="charge"}'
+        values: _x5 1x9 stale
+    alert_rule_test:
+      - {alertname: MillraceCompensationOwed, eval_time: 9m, exp_alerts: []}
+      - alertname: MillraceCompensationOwed
+        eval_time: 14m
+        exp_alerts: &compensationOwed
+          - exp_labels: {severity: critical, service: lending, loop: charge}
+            exp_annotations:
+              summary: The OnFailure of the job charge of lending has not committed for a run that failed.
+              runbook: docs/operations.md#millracecompensationowed
+      - {alertname: MillraceCompensationOwed, eval_time: 24m, exp_alerts: *compensationOwed}
+      - {alertname: MillraceCompensationOwed, eval_time: 34m, exp_alerts: *compensationOwed}
+      - {alertname: MillraceCompensationOwed, eval_time: 44m, exp_alerts: *compensationOwed}
+      - {alertname: MillraceCompensationOwed, eval_time: 45m, exp_alerts: []}
+
+  - name: MillraceRunsDeferred lasts through outages, and clears when it is over
+    interval: 1m
+    input_series:
+      - *outages
+      - series: 'millrace_warning{service="lending", instance="a", kind="runs_deferred", loop="charge"}'
+        values: _x5 1x9 stale
+    alert_rule_test:
+      - {alertname: MillraceRunsDeferred, eval_time: 9m, exp_alerts: []}
+      - alertname: MillraceRunsDeferred
+        eval_time: 14m
+        exp_alerts: &runsDeferred
+          - exp_labels: {severity: warning, service: lending, loop: charge}
+            exp_annotations:
+              summary: RetryAfter has put off a run of the job charge of lending for over an hour.
+              runbook: docs/operations.md#millracerunsdeferred
+      - {alertname: MillraceRunsDeferred, eval_time: 24m, exp_alerts: *runsDeferred}
+      - {alertname: MillraceRunsDeferred, eval_time: 34m, exp_alerts: *runsDeferred}
+      - {alertname: MillraceRunsDeferred, eval_time: 44m, exp_alerts: *runsDeferred}
+      - {alertname: MillraceRunsDeferred, eval_time: 45m, exp_alerts: []}
+
   - name: MillraceKafkaUnreachable lasts through outages, and clears when it is over
     interval: 1m
     input_series:

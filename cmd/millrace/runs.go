@@ -75,6 +75,13 @@ func printRun(p *page, r admin.Run) {
 	p.field("Failures", number(r.Failures))
 	p.field("Crashes", number(r.Crashes))
 	p.field(errorLabel(r.ErrorIsPast), r.LastError)
+	p.field("Put off since", moment(r.DeferredAt))
+	if r.OwesHook {
+		p.field("Compensated", "not yet")
+	} else {
+		p.field("Compensated", moment(r.HookDoneAt))
+	}
+	p.field("OnFailure error", r.HookError)
 	p.field("Arguments", p.clip(r.Args, contentWidth))
 	p.field("Checkpoint", p.clip(r.Checkpoint, contentWidth))
 }

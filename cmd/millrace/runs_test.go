@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -43,6 +44,29 @@ func TestRetryingAFailedRunResumesItFromItsCheckpoint(t *testing.T) {
 		require.Contains(t, s.must("runs", "retry", "--all"), "Made 1 run due now")
 		s.awaitIDs([]string{second, first}, "runs", "list", "--state", "succeeded")
 		s.fails(exitFailed, "is succeeded", "runs", "cancel", first)
+	})
+}
+
+func TestShowingARunSaysWhetherItHasBeenCompensated(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, _ *broker.Broker) {
+		var mended atomic.Bool
+		client := s.client()
+		job := millrace.FireAndForget(client.Client, "charge", func(context.Context, string) error { return errors.New("declined") },
+			millrace.JobAttempts(1), millrace.JobBackoff(millrace.Backoff{Min: time.Hour, Max: time.Hour}))
+		job.OnFailure(func(context.Context, *millrace.Tx, string, error) error {
+			if mended.Load() {
+				return nil
+			}
+			return errors.New("no ledger")
+		})
+		id := rig.Enqueue(client, job, "")
+		client.Start()
+		client.AwaitRuns(1, "hook_error IS NOT NULL")
+		require.Regexp(t, `Compensated +not yet\nOnFailure error +no ledger\n`, s.must("runs", "show", id))
+		mended.Store(true)
+		client.Exec("UPDATE millrace_runs SET hook_due_at = " + rig.PastTimestamp)
+		client.AwaitRuns(1, "hook_done_at IS NOT NULL")
+		require.Regexp(t, `Compensated +\d{4}-`, s.must("runs", "show", id))
 	})
 }
 

@@ -34,6 +34,17 @@ func TestRetryAfterSpendsNoAttemptAndIsAlarmedWhenItLasts(t *testing.T) {
 	}, rig.RunsOnly)
 }
 
+func TestALongAttemptAfterOneRetryAfterRaisesNoWarning(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		endless, started := r.EndlessJob()
+		rig.Enqueue(r, endless, "")
+		r.Exec("UPDATE millrace_runs SET deferred_at = " + rig.PastTimestamp + ", due_at = " + rig.PastTimestamp)
+		r.Start()
+		rig.Receive(t, started)
+		require.Empty(t, r.Warnings())
+	}, rig.RunsOnly)
+}
+
 func TestRetryAfterNoTimeStillWaits(t *testing.T) {
 	rig.OnBoth(t, func(_ *testing.T, r *rig.Rig) {
 		job := millrace.FireAndForget(r.Client, "charge", func(_ context.Context, d time.Duration) error { return millrace.RetryAfter(d, nil) })

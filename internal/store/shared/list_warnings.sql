@@ -8,6 +8,7 @@ UNION ALL
 SELECT 'hook_owed', '', '', '', kind, count(*), coalesce(max(hook_error), ''), {{now}} FROM millrace_runs
 WHERE {{template "owes_hook.sql"}} AND (hook_error IS NOT NULL OR hook_tries > 1 OR finished_at < {{before "300"}}) GROUP BY kind
 UNION ALL
+-- A run that came back from its wait long ago is at work, or else overdue.
 SELECT 'runs_deferred', '', '', '', kind, count(*), coalesce(max(last_error), ''), {{now}} FROM millrace_runs
-WHERE deferred_at < {{before "3600"}} AND finished_at IS NULL GROUP BY kind
+WHERE deferred_at < {{before "3600"}} AND finished_at IS NULL AND due_at > {{before "900"}} GROUP BY kind
 ORDER BY 1, 2, 3, 4, 5
