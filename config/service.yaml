@@ -10,7 +10,8 @@ identity:
 risk:
   config: services/risk.yaml
   # These are the defaults. A loan exactly at a limit is acceptable.
-  rate_percent: 5 # yearly
+  rate_percent: 5 # yearly, for an application that names no rate
+  min_rate_percent: 1 # the lowest that an application may name
   max_loan_to_value_percent: 80
   max_payment_to_income_percent: 45
 

@@ -18,7 +18,7 @@ import (
 const addressFile = "broker.address"
 
 // startBroker starts the broker under dir. If other processes share it, it returns to the port
-// that they know.
+// that they know. If that port has been taken, delete addressFile and restart them all.
 func startBroker(dir string, shared bool) (*broker.Broker, error) {
 	options := broker.Options{Dir: filepath.Join(dir, "broker")}
 	path := filepath.Join(dir, addressFile)

@@ -32,6 +32,7 @@ type host struct {
 }
 
 // allServices is the one list of services, and of the simulated systems that run beside them.
+// A new service also needs its contracts in events, a file in config/services and a section in config/service.yaml.
 func allServices() []*service {
 	rules, paying := risk.DefaultRules(), payout.DefaultSettings()
 	return []*service{
@@ -46,6 +47,7 @@ func allServices() []*service {
 			return risk.Register(ctx, c, rules)
 		}, keys: []config.Key{
 			percentKey("risk.rate_percent", &rules.Rate),
+			percentKey("risk.min_rate_percent", &rules.MinRate),
 			percentKey("risk.max_loan_to_value_percent", &rules.MaxLoanToValue),
 			percentKey("risk.max_payment_to_income_percent", &rules.MaxPaymentToIncome),
 		}},

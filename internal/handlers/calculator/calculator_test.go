@@ -79,6 +79,7 @@ func TestABadApplicationNamesItsFieldAndStoresNothing(t *testing.T) {
 			with("3000000", strings.Repeat("9", 10000)), with("3000000", "3000.001"), with("{", `{"amount":"500",`),
 		},
 		"AMOUNT":         {with("amount", "AMOUNT")},
+		"rate":           {with("{", `{"rate":101,`), with("{", `{"rate":null,`), with("{", `{"rate":"3,5",`)},
 		"property_value": {with("4500000", "0")},
 		"monthly_income": {with(`"monthly_income":"90000",`, ""), with("90000", "NaN")},
 		"years":          {with(":30}", `:"+30"}`), with(":30}", ":0}"), with(":30}", ":30.5}"), with(":30}", ":true}"), with(":30}", ":99999999999999999999}")},
@@ -125,6 +126,9 @@ func TestAnApplicationIsStoredAsSentWithItsEvent(t *testing.T) {
 		require.Contains(t, stored, `"status":"submitted"`)
 		require.Contains(t, stored, `"amount":"999999999999.99"`)
 		require.Contains(t, stored, `Žofie O'Hara \u003cb\u003e`)
+		require.NotContains(t, stored, `"rate"`)
+		answer = r.apply(strings.Replace(valid, "{", `{"rate":3.5,`, 1))
+		require.Contains(t, r.get(answer.Header().Get("Location")).Body.String(), `"rate":"3.5"`)
 	})
 }
 

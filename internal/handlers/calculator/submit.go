@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -16,8 +13,6 @@ import (
 	"github.com/millrace/millrace/internal/handlers/money"
 	"github.com/millrace/millrace/internal/handlers/web"
 )
-
-const maxNameLength = 200
 
 type receipt struct {
 	ID string `json:"id"`
@@ -35,6 +30,7 @@ func (s service) postApplication(w http.ResponseWriter, r *http.Request) error {
 		Loan:          readLoan(in),
 		PropertyValue: web.Number(in, "property_value", money.ParseAmount),
 		MonthlyIncome: web.Number(in, "monthly_income", money.ParseAmount),
+		Rate:          web.OptionalNumber(in, "rate", money.ParsePercent),
 	}
 	if err := in.Err(); err != nil {
 		return err
@@ -57,6 +53,7 @@ func (s service) postApplication(w http.ResponseWriter, r *http.Request) error {
 }
 
 // submit stores the application and its event in one transaction: both exist, or neither.
+// The rate, if there is one, is kept with the event on the timeline.
 func submit(ctx context.Context, tx *millrace.Tx, a events.ApplicationSubmitted) error {
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO applications (id, applicant, amount, property_value, monthly_income, years)
@@ -69,16 +66,4 @@ func submit(ctx context.Context, tx *millrace.Tx, a events.ApplicationSubmitted)
 		return err
 	}
 	return events.Publish(ctx, tx, a)
-}
-
-func parseName(text string) (string, error) {
-	name := strings.TrimSpace(text)
-	if name == "" || utf8.RuneCountInString(name) > maxNameLength {
-		return "", fmt.Errorf("must be 1 to %d characters", maxNameLength)
-	}
-	// U+2028 and U+2029 break lines. U+FFFD is what is left of a letter that was wrongly encoded on its way here.
-	if strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsAny(name, "\u2028\u2029\ufffd") {
-		return "", errors.New("must be one line of text, with no control or broken characters")
-	}
-	return name, nil
 }

@@ -13,6 +13,8 @@ type ApplicationSubmitted struct {
 	Applicant     string       `json:"applicant"`
 	PropertyValue money.Amount `json:"property_value"`
 	MonthlyIncome money.Amount `json:"monthly_income"`
+	// Rate is the one that the applicant agreed to. Without it, risk uses its own.
+	Rate *money.Percent `json:"rate,omitempty"`
 }
 
 // Route implements Contract.

@@ -1,7 +1,6 @@
 package money
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -22,11 +21,11 @@ type Loan struct {
 
 // ParsePrincipal is ParseAmount for the sum of a loan, which is at least 100.
 func ParsePrincipal(text string) (Amount, error) {
-	amount, err := ParseAmount(text)
-	if err != nil || !isPrincipal(amount) {
-		return Amount{}, errors.New("must be from 100 to 999999999999.99, in plain digits with at most 2 decimals")
+	value, ok := PrincipalRange().parse(text)
+	if !ok {
+		return Amount{}, fmt.Errorf("must be %s", PrincipalRange())
 	}
-	return amount, nil
+	return Amount{value}, nil
 }
 
 // ParseYears reads the length of a loan.

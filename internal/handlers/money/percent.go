@@ -1,7 +1,7 @@
 package money
 
 import (
-	"errors"
+	"fmt"
 
 	"github.com/shopspring/decimal"
 )
@@ -11,9 +11,9 @@ type Percent struct{ value decimal.Decimal }
 
 // ParsePercent reads 4.79 as 4.79%. Its error does not repeat the text.
 func ParsePercent(text string) (Percent, error) {
-	value, ok := parsePlain(text, 3, 4)
-	if !ok || value.GreaterThan(decimal.NewFromInt(100)) {
-		return Percent{}, errors.New("must be a percentage from 0 to 100, in plain digits with at most 4 decimals")
+	value, ok := PercentRange().parse(text)
+	if !ok {
+		return Percent{}, fmt.Errorf("must be a percentage %s", PercentRange())
 	}
 	return Percent{value}, nil
 }
@@ -25,6 +25,9 @@ func WholePercent(n uint8) Percent { return Percent{decimal.NewFromInt(int64(n))
 func (p Percent) Covers(part, whole Amount) bool {
 	return part.value.Shift(2).LessThanOrEqual(whole.value.Mul(p.value))
 }
+
+// Below reports whether p is less than other.
+func (p Percent) Below(other Percent) bool { return p.value.LessThan(other.value) }
 
 func (p Percent) String() string { return p.value.String() }
 

@@ -20,6 +20,7 @@ type Instalment struct {
 
 // Schedule rounds each month's interest to the cent, and has the last instalment settle what
 // the rounding leaves. If a rounded-up payment clears the loan early, the rest are zero.
+// At extreme terms the last can also be large. The page's loan.js follows the same rules.
 func (l Loan) Schedule(rate Percent) Schedule {
 	s := Schedule{MonthlyPayment: l.MonthlyPayment(rate)}
 	balance := l.Amount.value

@@ -34,7 +34,7 @@ func (s service) onSubmitted(ctx context.Context, tx *millrace.Tx, application e
 		INSERT INTO assessments (application_id, acceptable, monthly_payment, rate, max_loan_to_value, max_payment_to_income)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 		verdict.ApplicationID, verdict.Acceptable, verdict.MonthlyPayment.String(),
-		s.rules.Rate.String(), s.rules.MaxLoanToValue.String(), s.rules.MaxPaymentToIncome.String()))
+		verdict.Rate.String(), s.rules.MaxLoanToValue.String(), s.rules.MaxPaymentToIncome.String()))
 	if err != nil || !stored {
 		return err
 	}

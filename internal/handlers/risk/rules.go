@@ -9,7 +9,8 @@ import (
 
 // Rules are the lending limits. A loan exactly at a limit is acceptable.
 type Rules struct {
-	Rate               money.Percent // yearly; sets the payment that the income must bear
+	Rate               money.Percent // yearly, for an application that names none
+	MinRate            money.Percent // the lowest that an application may name
 	MaxLoanToValue     money.Percent
 	MaxPaymentToIncome money.Percent
 }
@@ -18,14 +19,22 @@ type Rules struct {
 func DefaultRules() Rules {
 	return Rules{
 		Rate:               money.WholePercent(5),
+		MinRate:            money.WholePercent(1),
 		MaxLoanToValue:     money.WholePercent(80),
 		MaxPaymentToIncome: money.WholePercent(45),
 	}
 }
 
 func (r Rules) assess(a events.ApplicationSubmitted, fact events.Fact) events.RiskAssessed {
-	payment := a.MonthlyPayment(r.Rate)
 	var reasons []string
+	rate := r.Rate
+	if a.Rate != nil {
+		// A rate that was agreed to is granted or rejected, and never replaced by another.
+		if rate = *a.Rate; rate.Below(r.MinRate) {
+			reasons = append(reasons, fmt.Sprintf("the rate is under the lender's lowest, %s%%", r.MinRate))
+		}
+	}
+	payment := a.MonthlyPayment(rate)
 	if !r.MaxLoanToValue.Covers(a.Amount, a.PropertyValue) {
 		reasons = append(reasons, fmt.Sprintf("the loan is over %s%% of the property's value", r.MaxLoanToValue))
 	}
@@ -34,6 +43,6 @@ func (r Rules) assess(a events.ApplicationSubmitted, fact events.Fact) events.Ri
 	}
 	return events.RiskAssessed{
 		Fact: fact, Acceptable: len(reasons) == 0, Reasons: reasons,
-		Terms: events.Terms{Loan: a.Loan, Rate: r.Rate, MonthlyPayment: payment},
+		Terms: events.Terms{Loan: a.Loan, Rate: rate, MonthlyPayment: payment},
 	}
 }

@@ -67,13 +67,28 @@ func Number[T any](in *Input, name string, parse func(string) (T, error)) T {
 	return field(in, name, parse, "must be a number, or one in a string", kindText, kindNumber)
 }
 
+// OptionalNumber is Number for a field that may be left out, and returns nil if it is.
+func OptionalNumber[T any](in *Input, name string, parse func(string) (T, error)) *T {
+	if in.lacks(name) {
+		return nil
+	}
+	return new(Number(in, name, parse))
+}
+
 // Bool reads an optional true or false, and returns absent if the field is not there.
 func Bool(in *Input, name string, absent bool) bool {
-	if _, given := in.unread[name]; !given {
-		in.expected = append(in.expected, name)
+	if in.lacks(name) {
 		return absent
 	}
 	return field(in, name, strconv.ParseBool, "must be true or false", kindBool)
+}
+
+func (in *Input) lacks(name string) bool {
+	_, given := in.unread[name]
+	if !given {
+		in.expected = append(in.expected, name)
+	}
+	return !given
 }
 
 func field[T any](in *Input, name string, parse func(string) (T, error), rule string, kinds ...kind) (parsed T) {
