@@ -23,24 +23,18 @@ func openModules(t *testing.T) *browsertest.Page {
 	return browsertest.Open(t, server.URL+"/assets/page.css")
 }
 
-func TestPollingStopsWhenNothingMovesOrTheTabIsHidden(t *testing.T) {
-	calls := browsertest.Eval[[]int](openModules(t), `import("/assets/poll.js").then(async ({poll}) => {
-		const timers = [], counts = [];
-		window.setTimeout = (run, _, delay) => timers.push(() => run(delay));
-		let calls = 0, answers = [{changed: true}, {expecting: true}];
-		const wake = poll(async () => (calls++, answers.shift() ?? {}));
-		const settle = async () => {
-			await wake();
-			while (timers.length && calls < 20) await timers.shift()();
-			counts.push(calls);
-		};
-		await settle();
-		await settle();
-		Object.defineProperty(document, "hidden", {value: true});
-		await settle();
-		return counts;
+func TestPollingSlowsDownWhileNothingChangesAndStopsInAHiddenTab(t *testing.T) {
+	delays := browsertest.Eval[[]float64](openModules(t), `import("/assets/poll.js").then(async ({poll}) => {
+		const timers = [], delays = [];
+		window.setTimeout = (run, delay, next) => (delays.push(delay), timers.push(() => run(next)));
+		await poll(async () => delays.length === 8)();
+		while (timers.length && delays.length < 20) {
+			if (delays.length === 9) Object.defineProperty(document, "hidden", {value: true});
+			await timers.shift()();
+		}
+		return delays.map(Math.round);
 	})`)
-	require.Equal(t, []int{3, 4, 4}, calls)
+	require.Equal(t, []float64{250, 375, 563, 844, 1266, 1898, 2000, 2000, 250}, delays)
 }
 
 func TestTheOutboxTriesAgainAfterAStorageError(t *testing.T) {
@@ -48,16 +42,16 @@ func TestTheOutboxTriesAgainAfterAStorageError(t *testing.T) {
 	reported := browsertest.Eval[string](tab, `import("/assets/outbox.js").then(({Outbox}) => {
 		window.reads = 0;
 		const store = {list: async () => { if (++reads === 1) throw new Error("busy"); return []; }};
-		return new Promise((resolve) => new Outbox(store, {onError: (error) => resolve(error.message)}).flush());
+		return new Promise((resolve) => new Outbox(store, {onStorage: (error) => resolve(window.problem = error?.message)}).flush());
 	})`)
 	require.Equal(t, "busy", reported)
-	tab.Await("window.reads === 2")
+	tab.Await("window.reads === 2 && !window.problem")
 }
 
 func TestNumbersAreReadAsPeopleTypeThem(t *testing.T) {
 	tab := openModules(t)
-	const notAnAmount = "must be a positive number, such as 3 000 000 or 3000000.50"
-	const notARate = "must be a percentage, such as 4.79 or 4,79"
+	const notAnAmount = "Enter a sum, like 3 000 000 or 3000000.50."
+	const notARate = "Enter a rate, like 4.79."
 
 	for function, cases := range map[string]map[string]string{
 		"parseAmount": {
@@ -73,15 +67,27 @@ func TestNumbersAreReadAsPeopleTypeThem(t *testing.T) {
 			"4,79":                  "4.79",
 			"0":                     "0",
 			"90071992547409931,01":  "90071992547409931.01",
-			"3,000":                 "is ambiguous: “3,000” could mean 3000 or 3. Write the one you mean",
-			"3.000":                 "is ambiguous: “3.000” could mean 3000 or 3. Write the one you mean",
-			"250.500":               "is ambiguous: “250.500” could mean 250500 or 250.5. Write the one you mean",
-			"3000,000":              "must have at most 2 decimals",
-			"3000.000":              "must have at most 2 decimals",
-			"3 000,000":             "must have at most 2 decimals",
-			"3,000.000":             "must have at most 2 decimals",
-			"0,125":                 "must have at most 2 decimals",
-			"3 000,125":             "must have at most 2 decimals",
+			"250,000":               "250000",
+			"250.000":               "250000",
+			"250.500":               "250500",
+			"3 000 000 Kč":          "3000000",
+			"3.000.000,-":           "3000000",
+			"3.000.000,– Kč":        "3000000",
+			"$3,000,000":            "3000000",
+			"CHF 3’000.-":           "3000",
+			"250.000€":              "250000",
+			"3000,000":              "“,000” could be thousands or decimals.",
+			"3000.000":              "“.000” could be thousands or decimals.",
+			"3 000,125 Kč":          "“,125” could be thousands or decimals.",
+			"3,000.000":             "“.000” could be thousands or decimals.",
+			"0,125":                 "Use at most 2 decimals.",
+			"1.2345":                "Use at most 2 decimals.",
+			"3 mil":                 notAnAmount,
+			"250 tis Kč":            notAnAmount,
+			"$250k":                 notAnAmount,
+			"-$500":                 notAnAmount,
+			"500-":                  notAnAmount,
+			"3$000":                 notAnAmount,
 			"":                      notAnAmount,
 			"-5":                    notAnAmount,
 			"1e6":                   notAnAmount,
@@ -91,7 +97,7 @@ func TestNumbersAreReadAsPeopleTypeThem(t *testing.T) {
 			"3m":                    notAnAmount,
 		},
 		"parseRate":    {"4,79": "4.79", "4.79 %": "4.79", "4,125": "4.125", ",5": "0.5", "0": "0", "": notARate, ".": notARate, "-1": notARate, "4,7,9": notARate},
-		"parseYears":   {"30": "30", "2,5": "must be a whole number, such as 30"},
+		"parseYears":   {"30": "30", "2,5": "Enter whole years.", "30 years": "30"},
 		"formatAmount": {"999999999999.99": "999\u00a0999\u00a0999\u00a0999.99", "1000.5": "1\u00a0000.50", "0.05": "0.05", "100": "100.00"},
 	} {
 		for typed, want := range cases {

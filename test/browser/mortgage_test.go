@@ -15,7 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
@@ -32,6 +31,8 @@ import (
 type wire struct {
 	proxy *httputil.ReverseProxy
 	cut   atomic.Bool
+	// impostor, if set, answers every request in the program's place.
+	impostor atomic.Pointer[http.HandlerFunc]
 
 	mu      sync.Mutex
 	mishaps []http.HandlerFunc // what befalls the next applications, one each
@@ -43,6 +44,10 @@ type wirePost struct{ correlationID, clientID, body string }
 func (n *wire) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if n.cut.Load() {
 		panic(http.ErrAbortHandler)
+	}
+	if impostor := n.impostor.Load(); impostor != nil {
+		(*impostor)(w, r)
+		return
 	}
 	n.route(r)(w, r)
 }
@@ -85,6 +90,8 @@ func (n *wire) loseReply(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(answer.Code)
 }
 
+func (n *wire) answerAll(impostor http.HandlerFunc) { n.impostor.Store(&impostor) }
+
 func answerWith(status int) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }
 }
@@ -123,6 +130,24 @@ func (v *visitor) apply(name string) {
 	v.AwaitText(".applicant", name)
 }
 
+func (v *visitor) value(selector string) string {
+	return browsertest.Eval[string](v.Page, fmt.Sprintf("document.querySelector(%q).value", selector))
+}
+
+func (v *visitor) count(selector string) int {
+	return browsertest.Eval[int](v.Page, fmt.Sprintf("document.querySelectorAll(%q).length", selector))
+}
+
+// setFaults turns switches as another visitor would.
+func (v *visitor) setFaults(body string) {
+	request, err := http.NewRequest(http.MethodPut, v.server+"/api/faults", strings.NewReader(body))
+	require.NoError(v.t, err)
+	answer, err := http.DefaultClient.Do(request)
+	require.NoError(v.t, err)
+	defer answer.Body.Close()
+	require.Equal(v.t, http.StatusOK, answer.StatusCode)
+}
+
 func (v *visitor) setOffline(offline bool) {
 	v.wire.cut.Store(offline)
 	v.Do(chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
@@ -153,7 +178,7 @@ func (v *visitor) read(path string) []byte {
 	return body
 }
 
-// requirePaidOnce requires the bank's ledger to hold just the count loans that the page shows as paid.
+// requirePaidOnce requires the bank's ledger, at the bank and on the page, to hold just the count loans that the page shows as paid.
 func (v *visitor) requirePaidOnce(count int) {
 	v.awaitCards("paid_out", count)
 	shown := browsertest.Eval[[]string](v.Page, `[...document.querySelectorAll(".paid_out .contract")].map(a => a.pathname.split("/")[3])`)
@@ -169,107 +194,9 @@ func (v *visitor) requirePaidOnce(count int) {
 		paid = append(paid, payment.ApplicationID)
 	}
 	require.ElementsMatch(v.t, shown, paid)
-}
-
-func TestAnApplicationMadeOfflineSurvivesAReloadAndTwoTabsAndIsPaidOnce(t *testing.T) {
-	t.Parallel()
-	v := visit(t)
-	v.setOffline(true)
-	v.apply("Offline Applicant")
-	v.AwaitText(".waiting", "the server cannot be reached")
-
-	v.Do(chromedp.Reload())
-	v.AwaitText(".waiting", "Offline Applicant")
-	v.AwaitText("#connection", "Offline")
-	v.Screenshot("offline")
-	v.openSecondTab()
-	v.Await(`window.second?.document.querySelector(".waiting")`)
-
-	// The second tab tries while a request is in flight, and must wait its turn.
-	inFlight, release := context.WithCancel(t.Context())
-	v.wire.plan(func(w http.ResponseWriter, r *http.Request) {
-		<-inFlight.Done()
-		v.wire.proxy.ServeHTTP(w, r)
-	})
-	v.setOffline(false)
-	require.Eventually(t, func() bool { return len(v.wire.posted()) > 0 }, 90*time.Second, 20*time.Millisecond)
-	v.Await(`(second.document.querySelector(".retry")?.click(), navigator.locks.query().then(q => window.queued = q.pending.length), window.queued)`)
-	release()
-	v.requirePaidOnce(1)
-	v.Await(`second.document.querySelectorAll(".paid_out").length === 1`)
-	require.Len(t, v.wire.posted(), 1)
-}
-
-func TestTheBrowserOutboxKeepsItsOrderAndItsIDsThroughLostRepliesAndRefusals(t *testing.T) {
-	t.Parallel()
-	v := visit(t)
-	v.setOffline(true)
-	v.apply("First Applicant")
-	v.fill("#years", "99")
-	v.apply("Second Applicant")
-	v.fill("#years", "30")
-	v.apply("Third Applicant")
-	v.AwaitText("#outbox", "3 waiting")
-
-	v.wire.plan(v.wire.loseReply, answerWith(http.StatusServiceUnavailable), answerWith(http.StatusForbidden), answerWith(http.StatusBadRequest))
-	v.setOffline(false)
-	v.Await(`(document.querySelector(".retry")?.click(), !document.querySelector(".waiting"))`)
-	v.requirePaidOnce(2)
-	posts := v.wire.posted()
-	require.Len(t, posts, 7)
-	require.Equal(t, slices.Repeat(posts[:1], 5), posts[:5])
-	require.NotEmpty(t, posts[0].clientID)
-	for i, name := range []string{"First", "Second", "Third"} {
-		require.Contains(t, posts[4+i].body, name)
-		require.Equal(t, posts[0].clientID, posts[4+i].clientID)
+	for _, id := range paid {
+		v.Await(fmt.Sprintf(`[...document.querySelectorAll("#payments tr")].some(row => /%s.*Once$/.test(row.textContent))`, id))
 	}
-
-	v.Do(chromedp.Reload())
-	v.AwaitText(".refused", "years must be a whole number from 1 to 50")
-	v.Screenshot("refused")
-	v.Press(".refused .edit")
-	v.AwaitText("#years-problem", "from 1 to 50")
-	v.Press(".refused .remove")
-	v.awaitCards("refused", 0)
-}
-
-func TestAnApplicationThatTheServerMayHaveForgottenWaitsForConsent(t *testing.T) {
-	t.Parallel()
-	v := visit(t)
-	const aDayPasses = `(now => Date.now = () => now() + 24 * 3600e3)(Date.now)`
-	v.setOffline(true)
-	v.apply("Late Applicant")
-	v.AwaitText(".waiting", "failed")
-	v.Await(aDayPasses) // which does not count, since nothing has left the browser
-
-	v.wire.plan(func(w http.ResponseWriter, r *http.Request) {
-		v.wire.cut.Store(true)
-		v.wire.loseReply(w, r)
-	})
-	v.setOffline(false)
-	require.Eventually(t, func() bool { return len(v.wire.posted()) > 0 }, 90*time.Second, 20*time.Millisecond)
-	v.Await(aDayPasses)
-	v.AwaitText(".held", "a second application")
-	v.setOffline(false)
-	v.Press(".held .resend")
-	v.requirePaidOnce(1)
-	require.Len(t, v.wire.posted(), 2)
-}
-
-func TestMarkupInANameStaysTextInThePageAndTheContract(t *testing.T) {
-	t.Parallel()
-	const name = `<i id="markup">A & "B"</i>`
-	v := visit(t)
-	v.apply(name)
-	v.requirePaidOnce(1)
-	require.False(t, browsertest.Eval[bool](v.Page, `!!document.querySelector("#markup")`))
-	assert.Empty(t, v.Errors())
-
-	schedule := v.read(browsertest.Eval[string](v.Page, `document.querySelector(".schedule").pathname`))
-	require.Equal(t, 1+360, strings.Count(string(schedule), "\n"))
-	v.Do(chromedp.Navigate(browsertest.Eval[string](v.Page, `document.querySelector(".contract").href`)))
-	v.AwaitText("body", name)
-	require.False(t, browsertest.Eval[bool](v.Page, `!!document.querySelector("#markup")`))
 }
 
 func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
@@ -277,14 +204,10 @@ func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
 	v := visit(t)
 	v.Emulate(1280, 900, "light")
 	v.AwaitText("#monthly-payment", "16\u00a0104.65")
-	v.fill("#amount", "3,000")
-	v.fill("#applicant", "Test Applicant\r")
-	v.AwaitText("#amount-problem", "ambiguous")
-	v.fill("#amount", "3.000.000,00")
+	v.fill("#amount", "3 000 000 Kč")
 	v.fill("#rate", "4,79")
 	v.AwaitText("#monthly-payment", "15\u00a0721.83")
 	v.Await(`document.querySelector("#chart").children.length === 30`)
-	require.Empty(t, v.wire.posted())
 
 	v.apply("Unknown Applicant")
 	v.AwaitText(".rejected .failed", "Rejected: ")
@@ -294,6 +217,7 @@ func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
 	v.Await(`(fetch("/api/system").then(r => r.json()).then(s => window.stopped = s.faults.broker_stopped), window.stopped)`)
 	v.apply("Test Applicant")
 	v.AwaitText("#services tr:first-child .pending", "1")
+	v.AwaitText(".moving .badge", "Waiting for the broker")
 	v.AwaitText(".moving .ahead", "Not yet")
 	v.Screenshot("stopped")
 	v.requirePaidOnce(0)
@@ -301,12 +225,14 @@ func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
 	v.Type("[name=broker_stopped]", " ")
 	v.requirePaidOnce(1)
 	v.Await(`!document.querySelector("#services .pending")`)
+	v.AwaitText("#ledger-total", "1 payment for 1 loan")
+	v.AwaitText("#payments", "Test Applicant")
+	v.Await(`(document.activeElement.blur(), true)`)
 	v.Screenshot("mortgage")
+	v.Emulate(1024, 768, "dark")
+	v.Screenshot("mortgage-dark")
 	v.Emulate(360, 740, "dark")
 	v.Screenshot("mortgage-phone")
 	require.Equal(t, 360, browsertest.Eval[int](v.Page, "document.documentElement.scrollWidth"))
-	// After any pause in typing the page asks for a quote, and half a number may be refused.
-	assert.Empty(t, slices.DeleteFunc(v.Errors(), func(text string) bool {
-		return strings.Contains(text, "status of 400") && strings.Contains(text, "/api/schedule?")
-	}))
+	assert.Empty(t, v.Errors())
 }

@@ -1,10 +1,15 @@
-// Package page serves the mortgage system's web page from embedded files.
+// Package page serves the mortgage system's web page from embedded files: plain HTML, CSS and
+// ES modules, with no build step.
 package page
 
 import (
 	"embed"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"path"
+
+	"github.com/millrace/millrace/internal/handlers/calculator"
 )
 
 //go:embed assets
@@ -22,14 +27,28 @@ func Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /service-worker.js", func(w http.ResponseWriter, r *http.Request) {
 		serve(w, r, "service-worker.js")
 	})
+	mux.HandleFunc("GET /assets/limits.js", serveLimits)
 	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
 		serve(w, r, r.PathValue("name"))
 	})
 }
 
+// serveLimits makes a module of the calculator's limits, so that the page has them offline too.
+func serveLimits(w http.ResponseWriter, _ *http.Request) {
+	limits, _ := json.Marshal(calculator.FieldLimits()) // strings and numbers always encode
+	setHeaders(w)
+	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+	fmt.Fprintf(w, "export default %s;\n", limits)
+}
+
 func serve(w http.ResponseWriter, r *http.Request, name string) {
+	setHeaders(w)
+	http.ServeFileFS(w, r, assets, path.Join("assets", name))
+}
+
+func setHeaders(w http.ResponseWriter) {
+	w.Header().Set("X-Millrace-Page", "1") // by which the service worker tells our files from a proxy's
 	w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-cache")
-	http.ServeFileFS(w, r, assets, path.Join("assets", name))
 }

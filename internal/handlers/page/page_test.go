@@ -15,7 +15,8 @@ func TestOnlyThePageAndItsFilesAreServed(t *testing.T) {
 	mux := http.NewServeMux()
 	page.Register(mux)
 	for path, want := range map[string]int{
-		"/": 200, "/service-worker.js": 200, "/assets/main.js": 200, "/other": 404, "/assets/": 404, "/assets/other.js": 404,
+		"/": 200, "/service-worker.js": 200, "/assets/main.js": 200, "/assets/limits.js": 200,
+		"/other": 404, "/assets/": 404, "/assets/other.js": 404,
 	} {
 		answer := httptest.NewRecorder()
 		mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))

@@ -1,4 +1,5 @@
-const timeout = 10_000;
+// A read gives up sooner, so that the page soon learns of a server that hangs.
+const patience = (method) => (method ? 10_000 : 5000);
 
 class ErrorAnswer extends Error {
   constructor(status, answer) {
@@ -20,7 +21,7 @@ export async function request(path, { method, headers, body } = {}) {
     headers: body && { "Content-Type": "application/json", ...headers },
     body,
     cache: "no-store",
-    signal: AbortSignal.timeout(timeout), // covers the answer's body too
+    signal: AbortSignal.timeout(patience(method)), // covers the answer's body too
   }).catch((cause) => {
     throw new Unreachable("the server cannot be reached", { cause });
   });

@@ -2,27 +2,17 @@
 
 import { request } from "./api.js";
 import { $, element, say, show } from "./dom.js";
-import { refill } from "./form.js";
-import { formatAmount } from "./numbers.js";
-import { steps } from "./timeline.js";
-
-const badges = {
-  waiting: ["Waiting to be sent", "warn"],
-  held: ["Held", "warn"],
-  refused: ["Refused", "bad"],
-  accepted: ["Sent", ""],
-  moving: ["In progress", "busy"],
-  paid_out: ["Paid out", "good"],
-  rejected: ["Rejected", "bad"],
-  unknown: ["Unknown to the server", "warn"],
-};
-
-const isFinal = (progress) => ["paid_out", "rejected", "unknown"].includes(progress?.status);
+import { fillFields } from "./fields.js";
+import { reopenForm } from "./form.js";
+import { count, formatAmount } from "./numbers.js";
+import { isFinished, isRemovable } from "./store.js";
+import { awaited, steps } from "./timeline.js";
 
 export class Applications {
   #outbox;
   #commands = [];
-  #progress = new Map(); // by application id
+  #faults;
+  #confirmed = new Set(); // the ids that the server has answered for, since the page loaded or the server came back
   #cards = new Map(); // by position in the outbox
 
   constructor(outbox) {
@@ -34,17 +24,28 @@ export class Applications {
     this.#render();
   }
 
-  get moving() {
-    return this.#commands.map(({ applicationID }) => applicationID).filter((id) => id && !isFinal(this.#progress.get(id)));
+  // faults is undefined while the server does not answer. It may come back with other data.
+  setFaults(faults) {
+    this.#faults = faults;
+    if (faults === undefined) this.#confirmed.clear();
+    this.#render();
   }
 
-  // refresh reports whether any application has moved.
+  get applicants() {
+    return new Map(this.#commands.map(({ applicationID, body }) => [applicationID, JSON.parse(body).applicant]));
+  }
+
+  // refresh stores what it learns, so that an offline page shows the last known outcome.
+  // It reports whether any application has moved.
   async refresh() {
-    const moved = await Promise.all(this.moving.map(async (id) => {
-      const before = JSON.stringify(this.#progress.get(id));
-      this.#progress.set(id, await fetchProgress(id));
-      return JSON.stringify(this.#progress.get(id)) !== before;
-    })).finally(() => this.#render());
+    const due = this.#commands.filter((command) => command.applicationID && !(isFinished(command) && this.#confirmed.has(command.applicationID)));
+    const moved = await Promise.all(due.map(async (command) => {
+      const progress = await fetchProgress(command.applicationID);
+      const changed = JSON.stringify(progress) !== JSON.stringify(command.progress);
+      if (changed) await this.#outbox.update(command, { progress });
+      this.#confirmed.add(command.applicationID);
+      return changed;
+    }));
     return moved.includes(true);
   }
 
@@ -62,50 +63,79 @@ export class Applications {
   }
 
   #addCard({ position, body }) {
-    const { applicant, amount, years } = JSON.parse(body);
+    const { applicant, amount, years, rate } = JSON.parse(body); // the first release stored no rate
     const summary = element("summary", {},
       element("bdi", { className: "applicant" }, applicant),
-      element("span", { className: "note" }, `${formatAmount(amount)} over ${years} ${years === 1 ? "year" : "years"}`),
-      element("span", { role: "status" }));
-    const card = element("details", { open: true }, summary, element("ol", {}), element("div", { className: "remarks" }));
+      element("span", { role: "status" }),
+      element("span", { className: "note" }, `${formatAmount(amount)} over ${count(years, "year")}${rate ? ` at ${rate}%` : ""}`),
+      element("span", { className: "note origin" }));
+    const card = element("details", { open: true }, summary, element("div", { className: "remarks" }), element("ol", {}));
     for (const older of $("#applications").querySelectorAll("details:not(.waiting, .held, .refused)")) older.open = false;
     $("#applications").prepend(card);
     this.#cards.set(position, card);
   }
 
   #fill(card, command) {
-    const progress = this.#progress.get(command.applicationID);
-    const stage = isFinal(progress) ? progress.status : progress ? "moving" : command.state;
-    const [label, tone] = badges[stage];
+    const { applicationID, correlationID, progress } = command;
+    const stage = progress ? (isFinished(command) || progress.status === "unknown" ? progress.status : "moving") : command.state;
+    const [label, tone, remark] = this.#describe(stage, command);
     const badge = card.querySelector("[role=status]");
     card.className = stage;
     badge.className = `badge ${tone}`;
     say(badge, label);
+    const at = command.createdAt ?? progress?.timeline?.[0].at ?? command.firstTriedAt;
+    const date = at && new Date(at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+    say(card.querySelector(".origin"), [date, applicationID ?? `request ${correlationID}`].filter(Boolean).join(" · "));
     show(card.querySelector("ol"), progress?.timeline ? steps(progress) : []);
-    show(card.querySelector(".remarks"), this.#remarks(stage, command));
+    show(card.querySelector(".remarks"), remark ? [element("p", {}, remark), ...this.#buttons(command)] : []);
   }
 
-  #remarks(stage, command) {
-    const text = (remark) => element("p", {}, remark);
-    const button = (className, label, onclick) => element("button", { className, onclick }, label);
-    const remove = button("remove", "Remove", () => this.#outbox.remove(command).then(() => $("#applications").focus()));
+  // #describe returns a card's badge, the badge's tone, and a remark if one is needed.
+  #describe(stage, command) {
     switch (stage) {
       case "waiting":
-        if (!command.reason) return [text("Saved in this browser.")];
-        return [text(`Saved in this browser. Attempt ${command.attempts} failed: ${command.reason}.`), button("retry", "Try now", () => this.#outbox.flush())];
+        return this.#describeWaiting(command);
       case "held":
-        return [
-          text("First tried about a day ago or more, with no answer. If it arrived then, sending it now makes a second application."),
-          button("resend", "Send anyway", () => this.#outbox.resend(command)),
-          remove,
-        ];
+        return ["May have arrived", "warn", "First sent about a day ago or more, with no answer. If it arrived then, sending it now makes a second application."];
       case "refused":
-        return [text(`The server refused it: ${command.reason}.`), button("edit", "Copy to the form", () => refill(JSON.parse(command.body))), remove];
-      case "unknown":
-        return [text("The server accepted this application but no longer has it. Its data may have been deleted."), remove];
+        return ["Refused", "bad", `The server refused it: ${command.reason}.`];
+      case "accepted":
+        return ["Sent", ""];
+      case "moving":
+        if (this.#faults === undefined) return ["Last seen in progress", ""];
+        if (this.#faults?.broker_stopped) return ["Waiting for the broker", "warn"];
+        return [`Waiting for ${awaited(command.progress).join(" and ").replace("payout", "the bank")}`, "busy"];
+      case "paid_out":
+        return ["Paid out", "good"];
+      case "rejected":
+        return ["Rejected", "bad"];
       default:
-        return [];
+        return ["Unknown to the server", "warn", "The server accepted this application but no longer has it. Its data may have been deleted."];
     }
+  }
+
+  #describeWaiting({ position, firstTriedAt, reason }) {
+    if (firstTriedAt && reason) return ["May have arrived", "warn", `Not confirmed: ${reason}. The page will send it again, which cannot make a second loan.`];
+    if (firstTriedAt) return ["Sending", "busy", "Waiting for the server's answer."];
+    const behind = this.#commands.find(({ state }) => state === "waiting").position !== position;
+    const cause = behind ? "an earlier application goes first" : reason;
+    return ["Waiting to be sent", "warn", cause ? `Saved in this browser and not sent yet: ${cause}.` : "Saved in this browser."];
+  }
+
+  #buttons(command) {
+    const button = (className, label, onclick) => element("button", { className, onclick }, label);
+    return [
+      command.state === "waiting" && command.reason && button("retry", "Try now", () => this.#outbox.flush()),
+      command.state === "held" && button("resend", "Send anyway", () => this.#outbox.resend(command)),
+      command.state === "refused" && button("edit", "Copy to the form", () => fillFields(JSON.parse(command.body))),
+      isRemovable(command) && button("remove", "Remove", () => this.#remove(command)),
+    ].filter(Boolean);
+  }
+
+  async #remove(command) {
+    await this.#outbox.remove(command);
+    reopenForm();
+    $("#applications").focus({ preventScroll: true });
   }
 }
 

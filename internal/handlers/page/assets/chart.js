@@ -1,24 +1,11 @@
 import { $, element, say, show } from "./dom.js";
-import { formatCents, toCents } from "./numbers.js";
+import { formatCents } from "./numbers.js";
 
-export function drawChart(instalments) {
-  const years = byYear(instalments);
+export function drawChart(years) {
   const tallest = Math.max(...years.map(({ principal, interest }) => Number(principal + interest)));
   show($("#chart"), years.map((year) => bar(year, tallest)));
   show($("#by-year"), years.map(row));
   say($("#chart-span"), years.length > 1 ? `Years 1 to ${years.length}` : "Year 1");
-}
-
-function byYear(instalments) {
-  const years = [];
-  for (const { month, principal, interest, balance } of instalments) {
-    const number = Math.ceil(month / 12);
-    const year = (years[number - 1] ??= { number, principal: 0n, interest: 0n });
-    year.principal += toCents(principal);
-    year.interest += toCents(interest);
-    year.balance = toCents(balance);
-  }
-  return years;
 }
 
 function bar(year, tallest) {

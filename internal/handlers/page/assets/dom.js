@@ -22,3 +22,24 @@ export function show(parent, children) {
   });
   while (parent.children.length > children.length) parent.lastElementChild.remove();
 }
+
+// fresh passes answer on, and marks section as out of date if it fails.
+export async function fresh(section, answer) {
+  const failed = await answer.then(() => false, () => true);
+  section.classList.toggle("stale", failed);
+  return answer;
+}
+
+// The second click of a double click presses no button, and nothing that the first has brought
+// under the pointer, such as the card below one that it removed.
+export function ignoreStrayClicks() {
+  let first;
+  addEventListener("click", (event) => {
+    const control = event.target.closest("button, a, label, summary");
+    if (event.detail <= 1) first = control;
+    else if (control && (control !== first || control.matches("button"))) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }, { capture: true });
+}

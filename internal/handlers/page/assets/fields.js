@@ -1,34 +1,66 @@
-// The inputs, by the names that the API gives them.
+// The inputs, by the names that the API gives them. The server writes limits.js from the limits that it enforces.
 
 import { $, say } from "./dom.js";
-import { parseAmount, parseRate, parseYears } from "./numbers.js";
+import limits from "./limits.js";
+import { formatNumber, parseAmount, parseRate, parseYears } from "./numbers.js";
 
-const parseName = (typed) => (typed.trim() ? { value: typed.trim() } : { error: "is required" });
+const typingPause = 700;
 
-const fields = {
-  applicant: { label: "The name", parse: parseName },
-  amount: { label: "The amount", parse: parseAmount },
-  rate: { label: "The rate", parse: parseRate },
-  years: { label: "The term", parse: parseYears },
-  property_value: { label: "The property value", parse: parseAmount },
-  monthly_income: { label: "The monthly income", parse: parseAmount },
-};
+const parsers = { amount: parseAmount, rate: parseRate, years: parseYears, applicant: parseName, property_value: parseAmount, monthly_income: parseAmount };
 
-export function flag(name, problem) {
-  $(`#${name}`).ariaInvalid = problem ? "true" : null;
-  say($(`#${name}-problem`), problem);
+export const fieldNames = Object.keys(parsers);
+
+function parseName(typed) {
+  const value = typed.trim().toWellFormed();
+  if (!value) return { error: "Enter a name." };
+  if ([...value].length > limits.nameLength) return { error: `Use at most ${limits.nameLength} characters.` };
+  return new RegExp(limits.notInAName, "u").test(value) ? { error: "Remove tabs and broken characters." } : { value };
 }
 
-// readFields flags what it cannot read, and returns the first such input as invalid.
-export function readFields(names) {
-  const values = {};
-  let invalid;
-  for (const name of names) {
-    const input = $(`#${name}`);
-    const { value, error } = fields[name].parse(input.value);
-    flag(name, error ? `${fields[name].label} ${error}.` : "");
-    if (error) invalid ??= input;
-    values[name] = value;
+// readField returns { value }, or { error }.
+export function readField(name) {
+  const reading = parsers[name]($(`#${name}`).value);
+  if (reading.error || !limits.numbers[name]) return reading;
+  const { min, max, decimals } = limits.numbers[name];
+  const value = Number(reading.value); // good enough to compare: no limit has over 15 digits
+  if (value < Number(min) || value > Number(max)) return { error: `Enter ${formatNumber(min)} to ${formatNumber(max)}.` };
+  return String(reading.value).split(".")[1]?.length > decimals ? { error: `Use at most ${decimals} decimals.` } : reading;
+}
+
+// checkField is readField, and shows the error at the field.
+export function checkField(name) {
+  const reading = readField(name);
+  flag(name, reading.error);
+  return reading;
+}
+
+function flag(name, error = "") {
+  $(`#${name}`).ariaInvalid = error ? "true" : null;
+  say($(`#${name}-problem`), error);
+}
+
+// onEdit calls listener whenever a field changes.
+export function onEdit(listener) {
+  for (const name of fieldNames) $(`#${name}`).addEventListener("input", listener);
+}
+
+// Half a number is no mistake yet, so an error waits until the typing pauses or the field is left.
+export function startFields() {
+  for (const name of fieldNames) {
+    let timer;
+    $(`#${name}`).onchange = () => checkField(name);
+    $(`#${name}`).oninput = () => {
+      flag(name);
+      clearTimeout(timer);
+      timer = setTimeout(checkField, typingPause, name);
+    };
   }
-  return { values, invalid };
+}
+
+export function fillFields(values) {
+  for (const name of fieldNames.filter((name) => name in values)) {
+    $(`#${name}`).value = name === "applicant" ? values[name] : formatNumber(String(values[name]));
+    $(`#${name}`).dispatchEvent(new Event("input"));
+  }
+  $("#applicant").focus();
 }

@@ -1,37 +1,36 @@
 import { $, say } from "./dom.js";
-import { flag, readFields } from "./fields.js";
+import { checkField, fieldNames, onEdit } from "./fields.js";
 
-const names = ["amount", "years", "applicant", "property_value", "monthly_income"];
+const hint = $("#apply-status").textContent;
 
+// What was typed stays, so Apply rests until something changes: a second press is not a second loan.
 export function startForm(outbox) {
-  const form = $("#apply");
-  form.oninput = ({ target }) => flag(target.id, "");
-  form.onchange = ({ target }) => readFields([target.id]);
-  form.onsubmit = async (event) => {
+  const button = $("#apply button");
+  onEdit(reopenForm);
+  $("#apply").onsubmit = async (event) => {
     event.preventDefault();
-    if (form.ariaBusy) return;
-    form.ariaBusy = "true";
-    await submit(outbox);
-    form.ariaBusy = null;
+    if (button.ariaDisabled) return;
+    const values = Object.fromEntries(fieldNames.map((name) => [name, checkField(name).value]));
+    const invalid = fieldNames.find((name) => values[name] === undefined);
+    if (invalid) return $(`#${invalid}`).focus();
+    button.ariaDisabled = "true"; // unlike disabled, it keeps the focus
+    try {
+      await outbox.add(values);
+      if (button.ariaDisabled) tell("Saved under Your applications. Change any field to apply again.", "good");
+    } catch (error) {
+      reopenForm();
+      tell(`Not saved and not sent: ${error.message}.`, "bad");
+    }
   };
-  $("#apply button").disabled = false;
+  button.disabled = false;
 }
 
-async function submit(outbox) {
-  const { values, invalid } = readFields(names);
-  if (invalid) return invalid.focus();
-  try {
-    await outbox.add(values);
-    $("#applicant").value = ""; // so that a second press is not a second application
-    say($("#apply-problem"), "");
-    $("#applications").focus();
-  } catch (error) {
-    say($("#apply-problem"), `Not saved and not sent: ${error.message}.`);
-  }
+export function reopenForm() {
+  $("#apply button").ariaDisabled = null;
+  tell(hint, "");
 }
 
-export function refill(application) {
-  for (const name of names) $(`#${name}`).value = application[name];
-  $("#calculator").dispatchEvent(new Event("input"));
-  $("#applicant").focus();
+function tell(text, tone) {
+  say($("#apply-status"), text);
+  $("#apply-status").className = `note ${tone}`;
 }

@@ -1,19 +1,24 @@
 import { Unreachable } from "./api.js";
 import { Applications } from "./applications.js";
 import { startCalculator } from "./calculator.js";
-import { $, say } from "./dom.js";
+import { $, ignoreStrayClicks, say } from "./dom.js";
+import { startFields } from "./fields.js";
 import { startForm } from "./form.js";
+import { refreshLedger } from "./ledger.js";
 import { Outbox } from "./outbox.js";
 import { poll } from "./poll.js";
 import { Store } from "./store.js";
 import { System } from "./system.js";
 
-navigator.serviceWorker?.register("/service-worker.js"); // plain HTTP has none, except on localhost
-const quote = startCalculator();
+// Plain HTTP has none, except on localhost. Without one the page works, but does not load offline.
+navigator.serviceWorker?.register("/service-worker.js").catch(console.warn);
+ignoreStrayClicks();
+startFields();
+startCalculator();
 Store.open().then(start, showStorageFailure);
 
 function start(store) {
-  const outbox = new Outbox(store, { onChange: showCommands, onError: showStorageFailure });
+  const outbox = new Outbox(store, { onChange: showCommands, onStorage: showStorageFailure });
   const applications = new Applications(outbox);
   const wake = poll(refresh);
   const system = new System(wake);
@@ -25,16 +30,13 @@ function start(store) {
   }
 
   async function refresh() {
-    const results = await Promise.allSettled([applications.refresh(), system.refresh()]);
+    const results = await Promise.allSettled([applications.refresh(), system.refresh(), refreshLedger(applications.applicants)]);
     const failure = results.find(({ status }) => status === "rejected")?.reason;
-    const down = Boolean(failure);
     showConnection(failure);
-    if (wasDown && !down) {
-      quote();
-      outbox.flush();
-    }
-    wasDown = down;
-    return { changed: results.some(({ value }) => value), expecting: down || applications.moving.length > 0 || system.backlog > 0 };
+    applications.setFaults(system.faults);
+    if (wasDown && !failure) outbox.flush();
+    wasDown = Boolean(failure);
+    return results.some(({ value }) => value);
   }
 
   startForm(outbox);
@@ -43,12 +45,10 @@ function start(store) {
 }
 
 function showConnection(failure) {
-  const down = Boolean(failure);
-  say($("#connection"), failure instanceof Unreachable ? "Offline" : down ? "Server error" : "Online");
-  $("#connection").className = `badge ${down ? "warn" : "good"}`;
-  $("#system").classList.toggle("stale", down);
+  say($("#connection"), failure instanceof Unreachable ? "Offline" : failure ? "Server error" : "Online");
+  $("#connection").className = `badge ${failure ? "warn" : "good"}`;
 }
 
 function showStorageFailure(error) {
-  say($("#storage-problem"), `This browser's storage failed: ${error.message} Allow site data, free some space, and reload.`);
+  say($("#storage-problem"), error ? `This browser's storage failed: ${error.message} Allow site data, free some space, and reload.` : "");
 }

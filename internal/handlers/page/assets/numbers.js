@@ -1,39 +1,39 @@
-// Numbers as people type and read them. Money stays a decimal string: a float would round it.
-// Each parser returns { value }, or { error } to follow the field's name. Ranges are the server's.
+// Numbers as people type and read them. Money stays a decimal string or a BigInt: a float would round it.
+// Each parser returns { value }, or { error }. An error fits the one line under its field.
 
+// Only what is surely a currency is passed over, since the "m" of 3m or the "tis" of 250 tis changes the sum.
+const currency = ["\\p{Sc}", "Kč", "Kc", "zł", "kr\\.?", "Ft", "Fr\\.?", ...Intl.supportedValuesOf("currency")].join("|");
+const aroundAmount = new RegExp(`^(?:${currency}) ?|(?:[.,][-–—]{1,2})?(?: ?(?:${currency}))?$`, "giu");
+
+// Money has at most two decimals, so a mark before three digits sets thousands apart, or is a slip.
 export function parseAmount(typed) {
-  const text = tidy(typed);
+  const text = tidy(typed).replace(aroundAmount, "");
   const readings = [read(text, ".", ","), read(text, ",", ".")].filter(Boolean);
-  const values = [...new Set(readings.map(({ value }) => value))];
-  if (values.length === 0) return { error: "must be a positive number, such as 3 000 000 or 3000000.50" };
-  if (values.length > 1) {
-    const [small, large] = values.sort((a, b) => a - b);
-    return { error: `is ambiguous: “${text}” could mean ${large} or ${small}. Write the one you mean` };
-  }
-  // Zeros count too: 3000,000 is more likely a slip for three million than a way to write 3000.
-  return readings[0].decimals > 2 ? { error: "must have at most 2 decimals" } : { value: values[0] };
+  const sound = readings.find(({ fraction }) => fraction.length <= 2);
+  if (sound) return { value: plain(sound.whole, sound.fraction) };
+  if (readings.length === 0) return { error: "Enter a sum, like 3 000 000 or 3000000.50." };
+  const ambiguous = readings[0].fraction.length === 3 && !text.startsWith("0");
+  return { error: ambiguous ? `“${text.slice(-4)}” could be thousands or decimals.` : "Use at most 2 decimals." };
 }
 
 // No rate reaches a thousand, so its comma or point always starts the decimals.
 export function parseRate(typed) {
   const match = /^(?=[.,]?\d)(\d*)(?:[.,](\d*))? ?%?$/.exec(tidy(typed));
-  return match ? { value: plain(match[1], match[2]) } : { error: "must be a percentage, such as 4.79 or 4,79" };
+  return match ? { value: plain(match[1], match[2]) } : { error: "Enter a rate, like 4.79." };
 }
 
 export function parseYears(typed) {
-  const text = tidy(typed);
-  return /^\d{1,4}$/.test(text) ? { value: Number(text) } : { error: "must be a whole number, such as 30" };
+  const match = /^(\d+)(?: ?years?)?$/i.exec(tidy(typed));
+  return match ? { value: Number(match[1]) } : { error: "Enter whole years." };
 }
 
 const tidy = (typed) => typed.replace(/\s+/g, " ").trim();
 
-// read gives text's value and typed decimals under one convention, or null if text does not follow it.
+// read splits text under one convention, or returns null if text does not follow it.
 function read(text, decimalMark, groupMark) {
   const grouped = `[1-9]\\d{0,2}(?<mark>[ '’${groupMark}])\\d{3}(?:\\k<mark>\\d{3})*`;
   const match = new RegExp(`^(?<whole>\\d+|${grouped})(?:[${decimalMark}](?<fraction>\\d*))?$`).exec(text);
-  if (!match) return null;
-  const { whole, fraction = "" } = match.groups;
-  return { value: plain(whole.replace(/\D/g, ""), fraction), decimals: fraction.length };
+  return match && { whole: match.groups.whole.replace(/\D/g, ""), fraction: match.groups.fraction ?? "" };
 }
 
 function plain(whole, fraction = "") {
@@ -41,15 +41,17 @@ function plain(whole, fraction = "") {
   return BigInt(whole) + (decimals && `.${decimals}`);
 }
 
-export function toCents(amount) {
-  const [whole, fraction = ""] = amount.split(".");
-  return BigInt(whole + fraction.padEnd(2, "0"));
+// scaled("4.79", 4) is 47900n.
+export function scaled(number, decimals) {
+  const [whole, fraction = ""] = number.split(".");
+  return BigInt(whole + fraction.padEnd(decimals, "0"));
 }
 
 // Groups are set apart by spaces, which no convention reads as a decimal mark.
-export function formatCents(cents) {
-  const whole = String(cents / 100n).replace(/\B(?=(\d{3})+$)/g, "\u00a0");
-  return `${whole}.${String(cents % 100n).padStart(2, "0")}`;
-}
+export const formatNumber = (number) => number.replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, "\u00a0"));
 
-export const formatAmount = (amount) => formatCents(toCents(amount));
+export const formatCents = (cents) => formatNumber(`${cents / 100n}.${String(cents % 100n).padStart(2, "0")}`);
+
+export const formatAmount = (amount) => formatCents(scaled(amount, 2));
+
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;

@@ -19,14 +19,15 @@ const inTurn = (work) => (navigator.locks ? navigator.locks.request(name, work) 
 export class Outbox {
   #store;
   #onChange;
-  #onError;
+  #onStorage;
   #tabs = new BroadcastChannel(name);
   #timer;
 
-  constructor(store, { onChange, onError }) {
+  // onStorage gets the error of a store that has failed, and nothing once it works.
+  constructor(store, { onChange, onStorage }) {
     this.#store = store;
     this.#onChange = onChange;
-    this.#onError = onError;
+    this.#onStorage = onStorage;
   }
 
   start() {
@@ -45,8 +46,14 @@ export class Outbox {
     this.flush();
   }
 
+  async update(command, changes) {
+    const updated = await this.#store.update(command, changes);
+    this.#announce();
+    return updated;
+  }
+
   async resend(command) {
-    await this.#update(command, { state: "waiting", firstTriedAt: undefined });
+    await this.update(command, { state: "waiting", firstTriedAt: Date.now() });
     this.flush();
   }
 
@@ -56,9 +63,9 @@ export class Outbox {
   }
 
   flush() {
-    return inTurn(() => this.#drain()).catch((error) => {
+    return inTurn(() => this.#drain()).then(() => this.#onStorage(), (error) => {
       this.#retryIn(backoff(3));
-      this.#onError(error);
+      this.#onStorage(error);
     });
   }
 
@@ -69,7 +76,7 @@ export class Outbox {
       const head = (await this.#store.list()).find(({ state }) => state === "waiting");
       if (!head) return;
       const outcome = await this.#attempt(head);
-      await this.#update(head, outcome);
+      await this.update(head, outcome);
       if (outcome.state === "waiting") return this.#retryIn(backoff(head.attempts));
     }
   }
@@ -81,7 +88,8 @@ export class Outbox {
       // A failed POST may have arrived, so the clock starts with the first. Offline, none is made.
       const failure = await request(probe).then(() => null, (error) => error);
       if (failure) return { state: "waiting", reason: failure.message };
-      await this.#store.update(command, { firstTriedAt: Date.now() });
+      const stillWanted = await this.update(command, { firstTriedAt: Date.now(), reason: undefined });
+      if (!stillWanted) return {};
     }
     const headers = { "X-Correlation-Id": command.correlationID, "X-Client-Id": await this.#store.clientID() };
     try {
@@ -95,11 +103,6 @@ export class Outbox {
   #retryIn(delay) {
     clearTimeout(this.#timer);
     this.#timer = delay === null ? null : setTimeout(() => this.flush(), delay);
-  }
-
-  async #update(command, changes) {
-    await this.#store.update(command, changes);
-    this.#announce();
   }
 
   #announce() {

@@ -1,8 +1,9 @@
 const fastest = 250;
-const slowest = 3000;
+const slowest = 2000;
 
-// poll calls step, never twice at once, while the tab is visible and step says that something
-// changed or is still expected. It slows down while nothing changes. The result wakes it.
+// poll calls step, never twice at once, for as long as the tab is visible: the server may stop,
+// or another visitor turn a switch, at any time. It slows down while step reports no change.
+// The result wakes it.
 export function poll(step) {
   let timer;
   let running = false;
@@ -13,9 +14,9 @@ export function poll(step) {
     woken = running;
     if (running || document.hidden) return;
     running = true;
-    const { changed, expecting } = await step().finally(() => (running = false));
-    if (changed || woken) timer = setTimeout(run, fastest, fastest);
-    else if (expecting) timer = setTimeout(run, delay, Math.min(delay * 1.3, slowest));
+    const changed = await step().finally(() => (running = false));
+    const next = changed || woken ? fastest : delay;
+    timer = setTimeout(run, next, Math.min(next * 1.5, slowest));
   }
 
   const wake = () => run(fastest);

@@ -1,19 +1,20 @@
 // The services' figures, and the fault panel.
 
-import { request } from "./api.js";
-import { $, element, say, show } from "./dom.js";
+import { request, Unreachable } from "./api.js";
+import { $, element, fresh, say, show } from "./dom.js";
 
 export class System {
   #seen;
   #switching = Promise.resolve();
   #switches = 0;
-  backlog = 0;
+  #unconfirmed; // the last switch, if its request failed
+  faults; // undefined while they are not known, and null if the server has no switches
 
   constructor(onSwitch) {
     $("#faults").onchange = ({ target: { name, checked } }) => {
       this.#switches++;
       // One at a time, so that the last press wins.
-      this.#switching = this.#switching.then(() => setFault(name, checked));
+      this.#switching = this.#switching.then(() => this.#setFault(name, checked));
       onSwitch();
     };
   }
@@ -22,30 +23,35 @@ export class System {
   async refresh() {
     const switches = this.#switches;
     await this.#switching;
-    const { services, faults } = await request("/api/system");
-    if (switches === this.#switches) showFaults(faults); // else the answer is older than the switch
+    const { services, faults } = await fresh($("#system"), request("/api/system")).catch((error) => {
+      this.#showFaults(undefined);
+      throw error;
+    });
+    if (switches === this.#switches) this.#showFaults(faults); // else the answer is older than the switch
     show($("#services"), services.map(row));
-    $("#system").hidden = false;
-    this.backlog = services.reduce((sum, { pending }) => sum + pending, 0);
     const before = this.#seen;
     this.#seen = JSON.stringify(services);
     return this.#seen !== before;
   }
-}
 
-async function setFault(name, on) {
-  try {
-    await request("/api/faults", { method: "PUT", body: JSON.stringify({ [name]: on }) });
-    say($("#faults-problem"), "");
-  } catch (error) {
-    $("#faults").elements[name].checked = !on;
-    say($("#faults-problem"), `Not switched: ${error.message}.`);
+  // A request that fails may still have turned the switch. The next refresh finds out.
+  async #setFault(name, on) {
+    const answer = request("/api/faults", { method: "PUT", body: JSON.stringify({ [name]: on }) });
+    this.#unconfirmed = await answer.then(() => null, (error) => ({ name, on, error }));
   }
-}
 
-function showFaults(faults) {
-  $("#faults").hidden = !faults;
-  for (const input of $("#faults").elements) input.checked = Boolean(faults?.[input.name]);
+  #showFaults(faults) {
+    this.faults = faults;
+    if (faults !== undefined) $("#faults").hidden = !faults;
+    $("#faults").disabled = !faults;
+    for (const input of $("#faults").elements) {
+      input.indeterminate = !faults;
+      input.checked = Boolean(faults?.[input.name]);
+    }
+    const { name, on, error } = this.#unconfirmed ?? {};
+    if (faults && (faults[name] === on || error instanceof Unreachable)) this.#unconfirmed = null;
+    say($("#faults-problem"), this.#unconfirmed ? `Not confirmed: ${error.message}.` : "");
+  }
 }
 
 function row(service) {

@@ -1,0 +1,84 @@
+package browser_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAnIdlePageCatchesUpWithTheServerAndClaimsNothingMeanwhile(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	v.apply("Paid Applicant")
+	v.requirePaidOnce(1)
+	v.setFaults(`{"broker_stopped":true}`)
+	v.Await(`document.querySelector("[name=broker_stopped]").checked`)
+	v.apply("Stuck Applicant")
+	v.AwaitText(".moving .badge", "Waiting for the broker")
+
+	v.wire.cut.Store(true) // the browser itself stays online, and tells the page nothing
+	for range 2 {
+		v.AwaitText("#connection", "Offline")
+		v.AwaitText(".paid_out .badge", "Paid out")
+		v.AwaitText(".moving .badge", "Last seen in progress")
+		v.AwaitText("#ledger", "Not known now")
+		v.Await(`document.querySelectorAll("#faults input:disabled:indeterminate").length === 4`)
+		v.Screenshot("unreachable")
+		v.Do(chromedp.Reload())
+	}
+
+	v.setFaults(`{"broker_stopped":false}`)
+	v.wire.cut.Store(false)
+	v.AwaitText("#connection", "Online")
+	v.requirePaidOnce(2)
+	v.Await(`!document.querySelector(".stale, #faults :is(:checked, :disabled, :indeterminate)")`)
+}
+
+func TestASwitchShowsWhatTheServerDidEvenIfItsAnswerIsLost(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	onSwitch := func(mishap http.HandlerFunc) {
+		v.wire.answerAll(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPut {
+				mishap(w, r)
+			} else {
+				v.wire.proxy.ServeHTTP(w, r)
+			}
+		})
+		v.Type("[name=bank_flaky]", " ")
+	}
+	onSwitch(answerWith(http.StatusBadGateway))
+	v.AwaitText("#faults-problem", "Not confirmed: the server answered 502.")
+	require.Zero(t, v.count("#faults :checked"))
+
+	onSwitch(v.wire.loseReply)
+	v.Await(`document.querySelector("[name=bank_flaky]:checked") && document.querySelector("#faults-problem:empty")`)
+	require.Contains(t, string(v.read("/api/system")), `"bank_flaky":true`)
+}
+
+func TestAProxysNoticeIsNotKeptAndAServerThatHangsIsWaitedForOnce(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	v.wire.answerAll(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "Back soon") })
+	v.AwaitText("#connection", "Server error")
+	v.Await(`(fetch("/assets/main.js").then(r => r.text()).then(text => window.main = text), window.main === "Back soon")`)
+	v.Do(chromedp.Reload())
+	v.AwaitText("body", "Back soon")
+
+	var filesAskedFor atomic.Int32
+	v.wire.answerAll(func(_ http.ResponseWriter, r *http.Request) {
+		// The browser fetches the tab's icon by itself, and holds nothing up for it.
+		if strings.HasPrefix(r.URL.Path, "/assets/") && r.URL.Path != "/assets/icon.svg" {
+			filesAskedFor.Add(1)
+		}
+		<-r.Context().Done()
+	})
+	v.Do(chromedp.Reload())
+	v.AwaitText("#monthly-payment", "16\u00a0104.65")
+	require.Zero(t, filesAskedFor.Load())
+}
