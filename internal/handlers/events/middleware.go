@@ -23,7 +23,8 @@ const (
 //
 // The breaker opens when handlers keep running out of time, so that a struggling database gets a rest and
 // events keep their attempts. Any other error may be one event's own, and is left to parking.
-// The throttle keeps a backlog from crowding out the service's other work.
+// The throttle keeps a backlog from crowding out the service's other work. Any middleware rules out
+// an inbox.batch above 1.
 func stack(service string) []message.HandlerMiddleware {
 	breaker := middleware.NewCircuitBreaker(gobreaker.Settings{
 		Name: service, Interval: breakerWindow, Timeout: breakerRest,

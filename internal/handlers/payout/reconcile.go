@@ -10,6 +10,7 @@ import (
 
 // reconcile is why no payment is given up, whatever became of its run. It settles those that
 // the bank has made, and orders the others again. One that fails holds up no other.
+// It does not look for payments that nobody ordered.
 func (s *service) reconcile(ctx context.Context) error {
 	orders, err := s.unconfirmed(ctx)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 const slowReply = time.Second
 
 // Faults is a system's switch. It is a row in that system's database, which every process sees.
+// Without the page's switch, UPDATE faults SET flaky = TRUE turns it on.
 type Faults struct{ DB *sql.DB }
 
 // Flaky reports whether the switch is on.
