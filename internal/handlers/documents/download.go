@@ -32,10 +32,13 @@ func (s *service) getDocument(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		return err
 	}
+	if contentType == htmlType {
+		content = onLetterhead(content)
+	}
 	header := w.Header()
 	header.Set("Content-Type", contentType)
 	header.Set("Content-Disposition", "inline; filename="+all[i].name+all[i].extension)
-	header.Set("Content-Security-Policy", "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+	header.Set("Content-Security-Policy", contentSecurityPolicy())
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
 	_, _ = io.WriteString(w, content) // fails only if the caller has gone
