@@ -42,6 +42,8 @@ func TestTheContractHasThePagesFiguresAndLooks(t *testing.T) {
 	require.NoError(t, err)
 	assert.WithinRange(t, approved, before, time.Now())
 	assert.Contains(t, string(v.read(browsertest.Eval[string](v.Page, `document.querySelector("p a").pathname`))), "\n1,16104.65,")
+	v.Emulate(320, 800, "light")
+	assert.Equal(t, 1, browsertest.Eval[int](v.Page, `document.querySelector("strong").getClientRects().length`), "lines of the payment")
 	assert.Empty(t, v.Errors())
 
 	v.Press("nav a")
@@ -64,7 +66,7 @@ const firstReleaseContract = `<!doctype html>
   <dt>Yearly rate</dt><dd>5%</dd>
   <dt>Instalments</dt><dd>360</dd>
   <dt>Monthly payment</dt><dd>16104.65</dd>
-  <dt>Total interest</dt><dd>2797673.07</dd>
+  <dt>Total interest</dt><dd>2797672.91</dd>
 </dl>
 <p>The borrower repays the loan as the repayment schedule says. The last instalment settles the rounding.</p>
 </html>
