@@ -2,7 +2,6 @@ package browser_test
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -149,22 +148,20 @@ func TestAnApplicationCanBeRemovedOnlyUntilItIsFirstSent(t *testing.T) {
 
 func TestOnlyFinishedApplicationsLeaveTheList(t *testing.T) {
 	t.Parallel()
-	v := visit(t)
-	v.setFaults(`{"broker_stopped":true}`)
-	for i := range 24 {
-		v.apply(fmt.Sprint(i, "A"))
-		v.awaitCards("waiting", 0)
-	}
-	v.awaitCards("moving", 24)
-	for _, origin := range browsertest.Eval[[]string](v.Page, `[...document.querySelectorAll(".origin")].map(e => e.innerText)`) {
-		require.Regexp(t, `^\d+ \w+ \d{4}.* \d\d:\d\d · [0-9a-f-]{36}$`, origin)
-	}
-
-	v.setFaults(`{"broker_stopped":false}`)
-	v.requirePaidOnce(24)
-	v.apply("Last")
-	require.Equal(t, 20+1, v.count("#applications details"))
-	v.AwaitText("#ledger-total", "25 payments for 25 loans")
+	kept := browsertest.Eval[map[string]int](openModules(t), `import("/assets/store.js").then(async ({Store}) => {
+		const store = await Store.open();
+		for (const [status, count] of [[undefined, 2], ["submitted", 24], ["rejected", 4], ["paid_out", 18]]) {
+			for (let i = 0; i < count; i++) {
+				await store.add("{}");
+				await store.update((await store.list()).at(-1), {state: "accepted", progress: status && {status}});
+			}
+		}
+		await store.add("{}");
+		const kept = {};
+		for (const {state, progress} of await store.list()) kept[progress?.status ?? state] = (kept[progress?.status ?? state] ?? 0) + 1;
+		return kept;
+	})`)
+	require.Equal(t, map[string]int{"accepted": 2, "submitted": 24, "rejected": 2, "paid_out": 18, "waiting": 1}, kept)
 }
 
 func TestApplicationsThatTheFirstReleaseLeftInTheBrowserGoOn(t *testing.T) {

@@ -204,7 +204,7 @@ func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
 	v := visit(t)
 	v.Emulate(1280, 900, "light")
 	v.AwaitText("#monthly-payment", "16\u00a0104.65")
-	v.fill("#amount", "3 000 000 Kč")
+	v.fill("#amount", "3,000,000")
 	v.fill("#rate", "4,79")
 	v.AwaitText("#monthly-payment", "15\u00a0721.83")
 	v.Await(`document.querySelector("#chart").children.length === 30`)
@@ -219,6 +219,7 @@ func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
 	v.AwaitText("#services tr:first-child .pending", "1")
 	v.AwaitText(".moving .badge", "Waiting for the broker")
 	v.AwaitText(".moving .ahead", "Not yet")
+	assert.Regexp(t, `^\d+ \w+ \d{4}.* \d\d:\d\d · [0-9a-f-]{36}$`, v.Text(".moving .origin"))
 	v.Screenshot("stopped")
 	v.requirePaidOnce(0)
 

@@ -8,6 +8,8 @@ import { count, formatAmount } from "./numbers.js";
 import { isFinished, isRemovable } from "./store.js";
 import { awaited, steps } from "./timeline.js";
 
+const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
 export class Applications {
   #outbox;
   #commands = [];
@@ -84,7 +86,7 @@ export class Applications {
     badge.className = `badge ${tone}`;
     say(badge, label);
     const at = command.createdAt ?? progress?.timeline?.[0].at ?? command.firstTriedAt;
-    const date = at && new Date(at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+    const date = at && dates.format(new Date(at));
     say(card.querySelector(".origin"), [date, applicationID ?? `request ${correlationID}`].filter(Boolean).join(" · "));
     show(card.querySelector("ol"), progress?.timeline ? steps(progress) : []);
     show(card.querySelector(".remarks"), remark ? [element("p", {}, remark), ...this.#buttons(command)] : []);
