@@ -33,6 +33,7 @@ func TestThePagePaysALoanOnceOnPostgresAndApacheKafka(t *testing.T) {
 	page.AwaitText(".paid_out", "Test Applicant")
 	page.AwaitText("#services", "payout")
 	page.Await(`!document.querySelector("#services .pending, #services .parked")`)
+	page.AwaitText("#ledger-total", "1 payment for 1 loan")
 	page.Screenshot("mortgage-apache")
 	assert.False(t, browsertest.Eval[bool](page, `document.querySelector("#faults").checkVisibility()`), "only the embedded broker has switches")
 	assert.Empty(t, page.Errors())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
@@ -39,6 +40,44 @@ func TestAnIdlePageCatchesUpWithTheServerAndClaimsNothingMeanwhile(t *testing.T)
 	v.Await(`!document.querySelector(".stale, #faults :is(:checked, :disabled, :indeterminate)")`)
 }
 
+func TestACardClaimsNoProgressThatItCannotReadAndStopsAskingForALostApplication(t *testing.T) {
+	t.Parallel()
+	v := visit(t)
+	v.setFaults(`{"broker_stopped":true}`)
+	v.apply("Stuck Applicant")
+	v.AwaitText(".moving .badge", "Waiting for the broker")
+
+	var reads, polls atomic.Int32
+	onRead := func(mishap http.HandlerFunc) {
+		v.wire.answerAll(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(r.URL.Path, "/api/applications/") {
+				reads.Add(1)
+				mishap(w, r)
+				return
+			}
+			if r.URL.Path == "/api/system" {
+				polls.Add(1)
+			}
+			v.wire.proxy.ServeHTTP(w, r)
+		})
+	}
+	onRead(answerWith(http.StatusInternalServerError))
+	v.AwaitText(".moving .badge", "Last seen in progress")
+
+	onRead(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.Path = "/api/applications/00000000-0000-0000-0000-000000000000"
+		v.wire.proxy.ServeHTTP(w, r)
+	})
+	v.AwaitText(".unknown .badge", "Unknown to the server")
+	readsAfterTwoPolls := func() int32 {
+		want := polls.Load() + 2
+		require.Eventually(t, func() bool { return polls.Load() >= want }, 90*time.Second, 20*time.Millisecond)
+		return reads.Load()
+	}
+	settled := readsAfterTwoPolls()
+	require.Equal(t, settled, readsAfterTwoPolls())
+}
+
 func TestASwitchShowsWhatTheServerDidEvenIfItsAnswerIsLost(t *testing.T) {
 	t.Parallel()
 	v := visit(t)
@@ -55,7 +94,11 @@ func TestASwitchShowsWhatTheServerDidEvenIfItsAnswerIsLost(t *testing.T) {
 	onSwitch(answerWith(http.StatusBadGateway))
 	v.AwaitText("#faults-problem", "Not confirmed: the server answered 502.")
 	require.Zero(t, v.count("#faults :checked"))
+	v.Await(`(now => Date.now = () => now() + 60e3)(Date.now)`)
+	v.Await(`document.querySelector("#faults-problem:empty")`)
 
+	onSwitch(answerWith(http.StatusBadGateway))
+	v.AwaitText("#faults-problem", "Not confirmed")
 	onSwitch(v.wire.loseReply)
 	v.Await(`document.querySelector("[name=bank_flaky]:checked") && document.querySelector("#faults-problem:empty")`)
 	require.Contains(t, string(v.read("/api/system")), `"bank_flaky":true`)

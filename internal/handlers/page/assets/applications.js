@@ -10,11 +10,13 @@ import { awaited, steps } from "./timeline.js";
 
 const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
+const isAtRest = (command) => isFinished(command) || command.progress?.status === "unknown";
+
 export class Applications {
   #outbox;
   #commands = [];
   #faults;
-  #confirmed = new Set(); // the ids that the server has answered for, since the page loaded or the server came back
+  #confirmed = new Set(); // the ids whose stored progress is current, as far as this page can tell
   #cards = new Map(); // by position in the outbox
 
   constructor(outbox) {
@@ -40,12 +42,15 @@ export class Applications {
   // refresh stores what it learns, so that an offline page shows the last known outcome.
   // It reports whether any application has moved.
   async refresh() {
-    const due = this.#commands.filter((command) => command.applicationID && !(isFinished(command) && this.#confirmed.has(command.applicationID)));
+    const due = this.#commands.filter((command) => command.applicationID && !(isAtRest(command) && this.#confirmed.has(command.applicationID)));
     const moved = await Promise.all(due.map(async (command) => {
-      const progress = await fetchProgress(command.applicationID);
+      const progress = await fetchProgress(command.applicationID).catch((error) => {
+        this.#confirmed.delete(command.applicationID);
+        throw error;
+      });
+      this.#confirmed.add(command.applicationID);
       const changed = JSON.stringify(progress) !== JSON.stringify(command.progress);
       if (changed) await this.#outbox.update(command, { progress });
-      this.#confirmed.add(command.applicationID);
       return changed;
     }));
     return moved.includes(true);
@@ -79,7 +84,7 @@ export class Applications {
 
   #fill(card, command) {
     const { applicationID, correlationID, progress } = command;
-    const stage = progress ? (isFinished(command) || progress.status === "unknown" ? progress.status : "moving") : command.state;
+    const stage = progress ? (isAtRest(command) ? progress.status : "moving") : command.state;
     const [label, tone, remark] = this.#describe(stage, command);
     const badge = card.querySelector("[role=status]");
     card.className = stage;
@@ -104,7 +109,7 @@ export class Applications {
       case "accepted":
         return ["Sent", ""];
       case "moving":
-        if (this.#faults === undefined) return ["Last seen in progress", ""];
+        if (!this.#confirmed.has(command.applicationID)) return ["Last seen in progress", ""];
         if (this.#faults?.broker_stopped) return ["Waiting for the broker", "warn"];
         return [`Waiting for ${awaited(command.progress).join(" and ").replace("payout", "the bank")}`, "busy"];
       case "paid_out":

@@ -1,7 +1,10 @@
 // The services' figures, and the fault panel.
 
-import { request, Unreachable } from "./api.js";
+import { request } from "./api.js";
 import { $, element, fresh, say, show } from "./dom.js";
+
+// Once the server answers, the switches speak for themselves, and an error need only stay to be read.
+const timeToRead = 10_000;
 
 export class System {
   #seen;
@@ -37,7 +40,7 @@ export class System {
   // A request that fails may still have turned the switch. The next refresh finds out.
   async #setFault(name, on) {
     const answer = request("/api/faults", { method: "PUT", body: JSON.stringify({ [name]: on }) });
-    this.#unconfirmed = await answer.then(() => null, (error) => ({ name, on, error }));
+    this.#unconfirmed = await answer.then(() => null, (error) => ({ name, on, error, at: Date.now() }));
   }
 
   #showFaults(faults) {
@@ -48,8 +51,8 @@ export class System {
       input.indeterminate = !faults;
       input.checked = Boolean(faults?.[input.name]);
     }
-    const { name, on, error } = this.#unconfirmed ?? {};
-    if (faults && (faults[name] === on || error instanceof Unreachable)) this.#unconfirmed = null;
+    const { name, on, error, at } = this.#unconfirmed ?? {};
+    if (faults && (faults[name] === on || Date.now() - at > timeToRead)) this.#unconfirmed = null;
     say($("#faults-problem"), this.#unconfirmed ? `Not confirmed: ${error.message}.` : "");
   }
 }
