@@ -121,8 +121,9 @@ export class Applications {
     }
   }
 
-  #describeWaiting({ position, firstTriedAt, reason }) {
-    if (firstTriedAt && reason) return ["May have arrived", "warn", `Not confirmed: ${reason}. The page will send it again, which cannot make a second loan.`];
+  #describeWaiting({ position, firstTriedAt, reason, overdue }) {
+    const risk = overdue ? "as you asked" : "which cannot make a second loan";
+    if (firstTriedAt && reason) return ["May have arrived", "warn", `Not confirmed: ${reason}. The page will send it again, ${risk}.`];
     if (firstTriedAt) return ["Sending", "busy", "Waiting for the server's answer."];
     const behind = this.#commands.find(({ state }) => state === "waiting").position !== position;
     const cause = behind ? "an earlier application goes first" : reason;

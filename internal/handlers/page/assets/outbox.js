@@ -52,8 +52,9 @@ export class Outbox {
     return updated;
   }
 
+  // The server may have forgotten an overdue command's first try, so that it can take effect twice.
   async resend(command) {
-    await this.update(command, { state: "waiting", firstTriedAt: Date.now() });
+    await this.update(command, { state: "waiting", firstTriedAt: Date.now(), overdue: true });
     this.flush();
   }
 
