@@ -78,6 +78,19 @@ func TestACardClaimsNoProgressThatItCannotReadAndStopsAskingForALostApplication(
 	require.Equal(t, settled, readsAfterTwoPolls())
 }
 
+func TestACardSaysWhichServicesItWaitsFor(t *testing.T) {
+	t.Parallel()
+	for running, badge := range map[string]string{
+		"calculator": "Waiting for identity and risk",
+		"calculator,identity,risk,approval,account,documents": "Waiting for the bank",
+	} {
+		v := visit(t, "--only", running)
+		v.apply("Test Applicant")
+		v.AwaitText(".moving .badge", badge)
+		v.AwaitText("#ledger-total", "0 payments")
+	}
+}
+
 func TestASwitchShowsWhatTheServerDidEvenIfItsAnswerIsLost(t *testing.T) {
 	t.Parallel()
 	v := visit(t)

@@ -22,7 +22,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/testkit/proctest"
 	"github.com/millrace/millrace/test/browser/browsertest"
 )
 
@@ -104,10 +103,8 @@ type visitor struct {
 	server string
 }
 
-func visit(t *testing.T) *visitor {
-	server := proctest.Start(t, proctest.Command{
-		Path: proctest.Build(t, "cmd/service"), Args: []string{"--data", t.TempDir(), "--listen", "127.0.0.1:0"},
-	}).WaitLine(`listening on (http://127\.0\.0\.1:[1-9]\d*)`)[1]
+func visit(t *testing.T, args ...string) *visitor {
+	server := listeningMortgages(t, nil, append(args, "--data", t.TempDir())...)
 	target, err := url.Parse(server)
 	require.NoError(t, err)
 	n := &wire{proxy: httputil.NewSingleHostReverseProxy(target)}
