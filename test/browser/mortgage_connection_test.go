@@ -137,4 +137,6 @@ func TestAProxysNoticeIsNotKeptAndAServerThatHangsIsWaitedForOnce(t *testing.T) 
 	v.Do(chromedp.Reload())
 	v.AwaitText("#monthly-payment", "16\u00a0104.65")
 	require.Zero(t, filesAskedFor.Load())
+	v.Await(`!document.querySelector("#apply button").disabled`)
+	require.Equal(t, 4, v.count("#faults :indeterminate"), "no switch is known before the first answer")
 }

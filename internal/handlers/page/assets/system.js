@@ -14,6 +14,7 @@ export class System {
   faults; // undefined while they are not known, and null if the server has no switches
 
   constructor(onSwitch) {
+    this.#showFaults(undefined);
     $("#faults").onchange = ({ target: { name, checked } }) => {
       this.#switches++;
       // One at a time, so that the last press wins.
