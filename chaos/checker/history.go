@@ -25,6 +25,7 @@ type history struct {
 	records      []sighting          // in Kafka, each partition in order
 	effects      []sighting          // in the consumers' table, in order
 	steps        []step              // in the workers' table, in order
+	struck       int64               // when the first fault began
 	heals        []int64             // when each round of faults was over
 	outcomes     map[string][]string // of the runs that each transaction enqueued
 	stepPause    int64               // how long the workload itself waits before each step
@@ -117,6 +118,8 @@ func (h *history) add(kind, fields string) (err error) {
 		h.outcomes[s.id] = append(h.outcomes[s.id], ended)
 	case "pause":
 		_, err = fmt.Sscanln(fields, &h.stepPause)
+	case "struck":
+		_, err = fmt.Sscanln(fields, &h.struck)
 	case "healed":
 		_, err = fmt.Sscanln(fields, &s.at)
 		h.heals = append(h.heals, s.at)

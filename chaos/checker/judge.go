@@ -13,6 +13,7 @@ type verdict struct {
 	Transactions     map[outcome]int
 	UnknownCommitted int // of the unknown ones, those whose state rows exist
 	Events, Runs     int // committed
+	AmidFaults       int // events committed since the first fault began, and applied by the end of the last
 	FollowOns        int // events that handlers and cancels published and committed
 	Skipped          int // events that an operator gave up on
 	Lost             int // events and runs, each once however many places miss it
@@ -58,6 +59,7 @@ func judge(h *history) verdict {
 	v.checkRuns(h)
 	v.checkOutcomes(h)
 	v.checkProgress(h, applied)
+	v.AmidFaults = countAmidFaults(h, applied)
 	v.Recoveries = recoveries(h, delivered, applied)
 	v.Backlog = backlogs(h, delivered, applied)
 	return v

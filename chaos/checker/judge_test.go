@@ -58,6 +58,11 @@ func TestACleanHistoryPasses(t *testing.T) {
 	require.Equal(t, []int{1, 5, 1, 1}, []int{v.UnknownCommitted, v.Events, v.Runs, v.Repeats})
 }
 
+func TestOnlyEventsBetweenTheFirstFaultAndTheLastCountAsAmidFaults(t *testing.T) {
+	// t2 commits too early, and the second event of t1 is applied too late.
+	require.Equal(t, 2, judgeText(t, clean+"struck 1050\nhealed 4800").AmidFaults)
+}
+
 func TestEachAnomalyIsFoundAndNoOther(t *testing.T) {
 	const end = "healed 2000"
 	for _, c := range []struct{ want, old, with string }{

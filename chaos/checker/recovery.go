@@ -113,3 +113,12 @@ func backlogs(h *history, delivered, applied arrivals) []backlog {
 	}
 	return series
 }
+
+func countAmidFaults(h *history, applied arrivals) (count int) {
+	for e, effect := range applied {
+		if len(h.heals) > 0 && e.transaction.at >= h.struck && effect.at <= h.heals[len(h.heals)-1] {
+			count++
+		}
+	}
+	return count
+}

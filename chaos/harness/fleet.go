@@ -66,14 +66,14 @@ func (f *fleet) start(ctx context.Context, role string, number int) (*member, er
 	defer f.starting.RUnlock()
 	m := &member{role: role, number: number, traps: map[string]int{}}
 	if role == consumer {
-		m.mode = modeOf(number, f.options.seed)
+		m.mode = f.options.modeOf(number)
 	}
 	if standIn, ok := f.options.profile.standIns[role]; ok {
 		role = standIn
 	}
 	args := []string{
 		"-config", f.config, "-name", m.String(), "-mode", m.mode, "-rate", strconv.Itoa(f.options.rate / replicas),
-		"-deadlines=" + strconv.FormatBool(f.options.profile.setsDeadlines()), role,
+		"-posting", strconv.Itoa(f.options.posting), "-deadlines=" + strconv.FormatBool(f.options.profile.setsDeadlines()), role,
 	}
 	var err error
 	if m.Process, err = proctest.Launch(proctest.Command{Path: f.program, Args: args}); err != nil {

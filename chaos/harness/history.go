@@ -20,7 +20,7 @@ import (
 type verdict struct {
 	Transactions                                  map[string]int
 	UnknownCommitted, Events, Runs, Lost, Repeats int
-	FollowOns, Skipped                            int
+	AmidFaults, FollowOns, Skipped                int
 	Deadlines                                     deadlineCounts
 	Anomalies                                     map[string]anomaly
 	Recoveries                                    []recovery
@@ -88,6 +88,9 @@ func (r *run) history(ctx context.Context) ([]byte, error) {
 			return nil, err
 		}
 		fmt.Fprintln(&history, strings.Join(lines, "\n"))
+	}
+	if len(r.strikes) > 0 {
+		fmt.Fprintln(&history, "struck", r.firstStruck().UnixMilli())
 	}
 	for _, healed := range r.heals {
 		fmt.Fprintln(&history, "healed", healed.UnixMilli())

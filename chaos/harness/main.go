@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -19,6 +20,8 @@ const (
 	minRate, maxRate = 50, 100_000
 	maxDuration      = 24 * time.Hour
 	maxEvents        = 100_000_000
+	// A posting has events on two accounts, and its first three cause follow-on events.
+	minPosting, usualPosting, maxPosting = 4, 10, 1000
 	// sideRate is the most that the profiles beside the full one write: SQLite has one writer at a time.
 	sideRate = 150
 )
@@ -29,8 +32,10 @@ type options struct {
 	seed     uint64
 	duration time.Duration // zero injects each fault once
 	rate     int
-	events   int64 // the fewest to commit
-	timed    bool  // also judge recovery times, growth and storms
+	posting  int      // events in a transaction
+	modes    []string // of the consumers, in turn
+	events   int64    // the fewest to commit and apply amid faults
+	timed    bool     // also judge recovery times, growth and storms
 	out      string
 }
 
@@ -56,17 +61,24 @@ func parseFlags(args []string) ([]options, error) {
 	flags.Uint64Var(&o.seed, "seed", 1, "fixes the schedule of faults")
 	flags.DurationVar(&o.duration, "duration", 4*time.Minute, "about how long the first profile injects faults; each is injected at least once")
 	flags.IntVar(&o.rate, "rate", 250, "events a second, in the first profile")
-	flags.Int64Var(&o.events, "events", 0, "after its last round, the first profile writes until this many events are committed")
+	flags.Int64Var(&o.events, "events", 0, "the first profile injects faults until this many events were committed and applied amid them")
+	flags.IntVar(&o.posting, "posting", usualPosting, "events in each of the writers' transactions, in the first profile")
+	modeNames := flags.String("modes", strings.Join(modes(), ","), "the modes that the four consumers take in turn, in the first profile")
 	flags.BoolVar(&o.timed, "timed", true, "judge recovery times, growth and storms, which needs an idle machine")
 	flags.StringVar(&o.out, "out", filepath.Join("out", "chaos"), "the directory for reports")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
+	o.modes = strings.Split(*modeNames, ",")
 	switch {
 	case flags.NArg() > 0:
 		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case o.rate < minRate || o.rate > maxRate:
 		return nil, fmt.Errorf("-rate must be from %d to %d", minRate, maxRate)
+	case o.posting < minPosting || o.posting > maxPosting:
+		return nil, fmt.Errorf("-posting must be from %d to %d", minPosting, maxPosting)
+	case len(o.modes) > replicasOf(consumer) || slices.ContainsFunc(o.modes, func(m string) bool { return !slices.Contains(modes(), m) }):
+		return nil, fmt.Errorf("-modes must be at most %d of %v", replicasOf(consumer), modes())
 	case o.events < 0 || o.events > maxEvents:
 		return nil, fmt.Errorf("-events must be from 0 to %d", maxEvents)
 	case o.duration < 0 || o.duration > maxDuration:
@@ -80,6 +92,7 @@ func parseFlags(args []string) ([]options, error) {
 		}
 		runs = append(runs, run)
 		o.duration, o.events, o.rate = 0, 0, min(o.rate, sideRate)
+		o.posting, o.modes = usualPosting, modes()
 	}
 	return runs, nil
 }

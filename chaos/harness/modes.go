@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// modes are the ways of consuming. Each has one replica, and all are in one group, so every
+// modes are the ways of consuming. Unless told otherwise, each has one replica. All are in one group, so every
 // rebalance also hands partitions from one mode to another.
 func modes() []string { return []string{"default", "concurrency", "batch", "handle-batch"} }
 
 // modeOf lets the seed choose the mode of replica 0, which is never killed. Seed 1 spares the default.
-func modeOf(number int, seed uint64) string {
-	count := len(modes())
-	return modes()[(number+int((seed-1)%uint64(count)))%count] //nolint:gosec // both are below count
+func (o options) modeOf(number int) string {
+	count := len(o.modes)
+	return o.modes[(number+int((o.seed-1)%uint64(count)))%count] //nolint:gosec // both are below count
 }
 
 // modeReport is what the consumers of one mode did.
@@ -38,7 +38,7 @@ func (r *run) modeReports(ctx context.Context) (reports []modeReport, err error)
 	if r.profile.standIns[consumer] != "" {
 		return nil, nil
 	}
-	for _, mode := range modes() {
+	for _, mode := range slices.Compact(slices.Sorted(slices.Values(r.modes))) {
 		m := modeReport{Name: mode, Parked: slices.ContainsFunc(r.fleet.everyLife(), func(m *member) bool {
 			return m.mode == mode && strings.Contains(m.Output(), "parked an event")
 		})}

@@ -12,8 +12,6 @@ import (
 const (
 	// warmUpEffects is enough that some consumer's handler has failed on purpose.
 	warmUpEffects = 600
-	// eventsPerRow is how many events a writer publishes for each row of postings.
-	eventsPerRow = 5
 
 	unfinishedWork = `SELECT (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL)
 		+ (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL) + (SELECT count(*) FROM millrace_runs WHERE outcome IS NULL)
@@ -93,14 +91,14 @@ func (r *run) notePartitions(ctx context.Context, moved map[int32]bool, since in
 	return nil
 }
 
-func (r *run) awaitEvents(ctx context.Context) error {
-	if r.events > 0 {
-		fmt.Fprintf(r.progress, "%6.1fs  writing until %d events are committed\n", time.Since(r.began).Seconds(), r.events)
+// hasEnoughEvents may count too few, but never too many: it takes away all that was written before the first fault.
+func (r *run) hasEnoughEvents(ctx context.Context) (bool, error) {
+	if r.events == 0 {
+		return true, nil
 	}
-	return awaitEmpty(ctx, "the events to be committed", func() (int64, error) {
-		rows, err := r.db.count(ctx, "SELECT count(*) FROM postings")
-		return r.events - rows*eventsPerRow, err
-	})
+	effects, effectsErr := r.db.count(ctx, "SELECT count(*) FROM effects WHERE at <= $1", r.heals[len(r.heals)-1].UnixMilli())
+	earlier, earlierErr := r.db.count(ctx, "SELECT count(DISTINCT id) FROM postings WHERE at < $1", r.firstStruck().UnixMilli())
+	return effects-earlier*int64(r.posting) >= r.events, errors.Join(effectsErr, earlierErr)
 }
 
 // drain waits for as long as the work left shrinks. It does not know how many events there should be.

@@ -32,6 +32,7 @@ func (r *report) Summary() []string {
 		fmt.Sprintf("%d faults in %s, on %s.", r.Fired, r.Length.Round(time.Second), r.About),
 		fmt.Sprintf("%d events and %d runs checked: %d lost, %d out of order, %d applied twice. Kafka held %d repeats.", r.Events, r.Runs,
 			r.Lost, count("out of order"), count("applied twice")+count("done twice"), r.Repeats),
+		fmt.Sprintf("%d of them were committed after the first fault began, and applied before the last one ended.", r.AmidFaults),
 		fmt.Sprintf("Those figures also cover %d follow-on events. An operator skipped %d.", r.FollowOns, r.Skipped),
 		fmt.Sprintf("Deadlines: %d fired and %d were called off. %d cancels came too late.", r.Deadlines.Fired, r.Deadlines.CalledOff, r.Deadlines.TooLate),
 		fmt.Sprintf("Transactions: %d committed, %d rolled back, %d unknown, of which %d had committed.",

@@ -121,12 +121,28 @@ func (r *run) play(ctx context.Context) error {
 	if err := r.warmUp(ctx); err != nil {
 		return err
 	}
-	for number, faults := range plan(r.faults, r.seed, r.duration) {
+	rounds := plan(r.faults, r.seed, r.duration)
+	least := len(rounds)
+	if r.events > 0 {
+		rounds, least = plan(r.faults, r.seed, maxDuration), len(plan(r.faults, r.seed, max(r.duration, time.Second)))
+	}
+	for number, faults := range rounds {
 		if err := r.playRound(ctx, number, faults); err != nil {
 			return err
 		}
+		if number+1 < least {
+			continue
+		}
+		if enough, err := r.hasEnoughEvents(ctx); enough || err != nil {
+			return err
+		}
 	}
-	return r.awaitEvents(ctx)
+	return fmt.Errorf("the faults ran out before %d events were applied", r.events)
+}
+
+// firstStruck is when the first fault began. There must have been one.
+func (r *run) firstStruck() time.Time {
+	return slices.MinFunc(r.strikes, func(a, b *strike) int { return a.from.Compare(b.from) }).from
 }
 
 func (r *run) playRound(ctx context.Context, number int, faults round) error {

@@ -17,7 +17,7 @@ const shortRate = 100
 // play makes no timing verdicts, which a loaded machine would fail. Its reports stay in out/chaos.
 func play(t *testing.T, profile string, faults ...string) *report {
 	t.Helper()
-	o, err := options{seed: 1, rate: shortRate, out: filepath.Join("..", "..", "out", "chaos", "short")}.with(profile, faults...)
+	o, err := options{seed: 1, rate: shortRate, posting: usualPosting, modes: modes(), out: filepath.Join("..", "..", "out", "chaos", "short")}.with(profile, faults...)
 	require.NoError(t, err)
 	if profile == "light" { // thirteen processes take turns at SQLite's one writer
 		o.rate /= 2
@@ -33,6 +33,7 @@ func requireGuarantees(t *testing.T, r *report) {
 	t.Helper()
 	require.Empty(t, r.Failures)
 	require.GreaterOrEqual(t, r.Events, warmUpEffects)
+	require.Positive(t, r.AmidFaults)
 	require.Positive(t, r.FollowOns)
 	require.Len(t, r.Modes, len(modes()))
 	for _, mode := range r.Modes {

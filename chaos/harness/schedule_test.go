@@ -66,6 +66,8 @@ func TestBadFlagsAreRefused(t *testing.T) {
 		`no profile "heavy"`:                     {"-profile", "heavy"},
 		`light has no fault "kafka-leader-kill"`: {"-profile", "light", "-faults", "kafka-leader-kill"},
 		"-events must be":                        {"-events", "-1"},
+		"-posting must be":                       {"-posting", "3"},
+		"-modes must be":                         {"-modes", "default,fast"},
 		"-rate must be":                          {"-rate", "0"},
 		"-duration must be":                      {"-duration", "-1s"},
 		`unexpected argument "4m"`:               {"4m"},

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	failOneIn = 200
+	// A handler fails once in as many events as this many postings have.
+	postingsPerFailure = 20
 	// concurrency is the most that the pool of a chaos run serves beside a second subscription.
 	concurrency = 3
 	batch       = 50
@@ -85,8 +86,10 @@ func audit(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
 	return err
 }
 
+func (p *process) failOneIn() int64 { return int64(postingsPerFailure * p.postingSize) }
+
 func (p *process) consume(ctx context.Context) error {
-	if err := p.subscribe(&ledger{mode: p.mode, traps: p.traps, failOneIn: failOneIn}); err != nil {
+	if err := p.subscribe(&ledger{mode: p.mode, traps: p.traps, failOneIn: p.failOneIn()}); err != nil {
 		return err
 	}
 	return p.run(ctx)

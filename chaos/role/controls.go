@@ -103,10 +103,10 @@ func (p *process) forwardStock(ctx context.Context) error {
 }
 
 func (p *process) consumeStock(ctx context.Context) error {
-	return p.route(ctx, failOneIn, (&middleware.Deduplicator{Timeout: time.Second}).Middleware)
+	return p.route(ctx, p.failOneIn(), (&middleware.Deduplicator{Timeout: time.Second}).Middleware)
 }
 
-func (p *process) consumeWithoutInbox(ctx context.Context) error { return p.route(ctx, failOneIn) }
+func (p *process) consumeWithoutInbox(ctx context.Context) error { return p.route(ctx, p.failOneIn()) }
 
 // consumeAndRequeue sends a failed event to the back of its topic, so that the partition flows on. Its
 // handler fails often enough that the shortest run has such an event overtaken.
@@ -120,7 +120,7 @@ func (p *process) consumeAndRequeue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.route(ctx, failOneIn/10, requeue)
+	return p.route(ctx, p.failOneIn()/10, requeue)
 }
 
 func (p *process) route(ctx context.Context, failOneIn int64, middlewares ...message.HandlerMiddleware) error {

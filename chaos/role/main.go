@@ -30,6 +30,7 @@ type process struct {
 	client *millrace.Client
 	traps  *traps
 
+	postingSize   int // events
 	setsDeadlines bool
 	cancels       errgroup.Group
 }
@@ -40,6 +41,7 @@ func main() {
 	flag.StringVar(&p.name, "name", "", "this process's name in the history")
 	flag.StringVar(&p.mode, "mode", "default", "how a consumer handles events: default, concurrency, batch or handle-batch")
 	flag.Float64Var(&p.rate, "rate", 100, "events that a writer commits each second")
+	flag.IntVar(&p.postingSize, "posting", 10, "events in each of the writers' transactions")
 	flag.BoolVar(&p.setsDeadlines, "deadlines", false, "whether a writer sets and cancels deadlines")
 	flag.Parse()
 	if err := p.play(*config, flag.Arg(0)); err != nil {

@@ -16,13 +16,11 @@ import (
 )
 
 const (
-	accounts         = 200
-	eventsPerAccount = 5
-	eventsPerPosting = 2 * eventsPerAccount
-	rollBackOneIn    = 20
-	runOneIn         = 15
-	writerThreads    = 4
-	restAfterError   = 200 * time.Millisecond
+	accounts       = 200
+	rollBackOneIn  = 20
+	runOneIn       = 15
+	writerThreads  = 4
+	restAfterError = 200 * time.Millisecond
 )
 
 var errChangedMind = errors.New("rolled back on purpose")
@@ -45,12 +43,12 @@ type executor interface {
 
 func digest(payload []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(payload)) }
 
-func newPosting() posting {
+func newPosting(events int) posting {
 	p := posting{id: rand.Text()[:14], rollBack: random.N(rollBackOneIn) == 0}
 	for half := range p.accounts {
 		p.accounts[half] = fmt.Sprintf("a%03d", half*accounts/2+random.N(accounts/2))
 	}
-	for n := range eventsPerPosting {
+	for n := range events {
 		payload := make([]byte, 16+random.N(200))
 		rand.Read(payload)
 		p.events = append(p.events, millrace.Event{
@@ -114,7 +112,7 @@ type postFunc func(context.Context, posting) error
 
 // post commits postings at the process's rate until it is asked to rest, and returns when ctx ends. afterCommit may be nil.
 func (p *process) post(ctx context.Context, steps int, commit, afterCommit postFunc) error {
-	turns := make(chan struct{}, longestBurst)
+	turns := make(chan struct{}, longestBurst/p.postingSize)
 	go p.pace(ctx, turns)
 	var threads sync.WaitGroup
 	for range writerThreads {
@@ -137,7 +135,7 @@ func (p *process) post(ctx context.Context, steps int, commit, afterCommit postF
 }
 
 func (p *process) postOne(ctx context.Context, steps int, commit, afterCommit postFunc) {
-	post := newPosting()
+	post := newPosting(p.postingSize)
 	if random.N(runOneIn) == 0 {
 		post.steps = steps
 	}
