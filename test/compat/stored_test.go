@@ -68,6 +68,7 @@ func leaveWorkHalfDone(r *rig.Rig) {
 func finishStoredWork(t *testing.T, url string) {
 	t.Helper()
 	r := rig.Open(t, url, rig.KeepingEverything)
+	require.NoError(t, r.Kafka.CreateTopic(reminders, 1, nil))
 	r.HandleLoans(rig.Apply)
 	importing(r, func(context.Context, int) error { return nil })
 	ticks := r.Ticking("@every 1h")
@@ -96,29 +97,40 @@ func TestWhatAReleaseStoredOpensAndItsWorkFinishes(t *testing.T) {
 	require.NotEmpty(t, files)
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			stored, err := os.ReadFile(file)
-			require.NoError(t, err)
-			url := dbtest.SQLite(t)
-			if filepath.Ext(file) == ".sql" {
-				url = dbtest.Postgres(t)
-				db, err := sql.Open("postgres", url)
-				require.NoError(t, err)
-				_, err = db.Exec(string(stored))
-				require.NoError(t, errors.Join(err, db.Close()))
-			} else {
-				require.NoError(t, os.WriteFile(strings.TrimPrefix(url, "sqlite:"), stored, 0o600))
+			finishStoredWork(t, restore(t, file))
+			if !strings.HasPrefix(filepath.Base(file), "schema-4.") {
+				finishWaitingWork(t, restore(t, file))
 			}
-			finishStoredWork(t, url)
 		})
 	}
+}
+
+// restore returns the address of a new database that holds a stored file.
+func restore(t *testing.T, file string) (url string) {
+	t.Helper()
+	stored, err := os.ReadFile(file)
+	require.NoError(t, err)
+	if filepath.Ext(file) != ".sql" {
+		url = dbtest.SQLite(t)
+		require.NoError(t, os.WriteFile(strings.TrimPrefix(url, "sqlite:"), stored, 0o600))
+		return url
+	}
+	url = dbtest.Postgres(t)
+	db, err := sql.Open("postgres", url)
+	require.NoError(t, err)
+	_, err = db.Exec(string(stored))
+	require.NoError(t, errors.Join(err, db.Close()))
+	return url
 }
 
 func storeThisBuild(t *testing.T, name string) {
 	t.Helper()
 	require.NoFileExists(t, name+".sql")
 	lite, postgres := rig.New(t, dbtest.SQLite(t), rig.KeepingEverything), rig.New(t, dbtest.Postgres(t), rig.KeepingEverything)
-	leaveWorkHalfDone(lite)
-	leaveWorkHalfDone(postgres)
+	for _, r := range []*rig.Rig{lite, postgres} {
+		leaveWorkHalfDone(r)
+		leaveWorkWaiting(r)
+	}
 	lite.Exec("VACUUM INTO $1", name+".sqlite")
 	bin, err := dbtest.Binaries()
 	require.NoError(t, err)
