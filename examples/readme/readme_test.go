@@ -1,0 +1,90 @@
+// Package readme_test runs the code that the README shows.
+package readme_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
+)
+
+func TestALoanIsBookedAndItsMailSent(t *testing.T) {
+	const id = "loan-1"
+	kafka := kafkatest.Fake(t, broker.Options{})
+	require.NoError(t, kafka.CreateTopic("loans", 1, nil))
+	t.Chdir(t.TempDir())
+	settings := fmt.Appendf(nil, "service: lending\ndatabase: {url: 'sqlite:lending.db'}\nkafka: {brokers: [%q]}", kafka.Addrs()[0])
+	require.NoError(t, os.WriteFile("service.yaml", settings, 0o600))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	mailed := make(chan string, 1)
+	sendMail := func(_ context.Context, loan string) error {
+		mailed <- loan
+		return nil
+	}
+
+	cfg, err := millrace.LoadConfig("service.yaml") // service, database.url and kafka.brokers
+	require.NoError(t, err)
+	client, err := millrace.Open(ctx, cfg)
+	require.NoError(t, err)
+	err = client.Migrate(ctx)
+	require.NoError(t, err)
+	defer client.Close()
+	_, err = client.DB().Exec("CREATE TABLE loans (id text); CREATE TABLE ledger (loan text)")
+	require.NoError(t, err)
+
+	err = client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+		if _, err := tx.ExecContext(ctx, "INSERT INTO loans (id) VALUES ($1)", id); err != nil {
+			return err
+		}
+		return tx.Publish(ctx, millrace.Event{Topic: "loans", Key: id, Type: "LoanOpened"})
+	})
+	require.NoError(t, err)
+
+	err = client.Handle("ledger", "loans", func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		_, err := tx.ExecContext(ctx, "INSERT INTO ledger (loan) VALUES ($1)", e.Key)
+		return err
+	})
+	require.NoError(t, err)
+
+	notify := millrace.FireAndForget(client, "notify", sendMail)
+	err = client.Handle("mailer", "loans", func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		_, err := notify.Enqueue(ctx, tx, e.Key)
+		return err
+	})
+	require.NoError(t, err)
+
+	go func() {
+		defer stop()
+		assert.Eventually(t, func() bool {
+			var booked string
+			return client.DB().QueryRow("SELECT loan FROM ledger").Scan(&booked) == nil && booked == id && len(mailed) == 1
+		}, time.Minute, 10*time.Millisecond)
+	}()
+	err = client.Run(ctx)
+	require.NoError(t, err)
+	require.Len(t, mailed, 1)
+	require.Equal(t, id, <-mailed)
+}
+
+func TestTheReadmeShowsThisCode(t *testing.T) {
+	page, err := os.ReadFile("../../README.md")
+	require.NoError(t, err)
+	source, err := os.ReadFile("readme_test.go")
+	require.NoError(t, err)
+	tested := regexp.MustCompile(`(?m)^\t(require\.NoError\(t, err\)\n)?`).ReplaceAllString(string(source), "")
+	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	require.NotEmpty(t, blocks)
+	for _, block := range blocks {
+		require.Contains(t, tested, block[1])
+	}
+}
