@@ -1,6 +1,8 @@
 # Properties of a Kafka Connect connector that sends millrace_outbox. See docs/debezium.md.
 
 # Yours to change. The names must be unique to this outbox.
+# If the outbox is in another schema, also replace "public" further down.
+# The password needs the worker's EnvVarConfigProvider, under the name "env".
 name: millrace
 topic.prefix: millrace # names only the heartbeat topic, __debezium-heartbeat.millrace
 slot.name: millrace # forwarder.debezium_slot

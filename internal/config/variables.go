@@ -11,6 +11,7 @@ import (
 var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
 
 // expand replaces each ${VAR} with its value, and each $${ with ${.
+// $VAR is plain text.
 func expand(text string, isURL bool) (string, error) {
 	var done strings.Builder
 	for {

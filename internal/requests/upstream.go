@@ -21,6 +21,8 @@ type upstream struct {
 }
 
 // upstreamOf describes r, of whose body the guard could read so many bytes.
+// Two losses go unnoticed: a chunked body with no type that was read, and one that was read in part.
+// A parsed form is hashed whatever its size, since the limit on bodies does not apply to it.
 func upstreamOf(r *http.Request, read int) upstream {
 	hash := sha256.New()
 	sent, err := url.ParseRequestURI(r.RequestURI)

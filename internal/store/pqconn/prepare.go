@@ -103,6 +103,7 @@ func (c *connection) prepare(ctx context.Context, query string) (preparedStateme
 }
 
 // forgetIfStale recovers from a user's DEALLOCATE, and from a migration that changes a result's type.
+// The statement that finds out still fails, once.
 func (c *connection) forgetIfStale(err error) error {
 	if pq.As(err, pqerror.InvalidSQLStatementName, pqerror.FeatureNotSupported) != nil {
 		clear(c.prepared)
