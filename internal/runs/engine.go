@@ -1,6 +1,9 @@
 // Package runs does background work: fire-and-forget runs, durable runs and schedules.
 //
 // Work is never called inside a transaction, because it calls out and may take hours.
+//
+// The engine is our own because neither River v0.51 nor DBOS v1.9 promptly hands a crashed
+// worker's long job to a peer.
 package runs
 
 import (

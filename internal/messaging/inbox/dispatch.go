@@ -40,6 +40,7 @@ type lane struct {
 }
 
 // verdict is how a batch ended. Unless it is done, a batch of several is split, and a lone entry rests.
+// Splitting stands in for a savepoint before each event: PostgreSQL slows down past 64 subtransactions.
 type verdict struct {
 	done bool
 	// rest is how long a lone entry waits for its next try, and pause how long everything does.

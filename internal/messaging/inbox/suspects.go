@@ -17,6 +17,7 @@ import (
 // An event that kills its process is among the first new ones after the restart. So those few
 // tries are recorded before they begin, and erased when they end. A record that is still there
 // makes a suspect, which is tried alone in the process: only then is a death surely its own.
+// Until all suspects are cleared, that can cost the process's other handlers half of their time.
 const (
 	suspectAt   = 2 // the record of this try, and of one that never ended
 	deathsAlone = 3

@@ -30,6 +30,7 @@ type connection struct {
 	publisher *wkafka.Publisher
 	batcher   *batcher
 	// room bounds the single records in flight, since sarama has no setting for a request's size.
+	// All brokers share it, so under a small kafka.max_request_bytes a silent one delays the others.
 	room    *semaphore.Weighted
 	opened  time.Time
 	cut     context.CancelFunc
