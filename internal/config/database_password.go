@@ -20,5 +20,5 @@ func CheckPasswordFits(address string) error {
 	return nil
 }
 
-// ReadPassword returns the one line that PasswordFile holds now. Spaces belong to the password.
-func (d Database) ReadPassword() (string, error) { return readSecret(d.PasswordFile, "password") }
+// ReadPassword returns the one line that d.PasswordFile holds now. Spaces belong to the password.
+func ReadPassword(d Database) (string, error) { return readSecret(d.PasswordFile, "password") }

@@ -34,7 +34,7 @@ func findPassword(cfg config.Database, opts []Option) (password pqconn.Password,
 	if cfg.PasswordFile != "" {
 		password = pqconn.Password{
 			Source: "database.password_file",
-			Get:    func(context.Context) (string, error) { return cfg.ReadPassword() },
+			Get:    func(context.Context) (string, error) { return config.ReadPassword(cfg) },
 		}
 	}
 	for _, opt := range opts {
