@@ -47,8 +47,10 @@ type Kafka struct {
 	// Partitioner is murmur2, which places keys as the Java client does, or sarama, which
 	// keeps sarama's default FNV-1a. Changing it moves keys: drain the topics first.
 	Partitioner string `key:"partitioner" default:"murmur2" oneof:"murmur2,sarama"`
-	TLS         TLS    `key:"tls"`
-	SASL        SASL   `key:"sasl"`
+	// TLS encrypts the connections to the brokers.
+	TLS TLS `key:"tls"`
+	// SASL logs in to the brokers.
+	SASL SASL `key:"sasl"`
 }
 
 // The values of kafka.sasl.mechanism and kafka.partitioner that code tells apart, in lower case.
@@ -61,8 +63,10 @@ const (
 
 // TopicLayout shapes the topics that Millrace creates. The zero value creates none.
 type TopicLayout struct {
+	// Partitions is how many partitions each new topic has.
 	Partitions int `key:"partitions" rules:"required"`
-	Replicas   int `key:"replicas" rules:"required" max:"32767"`
+	// Replicas is how many brokers keep a copy of each partition.
+	Replicas int `key:"replicas" rules:"required" max:"32767"`
 }
 
 // TLS encrypts the connections to Kafka. Its files are PEM. Open checks them, and
@@ -72,9 +76,10 @@ type TLS struct {
 	Enabled bool `key:"enabled"`
 	// CAFile holds the authorities to trust in place of the system's.
 	CAFile string `key:"ca_file" rules:"tls"`
-	// CertFile and KeyFile hold a client certificate and its unencrypted key, for mutual TLS.
+	// CertFile holds a client certificate, for mutual TLS.
 	CertFile string `key:"cert_file" rules:"tls" needs:"key_file"`
-	KeyFile  string `key:"key_file" rules:"tls" needs:"cert_file"`
+	// KeyFile holds that certificate's unencrypted key.
+	KeyFile string `key:"key_file" rules:"tls" needs:"cert_file"`
 	// ServerName is expected in every broker's certificate in place of that broker's host.
 	ServerName string `key:"server_name" rules:"tls,host"`
 }
@@ -83,16 +88,20 @@ type TLS struct {
 type SASL struct {
 	// Mechanism is plain, scram-sha-256, scram-sha-512 or oauthbearer, in any case.
 	Mechanism string `key:"mechanism" oneof:"plain,scram-sha-256,scram-sha-512,oauthbearer," rules:"sasl"`
-	Username  string `key:"username" needs:"mechanism"`
-	Password  string `key:"password" rules:"secret" needs:"mechanism"`
+	// Username is the account, for plain and SCRAM.
+	Username string `key:"username" needs:"mechanism"`
+	// Password is that account's password.
+	Password string `key:"password" rules:"secret" needs:"mechanism"`
 	// PasswordFile takes the place of Password. Each new connection reads it again.
 	PasswordFile string `key:"password_file" needs:"mechanism"`
 	// TokenFile holds the token for oauthbearer. Each login reads it again.
 	TokenFile string `key:"token_file" needs:"mechanism"`
 	// TokenURL takes the place of TokenFile: an OAuth issuer's endpoint, which gives tokens
 	// for ClientID and ClientSecret. It must be https, unless it is on loopback.
-	TokenURL     string `key:"token_url" rules:"issuer" needs:"mechanism,client_id,client_secret"`
-	ClientID     string `key:"client_id" needs:"token_url"`
+	TokenURL string `key:"token_url" rules:"issuer" needs:"mechanism,client_id,client_secret"`
+	// ClientID names this service to the issuer.
+	ClientID string `key:"client_id" needs:"token_url"`
+	// ClientSecret proves ClientID to the issuer.
 	ClientSecret string `key:"client_secret" rules:"secret" needs:"token_url"`
 	// Scope is what to ask the issuer for, with spaces between several.
 	Scope string `key:"scope" needs:"token_url"`
@@ -176,6 +185,8 @@ type Admin struct {
 
 // Backoff bounds the wait between attempts, which doubles from Min to Max, with jitter.
 type Backoff struct {
+	// Min is the first wait.
 	Min time.Duration `key:"min" rules:"ordered"`
+	// Max is the longest wait.
 	Max time.Duration `key:"max" rules:"ordered"`
 }
