@@ -110,3 +110,49 @@ func ExampleHandlerMiddleware() {
 	// loans before: 0
 	// loans after: 1
 }
+
+// The handler still gets one event at a time, but those that are waiting share a commit.
+func ExampleHandlerBatch() {
+	ctx, done := context.Background(), make(chan struct{})
+	service := openExampleService(ctx)
+	defer service.remove()
+
+	for _, typ := range []string{"LoanOpened", "LoanRepaid", "LoanClosed"} {
+		service.publish(ctx, millrace.Event{Topic: "loans", Key: "loan-1", Type: typ})
+	}
+	exitOn(service.Handle("ledger", "loans", func(_ context.Context, _ *millrace.Tx, e millrace.Event) error {
+		fmt.Println(e.Position, e.Type)
+		if e.Type == "LoanClosed" {
+			close(done)
+		}
+		return nil
+	}, millrace.HandlerBatch(100)))
+	service.runUntil(ctx, done)
+	// Output:
+	// 1 LoanOpened
+	// 2 LoanRepaid
+	// 3 LoanClosed
+}
+
+// A mistake shows at start-up, and the middleware drops a repeat.
+func ExampleClient_NewInbox() {
+	service := openExampleService(context.Background())
+	defer service.remove()
+
+	_, err := service.NewInbox("ledger", "loans", millrace.HandlerAttempts(0))
+	fmt.Println(err)
+
+	inbox, err := service.NewInbox("ledger", "loans")
+	exitOn(err)
+	handle := inbox(func(msg *message.Message) ([]*message.Message, error) {
+		fmt.Println("handling", msg.UUID)
+		return nil, nil
+	})
+	for range 2 {
+		_, err = handle(message.NewMessage("event-1", nil))
+		exitOn(err)
+	}
+	// Output:
+	// millrace: Inbox: HandlerAttempts and HandlerTimeout must be above zero
+	// handling event-1
+}

@@ -65,3 +65,33 @@ func ExampleRecordOf() {
 	// LoanOpened from lending at partition 0 offset 0
 	// LoanClosed from lending at partition 0 offset 1
 }
+
+// A new consumer, in a group whose id the cluster prescribes, passes over the topic's history.
+func ExampleHandlerStartAtNewest() {
+	ctx := context.Background()
+	service := openExampleService(ctx)
+	defer service.remove()
+
+	cfg := sarama.NewConfig()
+	cfg.Producer.Return.Successes = true
+	producer, err := sarama.NewSyncProducer(service.kafka.Addrs(), cfg)
+	exitOn(err)
+	defer producer.Close()
+	send := func(text string) error {
+		_, _, err := producer.SendMessage(&sarama.ProducerMessage{Topic: "loans", Value: sarama.StringEncoder(text)})
+		return err
+	}
+	exitOn(send("last year's rate"))
+	exitOn(service.Schedule("rates", "@every 100ms", func(context.Context) error { return send("today's rate") }))
+
+	handled, done := context.WithCancel(ctx)
+	exitOn(service.Handle("ticker", "loans", func(_ context.Context, _ *millrace.Tx, e millrace.Event) error {
+		if handled.Err() == nil { // this example ends with the first
+			fmt.Println(string(e.Payload))
+		}
+		done()
+		return nil
+	}, millrace.HandlerStartAtNewest(), millrace.HandlerGroup("lending.ticker")))
+	service.runUntil(ctx, handled.Done())
+	// Output: today's rate
+}

@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -126,4 +128,50 @@ func ExampleClient_Metrics() {
 		}
 	}
 	// Output: millrace_outbox_pending 1
+}
+
+// After a commit of your own, Wake spares the event the wait for the forwarder's next poll.
+func ExampleClient_Wake() {
+	ctx, done := context.Background(), make(chan struct{})
+	service := openExampleService(ctx)
+	defer service.remove()
+
+	exitOn(service.Handle("ledger", "loans", func(_ context.Context, _ *millrace.Tx, e millrace.Event) error {
+		fmt.Println(e.Key, e.Type)
+		close(done)
+		return nil
+	}))
+	var running sync.WaitGroup
+	running.Go(func() { service.runUntil(ctx, done) })
+
+	tx, err := service.DB().BeginTx(ctx, nil)
+	exitOn(err)
+	exitOn(service.Bind(tx).Publish(ctx, millrace.Event{Topic: "loans", Key: "loan-1", Type: "LoanOpened"}))
+	exitOn(tx.Commit())
+	service.Wake()
+
+	running.Wait()
+	// Output: loan-1 LoanOpened
+}
+
+// A key belongs to one request: the same key with another body is refused.
+func ExampleClient_NewIdempotent() {
+	service := openExampleService(context.Background())
+	defer service.remove()
+
+	idempotent, err := service.NewIdempotent(func(*http.Request) string { return "the signed-in user" }, millrace.IdempotentMaxBytes(4096))
+	exitOn(err)
+	handler := idempotent(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		service.publish(r.Context(), millrace.Event{Topic: "loans", Key: "loan-1", Type: "LoanRepaid"})
+		w.WriteHeader(http.StatusCreated)
+	}))
+	for _, body := range []string{"cents=500", "cents=900"} {
+		request, answer := httptest.NewRequest(http.MethodPost, "/payments", strings.NewReader(body)), httptest.NewRecorder()
+		request.Header.Set("Idempotency-Key", "form-42")
+		handler.ServeHTTP(answer, request)
+		fmt.Println(body, answer.Code)
+	}
+	// Output:
+	// cents=500 201
+	// cents=900 422
 }

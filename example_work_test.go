@@ -100,7 +100,7 @@ func ExampleFireAndForget() {
 		close(done)
 		return nil
 	}, millrace.JobAttempts(5), millrace.JobBackoff(millrace.Backoff{Min: 10 * time.Millisecond, Max: time.Minute}),
-		millrace.JobTimeout(30*time.Second), millrace.JobConcurrency(4))
+		millrace.JobTimeout(30*time.Second), millrace.JobConcurrency(4), millrace.JobCrashes(3))
 
 	exitOn(service.Command(ctx, func(ctx context.Context, tx *millrace.Tx) (err error) {
 		id, err = sendMail.Enqueue(ctx, tx, Mail{To: "borrower@example.com"}, millrace.UniqueKey("welcome/loan-1"))
