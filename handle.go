@@ -117,8 +117,8 @@ func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.Ha
 	}
 }
 
-// Subscriptions returns, for each topic, the sorted consumer names that [Client.Handle] and
-// [Client.Inbox] have been given.
+// Subscriptions returns, for each topic, the sorted consumer names that [Client.Handle],
+// [Client.HandleBatch] and [Client.NewInbox] have been given.
 func (c *Client) Subscriptions() map[string][]string {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -18,7 +18,7 @@ import (
 // wholeBatch is the default size of a batch under HandleBatch.
 const wholeBatch = 500
 
-// HandlerOption overrides the inbox settings for one handler.
+// HandlerOption changes how one handler consumes. It wins over the settings of [InboxConfig].
 type HandlerOption func(*handlerOptions)
 
 type handlerOptions struct {

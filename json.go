@@ -11,7 +11,10 @@ import (
 // once, for the publisher and its consumers:
 //
 //	var loanOpened = millrace.JSON[LoanOpened]{Topic: "loans", Type: "LoanOpened"}
-type JSON[T any] struct{ Topic, Type string }
+type JSON[T any] struct {
+	// Topic and Type are those of each event.
+	Topic, Type string
+}
 
 // Publish is [Tx.Publish] of value, with the header "content-type: application/json".
 func (j JSON[T]) Publish(ctx context.Context, tx *Tx, key string, value T) error {

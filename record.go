@@ -9,8 +9,10 @@ import (
 
 // Record is where a delivered event came from.
 type Record struct {
+	// Partition is the partition of the topic that holds the record.
 	Partition int32
-	Offset    int64
+	// Offset is the record's place in that partition.
+	Offset int64
 	// Time is the record's timestamp in UTC, or zero if it has none.
 	Time time.Time
 	// Source is the ce_source header, in which Millrace puts the name of the publishing service.

@@ -1,8 +1,3 @@
-// Package millracepgx runs Millrace on native pgx.
-//
-// [WithPool] lets one pool serve both the service and Millrace. [Native] gives a command's, a
-// handler's or a run's transaction to code that was written for pgx, such as sqlc generates.
-// [Bind] goes the other way: it publishes and enqueues in a pgx transaction of your own.
 package millracepgx
 
 import (
@@ -42,10 +37,15 @@ func Bind(c *millrace.Client, tx pgx.Tx) *millrace.Tx {
 
 // Querier is the part of [pgx.Tx] that sqlc's DBTX asks for.
 type Querier interface {
+	// Exec runs a statement that returns no rows.
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	// Query runs a query. Close its rows before the next call.
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	// QueryRow runs a query for one row, whose Scan returns any error.
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	// SendBatch sends several statements at once. Close its results before the next call.
 	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
+	// CopyFrom inserts rows by COPY, and returns how many.
 	CopyFrom(ctx context.Context, table pgx.Identifier, columns []string, rows pgx.CopyFromSource) (int64, error)
 }
 
