@@ -11,15 +11,19 @@ import (
 type Codec[T any] struct {
 	// ContentType, unless it is empty, is sent as the header "content-type".
 	ContentType string
-	Encode      func(T) ([]byte, error)
-	Decode      func([]byte) (T, error)
+	// Encode returns the payload of a value. Only a publisher needs it.
+	Encode func(T) ([]byte, error)
+	// Decode returns the value of a payload. Only a consumer needs it.
+	Decode func([]byte) (T, error)
 }
 
 // Typed names a type of event whose payload is a T, in a codec of your own. Declare it once, for the
 // publisher and its consumers. [JSON] is the same with encoding/json.
 type Typed[T any] struct {
+	// Topic and Type are those of each event.
 	Topic, Type string
-	Codec       Codec[T]
+	// Codec writes and reads the payloads.
+	Codec Codec[T]
 }
 
 // Event returns value as an event. Set its ID or add to its Headers if you need to, and give it to

@@ -1,5 +1,3 @@
-// Package millracetest runs a service's commands, handlers and runs in a test, on SQLite or
-// PostgreSQL and an embedded Kafka broker.
 package millracetest
 
 import (
@@ -23,6 +21,7 @@ import (
 // test. Register handlers, jobs and schedules before the first [Service.Settle] or
 // [Service.Advance], which calls Run.
 type Service struct {
+	// Client is the real client. Give it to the code under test.
 	*millrace.Client
 	// Brokers are the embedded broker's addresses, for a Watermill subscriber of the test's own.
 	Brokers []string
