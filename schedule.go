@@ -36,6 +36,10 @@ func ScheduleRuns(opts ...JobOption) ScheduleOption {
 // transaction. spec is five-field cron, which may start with "TZ=Europe/Oslo", a descriptor
 // such as "@daily", or "@every 90s". Ticks that pass during downtime, or while the last is
 // still running, become one.
+//
+// Cron is read as by a Kubernetes CronJob: if both day fields are restricted, either is enough. But
+// the days of the week run to 7, which is Sunday again, so "1/2" includes Sunday. A schedule that
+// is removed keeps its row in millrace_schedules, and catches up once if it comes back.
 func (c *Client) Schedule(name, spec string, fn func(context.Context) error, opts ...ScheduleOption) error {
 	o := scheduleOptions{job: []JobOption{JobAttempts(1), JobConcurrency(1), JobTimeout(time.Hour)}}
 	for _, opt := range opts {

@@ -3,6 +3,8 @@
 # A gauge vanishes when its database or its process cannot be asked, which would clear its alert. So the alerts read
 # two recorded series, which keep each gauge's last value until the service answers again. Their label `gauge` is its name.
 # Add your own rule on `up`: a service that was never scraped fires none of these.
+# Prometheus forgets the last values if it is itself down for over five minutes. To make it forget a retired or renamed
+# service, add service!="OLD NAME" for a minute to the three selectors by which the recording rules read themselves.
 groups:
   - name: millrace
     interval: 30s # must stay under Prometheus's lookback of 5m, since the recorded series read themselves

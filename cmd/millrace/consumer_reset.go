@@ -19,6 +19,7 @@ func (t *tool) resetCommand() *cobra.Command {
 		Use: "reset", Short: "Move a paused consumer to the oldest or newest record, or to a time",
 		Long: `Move a paused consumer to the oldest or newest record, or to a time. It stays paused. The inbox
 drops the events that it still knows, so reading them again changes nothing. Parked events stay.
+Records that it passes over never take effect.
 
 With --to oldest --forget, every event takes effect again, which rebuilds a read model. Whatever
 the handler publishes and enqueues then repeats too. Parked events come again from Kafka, and

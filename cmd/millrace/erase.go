@@ -20,7 +20,12 @@ the inbox, and the succeeded and cancelled runs whose unique key it is. It refus
 the key is delayed, pending or parked.
 
 The key's positions start again at 1, and repeats are still known as repeats.
-It cannot reach Kafka, backups, the arguments of other runs, or the stored answers to requests.`,
+It cannot reach Kafka, backups, the arguments of other runs, or the stored answers to requests.
+Nor can it reach logs, other keys' events, or the error texts of consumers and warnings. Deleted
+bytes stay in the database's files until their space is reused.
+
+The key's handlers and publishers wait while it scans the tables, and on SQLite every writer does.
+A dry run does the same work, and rolls it back.`,
 		Example: "  millrace erase --key customer-42 --dry-run -c service.yaml",
 		Args: cobra.MatchAll(cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("topic") && erasure.Topic == "" {

@@ -15,7 +15,8 @@ func errorsCommand(t *tool, parent, rows string, q *admin.Query, read operation[
 		Use:   "errors",
 		Short: "Count " + rows + " by error",
 		Long: "Count " + rows + ` by error, with # for each word that holds a digit. List a group's members
-with --group, and act on all of them with --group and --count.`,
+with --group, and act on all of them with --group and --count. Add --digest to insist on the very
+same members. If you give --key or --error here, give it there too.`,
 		Example: "  millrace " + parent + " errors -c service.yaml",
 		Args:    cobra.NoArgs,
 		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {

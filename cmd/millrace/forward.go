@@ -19,6 +19,7 @@ func (t *tool) forwardCommand() *cobra.Command {
 Any number of forwarders may share an outbox. This one starts with Kafka down, and outlives
 outages of Kafka and of the database. On SIGTERM or Ctrl-C it finishes what is in flight,
 frees its leases and exits with 0. With --json, its log is JSON.
+It serves admin.listen too, so on the service's own host give it another address.
 
 It exports traces if OTEL_EXPORTER_OTLP_ENDPOINT is set, and follows the other OTEL_ variables.`,
 		Example: "  millrace forward --config service.yaml",

@@ -45,7 +45,8 @@ a pending one whose send has failed: it holds up the rest of its aggregate.`,
 		Use:   "skip (ID... | --group GROUP --count N)",
 		Short: "Give up on pending events, for good",
 		Long: `Give up on pending events, which frees those behind them. This cannot be undone. The rows
-stay, as skipped, and replay leaves them out. An event that is in flight may still arrive.`,
+stay, as skipped, and replay leaves them out. An event that is in flight may still arrive.
+Skipping a replayed event only calls off the repeat.`,
 		Example: "  millrace outbox skip -c service.yaml ID",
 		Args:    idsOrGroup(&s),
 	}, &s, admin.Operator.SkipOutbox, "Skipped %s, for good.", "event")

@@ -32,9 +32,11 @@ func (t *tool) runsCommand() *cobra.Command {
 	}, &s, admin.Operator.ShowRun, printRun)
 
 	retry := acting(t, &cobra.Command{
-		Use:     "retry (ID... | --all | --group GROUP --count N)",
-		Short:   "Start waiting, failed or cancelled runs now",
-		Long:    "Start waiting runs now, and failed or cancelled ones again from their checkpoint, with fresh attempts.",
+		Use:   "retry (ID... | --all | --group GROUP --count N)",
+		Short: "Start waiting, failed or cancelled runs now",
+		Long: "Start waiting runs now, and failed or cancelled ones again from their checkpoint, with fresh attempts.\n" +
+			"A run whose failure hook has committed is refused, because its work has been undone. So is one\n" +
+			"whose unique key another unfinished run of its kind has.",
 		Example: "  millrace runs retry -c service.yaml --all --kind valuation",
 		Args: func(*cobra.Command, []string) error {
 			if s.Kind != "" && !s.All && s.Group == "" {
@@ -49,7 +51,7 @@ func (t *tool) runsCommand() *cobra.Command {
 	cancel := acting(t, &cobra.Command{
 		Use:     "cancel (ID... | --group GROUP --count N)",
 		Short:   "Cancel waiting, running or failed runs",
-		Long:    "End waiting runs and write off failed ones. A running run is interrupted when its worker next\nrenews its lease. What a run has committed stays.",
+		Long:    "End waiting runs and write off failed ones. A running run is interrupted when its worker next\nrenews its lease. What a run has committed stays. A failure hook that has not committed is called off.",
 		Example: "  millrace runs cancel -c service.yaml ID",
 		Args:    idsOrGroup(&s),
 	}, &s, admin.Operator.CancelRuns, "Cancelled %s.", "run")

@@ -17,7 +17,11 @@ func (t *tool) searchCommand() *cobra.Command {
 		Use:   "search KEY-OR-ID",
 		Short: "Find what was published, applied, parked and run under a key or an id",
 		Long: `Find events by aggregate key or id, and runs by unique key or id, in every topic, newest first.
-The text must match whole. A key that is not text can be given as lists print it, such as 'caf\xe9'.`,
+The text must match whole. A key that is not text can be given as lists print it, such as 'caf\xe9'.
+
+Events that the first release applied are found only by id, and those of a removed consumer perhaps
+only by key. Another producer's applied CloudEvent has the id SOURCE#ID, with the source URL-escaped.
+Runs' arguments are not searched. Exit with 1 if a table could not be searched.`,
 		Example: "  millrace search -c service.yaml customer-7",
 		Args:    cobra.ExactArgs(1),
 		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, args []string) error {

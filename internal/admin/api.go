@@ -19,6 +19,8 @@ const (
 )
 
 // api routes the console's calls. The CLI makes the same ones on the Operator.
+// An action takes a Selection as its body. A refusal is 400 for a bad call or an ambiguous id, 404 for an
+// unknown name, 409 if a row or a group has moved on, and 503 if the database is down.
 func (m *Monitor) api() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /api/status", answer(func(ctx context.Context, _ *http.Request) (Status, error) { return m.Status(ctx) }))
