@@ -42,8 +42,8 @@ func (j *Job[A]) OnFailure(fn func(ctx context.Context, tx *Tx, args A, cause er
 	}))
 }
 
-// RetryAfter, returned by a run, has it tried again after d, and spends no attempt. err, which may
+// RetryAfter has the run that returns it tried again after d, and spends no attempt. err, which may
 // be nil, says why. The wait is at least a second, or the job's shortest backoff if that is less. A run
 // that has put itself off for an hour raises a warning. [Permanent] wins over RetryAfter, and so
 // does the time limit. From a handler or a failure hook it is an error like any other.
-func RetryAfter(d time.Duration, err error) error { return &runs.Deferral{Wait: d, Err: err} }
+func RetryAfter(d time.Duration, err error) error { return &runs.DeferralError{Wait: d, Err: err} }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"log"
 	"log/slog"
 
 	"github.com/millrace/millrace"
@@ -69,7 +68,7 @@ func ExampleSchema() {
 
 	db, err := sql.Open("postgres", url)
 	if err != nil {
-		log.Fatal(err)
+		t.Fatalf("open: %v", err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
 	service := millracetest.New(t, millracetest.Postgres(url), millracetest.With(millrace.WithDB(db)))

@@ -55,7 +55,7 @@ func (p Policy) before(run store.Run) (end store.RunEnd, ended bool) {
 
 // after judges an attempt that returned err. cause is why its context had ended, if it had.
 func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
-	var deferral *Deferral
+	var deferral *DeferralError
 	switch {
 	case err == nil:
 		return store.RunEnd{Outcome: store.Succeeded}

@@ -140,11 +140,12 @@ func (e *Engine) record(stop context.Context, claim *Claim, end store.RunEnd) {
 
 func (e *Engine) report(claim *Claim, end store.RunEnd) {
 	outcome := cmp.Or(end.Outcome, "handed_back")
-	if end.Outcome == store.Failed {
+	switch {
+	case end.Outcome == store.Failed:
 		e.Telemetry.Quiet.Error("a run has failed for good: see `millrace runs list --state failed`", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
-	} else if end.Deferred {
+	case end.Deferred:
 		outcome = "deferred"
-	} else if end.Outcome == "" && end.Error != "" {
+	case end.Outcome == "" && end.Error != "":
 		outcome = "retried"
 		e.Telemetry.Quiet.Warn("a run failed, and will be tried again", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
 	}
