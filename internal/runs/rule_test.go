@@ -78,18 +78,19 @@ func parseFunctions(t *testing.T, sources map[string]string) (functions []functi
 // sees reports whether code of f's can run inside g, or while g's transaction is open.
 func (f function) sees(g function) bool {
 	if filepath.Dir(f.path) == filepath.Dir(g.path) {
-		return f.mentions[g.name]
+		// Nothing in the package calls Engine.Run, whose name a type and a field share.
+		return f.mentions[g.name] && g.name != "Run"
 	}
 	return f.mentions[g.name] && ast.IsExported(g.name) && filepath.Dir(g.path) != "../.." && (g.takesFunc || g.returnsTx)
 }
 
-// reaching marks the functions that are a target, or lead to one through any number of others.
-func reaching(functions []function, isTarget func(function) bool) []bool {
+// reaching marks the functions that are a target, or lead to one through others that pass it on.
+func reaching(functions []function, isTarget, passesOn func(function) bool) []bool {
 	marked := make([]bool, len(functions))
 	var mark func(function)
 	mark = func(g function) {
 		for i, f := range functions {
-			if !marked[i] && (isTarget(f) || f.sees(g)) {
+			if !marked[i] && (isTarget(f) || f.sees(g) && passesOn(g)) {
 				marked[i] = true
 				mark(f)
 			}
@@ -106,8 +107,13 @@ func wrappers(t *testing.T, sources map[string]string) (names []string) {
 	isAdapter := func(f function) bool { return f.path == jobAdapters || f.path == scheduleAdapter }
 	opens := reaching(functions, func(f function) bool {
 		return slices.ContainsFunc([]string{"Begin", "BeginTx", "Transact"}, func(name string) bool { return f.mentions[name] })
+	}, func(f function) bool {
+		// A failure hook does get a transaction, which no code of tryHook's callers can enter.
+		return f.name != "tryHook" || f.takesFunc || f.returnsTx
 	})
-	handles := reaching(functions, func(f function) bool { return f.mentions["Work"] || isAdapter(f) && f.takesFunc })
+	handles := reaching(functions, func(f function) bool {
+		return f.mentions["Work"] || isAdapter(f) && f.takesFunc
+	}, func(function) bool { return true })
 	for i, f := range functions {
 		if opens[i] && handles[i] && (isAdapter(f) || filepath.Dir(f.path) == ".") {
 			names = append(names, f.name)
@@ -136,6 +142,8 @@ func TestTheRuleCatchesAWrapSplicedIntoTheRealSource(t *testing.T) {
 		"through the store": {path: "work.go", call: engineCall, culprit: "attempt",
 			wrapped: "return e.Store.Safely(func() error { " + engineCall + " })", helperPath: "../store/runs.go",
 			helper: "func (s *Store) Safely(f func() error) error { return s.Transact(nil, TxOptions{}, func(*Tx) error { return f() }) }"},
+		"in a failure hook's transaction": {path: "hook.go", call: "return kind.Hook.call(ctx, tx, claim, cause)", culprit: "tryHook",
+			wrapped: engineCall},
 		"in a job's adapter": {path: jobAdapters, call: "return fn(ctx, args, cp)", culprit: "Durable",
 			wrapped: "return c.WithTx(ctx, func(ctx context.Context, _ *Tx) error { return fn(ctx, args, cp) })"},
 		"through a helper of the root": {path: scheduleAdapter, call: "return fn(ctx)", culprit: "Schedule",
