@@ -16,6 +16,7 @@ type Cluster struct {
 	Service string
 	Config  config.Kafka
 	learnt  *atomic.Pointer[[]string]
+	refused *refusals
 	tokens  tokenSource // nil unless the login is by token
 }
 
@@ -26,7 +27,7 @@ func (k Cluster) ClientConfig(ctx context.Context, timeout time.Duration) *saram
 	cfg.ClientID = "millrace"
 	cfg.Net.DialTimeout, cfg.Net.ReadTimeout, cfg.Net.WriteTimeout = timeout, timeout, timeout
 	cfg.Net.Proxy.Enable = true
-	cfg.Net.Proxy.Dialer = dialer{ctx: ctx, timeout: timeout, tls: k.Config.TLS, login: k.Config.SASL}
+	cfg.Net.Proxy.Dialer = dialer{ctx: ctx, timeout: timeout, tls: k.Config.TLS, login: k.Config.SASL, refused: k.refused}
 	k.setLogin(ctx, cfg, timeout)
 	// Constructors then do not dial, so that a service starts while Kafka is down.
 	cfg.Metadata.Full = false

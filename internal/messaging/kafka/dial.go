@@ -20,20 +20,28 @@ type dialer struct {
 	timeout time.Duration
 	tls     config.TLS
 	login   config.SASL
+	refused *refusals
 }
 
 func (d dialer) Dial(network, address string) (net.Conn, error) {
+	if err := d.refused.recent(address); err != nil {
+		return nil, err
+	}
+	failed := func(err error) error {
+		d.refused.note(address, err)
+		return err
+	}
 	ctx, cancel := context.WithTimeout(d.ctx, d.timeout)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
-		return nil, err
+		return nil, failed(err)
 	}
-	conn := &brokerConn{Conn: raw, forget: context.AfterFunc(d.ctx, func() { _ = raw.Close() })}
+	conn := &brokerConn{Conn: raw, failed: failed, forget: context.AfterFunc(d.ctx, func() { _ = raw.Close() })}
 	if d.tls.Enabled {
 		if err := conn.secure(ctx, d.tls, address); err != nil {
 			_ = conn.Close()
-			return nil, err
+			return nil, failed(err)
 		}
 	}
 	if d.login.PasswordFile != "" && strings.EqualFold(d.login.Mechanism, config.Plain) {
@@ -45,6 +53,7 @@ func (d dialer) Dial(network, address string) (net.Conn, error) {
 // brokerConn explains the failures that come before the broker's first answer.
 type brokerConn struct {
 	net.Conn
+	failed   func(error) error
 	forget   func() bool
 	answered atomic.Bool
 	// ifHungUp is set once the broker asks for a certificate. TLS 1.3 gives the verdict
@@ -97,13 +106,13 @@ func (c *brokerConn) Write(data []byte) (int, error) {
 }
 
 func (c *brokerConn) explain(err error) error {
-	if err == nil || c.ifHungUp == nil || c.answered.Load() {
+	if err == nil || c.answered.Load() {
 		return err
 	}
-	if alert, ok := errors.AsType[*net.OpError](err); hungUp(err) || (ok && alert.Op == "remote error") {
-		return because(c.ifHungUp, err)
+	if alert, ok := errors.AsType[*net.OpError](err); c.ifHungUp != nil && (hungUp(err) || (ok && alert.Op == "remote error")) {
+		err = because(c.ifHungUp, err)
 	}
-	return err
+	return c.failed(err)
 }
 
 func (c *brokerConn) Close() error {
