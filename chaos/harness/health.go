@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -73,36 +74,42 @@ func usageOf(process, output string, busy int, run time.Duration) (usage, bool) 
 	return u, true
 }
 
-// logTimes returns when each of slog's lines in output was written.
-func logTimes(output string) (times []time.Time) {
-	for line := range strings.Lines(output) {
-		field, _, _ := strings.Cut(line, " ")
-		if at, err := time.Parse("time="+time.RFC3339, field); err == nil {
-			times = append(times, at)
+var slogLine = regexp.MustCompile(`(?m)^time=(\S+) level=\S+ msg=("(?:[^"\\]|\\.)*"|\S+)`)
+
+type logLine struct {
+	at      time.Time
+	message string
+}
+
+func logLines(output string) (lines []logLine) {
+	for _, fields := range slogLine.FindAllStringSubmatch(output, -1) {
+		if at, err := time.Parse(time.RFC3339, fields[1]); err == nil {
+			lines = append(lines, logLine{at, fields[2]})
 		}
 	}
-	return times
+	return lines
 }
 
 // A storm is what each process did each second while a server was down.
 type storm struct {
 	Attempts float64 // negative if nothing counted them
-	Lines    float64
+	Lines    float64 // that repeat a message: each of a process's loops may say once that it fails
 }
 
-func stormOf(down time.Time, attempts, dialers int, logged [][]time.Time) *storm {
+func stormOf(down time.Time, attempts, dialers int, logged [][]logLine) *storm {
 	if down.IsZero() {
 		return nil
 	}
 	worst := 0
 	for _, process := range logged {
-		lines := 0
-		for _, at := range process {
-			if since := at.Sub(down); since >= 0 && since < faultTime {
+		lines, messages := 0, map[string]bool{}
+		for _, line := range process {
+			if since := line.at.Sub(down); since >= 0 && since < faultTime {
 				lines++
+				messages[line.message] = true
 			}
 		}
-		worst = max(worst, lines)
+		worst = max(worst, lines-len(messages))
 	}
 	return &storm{Attempts: float64(attempts) / float64(dialers) / faultTime.Seconds(), Lines: float64(worst) / faultTime.Seconds()}
 }
@@ -112,7 +119,7 @@ func (s *storm) String() string {
 	case s == nil:
 		return ""
 	case s.Attempts < 0:
-		return fmt.Sprintf("%.1f lines", s.Lines)
+		return fmt.Sprintf("%.1f repeated lines", s.Lines)
 	}
-	return fmt.Sprintf("%.1f dials, %.1f lines", s.Attempts, s.Lines)
+	return fmt.Sprintf("%.1f dials, %.1f repeated lines", s.Attempts, s.Lines)
 }

@@ -42,10 +42,10 @@ type faultReport struct {
 func (r *run) report(v verdict, trouble error) *report {
 	result := &report{verdict: v, Profile: r.profile.name, About: r.profile.about, Seed: r.seed, Timed: r.timed, Began: r.began, Length: time.Since(r.began)}
 	result.setsDeadlines = r.profile.setsDeadlines()
-	var logged [][]time.Time
+	var logged [][]logLine
 	for _, m := range r.fleet.everyLife() {
 		output := m.Output()
-		logged = append(logged, logTimes(output))
+		logged = append(logged, logLines(output))
 		if u, ok := usageOf(m.String(), output, m.busySamples, r.ended.Sub(r.began)); ok {
 			result.Usage = append(result.Usage, u)
 		}

@@ -32,7 +32,7 @@ func TestEachLimitFailsTheRun(t *testing.T) {
 			r.Rounds[0].misleads, r.Rounds[0].Resumed = true, &recovery{15_001, 15_000, 15_000, 15_000}
 		},
 		"21.0 dials":                  func(r *report) { r.Rounds[0].Faults[0].Storm.Attempts = 21 },
-		"3.0 lines":                   func(r *report) { r.Rounds[0].Faults[0].Storm.Lines = 3 },
+		"3.0 repeated lines":          func(r *report) { r.Rounds[0].Faults[0].Storm.Lines = 3 },
 		"from 40 to 90 goroutines":    func(r *report) { r.Usage[0].Trends[0] = trend{40, 90} },
 		"from 20 to 40 sockets":       func(r *report) { r.Usage[0].Trends[1] = trend{20, 40} },
 		"from 2000 to 9000 KiB of li": func(r *report) { r.Usage[0].Trends[2] = trend{2000, 9000} },
@@ -60,10 +60,11 @@ func TestALeakIsGrowthAndPeaksAreNot(t *testing.T) {
 	require.False(t, ok, "it lived through too little of the run")
 }
 
-func TestAStormCountsOnlyTheLinesOfTheOutage(t *testing.T) {
-	const during = "time=2030-01-01T00:00:01.000Z level=WARN msg=down\n"
-	logged := logTimes("ready\ntime=2030-01-01T00:00:09.000Z level=INFO msg=back\n" + strings.Repeat(during, 6))
-	require.Equal(t, &storm{Attempts: 10, Lines: 2}, stormOf(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), 180, 6, [][]time.Time{nil, logged, logged[:3]}))
+func TestAStormCountsOnlyTheLinesThatRepeatInTheOutage(t *testing.T) {
+	const during = "time=2030-01-01T00:00:01.000Z level=WARN msg=\"cannot send\" id=1\n"
+	const once, later = "time=2030-01-01T00:00:02.000Z level=WARN msg=\"cannot claim\"\n", "time=2030-01-01T00:00:09.000Z level=INFO msg=back\n"
+	logged := logLines("ready\n" + later + later + once + strings.Repeat(during, 6) + strings.Replace(during, "id=1", "id=2", 1))
+	require.Equal(t, &storm{Attempts: 10, Lines: 2}, stormOf(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), 180, 6, [][]logLine{nil, logged, logged[:3]}))
 }
 
 func TestErrorsStayTextInThePage(t *testing.T) {
