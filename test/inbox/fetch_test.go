@@ -125,7 +125,7 @@ func TestABatchLargerThanEveryBoundArrivesWholeBesideAStuckPartition(t *testing.
 	require.NotContains(t, r.AdminPage("/metrics"), `outcome="duplicate"`)
 }
 
-func TestSmallEventsAreFetchedHundredsAtATime(t *testing.T) {
+func TestSmallEventsAreFetchedManyBatchesAtATime(t *testing.T) {
 	const partitions, batches, size = 12, 100, 20
 	for _, codec := range []sarama.CompressionCodec{sarama.CompressionNone, sarama.CompressionZSTD} {
 		t.Run(codec.String(), func(t *testing.T) {
@@ -149,7 +149,9 @@ func TestSmallEventsAreFetchedHundredsAtATime(t *testing.T) {
 
 			r.Await("every event", func() bool { return handled.Load() >= partitions*batches*size })
 			t.Logf("%d fetches", fetches.Load())
-			require.Greater(t, handled.Load()/fetches.Load(), int64(200))
+			// A compressed partition takes about a dozen fetches to work up from one batch. Whether partitions
+			// share those depends on when each began, so the bound allows for none shared.
+			require.Less(t, fetches.Load(), int64(partitions*batches/5))
 		})
 	}
 }
