@@ -47,10 +47,13 @@ func (k *kafka) create(ctx context.Context, s stream) error {
 }
 
 func (k *kafka) startCluster(ctx context.Context) (err error) {
-	k.cluster, err = kafkatest.StartCluster(ctx, kafkatest.ClusterOptions{Nodes: nodes, Proxied: true, Properties: map[string]string{
+	k.cluster, err = kafkatest.StartCluster(ctx, kafkatest.ClusterOptions{
+		Nodes: nodes, Proxied: true,
 		// A killed broker cannot register again until its session is over.
-		"broker.session.timeout.ms": "4000", "broker.heartbeat.interval.ms": "500",
-	}})
+		Properties: map[string]string{"broker.session.timeout.ms": "4000", "broker.heartbeat.interval.ms": "500"},
+		// With these, Kafka 4.4.0's controller can keep a deleted topic in its books, and then lets no killed broker return.
+		Features: []string{"eligible.leader.replicas.version=0"},
+	})
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ type ClusterOptions struct {
 	Nodes int
 	// Properties are added to each node's server.properties, and override ours.
 	Properties map[string]string
+	// Features are given as name=level when the storage is formatted.
+	Features []string
 	// Proxied gives each node a second listener behind a proxy, for ProxiedAddrs and its faults.
 	Proxied bool
 }
@@ -48,7 +50,7 @@ func StartCluster(ctx context.Context, opts ClusterOptions) (*Cluster, error) {
 			return nil, errors.Join(err, c.Close())
 		}
 	}
-	if err := c.boot(ctx, opts.Properties); err != nil {
+	if err := c.boot(ctx, opts); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
@@ -70,14 +72,14 @@ func (c *Cluster) addNode(jars string, proxied bool) (err error) {
 }
 
 // boot starts the nodes together, because none is ready until a majority runs.
-func (c *Cluster) boot(ctx context.Context, properties map[string]string) error {
+func (c *Cluster) boot(ctx context.Context, opts ClusterOptions) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, n := range c.nodes {
 		group.Go(func() error {
-			if err := n.configure(c.nodes, properties); err != nil {
+			if err := n.configure(c.nodes, opts.Properties); err != nil {
 				return err
 			}
-			if err := n.format(ctx); err != nil {
+			if err := n.format(ctx, opts.Features); err != nil {
 				return err
 			}
 			return n.start(ctx)

@@ -83,8 +83,12 @@ func (n *node) configure(nodes []*node, extra map[string]string) error {
 	return os.WriteFile(n.propertiesFile(), file, 0o600)
 }
 
-func (n *node) format(ctx context.Context) error {
-	tool, err := n.java("kafka.tools.StorageTool", "format", "--cluster-id", clusterID, "--config", n.propertiesFile())
+func (n *node) format(ctx context.Context, features []string) error {
+	args := []string{"format", "--cluster-id", clusterID, "--config", n.propertiesFile()}
+	for _, feature := range features {
+		args = append(args, "--feature", feature)
+	}
+	tool, err := n.java("kafka.tools.StorageTool", args...)
 	if err != nil {
 		return err
 	}
