@@ -27,10 +27,7 @@ func (d dialer) Dial(network, address string) (net.Conn, error) {
 	if err := d.refused.recent(address); err != nil {
 		return nil, err
 	}
-	failed := func(err error) error {
-		d.refused.note(address, err)
-		return err
-	}
+	failed := func(err error) error { return d.failed(address, err) }
 	ctx, cancel := context.WithTimeout(d.ctx, d.timeout)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, network, address)
@@ -48,6 +45,15 @@ func (d dialer) Dial(network, address string) (net.Conn, error) {
 		return plainLoginConn{Conn: conn, login: d.login}, nil
 	}
 	return conn, nil
+}
+
+// failed shares a refusal, unless this client has ended. Where a name has several addresses,
+// a cancelled dial reports the refusal of the first, although the next may be healthy.
+func (d dialer) failed(address string, err error) error {
+	if d.ctx.Err() == nil {
+		d.refused.note(address, err)
+	}
+	return err
 }
 
 // brokerConn explains the failures that come before the broker's first answer.

@@ -10,7 +10,7 @@ import (
 // refusalMemory is shorter than sarama's rest between two tries, so a lone client's retry always dials.
 const refusalMemory = 200 * time.Millisecond
 
-// refusals lets all of a process's clients share a broker's refusal. Each subscription has clients
+// refusals lets the clients of one Cluster share a broker's refusal. Each subscription has clients
 // that retry by themselves, so the dials in an outage would otherwise grow with their number.
 type refusals struct {
 	mu        sync.Mutex

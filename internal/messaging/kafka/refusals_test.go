@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -53,5 +54,10 @@ func TestOneClientsEndIsNoRefusal(t *testing.T) {
 	ended, end := context.WithCancel(t.Context())
 	end()
 	require.Error(t, askForLoans(ended, cluster))
+	require.NoError(t, askForLoans(t.Context(), cluster))
+
+	// A dial of a name with two addresses reports the first one's refusal, though it was cancelled at the second.
+	dial := dialer{ctx: ended, refused: cluster.refused}
+	require.ErrorIs(t, dial.failed(cluster.addresses()[0], syscall.ECONNREFUSED), syscall.ECONNREFUSED)
 	require.NoError(t, askForLoans(t.Context(), cluster))
 }
