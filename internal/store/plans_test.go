@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -65,6 +66,17 @@ func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
 				assert.Regexp(t, `Index Cond: \(+(seq|lane) `, found, "%s:\n%s", name, plan)
 			}
 		}
+	}
+}
+
+func TestLooksThatRepeatReadOnlyTheFirstDelayedEvent(t *testing.T) {
+	t.Parallel()
+	s := migrated(t, dbtest.Postgres(t))
+	delayMany(t, s, manyDelayed, time.Now().Add(time.Hour))
+	mustExec(t, s, "ANALYZE millrace_delayed")
+	for _, name := range []string{"read_alarms", "next_delayed"} {
+		plan := strings.Join(textsOf(t, s, "EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) "+s.query(name)), "\n")
+		assert.Regexp(t, `on millrace_delayed.* \(actual rows=1(\.00)? loops=1\)`, plan, name)
 	}
 }
 

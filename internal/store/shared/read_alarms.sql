@@ -7,4 +7,5 @@ SELECT {{now}},
     (SELECT count(*) FROM millrace_outbox WHERE attempts > 0 AND sent_at IS NULL AND skipped_at IS NULL),
     (SELECT count(*) FROM millrace_parked WHERE is_head),
     -- An event that was published for a time already past is not late by that.
-    (SELECT CASE WHEN created_at > due_at THEN created_at ELSE due_at END FROM millrace_delayed ORDER BY due_at, seq LIMIT 1)
+    -- Without the alias PostgreSQL names the result due_at, and sorts the whole table by it.
+    (SELECT CASE WHEN created_at > due_at THEN created_at ELSE due_at END AS movable FROM millrace_delayed ORDER BY due_at, seq LIMIT 1)
