@@ -51,7 +51,7 @@ func (k *kafka) startCluster(ctx context.Context) (err error) {
 		Nodes: nodes, Proxied: true,
 		// A killed broker cannot register again until its session is over.
 		Properties: map[string]string{"broker.session.timeout.ms": "4000", "broker.heartbeat.interval.ms": "500"},
-		// With these, Kafka 4.4.0's controller can keep a deleted topic in its books, and then lets no killed broker return.
+		// These are the likely reason that Kafka 4.4.0's controller can fail over a deleted topic, and let no killed broker return.
 		Features: []string{"eligible.leader.replicas.version=0"},
 	})
 	if err != nil {
