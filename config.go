@@ -54,6 +54,9 @@ type DatabaseConfig = config.Database
 //	MaxMessageBytes int // max_message_bytes: 1000000
 //	// MaxRequestBytes is the brokers' limit on a whole request. With 0 it is Kafka's default, 100 MiB.
 //	MaxRequestBytes int // max_request_bytes
+//	// FetchBytes is how much a consumer asks of one partition in one fetch, up to 100000000.
+//	// With 0, Millrace chooses by the number of partitions.
+//	FetchBytes int // fetch_bytes
 //	// SessionTimeout is how soon a dead consumer's partitions move to a peer.
 //	SessionTimeout time.Duration // session_timeout: 10s
 //	// CreateTopics, unless it is zero, has Millrace create the topics that are missing.

@@ -18,6 +18,7 @@ kafka:
   brokers: [localhost:9092] # a process that only publishes needs none
   max_message_bytes: 1000000 # Publish refuses a larger event
   max_request_bytes: 0 # the brokers' limit on a request, if it is below Kafka's 100 MiB
+  fetch_bytes: 0 # asked of one partition in one fetch; 0 chooses by the number of partitions
   session_timeout: 10s # how soon a dead consumer's partitions move
   create_topics: false # or {partitions: 12, replicas: 3}
   compression: none # or gzip, snappy, lz4, zstd

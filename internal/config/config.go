@@ -38,6 +38,9 @@ type Kafka struct {
 	MaxMessageBytes int `key:"max_message_bytes" default:"1000000" max:"100000000"`
 	// MaxRequestBytes is the brokers' limit on a whole request. With 0 it is Kafka's default, 100 MiB.
 	MaxRequestBytes int `key:"max_request_bytes" min:"0" max:"2000000000" rules:"request"`
+	// FetchBytes is how much a consumer asks of one partition in one fetch, up to 100000000.
+	// With 0, Millrace chooses by the number of partitions.
+	FetchBytes int `key:"fetch_bytes" min:"0" max:"100000000"`
 	// SessionTimeout is how soon a dead consumer's partitions move to a peer.
 	SessionTimeout time.Duration `key:"session_timeout" default:"10s"`
 	// CreateTopics, unless it is zero, has Millrace create the topics that are missing.

@@ -66,7 +66,7 @@ func TestJSONKeepsTypes(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal(text, &got))
 	require.Equal(t, c.Database.URL, got.Database.URL)
-	require.JSONEq(t, `{"brokers": [], "max_message_bytes": 1000000, "max_request_bytes": 0, "session_timeout": "10s",
+	require.JSONEq(t, `{"brokers": [], "max_message_bytes": 1000000, "max_request_bytes": 0, "fetch_bytes": 0, "session_timeout": "10s",
 		"create_topics": {"partitions": 12, "replicas": 3}, "compression": "none", "partitioner": "murmur2",
 		"tls": {"enabled": false, "ca_file": "", "cert_file": "", "key_file": "", "server_name": ""},
 		"sasl": {"mechanism": "", "username": "", "password": "", "password_file": "", "token_file": "",
