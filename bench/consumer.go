@@ -18,6 +18,7 @@ const (
 	styleHandleBatch = "handle-batch"
 	styleByHand      = "by-hand"
 	stylePrepared    = "prepared"
+	styleAckOnly     = "ack-only"
 )
 
 // A consumer is one way to move events from Kafka to their effects, as a process of its own.
@@ -27,6 +28,7 @@ type consumer struct {
 	inbox       string        // settings, as the inside of a YAML mapping
 	connections int           // if not Millrace's default
 	delay       time.Duration // for each event
+	link        *slowLink     // if set, it reaches the broker through this
 }
 
 func (c consumer) String() string {
@@ -49,8 +51,12 @@ func (c consumer) start(ctx context.Context, t *trial, to effects, flags ...stri
 	if c.connections == 0 {
 		c.connections = millrace.DefaultConfig().Database.MaxConnections
 	}
+	brokers := t.kafka.addrs
+	if c.link != nil {
+		brokers = []string{c.link.proxy.Addr()}
+	}
 	yaml := fmt.Sprintf("service: consumer\ndatabase: {url: %q, max_connections: %d}\nkafka: {brokers: %q}\ninbox: {%s}\n",
-		to.url, c.connections, strings.Join(t.kafka.addrs, ","), c.inbox)
+		to.url, c.connections, strings.Join(brokers, ","), c.inbox)
 	config := filepath.Join(t.dir, "consumer.yaml")
 	if err := os.WriteFile(config, []byte(yaml), 0o600); err != nil {
 		return nil, err

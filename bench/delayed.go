@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/lib/pq"
-
-	"github.com/millrace/millrace"
 )
 
 const (
@@ -88,25 +86,4 @@ func publishingLive(d drain) entry {
 			return forwarder, publish(ctx, client, t.topic, d.events)
 		},
 	})
-}
-
-func idleBeside(deadlines int, span time.Duration) entry {
-	about := fmt.Sprintf("a forwarder, a handler and a job, for %s; %d deadlines", span, deadlines)
-	return entry{name: millraceName, about: about, measure: func(ctx context.Context, t *trial) (sample, error) {
-		program, err := t.programs.own(ctx, "idler", false)
-		if err != nil {
-			return sample{}, err
-		}
-		if err := t.copyDatabase(ctx, about, func() error { return loadDeadlines(ctx, t, deadlines) }); err != nil {
-			return sample{}, err
-		}
-		t.topic = t.kafka.newTopicName() // the template's would have the last round's consumer group
-		if err := t.createTopic(ctx, t.topic, nil); err != nil {
-			return sample{}, err
-		}
-		if err := t.settle(ctx); err != nil {
-			return sample{}, err
-		}
-		return measureIdle(ctx, t, program, span, millrace.DefaultConfig().Forwarder.Poll)
-	}}
 }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,7 +28,7 @@ type event struct {
 // gets the same ones and checking needs no copy. The aggregates take turns.
 type events struct {
 	count, aggregates, bytes int
-	repetitive               bool // JSON that compresses well, in place of random bytes
+	tenfold                  bool // only a tenth of a payload is random, so it compresses to that
 }
 
 func (e events) String() string {
@@ -46,14 +44,14 @@ func (e events) at(number int) event {
 }
 
 func (e events) payload(number int) []byte {
-	if e.repetitive {
-		line := fmt.Appendf(nil, `{"order":"%012d","status":"pending"},`, number)
-		return slices.Concat([]byte("["), bytes.Repeat(line, e.bytes/len(line)), []byte("{}]"))
-	}
 	var seed [32]byte
 	binary.BigEndian.PutUint64(seed[:], uint64(number))
 	payload := make([]byte, e.bytes)
-	_, _ = rand.NewChaCha8(seed).Read(payload) // It cannot fail.
+	random := payload
+	if e.tenfold {
+		random = payload[:e.bytes/10]
+	}
+	_, _ = rand.NewChaCha8(seed).Read(random) // It cannot fail.
 	return payload
 }
 

@@ -1,6 +1,13 @@
 package main
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+)
 
 const consumersChecked = "Each consumer is a process of its own, with lib/pq and a pool of the same size. An effect is one new row.\n" +
 	"The rows show that every event took effect once, unchanged and in order."
@@ -21,6 +28,9 @@ func inbox(name string, b backlog, c consumer) entry {
 		}
 		if err := b.produce(ctx, t, 0, b.events.count); err != nil {
 			return sample{}, err
+		}
+		if c.style == styleAckOnly {
+			return c.acknowledge(ctx, t, table, b.events.count)
 		}
 		process, err := c.start(ctx, t, table)
 		if err != nil {
@@ -45,4 +55,21 @@ func finishConsuming(ctx context.Context, consumers fleet, table effects, want e
 		return sample{}, err
 	}
 	return sample{events: want.count, elapsed: ended.Sub(began), cpu: used.CPU, peakBytes: used.PeakBytes}, table.verify(ctx, want)
+}
+
+// acknowledge runs a consumer that leaves no effects, and so times itself.
+func (c consumer) acknowledge(ctx context.Context, t *trial, unused effects, count int) (sample, error) {
+	process, err := c.start(ctx, t, unused, "-count", strconv.Itoa(count))
+	if err != nil {
+		return sample{}, err
+	}
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	line, err := process.WaitLine(limited, regexp.MustCompile(`^acknowledged in (.+)$`))
+	if err != nil {
+		return sample{}, fmt.Errorf("%w\n%s", err, process.Output())
+	}
+	elapsed, err := time.ParseDuration(line[1])
+	used, stopErr := fleet{process}.stop(ctx)
+	return sample{events: count, elapsed: elapsed, cpu: used.CPU, peakBytes: used.PeakBytes}, errors.Join(err, stopErr)
 }

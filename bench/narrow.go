@@ -37,7 +37,7 @@ func (n narrow) measure(ctx context.Context, t *trial) (sample, error) {
 	if err := (drain{events: n.events}).prepare(ctx, t, c); err != nil {
 		return sample{}, fmt.Errorf("prepare: %w", err)
 	}
-	link, err := startSlowLink(t, n.bytesPerSecond)
+	link, err := startSlowLink(t, &slowLink{bytesPerSecond: n.bytesPerSecond})
 	if err != nil {
 		return sample{}, err
 	}

@@ -78,7 +78,7 @@ func (w workload) report(out io.Writer, results map[string]samples) error {
 		fmt.Fprintln(table, strings.Join(append(row, e.about), "\t"))
 	}
 	fmt.Fprintln(table, "Median (lowest-highest).", shown.note)
-	for _, judge := range w.targets {
+	for _, judge := range targetsOf(w.name) {
 		fmt.Fprintln(table, "Target:", judge(results))
 	}
 	return table.Flush()

@@ -26,17 +26,16 @@ func TestAReportShowsTheFiguresThatItsWorkloadNames(t *testing.T) {
 
 func TestAReportDividesEveryRateByEachPeers(t *testing.T) {
 	w := workload{
-		layout:  layout{figures: []figure{{heading: "events/s", of: sample.rate, peers: []string{"plain", "absent"}}}},
-		entries: []entry{{name: "fast"}, {name: "plain"}},
-		targets: []target{rateOfAtLeast("fast", 2.5, "plain"), rateOfAtLeast("fast", 10, "plain")},
+		layout:  layout{figures: []figure{{heading: "events/s", of: sample.rate, peers: []string{debeziumName, "absent"}}}},
+		entries: []entry{{name: millraceName}, {name: debeziumName}},
+		name:    "kafka",
 	}
 	var out strings.Builder
 	require.NoError(t, w.report(&out, map[string]samples{
-		"fast":  {{events: 600, elapsed: time.Second}},
-		"plain": {{events: 400, elapsed: 2 * time.Second}},
+		millraceName: {{events: 600, elapsed: time.Second}},
+		debeziumName: {{events: 400, elapsed: 2 * time.Second}},
 	}))
 	text := strings.Join(strings.Fields(out.String()), " ")
-	require.Contains(t, text, "events/s ÷ plain ÷ absent work fast 600 (600-600) 3.00 - plain 200 (200-200) 1.00 -")
-	require.Contains(t, text, "fast at 2.5 times the rate of plain or more: met (3.00)")
-	require.Contains(t, text, "fast at 10 times the rate of plain or more: MISSED (3.00)")
+	require.Contains(t, text, "events/s ÷ debezium ÷ absent work millrace 600 (600-600) 3.00 - debezium 200 (200-200) 1.00 -")
+	require.Contains(t, text, "millrace at 1.5 times the rate of debezium or more: met (3.00)")
 }

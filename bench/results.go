@@ -44,7 +44,7 @@ func (w workload) result(results map[string]samples) workloadResult {
 		r.Rounds = len(results[e.name])
 		r.Contenders = append(r.Contenders, contenderResult{Name: e.name, Work: e.about, Figures: figures})
 	}
-	for _, judge := range w.targets {
+	for _, judge := range targetsOf(w.name) {
 		r.Targets = append(r.Targets, judge(results))
 	}
 	return r

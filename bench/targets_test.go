@@ -16,25 +16,25 @@ func TestTargetsJudgeMedianRatesAndTheWorstMemory(t *testing.T) {
 		},
 		"stock": {{events: 180, elapsed: 2 * time.Second}, {events: 110, elapsed: time.Second}},
 	}
-	require.Contains(t, rateAtLeast(4, "stock")(results), ": met (5.00)")
-	require.Contains(t, rateAtLeast(6, "stock")(results), ": MISSED (5.00)")
-	require.Contains(t, rateAtLeast(1, bareName)(results), ": not measured")
-	require.Contains(t, alwaysAheadOf("stock")(results), ": MISSED (0.91)")
+	require.Contains(t, rateAtLeast(millraceName, 4, "stock")(results), ": met (5.00)")
+	require.Contains(t, rateAtLeast(millraceName, 6, "stock")(results), ": MISSED (5.00)")
+	require.Contains(t, rateAtLeast(millraceName, 1, bareName)(results), ": not measured")
+	require.Contains(t, paceKept(results), ": MISSED (90)")
 	require.Contains(t, memoryUnder(200)(results), ": MISSED (210)")
 	require.Contains(t, memoryUnder(250)(results), ": met (210)")
 }
 
-func TestTargetsWhereLessIsBetter(t *testing.T) {
-	results := map[string]samples{
-		millraceName: {{events: 1000, elapsed: time.Second, peakBytes: 50e6, delays: []time.Duration{8}}},
-		"lean":       {{events: 900, elapsed: time.Second, peakBytes: 200e6, delays: []time.Duration{2}}},
-		"heavy":      {{events: 1000, elapsed: time.Second, peakBytes: 500e6, delays: []time.Duration{16}}},
+func TestEveryTargetNamesContendersOfItsWorkload(t *testing.T) {
+	var judged []string
+	for _, w := range workloads(1) {
+		results := map[string]samples{}
+		for _, e := range w.entries {
+			results[e.name] = samples{{events: 1, elapsed: time.Second}}
+		}
+		for _, judge := range targetsOf(w.name) {
+			require.NotContains(t, judge(results), "not measured", w.name)
+			judged = append(judged, w.name)
+		}
 	}
-	require.Contains(t, memoryAtMost(0.2, "heavy")(results), ": met (0.10)")
-	require.Contains(t, memoryAtMost(0.2, "lean")(results), ": MISSED (0.25)")
-	require.Contains(t, p99Below(millraceName, "heavy")(results), ": met (0.50)")
-	require.Contains(t, p99Below(millraceName, "lean")(results), ": MISSED (4.00)")
-	require.Contains(t, p99Within(3, "lean")(results), ": MISSED (4.00)")
-	require.Contains(t, alwaysAheadOf("heavy")(results), ": MISSED (1.00)")
-	require.Contains(t, paceKept(results), ": MISSED (900)")
+	require.Subset(t, judged, []string{"drain", "1-aggregate-delay", "kafka", "distant", "inbox", "100-partitions", "zstd"})
 }

@@ -15,7 +15,6 @@ type workload struct {
 	layout      layout
 	remark      string // added to the layout's note
 	entries     []entry
-	targets     []target
 }
 
 // An entry is one row of a workload's table.

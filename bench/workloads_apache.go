@@ -1,8 +1,5 @@
 package main
 
-// growingBacklog is a tenth of a second's events: far above the jitter of a backlog that is level.
-const growingBacklog = liveRate / 10
-
 func apacheWorkloads(n scaled) []workload {
 	const forward, eager = "forward", "debezium-eager"
 	apache := brokerSpec{apache: true}
@@ -11,12 +8,10 @@ func apacheWorkloads(n scaled) []workload {
 	const flying = "Each rate is that of the last three quarters, so nobody's start counts.\nDebezium's JVM is warm. It reads a table with no trigger, whose rows nothing marks as sent."
 	const senders = `"release" is the release's "millrace forward". "debezium-plain" polls 1 ms and does not linger, on a table` + "\n" +
 		"with no trigger, whose rows nothing marks. Every writer keeps its insert prepared."
-	asReleased := []target{noMoreThan(delayFigure(50), forward, releaseName), noMoreThan(delayFigure(99), forward, releaseName)}
 	seconds := func(count int) int { return max(10, n(count*liveRate)) }
 	steady := live{untimed: seconds(6), timed: seconds(10)}
 	// At the full rate two services, two databases and a broker would overload two cores.
 	toEffect := live{untimed: seconds(2) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval, toEffect: true}
-	const batched = "batch-100"
 	toBatchedEffect := toEffect
 	toBatchedEffect.batch = 100
 	light := live{untimed: seconds(4) / 4, timed: seconds(8) / 4, interval: 4 * liveInterval}
@@ -27,12 +22,10 @@ func apacheWorkloads(n scaled) []workload {
 		broker: apache, logical: true,
 		remark:  besidePeers + "\n" + flying,
 		entries: append(outbox.byAll(10), outbox.by(plainDebezium(10, 5)).named(debeziumName)),
-		targets: besideRelease(alwaysAheadOf(debeziumName), memoryAtMost(0.2, debeziumName), memoryUnder(200)),
 	}, {
 		name: "kafka-1-aggregate", about: "A backlog in one aggregate, on Apache Kafka",
 		broker: apache, logical: true, remark: flying,
 		entries: []entry{hot.by(millraceForward()), hot.by(plainDebezium(10, 5)).named(debeziumName)},
-		targets: []target{rateAtLeast(1, debeziumName), memoryUnder(200)},
 	}, {
 		name: "latency", about: "Commit to Kafka at 1,000 events/s",
 		broker: apache, logical: true,
@@ -44,11 +37,6 @@ func apacheWorkloads(n scaled) []workload {
 			steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()),
 			steady.by(debezium(5, 5)), steady.by(debezium(1, 0)).named(eager), steady.by(plainDebezium(1, 0)), steady.by(releasedForward()),
 		},
-		targets: append([]target{
-			p99Below(millraceName, plainDebeziumName), p99Below(forward, plainDebeziumName),
-			p99Below(millraceName, stockName), p99Below(millraceName, debeziumName), p99Below(millraceName, eager),
-			p99Below(forward, stockName), p99Below(forward, debeziumName), p99Below(forward, eager), paceKept,
-		}, asReleased...),
 	}, {
 		name: "light-latency", about: "Commit to Kafka at 250 events/s, which leaves two cores some room",
 		broker: apache, logical: true,
@@ -57,15 +45,14 @@ func apacheWorkloads(n scaled) []workload {
 			light.by(millraceEmbedded()), light.by(millraceForward()).named(forward), light.by(stock()),
 			light.by(debezium(1, 0)), light.by(plainDebezium(1, 0)), light.by(releasedForward()),
 		},
-		remark: senders, targets: asReleased,
+		remark: senders,
 	}, {
 		name: "effect", about: "Commit to effect in another service at 250 events/s",
 		broker: apache,
 		layout: liveLayout("A delay is from just before the commit until a handler has committed to another database.\n" +
 			"Both services are in the benchmark's process, and the one that commits forwards.\n" +
 			`"batch-100" has the same handler, with inbox.batch at 100.`),
-		entries: []entry{toEffect.by(millraceEmbedded()), toBatchedEffect.by(millraceEmbedded()).named(batched)},
-		targets: []target{noMoreThan(delayFigure(99), batched, millraceName)},
+		entries: []entry{toEffect.by(millraceEmbedded()), toBatchedEffect.by(millraceEmbedded()).named(batchedName)},
 	}, {
 		name: "pipeline", about: "A backlog from one service's outbox to another's effect, on Apache Kafka",
 		broker: apache,
@@ -74,7 +61,6 @@ func apacheWorkloads(n scaled) []workload {
 			pipeline(events{count: n(80_000), aggregates: n(2_000), bytes: 256}, millraceForward(), consumer{style: styleHandleBatch}),
 			pipeline(events{count: n(8_000), aggregates: n(2_000), bytes: 256}, stock(), consumer{style: styleByHand}),
 		},
-		targets: []target{rateAtLeast(8, stockName)},
 	}, {
 		name: "snapshot", about: "An old snapshot held for 5 minutes at 1,000 events/s; one round",
 		broker: apache, once: true,
@@ -84,6 +70,5 @@ func apacheWorkloads(n scaled) []workload {
 			live{untimed: seconds(240), timed: seconds(60), snapshot: true}.by(millraceEmbedded()),
 			live{untimed: seconds(30), timed: seconds(30)}.by(millraceEmbedded()).named("usual"),
 		},
-		targets: []target{under(growingBacklog, growth), p99Within(3, "usual"), paceKept},
 	}}
 }

@@ -8,16 +8,14 @@ func searchWorkloads(n scaled) []workload {
 	long := history{rows: 500 * aggregates, aggregates: aggregates}
 	business := events{count: max(100, n(40_000)), aggregates: aggregates, bytes: 256}
 	backlog := events{count: n(100_000), aggregates: aggregates, bytes: 256}
-	byKey := searchFigure("by key, ms", 0)
 
 	return []workload{{
 		name: "search", about: "Searches of a full outbox and a full inbox", once: true,
 		layout: layout{
-			figures: []figure{byKey, searchFigure("by id, ms", 1), searchFigure("by key with no index, ms", 2)},
+			figures: []figure{searchFigure("by key, ms", 0), searchFigure("by id, ms", 1), searchFigure("by key with no index, ms", 2)},
 			note:    fmt.Sprintf("The first two figures are each the slowest of %d searches. Every search found as many rows as it should.", searchesTimed),
 		},
 		entries: []entry{{name: millraceName, about: long.String() + ", and as many applied", measure: long.measureSearches}},
-		targets: []target{under(1000, byKey)},
 	}, {
 		name: "search-commits", about: "Business commits with and without the search indexes",
 		layout: layout{
@@ -31,7 +29,6 @@ func searchWorkloads(n scaled) []workload {
 			commitsBeside{history: long, events: business, forwarding: true}.named("forwarding"),
 			commitsBeside{history: long, events: business, forwarding: true, unindexed: true}.named("forwarding-unindexed"),
 		},
-		targets: []target{rateAtLeast(0.95, "unindexed"), rateOfAtLeast("forwarding", 0.95, "forwarding-unindexed")},
 	}, {
 		name: "search-drain", about: "A backlog with and without the search indexes",
 		remark: copiedOutbox,

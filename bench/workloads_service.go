@@ -16,17 +16,10 @@ func serviceWorkloads(n scaled) []workload {
 		name: "commits", about: "Business commits with one event each",
 		layout:  commitsLayout(),
 		entries: []entry{commits{business}.by(millraceForward()), commits{business}.by(stock())},
-		targets: []target{rateAtLeast(0.8, stockName)},
-	}, {
-		name: "big-publish", about: "One Publish of many events to one aggregate",
-		layout:  bigPublishLayout(),
-		entries: []entry{bigPublish("quarter", n(12_500)), bigPublish("half", n(25_000)), bigPublish(millraceName, n(50_000))},
-		targets: []target{rateAtLeast(0.8, "quarter")},
 	}, {
 		name: "idle", about: "A running client with nothing to do",
 		layout:  idleLayout(),
 		entries: []entry{idle(span, poll, false), idle(span, poll, true).named(releaseName), idle(span, time.Second, false).named("slow-poll")},
-		targets: []target{under(1, idleFigure()), noMoreThan(idleFigure(), millraceName, releaseName)},
 	}, {
 		name: "runs", about: "Empty runs in ten times the usual queue",
 		layout: runsLayout(),
@@ -34,6 +27,5 @@ func serviceWorkloads(n scaled) []workload {
 			runQueue{size: n(100_000), probes: n(500)}.named(millraceName),
 			runQueue{size: n(10_000), probes: n(500)}.named("usual"),
 		},
-		targets: []target{rateAtLeast(0.8, "usual")},
 	}}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/IBM/sarama"
-	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"golang.org/x/sync/errgroup"
@@ -48,13 +46,7 @@ func (s service) runByHand(ctx context.Context, prepare bool) error {
 }
 
 func (h handInbox) consume(ctx context.Context) error {
-	config := kafka.DefaultSaramaSubscriberConfig()
-	config.Version = sarama.DefaultVersion // Millrace's
-	config.Consumer.Offsets.Initial = sarama.OffsetOldest
-	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
-		Brokers: h.cfg.Kafka.Brokers, ConsumerGroup: h.name + ":" + h.topic,
-		Unmarshaler: kafka.DefaultMarshaler{}, OverwriteSaramaConfig: config,
-	}, watermill.NewStdLogger(false, false))
+	subscriber, err := h.stockSubscriber()
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,8 @@ func main() {
 func run() (err error) {
 	var s service
 	configFile := flag.String("config", "", "Millrace's configuration `file`, which the hand-written inboxes follow too")
-	style := flag.String("style", "", "handle, handle-batch, by-hand or prepared")
+	style := flag.String("style", "", "handle, handle-batch, by-hand, prepared or ack-only")
+	count := flag.Int("count", 0, "for ack-only: say how long this many events took")
 	profileFile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.StringVar(&s.name, "name", "", "the consumer's name")
 	flag.StringVar(&s.topic, "topic", "", "the topic")
@@ -63,6 +64,8 @@ func run() (err error) {
 		return s.runByHand(ctx, false)
 	case "prepared":
 		return s.runByHand(ctx, true)
+	case "ack-only":
+		return s.runAckOnly(ctx, *count)
 	}
 	return fmt.Errorf("no -style is named %q", *style)
 }

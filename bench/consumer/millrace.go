@@ -25,17 +25,8 @@ func (s service) handle(client *millrace.Client) error {
 	})
 }
 
-// batchHandler lets this file compile against the release, which has no HandleBatch.
-type batchHandler interface {
-	HandleBatch(consumer, topic string, fn func(context.Context, *millrace.Tx, []millrace.Event) error, opts ...millrace.HandlerOption) error
-}
-
 func (s service) handleBatch(client *millrace.Client) error {
-	batches, ok := any(client).(batchHandler)
-	if !ok {
-		return errors.New("this build of Millrace has no HandleBatch")
-	}
-	return batches.HandleBatch(s.name, s.topic, func(ctx context.Context, tx *millrace.Tx, batch []millrace.Event) error {
+	return client.HandleBatch(s.name, s.topic, func(ctx context.Context, tx *millrace.Tx, batch []millrace.Event) error {
 		return s.effect.applyAll(ctx, tx, batch)
 	})
 }

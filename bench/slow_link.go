@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,19 +19,21 @@ const (
 	linkBurst = 10 * time.Millisecond
 )
 
-// A slowLink stands before kfake. The requests of all its connections share one bandwidth.
+// A slowLink stands before the broker.
 type slowLink struct {
-	proxy          *netfault.Proxy
-	broker         string
-	bytesPerSecond float64
-	carried        atomic.Int64
+	bytesPerSecond float64       // if set, the requests of all connections share this bandwidth
+	delay          time.Duration // added to each reply
+
+	proxy             *netfault.Proxy
+	broker            string
+	carried, returned atomic.Int64 // bytes of requests, and of replies
 
 	mu     sync.Mutex
 	freeAt time.Time
 }
 
-func startSlowLink(t *trial, bytesPerSecond float64) (_ *slowLink, err error) {
-	l := &slowLink{broker: t.kafka.addrs[0], bytesPerSecond: bytesPerSecond}
+func startSlowLink(t *trial, l *slowLink) (_ *slowLink, err error) {
+	l.broker = t.kafka.addrs[0]
 	if l.proxy, err = netfault.StartProtocol(l.broker, func() netfault.Protocol { return &slowConnection{link: l} }); err != nil {
 		return nil, err
 	}
@@ -43,7 +46,6 @@ func startSlowLink(t *trial, bytesPerSecond float64) (_ *slowLink, err error) {
 
 // reserve returns when so many more bytes will have passed.
 func (l *slowLink) reserve(size int) time.Time {
-	l.carried.Add(int64(size))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if earliest := time.Now().Add(-linkBurst); l.freeAt.Before(earliest) {
@@ -60,11 +62,15 @@ func timeToCarry(size int, bytesPerSecond float64) time.Duration {
 type slowConnection struct {
 	link    *slowLink
 	request [linkChunk]byte
+	reply   []byte
 }
 
 func (c *slowConnection) NextRequest(client io.Reader) ([]byte, error) {
 	size, err := client.Read(c.request[:])
-	time.Sleep(time.Until(c.link.reserve(size)))
+	c.link.carried.Add(int64(size))
+	if c.link.bytesPerSecond > 0 {
+		time.Sleep(time.Until(c.link.reserve(size)))
+	}
 	return c.request[:size], err
 }
 
@@ -74,10 +80,15 @@ func (c *slowConnection) NextReply(server io.Reader) ([]byte, error) {
 	if err := binary.Read(server, binary.BigEndian, &size); err != nil {
 		return nil, err
 	}
-	reply := binary.BigEndian.AppendUint32(nil, size)
-	reply = append(reply, make([]byte, size)...)
-	_, err := io.ReadFull(server, reply[4:])
-	return bytes.ReplaceAll(reply, advertised(c.link.broker), advertised(c.link.proxy.Addr())), err
+	due := time.Now().Add(c.link.delay)
+	c.link.returned.Add(int64(size))
+	c.reply = slices.Grow(binary.BigEndian.AppendUint32(c.reply[:0], size), int(size))[:4+size]
+	_, err := io.ReadFull(server, c.reply[4:])
+	if direct := advertised(c.link.broker); bytes.Contains(c.reply, direct) { // ReplaceAll would copy every fetch
+		c.reply = bytes.ReplaceAll(c.reply, direct, advertised(c.link.proxy.Addr()))
+	}
+	time.Sleep(time.Until(due))
+	return c.reply, err
 }
 
 // advertised is an address as Kafka's metadata holds it.
