@@ -30,8 +30,8 @@ inbox: {retry_parked: 1s%s}
 runs: {poll: 100ms}
 `
 
-// newKeys are for the current build on PostgreSQL. The release would refuse them.
-const newKeys = ", concurrency: 4, batch: 20"
+// postgresKeys are left out on SQLite, which has one writer.
+const postgresKeys = ", concurrency: 4, batch: 20"
 
 const tables = `
 CREATE TABLE accounts (account text PRIMARY KEY, entries integer NOT NULL);
@@ -53,8 +53,8 @@ func newDeployment(t *testing.T, url string, programs map[string]string) *deploy
 	d := &deployment{topic: newTopic(t), configs: map[string]string{}, programs: programs, running: map[string]*proctest.Child{}}
 	for build := range programs {
 		var keys string
-		if build == current && strings.HasPrefix(url, "postgres") {
-			keys = newKeys
+		if strings.HasPrefix(url, "postgres") {
+			keys = postgresKeys
 		}
 		d.configs[build] = filepath.Join(t.TempDir(), "service.yaml")
 		require.NoError(t, os.WriteFile(d.configs[build], fmt.Appendf(nil, settings, url, strings.Join(d.brokers, ", "), keys), 0o600))

@@ -41,19 +41,10 @@ func TestEitherBuildRepeatsTheAnswersOfTheOther(t *testing.T) {
 					require.Equal(t, charged(first, "100"), d.pay(first, path, key, "100"), key)
 					require.Equal(t, charged(first, "100"), d.pay(second, path, key, "100"), key)
 				}
-				require.Equal(t, charged(first, "100"), d.pay(current, path, `"`+bare+`"`, "100"), "the other spelling")
-				require.Equal(t, charged(first, "100"), d.pay(current, path, quoted, "100"), "the other spelling")
-				if path == "/plain" {
-					require.Regexp(t, "^422 ", d.pay(second, path, bare, "999"))
-				}
+				require.Equal(t, charged(first, "100"), d.pay(second, path, `"`+bare+`"`, "100"), "the other spelling")
+				require.Equal(t, charged(first, "100"), d.pay(second, path, quoted, "100"), "the other spelling")
+				require.Regexp(t, "^422 ", d.pay(second, path, bare, "999"))
 			}
-		}
-		require.Equal(t, charged(current, "100"), d.pay(released, "/plain", "current/plain/quoted", "100"))
-
-		// The release takes two spellings for two requests, and each must keep its answer.
-		for _, build := range []string{released, current} {
-			require.Equal(t, charged(released, "1"), d.pay(build, "/plain", `twins`, "1"))
-			require.Equal(t, charged(released, "2"), d.pay(build, "/plain", `"twins"`, "2"))
 		}
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 )
 
-const commit = "f19d0fe555cce6e1b87b366c6f8ef2ede5859469"
+const commit = "e75fd94a68314761f5751a9ef52c509ccd53c18e"
 
 // Tree returns a directory that holds the release, given the root of a Git clone. Its path never
 // changes, so Go's build cache serves it; -trimpath would too, but compile every dependency again.
