@@ -14,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -40,7 +41,7 @@ type Client struct {
 
 	mu        sync.Mutex
 	running   bool
-	inboxes   map[store.Subscription]*consumer
+	inboxes   map[inboxstore.Subscription]*consumer
 	consumers []*consumer // those that Run subscribes
 	slots     *inbox.Slots
 	engine    *runs.Engine
@@ -62,7 +63,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c := &Client{
 		cfg: settings, transport: o.transport, kafka: cluster,
 		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
-		inboxes:   map[store.Subscription]*consumer{},
+		inboxes:   map[inboxstore.Subscription]*consumer{},
 	}
 	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
 	switch {

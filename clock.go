@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/forwarder"
-	"github.com/millrace/millrace/internal/store"
+	clockstore "github.com/millrace/millrace/internal/store/clock"
 )
 
 // keepHorizons undoes what a fast database clock did to the work of this process. It leaves other
@@ -15,7 +15,7 @@ func (c *Client) keepHorizons(ctx context.Context) {
 		horizons = append(horizons, forwarder.Horizons(c.cfg.Forwarder)...)
 	}
 	if c.cfg.Inbox.RetryParked > 0 {
-		horizons = append(horizons, store.ParkedHorizon())
+		horizons = append(horizons, clockstore.ParkedHorizon())
 	}
-	c.store.KeepHorizons(ctx, horizons, c.telemetry)
+	clockstore.KeepHorizons(ctx, c.store, horizons, c.telemetry)
 }

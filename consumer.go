@@ -11,7 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/messaging/roster"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // consumer joins the parts of one subscription.
@@ -22,7 +22,7 @@ type consumer struct {
 }
 
 // enrol gives a subscription its place in the roster and, if it has a group, its Kafka source.
-func (c *Client) enrol(sub store.Subscription, group string, startAtNewest bool) *consumer {
+func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest bool) *consumer {
 	member := roster.New(roster.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry, Closed: c.lifetime.Done()})
 	if group == "" {
 		return &consumer{member: member}

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -131,7 +132,7 @@ func (c *Client) Subscriptions() map[string][]string {
 }
 
 func (c *Client) newInbox(s subscribing) (*consumer, error) {
-	sub := store.Subscription{Consumer: s.consumer, Topic: s.topic}
+	sub := inboxstore.Subscription{Consumer: s.consumer, Topic: s.topic}
 	if err := errors.Join(checkName("consumer name", s.consumer), messaging.CheckTopic(s.topic)); err != nil {
 		return nil, err
 	} else if c.inboxes[sub] != nil {

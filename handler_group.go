@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // groupOptions are what a handler asks of its Kafka consumer group.
@@ -42,7 +42,7 @@ func (c *Client) groupOf(s subscribing, o groupOptions) (string, error) {
 	} else if err := checkName("id of HandlerGroup", o.group); o.groupSet && err != nil {
 		return "", err
 	}
-	group := cmp.Or(o.group, messaging.GroupID(store.Subscription{Consumer: s.consumer, Topic: s.topic}))
+	group := cmp.Or(o.group, messaging.GroupID(inboxstore.Subscription{Consumer: s.consumer, Topic: s.topic}))
 	for sub, other := range c.inboxes {
 		if sub.Topic == s.topic && other.Group == group {
 			return "", fmt.Errorf("consumers %q and %q would share group %q, and each get only some of the events of topic %q", sub.Consumer, s.consumer, group, s.topic)

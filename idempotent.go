@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/requests"
-	"github.com/millrace/millrace/internal/store"
+	requeststore "github.com/millrace/millrace/internal/store/requests"
 )
 
 // IdempotentOption changes what [Client.Idempotent] records.
@@ -54,7 +54,7 @@ func (c *Client) NewIdempotent(caller func(*http.Request) string, opts ...Idempo
 		return nil, fmt.Errorf("millrace: IdempotentMaxBytes must be above zero, not %d", guard.MaxBytes)
 	}
 	c.guarding.Do(func() {
-		c.untilClose(func(ctx context.Context) { c.store.Prune(ctx, store.ExpiredRequests, time.Minute, c.telemetry) })
+		c.untilClose(func(ctx context.Context) { c.store.Prune(ctx, requeststore.ExpiredRequests, time.Minute, c.telemetry) })
 	})
 	return guard.Wrap, nil
 }

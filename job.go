@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 // Job is a kind of run, whose arguments are an A. They are stored as JSON of at most 1 MiB.
@@ -47,8 +48,8 @@ func newJob[A any](c *Client, kind string, hasFunc bool, opts []JobOption, work 
 			return err
 		} else if !hasFunc {
 			return errNilFunction
-		} else if strings.HasPrefix(kind, store.ScheduleKindPrefix) {
-			return fmt.Errorf("kinds that start with %q belong to schedules", store.ScheduleKindPrefix)
+		} else if strings.HasPrefix(kind, runstore.ScheduleKindPrefix) {
+			return fmt.Errorf("kinds that start with %q belong to schedules", runstore.ScheduleKindPrefix)
 		}
 		return addKind(c, kind, opts, work)
 	})
@@ -109,7 +110,7 @@ func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOpti
 		return "", err
 	}
 	tx.inner.AfterCommit(func(context.Context) { tx.client.wakeups.Committed(store.Runs) })
-	id, err := tx.inner.Enqueue(ctx, run)
+	id, err := runstore.Enqueue(ctx, tx.inner, run)
 	if err == nil && tx.claim != nil && id == tx.claim.ID {
 		return "", errors.New("this run itself holds the unique key, so its successor would be dropped: give that another key")
 	}
@@ -137,7 +138,7 @@ func (j *Job[A]) Cancel(ctx context.Context, tx *Tx, id string) (cancelled bool,
 		err = errors.Join(tx.checkFenced(ctx), tx.inner.RequireSchema(ctx))
 	}
 	if err == nil {
-		cancelled, err = tx.inner.CancelRun(ctx, j.kind, id)
+		cancelled, err = runstore.CancelRun(ctx, tx.inner, j.kind, id)
 	}
 	if err != nil {
 		return false, fmt.Errorf("millrace: cancel %s: %w", j.kind, err)
@@ -162,7 +163,7 @@ func RunFrom(ctx context.Context) (RunInfo, bool) {
 		return RunInfo{}, false
 	}
 	info := RunInfo{ID: claim.ID, Kind: claim.Kind, Attempt: claim.Failures + 1}
-	if strings.HasPrefix(claim.Kind, store.ScheduleKindPrefix) {
+	if strings.HasPrefix(claim.Kind, runstore.ScheduleKindPrefix) {
 		info.Tick, _ = runs.Decode[time.Time]("tick", claim.Args) // the run would not have started
 	}
 	return info, true

@@ -7,7 +7,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/runs"
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 // JobOption changes how a job's runs are worked.
@@ -46,7 +46,7 @@ func JobConcurrency(runs int) JobOption { return func(o *jobOptions) { o.Concurr
 type EnqueueOption func(*enqueueOptions)
 
 type enqueueOptions struct {
-	run *store.NewRun
+	run *runstore.NewRun
 	err error
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/runs"
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 // ScheduleOption changes one schedule.
@@ -53,7 +53,7 @@ func (c *Client) Schedule(name, spec string, fn func(context.Context) error, opt
 		if err = errors.Join(checkName("name", name), err); err != nil {
 			return err
 		}
-		err = addKind(c, store.ScheduleKindPrefix+name, o.job, func(ctx context.Context, _ time.Time, _ *runs.Claim) error { return fn(ctx) })
+		err = addKind(c, runstore.ScheduleKindPrefix+name, o.job, func(ctx context.Context, _ time.Time, _ *runs.Claim) error { return fn(ctx) })
 		if err == nil {
 			c.engine.Schedules = append(c.engine.Schedules, &runs.Schedule{Name: name, Timetable: timetable, SkipMissed: o.skipMissed})
 		}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 )
 
 // A drain times how fast a backlog that is already committed reaches the broker.
@@ -117,7 +117,7 @@ func (d drain) prepare(ctx context.Context, t *trial, c contender) error {
 		err = fill()
 	}
 	if err == nil && d.indexed {
-		err = changeSearchIndexes(ctx, t, (*store.Store).BuildSearchIndexes)
+		err = changeSearchIndexes(ctx, t, searchstore.BuildSearchIndexes)
 	}
 	if err != nil {
 		return err

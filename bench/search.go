@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/store"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 )
 
 const (
@@ -34,13 +35,13 @@ func openStore(ctx context.Context, t *trial) (*store.Store, error) {
 	return store.OpenExisting(ctx, millraceConfig(t.url, nil).Database, slog.Default())
 }
 
-func changeSearchIndexes(ctx context.Context, t *trial, change func(*store.Store, context.Context) error) error {
+func changeSearchIndexes(ctx context.Context, t *trial, change func(context.Context, *store.Store) error) error {
 	db, err := openStore(ctx, t)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	return change(db, ctx)
+	return change(ctx, db)
 }
 
 // fill builds the search indexes last, as `millrace index` does.
@@ -51,7 +52,7 @@ func (h history) fill(ctx context.Context, t *trial) error {
 	if err := (drain{events: events{count: 1, aggregates: h.aggregates, bytes: 256}, retained: h.rows}).retainSentRows(ctx, t); err != nil {
 		return err
 	}
-	return changeSearchIndexes(ctx, t, (*store.Store).BuildSearchIndexes)
+	return changeSearchIndexes(ctx, t, searchstore.BuildSearchIndexes)
 }
 
 // searchFigure is the nth of the delays that measureSearches returns.
@@ -83,7 +84,7 @@ func (h history) measureSearches(ctx context.Context, t *trial) (sample, error) 
 		if s.delays[1], err = slowestSearch(ctx, op, ids, 1, 0); err != nil {
 			return err
 		}
-		if err := db.DropSearchIndexes(ctx); err != nil {
+		if err := searchstore.DropSearchIndexes(ctx, db); err != nil {
 			return err
 		}
 		s.delays[2], err = slowestSearch(ctx, op, keys[:1], perKey, perKey)

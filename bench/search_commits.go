@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/millrace/millrace/internal/store"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 )
 
 // commitsBeside times business commits on a copy of a history.
@@ -53,7 +53,7 @@ func (m commitsBeside) prepare(ctx context.Context, t *trial) error {
 		return err
 	}
 	if m.unindexed {
-		if err := changeSearchIndexes(ctx, t, (*store.Store).DropSearchIndexes); err != nil {
+		if err := changeSearchIndexes(ctx, t, searchstore.DropSearchIndexes); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	clockstore "github.com/millrace/millrace/internal/store/clock"
 )
 
 var (
@@ -31,7 +31,7 @@ func (s *Service) Advance(d time.Duration) {
 	s.t.Helper()
 	if d < 0 {
 		must(s.t, fmt.Errorf("Advance(%v): time cannot go back", d))
-	} else if d > store.Never {
+	} else if d > clockstore.Never {
 		must(s.t, fmt.Errorf("Advance(%v): the limit is 100 years", d))
 	}
 	for left := d; ; {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	delayedstore "github.com/millrace/millrace/internal/store/delayed"
 )
 
 const (
@@ -77,7 +79,7 @@ func (s *Service) look(ctx context.Context) (work, error) {
 	if err != nil {
 		return work{}, err
 	}
-	if moved, _, err := s.parts.Store.MoveDue(ctx); err != nil { // sooner than the forwarder would
+	if moved, _, err := delayedstore.MoveDue(ctx, s.parts.Store); err != nil { // sooner than the forwarder would
 		return work{}, err
 	} else if moved > 0 {
 		s.Wake()

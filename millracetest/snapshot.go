@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 const maxListed = 10
@@ -86,7 +86,7 @@ func undelivered(rows []row, consumers map[string][]string) (lines []string) {
 			continue
 		}
 		for _, consumer := range consumers[r.topic] {
-			delivery := row{state: "received", topic: r.topic, worker: consumer, id: store.Delivery{ID: r.id}.Label()}
+			delivery := row{state: "received", topic: r.topic, worker: consumer, id: inboxstore.Delivery{ID: r.id}.Label()}
 			if !received[delivery] {
 				delivery.state = "not handled yet"
 				lines = append(lines, delivery.String())

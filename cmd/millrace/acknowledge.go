@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/admin"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 func (t *tool) acknowledgeCommand() *cobra.Command {
-	var selected store.Subscription
+	var selected inboxstore.Subscription
 	cmd := &cobra.Command{
 		Use:   "acknowledge",
 		Short: "Clear the warnings of dropped records and replaced topics",

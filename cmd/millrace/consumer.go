@@ -8,12 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/admin"
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/wait"
 )
 
 // pausePatience outlasts the heartbeat of a replica that was killed.
-const pausePatience = 2 * store.HeartbeatLifetime
+const pausePatience = 2 * consumerstore.HeartbeatLifetime
 
 func (t *tool) consumerCommand() *cobra.Command {
 	return group("consumer", "See, pause and move the consumers", t.consumerListCommand(), t.pauseCommand(),
@@ -58,19 +59,19 @@ func printConsumers(p *page, consumers []admin.ConsumerStatus) {
 }
 
 // onConsumer makes cmd take a consumer's name and its topic.
-func (t *tool) onConsumer(cmd *cobra.Command, fn func(context.Context, admin.Operator, store.Subscription) error) *cobra.Command {
+func (t *tool) onConsumer(cmd *cobra.Command, fn func(context.Context, admin.Operator, inboxstore.Subscription) error) *cobra.Command {
 	cmd.Use += " NAME --topic TOPIC"
 	cmd.Args = cobra.ExactArgs(1)
 	topic := cmd.Flags().String("topic", "", "the topic that it consumes (required)")
 	_ = cmd.MarkFlagRequired("topic") // it exists
 	cmd.RunE = t.withOperator(func(ctx context.Context, op admin.Operator, args []string) error {
-		return fn(ctx, op, store.Subscription{Consumer: args[0], Topic: *topic})
+		return fn(ctx, op, inboxstore.Subscription{Consumer: args[0], Topic: *topic})
 	})
 	return t.offerJSON(cmd)
 }
 
-func (t *tool) steeringCommand(cmd *cobra.Command, steer func(admin.Operator, context.Context, store.Subscription) error, done string) *cobra.Command {
-	return t.onConsumer(cmd, func(ctx context.Context, op admin.Operator, sub store.Subscription) error {
+func (t *tool) steeringCommand(cmd *cobra.Command, steer func(admin.Operator, context.Context, inboxstore.Subscription) error, done string) *cobra.Command {
+	return t.onConsumer(cmd, func(ctx context.Context, op admin.Operator, sub inboxstore.Subscription) error {
 		if err := steer(op, ctx, sub); err != nil {
 			return err
 		}
@@ -88,7 +89,7 @@ A replica of the first release cannot pause, and goes on.`,
 	}, pauseAndWait, "Paused, until `millrace consumer resume`.")
 }
 
-func pauseAndWait(op admin.Operator, ctx context.Context, sub store.Subscription) error { //nolint:revive // it stands in for a method
+func pauseAndWait(op admin.Operator, ctx context.Context, sub inboxstore.Subscription) error { //nolint:revive // it stands in for a method
 	if err := op.PauseConsumer(ctx, sub); err != nil {
 		return err
 	}

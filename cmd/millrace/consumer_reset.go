@@ -10,7 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/messaging/kafka"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 func (t *tool) resetCommand() *cobra.Command {
@@ -28,7 +28,7 @@ the reset is refused if Kafka may no longer hold one of them. Skipped events sta
 A time is RFC 3339 (2026-03-01T09:30:00+01:00), a date (2026-03-01, from midnight UTC) or a
 duration ago (90m, 2d). If a reset is cut short, run it again.`,
 		Example: "  millrace consumer reset ledger --topic loans --to 2h --dry-run -c service.yaml",
-	}, func(ctx context.Context, op admin.Operator, sub store.Subscription) error {
+	}, func(ctx context.Context, op admin.Operator, sub inboxstore.Subscription) error {
 		request.Subscription = sub
 		done, err := op.ResetConsumer(ctx, request)
 		if err != nil {

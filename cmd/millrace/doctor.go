@@ -29,7 +29,7 @@ new or rarely used topic with --topic. Exit with 1 if a check fails, and with 0 
 		Example: "  millrace doctor -c service.yaml --topic loans --topic decisions",
 		Args:    cobra.NoArgs,
 		RunE: t.withConfig(func(ctx context.Context, cfg config.Config, _ []string) error {
-			open := func(ctx context.Context) (doctor.Store, error) {
+			open := func(ctx context.Context) (*store.Store, error) {
 				return store.OpenExisting(ctx, cfg.Database, t.logger())
 			}
 			result := doctor.Doctor{Config: cfg, Open: open, Topics: topics}.Examine(ctx)

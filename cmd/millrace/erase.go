@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/admin"
-	"github.com/millrace/millrace/internal/store"
+	erasestore "github.com/millrace/millrace/internal/store/erase"
 )
 
 func (t *tool) eraseCommand() *cobra.Command {
-	var erasure store.Erasure
+	var erasure erasestore.Erasure
 	cmd := &cobra.Command{
 		Use:   "erase",
 		Short: "Remove one key's data from Millrace's tables",

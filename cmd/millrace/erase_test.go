@@ -9,7 +9,7 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
-	"github.com/millrace/millrace/internal/store"
+	erasestore "github.com/millrace/millrace/internal/store/erase"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
@@ -93,10 +93,10 @@ func TestAnErasedKeyStartsAgainInOrderAndItsRepeatsStayRepeats(t *testing.T) {
 		r.Publish(rig.Named("ann", "a", "b", "bad")...)
 		r.AwaitCount(1, rig.ParkedHead)
 		r.Drained()
-		_, err := r.Operator().Erase(t.Context(), store.Erasure{Key: "ann"})
+		_, err := r.Operator().Erase(t.Context(), erasestore.Erasure{Key: "ann"})
 		require.ErrorContains(t, err, "parked events (1)")
 		r.SkipParked("bad")
-		_, err = r.Operator().Erase(t.Context(), store.Erasure{Key: "ann"})
+		_, err = r.Operator().Erase(t.Context(), erasestore.Erasure{Key: "ann"})
 		require.NoError(t, err)
 		require.Zero(t, r.Count("millrace_inbox WHERE key_hash IS NOT NULL"))
 

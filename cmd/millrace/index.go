@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/admin"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 )
 
 type indexState struct {
@@ -23,11 +24,11 @@ service keeps working meanwhile. On SQLite every writer waits.`,
 		Example: "  millrace index -c service.yaml",
 		Args:    cobra.NoArgs,
 		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
-			change, outcome := op.Store.BuildSearchIndexes, "The search indexes are in place."
+			change, outcome := searchstore.BuildSearchIndexes, "The search indexes are in place."
 			if drop {
-				change, outcome = op.Store.DropSearchIndexes, "There are no search indexes now, so searches scan the tables."
+				change, outcome = searchstore.DropSearchIndexes, "There are no search indexes now, so searches scan the tables."
 			}
-			if err := change(ctx); err != nil {
+			if err := change(ctx, op.Store); err != nil {
 				return err
 			}
 			return report(t, indexState{Indexed: !drop}, func(p *page, _ indexState) { p.row(outcome) })

@@ -9,7 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 type replayed struct {
@@ -19,7 +19,7 @@ type replayed struct {
 
 func (t *tool) replayCommand() *cobra.Command {
 	var (
-		selected store.Replay
+		selected outboxstore.Replay
 		dryRun   bool
 	)
 	cmd := &cobra.Command{

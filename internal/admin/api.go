@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -136,7 +137,7 @@ func statusOf(err error) int {
 		return http.StatusBadRequest
 	case errors.Is(err, ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, store.ErrChanged), errors.Is(err, store.ErrTwin):
+	case errors.Is(err, store.ErrChanged), errors.Is(err, runstore.ErrTwin):
 		return http.StatusConflict
 	}
 	return http.StatusServiceUnavailable

@@ -9,12 +9,9 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
-
-// ConsumerReader is all that ReadConsumers needs.
-type ConsumerReader interface {
-	Standings(ctx context.Context) ([]store.Standing, error)
-}
 
 // ConsumerStatus is the state of one subscription, over all its replicas. Its JSON names are public.
 type ConsumerStatus struct {
@@ -48,13 +45,13 @@ func (o Operator) Consumers(ctx context.Context) ([]ConsumerStatus, error) {
 }
 
 // ReadConsumers is Operator.Consumers for a caller that only reads.
-func ReadConsumers(ctx context.Context, from ConsumerReader, cfg config.Config) ([]ConsumerStatus, error) {
+func ReadConsumers(ctx context.Context, from *store.Store, cfg config.Config) ([]ConsumerStatus, error) {
 	alarmAge := cmp.Or(cfg.Inbox.AlarmAge, cfg.Forwarder.AlarmAge)
-	rows, err := from.Standings(ctx)
-	return mapped(rows, func(s store.Standing) ConsumerStatus {
+	rows, err := consumerstore.Standings(ctx, from)
+	return mapped(rows, func(s consumerstore.Standing) ConsumerStatus {
 		c := ConsumerStatus{
 			Consumer: s.Consumer, Topic: s.Topic, Group: s.Group, Up: s.Consuming > 0, Paused: !s.PausedAt.IsZero(), Replicas: s.Replicas,
-			Lag: s.Records, LagKnown: s.Now.Sub(s.MeasuredAt).Abs() < store.HeartbeatLifetime, NeverWritten: s.NeverWritten,
+			Lag: s.Records, LagKnown: s.Now.Sub(s.MeasuredAt).Abs() < consumerstore.HeartbeatLifetime, NeverWritten: s.NeverWritten,
 			LastError: s.LastError, LastErrorAt: s.LastErrorAt, SeenAt: s.SeenAt, UnfinishedReset: s.UnfinishedReset,
 		}
 		c.Down = !c.Up && !c.Paused
@@ -95,7 +92,7 @@ func (c ConsumerStatus) Trouble() (detail, remedy string) {
 }
 
 // Consumer finds one subscription, or says which there are.
-func (o Operator) Consumer(ctx context.Context, sub store.Subscription) (ConsumerStatus, error) {
+func (o Operator) Consumer(ctx context.Context, sub inboxstore.Subscription) (ConsumerStatus, error) {
 	all, err := o.Consumers(ctx)
 	if err != nil {
 		return ConsumerStatus{}, err

@@ -8,13 +8,15 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 const forgetFlags = "--to oldest --forget"
 
 // ResetRequest asks to move a consumer.
 type ResetRequest struct {
-	store.Subscription
+	inboxstore.Subscription
 	To kafka.Target
 	// Forget makes the events take effect again. It goes only with kafka.Oldest.
 	Forget, DryRun bool
@@ -95,15 +97,15 @@ func (r ResetRequest) hindrance(c ConsumerStatus, members int) error {
 }
 
 func (o Operator) applyReset(ctx context.Context, r ResetRequest, reset *kafka.Reset) error {
-	if err := o.Store.MarkReset(ctx, r.Subscription, r.flags()); err != nil {
+	if err := consumerstore.MarkReset(ctx, o.Store, r.Subscription, r.flags()); err != nil {
 		return err
 	}
 	err := reset.Apply(ctx)
 	if err == nil && r.Forget {
-		err = o.Store.ForgetEvents(ctx, r.Subscription)
+		err = inboxstore.ForgetEvents(ctx, o.Store, r.Subscription)
 	}
 	if err == nil {
-		err = o.Store.MarkReset(ctx, r.Subscription, "")
+		err = consumerstore.MarkReset(ctx, o.Store, r.Subscription, "")
 	}
 	if err != nil {
 		return fmt.Errorf("the reset was cut short, and the consumer stays paused until you run it again: %w", err)
@@ -119,7 +121,7 @@ func (o Operator) describeReset(ctx context.Context, r ResetRequest, reset *kafk
 	for _, m := range moves {
 		report.Reread, report.PassedOver, dropped = report.Reread+max(0, m.From-m.To), report.PassedOver+max(0, m.To-m.From), dropped+m.Oldest
 	}
-	parked, err := o.Store.ParkedPlaces(ctx, r.Subscription)
+	parked, err := inboxstore.ParkedPlaces(ctx, o.Store, r.Subscription)
 	if err != nil {
 		return report, err
 	}
@@ -145,12 +147,12 @@ func (o Operator) describeReset(ctx context.Context, r ResetRequest, reset *kafk
 		note("Warning: Kafka has deleted the topic's first %d records, so what is rebuilt will lack them.", dropped)
 	}
 	note("Parked events (%d) leave their queues, and come again from Kafka in their order. Skipped events stay skipped.", report.Parked)
-	report.Forgotten, err = o.Store.CountApplied(ctx, r.Subscription)
+	report.Forgotten, err = inboxstore.CountApplied(ctx, o.Store, r.Subscription)
 	return report, err
 }
 
 // stillInKafka is false unless it is sure. A parked event may be the last copy of its record.
-func stillInKafka(place store.ParkedPlace, moves []kafka.Move) bool {
+func stillInKafka(place inboxstore.ParkedPlace, moves []kafka.Move) bool {
 	return !place.LogReplaced && !slices.ContainsFunc(moves, func(m kafka.Move) bool {
 		return m.Replaced || (place.Partition == m.Partition || place.Partition < 0) && place.Lowest < m.Oldest
 	})

@@ -8,18 +8,11 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	delayedstore "github.com/millrace/millrace/internal/store/delayed"
 )
 
 // delayedState is the one state of a delayed event, which leaves its table when it leaves that.
 const delayedState = "delayed"
-
-// delayedStore shows and cancels delayed events.
-type delayedStore interface {
-	ListDelayed(ctx context.Context, f store.Filter) ([]store.DelayedEntry, error)
-	FindDelayed(ctx context.Context, f store.Filter) ([]store.DelayedEntry, error)
-	DelayedContent(ctx context.Context, seq int64) (store.Content, error)
-	DropDelayed(ctx context.Context, seqs []int64) error
-}
 
 // DelayedEvent is an event that has yet to enter the outbox. Its JSON names are public.
 type DelayedEvent struct {
@@ -35,7 +28,7 @@ type DelayedEvent struct {
 	*Content // from ShowDelayed only
 }
 
-func delayedEvent(e store.DelayedEntry) DelayedEvent {
+func delayedEvent(e delayedstore.DelayedEntry) DelayedEvent {
 	return DelayedEvent{
 		ID: e.ID, Seq: e.Seq, Topic: e.Topic, Key: asText(e.Key), KeyBase64: exactKey(e.Key), Type: e.Type, CreatedAt: e.CreatedAt, DueAt: e.DueAt,
 	}
@@ -50,8 +43,8 @@ func (o Operator) ListDelayed(ctx context.Context, q Query) ([]DelayedEvent, err
 	if err = cmp.Or(err, checkText(q.Key)); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListDelayed(ctx, filter)
-	return mapped(entries, func(e store.DelayedEntry) DelayedEvent {
+	entries, err := delayedstore.ListDelayed(ctx, o.Store, filter)
+	return mapped(entries, func(e delayedstore.DelayedEntry) DelayedEvent {
 		event := delayedEvent(e)
 		event.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq, QueuedAt: e.DueAt})
 		return event
@@ -65,7 +58,7 @@ func (o Operator) ShowDelayed(ctx context.Context, s Selection) (DelayedEvent, e
 		return DelayedEvent{}, err
 	}
 	event := delayedEvent(entries[0])
-	content, err := o.Store.DelayedContent(ctx, entries[0].Seq)
+	content, err := delayedstore.DelayedContent(ctx, o.Store, entries[0].Seq)
 	event.Content = contentOf(content)
 	return event, err
 }
@@ -76,7 +69,7 @@ func (o Operator) CancelDelayed(ctx context.Context, s Selection) (Changed, erro
 	if err != nil {
 		return Changed{}, err
 	}
-	err = o.Store.DropDelayed(ctx, mapped(entries, func(e store.DelayedEntry) int64 { return e.Seq }))
+	err = delayedstore.DropDelayed(ctx, o.Store, mapped(entries, func(e delayedstore.DelayedEntry) int64 { return e.Seq }))
 	if errors.Is(err, store.ErrChanged) {
 		return Changed{}, refuse(store.ErrChanged,
 			"too late: an event has just fallen due and entered the outbox, or someone else cancelled it; nothing was changed")
@@ -84,13 +77,13 @@ func (o Operator) CancelDelayed(ctx context.Context, s Selection) (Changed, erro
 	return Changed{Count: int64(len(entries))}, err
 }
 
-func (o Operator) findDelayed(ctx context.Context, s Selection) ([]store.DelayedEntry, error) {
+func (o Operator) findDelayed(ctx context.Context, s Selection) ([]delayedstore.DelayedEntry, error) {
 	if s.Group != "" {
 		return nil, refuse(ErrBadRequest, "delayed events have no groups: give ids")
 	} else if err := s.check(false); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.FindDelayed(ctx, s.filter())
+	entries, err := delayedstore.FindDelayed(ctx, o.Store, s.filter())
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +92,6 @@ func (o Operator) findDelayed(ctx context.Context, s Selection) ([]store.Delayed
 	})
 }
 
-func delayedIdentity(e store.DelayedEntry) identity {
+func delayedIdentity(e delayedstore.DelayedEntry) identity {
 	return identity{e.Seq, e.ID, fmt.Sprintf("due %s, topic %s, key %s", e.DueAt.Format(time.RFC3339), e.Topic, quoteShort(e.Key))}
 }

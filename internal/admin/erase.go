@@ -4,13 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/millrace/millrace/internal/store"
+	erasestore "github.com/millrace/millrace/internal/store/erase"
 )
-
-// eraseStore removes a key's rows.
-type eraseStore interface {
-	Erase(ctx context.Context, e store.Erasure) (store.Erased, error)
-}
 
 // EraseReport says what an erasure did. It may be logged, so it does not hold the key. Its JSON names are public.
 type EraseReport struct {
@@ -29,7 +24,7 @@ type ErasedTable struct {
 }
 
 // Erase removes a key's data from Millrace's tables.
-func (o Operator) Erase(ctx context.Context, e store.Erasure) (EraseReport, error) {
+func (o Operator) Erase(ctx context.Context, e erasestore.Erasure) (EraseReport, error) {
 	if e.Key == "" {
 		return EraseReport{}, refuse(ErrBadRequest, "give the key to erase")
 	}
@@ -38,7 +33,7 @@ func (o Operator) Erase(ctx context.Context, e store.Erasure) (EraseReport, erro
 		return EraseReport{}, err
 	}
 	e.Key = keys[0]
-	erased, err := o.Store.Erase(ctx, e)
+	erased, err := erasestore.Erase(ctx, o.Store, e)
 	if err != nil {
 		return EraseReport{}, err
 	}
@@ -51,14 +46,14 @@ func (o Operator) Erase(ctx context.Context, e store.Erasure) (EraseReport, erro
 
 // keysInUse are the spellings of e's key that have rows, the literal one first, or else that one alone.
 // A search may show both, but they may be two customers.
-func (o Operator) keysInUse(ctx context.Context, e store.Erasure) (used []string, err error) {
+func (o Operator) keysInUse(ctx context.Context, e erasestore.Erasure) (used []string, err error) {
 	keys := spellings(e.Key)
 	if len(keys) == 1 {
 		return keys, nil
 	}
 	for _, key := range keys {
-		found, err := o.Store.Erase(ctx, store.Erasure{Key: key, Topic: e.Topic, DryRun: true})
-		if errors.Is(err, store.ErrKeyInUse) || found != (store.Erased{}) {
+		found, err := erasestore.Erase(ctx, o.Store, erasestore.Erasure{Key: key, Topic: e.Topic, DryRun: true})
+		if errors.Is(err, erasestore.ErrKeyInUse) || found != (erasestore.Erased{}) {
 			used = append(used, key)
 		} else if err != nil {
 			return nil, err
@@ -70,7 +65,7 @@ func (o Operator) keysInUse(ctx context.Context, e store.Erasure) (used []string
 	return used, nil
 }
 
-func erasedTables(e store.Erased) []ErasedTable {
+func erasedTables(e erasestore.Erased) []ErasedTable {
 	return []ErasedTable{
 		{Table: "millrace_aggregates", Searched: true, Erased: e.Counters, Note: "the key's counters"},
 		{Table: "millrace_delayed", Searched: true, Note: "none of the key's events waits"},
@@ -84,13 +79,13 @@ func erasedTables(e store.Erased) []ErasedTable {
 	}
 }
 
-func erasureNotes(e store.Erased) (notes []string) {
+func erasureNotes(e erasestore.Erased) (notes []string) {
 	note := func(applies bool, text string) {
 		if applies {
 			notes = append(notes, text)
 		}
 	}
-	note(e == store.Erased{}, "No row has this key. It must match exactly, and so must the topic.")
+	note(e == erasestore.Erased{}, "No row has this key. It must match exactly, and so must the topic.")
 	note(e.Counters > 0, "The key's positions start again at 1.")
 	note(e.Parked > 0, "`millrace consumer reset --forget` no longer passes over the key's skipped events.")
 	note(e.RunsLeft > 0, "Runs with this unique key stay. To erase them, let them succeed or use `millrace runs cancel`, and erase with no --topic.")

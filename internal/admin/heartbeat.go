@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	warningstore "github.com/millrace/millrace/internal/store/warnings"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -24,9 +24,9 @@ func (m *Monitor) Heartbeat(ctx context.Context) {
 	var due time.Time
 	var tried map[string]bool
 	for wait.Sleep(ctx, time.Second) {
-		warnings, loops := []store.Warning{}, map[string]bool{}
+		warnings, loops := []warningstore.Warning{}, map[string]bool{}
 		for _, stall := range m.telemetry.Stalls.Current() {
-			warnings, loops[stall.Loop] = append(warnings, store.Warning{Kind: store.Stalled, Loop: stall.Loop, Cause: stall.Cause}), true
+			warnings, loops[stall.Loop] = append(warnings, warningstore.Warning{Kind: warningstore.Stalled, Loop: stall.Loop, Cause: stall.Cause}), true
 		}
 		if !m.Store.SchemaKnown() || (time.Now().Before(due) && maps.Equal(loops, tried)) {
 			continue
@@ -34,7 +34,7 @@ func (m *Monitor) Heartbeat(ctx context.Context) {
 		bounded, cancel := context.WithTimeout(ctx, lookTimeout)
 		err := errors.Join(h.announce(bounded), h.share(bounded, warnings))
 		cancel()
-		due, tried = time.Now().Add(store.WarningRefresh), loops
+		due, tried = time.Now().Add(warningstore.WarningRefresh), loops
 		if err != nil { // the loops that do the work report an outage
 			due = time.Now().Add(lookTimeout)
 		}
@@ -42,7 +42,7 @@ func (m *Monitor) Heartbeat(ctx context.Context) {
 }
 
 func (h *heartbeat) announce(ctx context.Context) error {
-	if err := h.Store.NoteService(ctx, h.Config.Service); err != nil {
+	if err := warningstore.NoteService(ctx, h.Store, h.Config.Service); err != nil {
 		return err
 	}
 	warnings, err := h.Warnings(ctx)
@@ -51,7 +51,7 @@ func (h *heartbeat) announce(ctx context.Context) error {
 	}
 	neighbours := map[string]bool{}
 	for _, w := range warnings {
-		if w.Kind != store.SharedSchema {
+		if w.Kind != warningstore.SharedSchema {
 			continue
 		}
 		if neighbours[w.OtherService] = true; !h.neighbours[w.OtherService] {
@@ -63,17 +63,17 @@ func (h *heartbeat) announce(ctx context.Context) error {
 }
 
 // share raises the warnings of the loops that are stalled, and clears those of the ones that were.
-func (h *heartbeat) share(ctx context.Context, stalled []store.Warning) error {
+func (h *heartbeat) share(ctx context.Context, stalled []warningstore.Warning) error {
 	ended := maps.Clone(h.stalls)
 	for _, w := range stalled {
 		delete(ended, w.Loop)
 		h.stalls[w.Loop] = true
-		if err := h.Store.RaiseWarning(ctx, w); err != nil {
+		if err := warningstore.RaiseWarning(ctx, h.Store, w); err != nil {
 			return err
 		}
 	}
 	for loop := range ended {
-		if err := h.Store.ClearWarning(ctx, store.Warning{Kind: store.Stalled, Loop: loop}); err != nil {
+		if err := warningstore.ClearWarning(ctx, h.Store, warningstore.Warning{Kind: warningstore.Stalled, Loop: loop}); err != nil {
 			return err
 		}
 		delete(h.stalls, loop)

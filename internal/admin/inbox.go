@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -36,7 +37,7 @@ type InboxEvent struct {
 	*Content // from ShowInbox only
 }
 
-func inboxEvent(e store.ParkedEntry) InboxEvent {
+func inboxEvent(e inboxstore.ParkedEntry) InboxEvent {
 	state := "queued"
 	if !e.SkippedAt.IsZero() {
 		state = "skipped"
@@ -58,8 +59,8 @@ func (o Operator) ListInbox(ctx context.Context, q Query) ([]InboxEvent, error) 
 	} else if err := o.blockedDeliveries().narrow(ctx, q, &filter); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListParked(ctx, state, filter)
-	return mapped(entries, func(e store.ParkedEntry) InboxEvent {
+	entries, err := inboxstore.ListParked(ctx, o.Store, state, filter)
+	return mapped(entries, func(e inboxstore.ParkedEntry) InboxEvent {
 		event := inboxEvent(e)
 		event.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq})
 		return event
@@ -77,8 +78,8 @@ func (o Operator) InboxErrors(ctx context.Context, q Query) ([]ErrorGroup, error
 
 func (o Operator) blockedDeliveries() failures {
 	return func(ctx context.Context, f store.Filter) ([]failure, error) {
-		entries, err := o.Store.ListParked(ctx, "blocked", f)
-		return mapped(entries, func(e store.ParkedEntry) failure {
+		entries, err := inboxstore.ListParked(ctx, o.Store, "blocked", f)
+		return mapped(entries, func(e inboxstore.ParkedEntry) failure {
 			return failure{e.Seq, cause{consumer: e.Consumer, topic: e.Topic, text: e.LastError}}
 		}), err
 	}
@@ -91,7 +92,7 @@ func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error
 		return InboxEvent{}, err
 	}
 	event := inboxEvent(entries[0])
-	content, err := o.Store.ParkedContent(ctx, entries[0].Seq)
+	content, err := inboxstore.ParkedContent(ctx, o.Store, entries[0].Seq)
 	event.Content = contentOf(content)
 	return event, err
 }
@@ -101,13 +102,13 @@ func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error
 func (o Operator) RetryInbox(ctx context.Context, s Selection) (changed Changed, err error) {
 	if s.All && s.Group == "" {
 		if err = s.check(true); err == nil {
-			changed.Count, err = o.Store.RetryAllParked(ctx, store.Subscription{Consumer: s.Consumer, Topic: s.Topic})
+			changed.Count, err = inboxstore.RetryAllParked(ctx, o.Store, inboxstore.Subscription{Consumer: s.Consumer, Topic: s.Topic})
 		}
 		return changed, err
 	}
 	entries, err := o.parkedRows(ctx, s)
 	if err == nil {
-		changed.Count, err = o.Store.RetryParked(ctx, mapped(entries, func(e store.ParkedEntry) int64 { return e.Seq }))
+		changed.Count, err = inboxstore.RetryParked(ctx, o.Store, mapped(entries, func(e inboxstore.ParkedEntry) int64 { return e.Seq }))
 	}
 	return changed, err
 }
@@ -123,7 +124,7 @@ func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
 	}
 	var skipped int64
 	for part := range slices.Chunk(entries, skippedTogether) {
-		if err := o.Store.SkipParked(ctx, part); err != nil && skipped == 0 {
+		if err := inboxstore.SkipParked(ctx, o.Store, part); err != nil && skipped == 0 {
 			return Changed{}, err
 		} else if err != nil {
 			return Changed{Count: skipped, Left: int64(len(entries)) - skipped, Reason: "The rest are still parked: " + telemetry.ErrorText(err)}, nil
@@ -133,7 +134,7 @@ func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
 	return Changed{Count: skipped}, nil
 }
 
-func (o Operator) parkedRows(ctx context.Context, s Selection) ([]store.ParkedEntry, error) {
+func (o Operator) parkedRows(ctx context.Context, s Selection) ([]inboxstore.ParkedEntry, error) {
 	if s.Group == "" {
 		return o.findParked(ctx, s, "parked")
 	}
@@ -141,18 +142,18 @@ func (o Operator) parkedRows(ctx context.Context, s Selection) ([]store.ParkedEn
 	if err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListParked(ctx, "blocked", store.Filter{Seqs: seqs, Limit: len(seqs)})
+	entries, err := inboxstore.ListParked(ctx, o.Store, "blocked", store.Filter{Seqs: seqs, Limit: len(seqs)})
 	if err == nil && len(entries) != len(seqs) {
 		err = store.ErrChanged
 	}
 	return entries, err
 }
 
-func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]store.ParkedEntry, error) {
+func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]inboxstore.ParkedEntry, error) {
 	if err := s.check(false); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListParked(ctx, state, s.filter())
+	entries, err := inboxstore.ListParked(ctx, o.Store, state, s.filter())
 	if err != nil {
 		return nil, err
 	}
@@ -161,6 +162,6 @@ func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]
 	})
 }
 
-func parkedIdentity(e store.ParkedEntry) identity {
+func parkedIdentity(e inboxstore.ParkedEntry) identity {
 	return identity{e.Seq, e.ID, fmt.Sprintf("%s, consumer %s, topic %s, key %s", inboxEvent(e).State, e.Consumer, e.Topic, quoteShort(e.Key))}
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	statusstore "github.com/millrace/millrace/internal/store/status"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -24,7 +24,8 @@ type Monitor struct {
 	telemetry *telemetry.Telemetry
 
 	mu         sync.Mutex // held through a count, so that its callers share it
-	counts     store.Counts
+	counter    statusstore.Counter
+	counts     statusstore.Counts
 	freshUntil time.Time
 }
 
@@ -42,11 +43,11 @@ func (m *Monitor) Status(ctx context.Context) (Status, error) {
 	return m.statusWith(ctx, counts)
 }
 
-func (m *Monitor) recentCounts(ctx context.Context) (store.Counts, error) {
+func (m *Monitor) recentCounts(ctx context.Context) (statusstore.Counts, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if started := time.Now(); started.After(m.freshUntil) {
-		counts, err := m.Store.ReadCounts(ctx)
+		counts, err := m.counter.ReadCounts(ctx, m.Store)
 		if err != nil {
 			return counts, err
 		}
@@ -62,7 +63,7 @@ func (m *Monitor) LogAlarms(ctx context.Context) {
 	for took := time.Duration(0); wait.Sleep(ctx, max(every, min(countRest*took, 30*time.Second))); {
 		started := time.Now()
 		bounded, cancel := context.WithTimeout(ctx, time.Minute)
-		now, err := m.statusWith(bounded, store.Counts{})
+		now, err := m.statusWith(bounded, statusstore.Counts{})
 		cancel()
 		took = time.Since(started)
 		if err != nil {

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
+	statusstore "github.com/millrace/millrace/internal/store/status"
 )
 
 // CheckNames explains an empty list of the "outbox" or the "inbox". Those lists, and retrying all,
@@ -24,13 +27,13 @@ func (o Operator) checkOutboxTopic(ctx context.Context, topic string) error {
 	if topic == "" {
 		return nil
 	}
-	topics, err := o.Store.OutboxTopics(ctx)
-	names := mapped(topics, func(t store.OutboxTopic) string { return t.Name })
+	topics, err := statusstore.OutboxTopics(ctx, o.Store)
+	names := mapped(topics, func(t statusstore.OutboxTopic) string { return t.Name })
 	if err != nil || slices.Contains(names, topic) {
 		return err
 	}
 	// A rare topic of keyless events can be missing from those.
-	if rows, err := o.Store.ListOutbox(ctx, "all", store.Filter{Topic: topic, Limit: 1}); err != nil || len(rows) > 0 {
+	if rows, err := outboxstore.ListOutbox(ctx, o.Store, "all", store.Filter{Topic: topic, Limit: 1}); err != nil || len(rows) > 0 {
 		return err
 	}
 	return checkAmong("topic", topic, names)
@@ -41,13 +44,13 @@ func (o Operator) checkInboxNames(ctx context.Context, consumer, topic string) e
 	if consumer == "" && topic == "" {
 		return nil
 	}
-	known, err := o.Store.KnownSubscriptions(ctx)
+	known, err := inboxstore.KnownSubscriptions(ctx, o.Store)
 	if err != nil {
 		return err
-	} else if err := checkAmong("consumer", consumer, mapped(known, func(s store.Subscription) string { return s.Consumer })); err != nil {
+	} else if err := checkAmong("consumer", consumer, mapped(known, func(s inboxstore.Subscription) string { return s.Consumer })); err != nil {
 		return err
 	}
-	return checkAmong("topic", topic, mapped(known, func(s store.Subscription) string { return s.Topic }))
+	return checkAmong("topic", topic, mapped(known, func(s inboxstore.Subscription) string { return s.Topic }))
 }
 
 func checkAmong(what, name string, known []string) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 // OutboxStates are what ListOutbox can select. Pending includes blocked.
@@ -35,7 +36,7 @@ type OutboxEvent struct {
 	*Content // from ShowOutbox only
 }
 
-func outboxEvent(e store.OutboxEntry) OutboxEvent {
+func outboxEvent(e outboxstore.OutboxEntry) OutboxEvent {
 	state := "pending"
 	switch {
 	case !e.SentAt.IsZero(): // even if a replay of it was skipped
@@ -61,8 +62,8 @@ func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error
 	} else if err := o.blockedEvents().narrow(ctx, q, &filter); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListOutbox(ctx, state, filter)
-	return mapped(entries, func(e store.OutboxEntry) OutboxEvent {
+	entries, err := outboxstore.ListOutbox(ctx, o.Store, state, filter)
+	return mapped(entries, func(e outboxstore.OutboxEntry) OutboxEvent {
 		at := store.Bookmark{Seq: e.Seq, Position: e.Position, QueuedAt: cmp.Or(e.ReplayedAt, e.CreatedAt), SettledAt: e.SentAt}
 		if state == "skipped" {
 			at.SettledAt = e.SkippedAt
@@ -84,8 +85,10 @@ func (o Operator) OutboxErrors(ctx context.Context, q Query) ([]ErrorGroup, erro
 
 func (o Operator) blockedEvents() failures {
 	return func(ctx context.Context, f store.Filter) ([]failure, error) {
-		entries, err := o.Store.ListOutbox(ctx, "blocked", f)
-		return mapped(entries, func(e store.OutboxEntry) failure { return failure{e.Seq, cause{topic: e.Topic, text: e.LastError}} }), err
+		entries, err := outboxstore.ListOutbox(ctx, o.Store, "blocked", f)
+		return mapped(entries, func(e outboxstore.OutboxEntry) failure {
+			return failure{e.Seq, cause{topic: e.Topic, text: e.LastError}}
+		}), err
 	}
 }
 
@@ -96,7 +99,7 @@ func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, err
 		return OutboxEvent{}, err
 	}
 	event := outboxEvent(entries[0])
-	content, err := o.Store.OutboxContent(ctx, entries[0].Seq)
+	content, err := outboxstore.OutboxContent(ctx, o.Store, entries[0].Seq)
 	event.Content = contentOf(content)
 	return event, err
 }
@@ -106,13 +109,13 @@ func (o Operator) RetryOutbox(ctx context.Context, s Selection) (changed Changed
 	defer o.Store.Nudge(ctx, store.Events)
 	if s.All && s.Group == "" {
 		if err = s.check(true); err == nil {
-			changed.Count, err = o.Store.RetryAllOutbox(ctx, s.Topic)
+			changed.Count, err = outboxstore.RetryAllOutbox(ctx, o.Store, s.Topic)
 		}
 		return changed, err
 	}
 	seqs, err := o.pendingSeqs(ctx, s)
 	if err == nil {
-		changed.Count, err = o.Store.RetryOutbox(ctx, seqs)
+		changed.Count, err = outboxstore.RetryOutbox(ctx, o.Store, seqs)
 	}
 	return changed, err
 }
@@ -124,23 +127,23 @@ func (o Operator) SkipOutbox(ctx context.Context, s Selection) (Changed, error) 
 		return Changed{}, err
 	}
 	defer o.Store.Nudge(ctx, store.Events)
-	return Changed{Count: int64(len(seqs))}, o.Store.SkipOutbox(ctx, seqs)
+	return Changed{Count: int64(len(seqs))}, outboxstore.SkipOutbox(ctx, o.Store, seqs)
 }
 
 // Replay sends retained, sent events again under their ids. A dry run only counts them.
-func (o Operator) Replay(ctx context.Context, r store.Replay, dryRun bool) (changed Changed, err error) {
+func (o Operator) Replay(ctx context.Context, r outboxstore.Replay, dryRun bool) (changed Changed, err error) {
 	switch err = checkText(r.Topic, r.Key); {
 	case err != nil:
 	case o.Config.Forwarder.DebeziumSlot != "":
 		err = refuse(ErrBadRequest, "Debezium sends only inserts, so it would miss a replay: unset forwarder.debezium_slot first")
-	case r == store.Replay{}:
+	case r == outboxstore.Replay{}:
 		err = refuse(ErrBadRequest, "say what to replay: give a topic, a key or a time")
 	case !r.Until.IsZero() && !r.Since.Before(r.Until):
 		err = refuse(ErrBadRequest, "since must be before until")
 	case dryRun:
-		changed.Count, err = o.Store.CountReplay(ctx, r)
+		changed.Count, err = outboxstore.CountReplay(ctx, o.Store, r)
 	default:
-		changed.Count, err = o.Store.Replay(ctx, r)
+		changed.Count, err = outboxstore.ReplaySent(ctx, o.Store, r)
 		o.Store.Nudge(ctx, store.Events)
 	}
 	return changed, err
@@ -152,25 +155,25 @@ func (o Operator) pendingSeqs(ctx context.Context, s Selection) ([]int64, error)
 	}
 	entries, err := o.findOutbox(ctx, s, "pending")
 	if err == nil && len(s.Seqs) == 0 { // the id may mean a row that has just been skipped, and not its corrected successor
-		var skipped []store.OutboxEntry
-		if skipped, err = o.Store.ListOutbox(ctx, "skipped", s.filter()); err == nil {
+		var skipped []outboxstore.OutboxEntry
+		if skipped, err = outboxstore.ListOutbox(ctx, o.Store, "skipped", s.filter()); err == nil {
 			err = resolve(s, append(skipped, entries...), outboxIdentity, nil)
 		}
 	}
-	return mapped(entries, func(e store.OutboxEntry) int64 { return e.Seq }), err
+	return mapped(entries, func(e outboxstore.OutboxEntry) int64 { return e.Seq }), err
 }
 
 // findOutbox returns the rows that s names, all of which must be in a state.
-func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]store.OutboxEntry, error) {
+func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]outboxstore.OutboxEntry, error) {
 	if err := s.check(false); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListOutbox(ctx, state, s.filter())
+	entries, err := outboxstore.ListOutbox(ctx, o.Store, state, s.filter())
 	if err != nil {
 		return nil, err
 	}
 	return entries, resolve(s, entries, outboxIdentity, func(name string, f store.Filter) error {
-		settled, err := o.Store.ListOutbox(ctx, "all", f)
+		settled, err := outboxstore.ListOutbox(ctx, o.Store, "all", f)
 		if err != nil {
 			return err
 		} else if len(settled) > 0 {
@@ -180,6 +183,6 @@ func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]
 	})
 }
 
-func outboxIdentity(e store.OutboxEntry) identity {
+func outboxIdentity(e outboxstore.OutboxEntry) identity {
 	return identity{e.Seq, e.ID, fmt.Sprintf("%s, topic %s, key %s", outboxEvent(e).State, e.Topic, quoteShort(e.Key))}
 }

@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 // RunStates are what ListRuns can select. A run whose worker has died is waiting.
 func RunStates() []string {
-	return []string{"all", "waiting", "running", store.Succeeded, store.Failed, store.Cancelled}
+	return []string{"all", "waiting", "running", runstore.Succeeded, runstore.Failed, runstore.Cancelled}
 }
 
 // Run is a fire-and-forget run, a durable run or a schedule's tick. Its JSON names are public.
@@ -41,25 +42,25 @@ type Run struct {
 	Checkpoint string `json:"checkpoint,omitempty"`
 }
 
-func runOf(e store.RunEntry) Run {
+func runOf(e runstore.RunEntry) Run {
 	return Run{
 		ID: e.ID, Seq: e.Seq, State: e.State, Kind: e.Kind, UniqueKey: e.UniqueKey, Failures: e.Failures, Crashes: e.Crashes,
 		LastError: e.LastError, CreatedAt: e.CreatedAt, DueAt: e.DueAt, CancelledAt: e.CancelledAt, FinishedAt: e.FinishedAt,
 		DeferredAt: e.DeferredAt, OwesHook: e.OwesHook, HookError: e.HookError, HookDoneAt: e.HookDoneAt,
-		ErrorIsPast: e.LastError != "" && (e.State == store.Succeeded || e.State == store.Cancelled),
+		ErrorIsPast: e.LastError != "" && (e.State == runstore.Succeeded || e.State == runstore.Cancelled),
 	}
 }
 
 // ListRuns lists runs newest first.
 func (o Operator) ListRuns(ctx context.Context, q Query) ([]Run, error) {
-	state, filter, err := q.check(RunStates(), store.Failed)
+	state, filter, err := q.check(RunStates(), runstore.Failed)
 	if err = cmp.Or(err, checkText(filter.Key)); err != nil {
 		return nil, err
 	} else if err := o.failedRuns().narrow(ctx, q, &filter); err != nil {
 		return nil, err
 	}
-	entries, err := o.Store.ListRuns(ctx, state, filter)
-	return mapped(entries, func(e store.RunEntry) Run {
+	entries, err := runstore.ListRuns(ctx, o.Store, state, filter)
+	return mapped(entries, func(e runstore.RunEntry) Run {
 		run := runOf(e)
 		run.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq})
 		return run
@@ -76,8 +77,8 @@ func (o Operator) failedRuns() failures {
 		if err := checkText(f.Key); err != nil {
 			return nil, err
 		}
-		entries, err := o.Store.ListRuns(ctx, store.Failed, f)
-		return mapped(entries, func(e store.RunEntry) failure { return failure{e.Seq, cause{kind: e.Kind, text: e.LastError}} }), err
+		entries, err := runstore.ListRuns(ctx, o.Store, runstore.Failed, f)
+		return mapped(entries, func(e runstore.RunEntry) failure { return failure{e.Seq, cause{kind: e.Kind, text: e.LastError}} }), err
 	}
 }
 
@@ -88,7 +89,7 @@ func (o Operator) ShowRun(ctx context.Context, s Selection) (Run, error) {
 		return Run{}, err
 	}
 	run := runOf(entries[0])
-	content, err := o.Store.RunContent(ctx, entries[0].Seq)
+	content, err := runstore.ReadRunContent(ctx, o.Store, entries[0].Seq)
 	run.Args, run.Checkpoint = content.Args, content.Checkpoint.String
 	return run, err
 }
@@ -100,7 +101,7 @@ func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, 
 	if s.All || s.Group != "" {
 		return o.retryFailedRuns(ctx, s)
 	}
-	entries, err := o.findRuns(ctx, s, "waiting", store.Failed, store.Cancelled)
+	entries, err := o.findRuns(ctx, s, "waiting", runstore.Failed, runstore.Cancelled)
 	if err != nil {
 		return changed, err
 	}
@@ -108,7 +109,7 @@ func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, 
 		return changed, refuse(ErrBadRequest, "the run %s has been compensated by its job's OnFailure, so its work must not be done now: "+
 			"enqueue a new run, or write this one off with `millrace runs cancel`; nothing was changed", quote(entries[at].ID))
 	}
-	return Changed{Count: int64(len(entries))}, o.Store.RetryRuns(ctx, runSeqs(entries))
+	return Changed{Count: int64(len(entries))}, runstore.RetryRuns(ctx, o.Store, runSeqs(entries))
 }
 
 func (o Operator) retryFailedRuns(ctx context.Context, s Selection) (changed Changed, err error) {
@@ -121,11 +122,11 @@ func (o Operator) retryFailedRuns(ctx context.Context, s Selection) (changed Cha
 	if err != nil {
 		return changed, err
 	}
-	changed.Count, err = o.Store.RetryFailedRuns(ctx, seqs)
+	changed.Count, err = runstore.RetryFailedRuns(ctx, o.Store, seqs)
 	why := "failed, because only one run with the same kind and unique key may be unfinished."
 	if left := int64(len(seqs)) - changed.Count; left > 0 && err == nil {
-		var stayed []store.RunEntry
-		if stayed, err = o.Store.ListRuns(ctx, store.Failed, store.Filter{Seqs: seqs, Limit: len(seqs)}); slices.ContainsFunc(stayed, isCompensated) {
+		var stayed []runstore.RunEntry
+		if stayed, err = runstore.ListRuns(ctx, o.Store, runstore.Failed, store.Filter{Seqs: seqs, Limit: len(seqs)}); slices.ContainsFunc(stayed, isCompensated) {
 			why = "failed, because a run that OnFailure has compensated is final, and only one run with the same kind and unique key may be unfinished."
 		}
 	}
@@ -144,31 +145,31 @@ func (o Operator) CancelRuns(ctx context.Context, s Selection) (Changed, error) 
 		if err != nil {
 			return Changed{}, err
 		}
-		return Changed{Count: int64(len(seqs))}, o.Store.CancelRuns(ctx, seqs)
+		return Changed{Count: int64(len(seqs))}, runstore.CancelRuns(ctx, o.Store, seqs)
 	}
-	entries, err := o.findRuns(ctx, s, "waiting", "running", store.Failed)
+	entries, err := o.findRuns(ctx, s, "waiting", "running", runstore.Failed)
 	if err != nil {
 		return Changed{}, err
 	}
-	return Changed{Count: int64(len(entries))}, o.Store.CancelRuns(ctx, runSeqs(entries))
+	return Changed{Count: int64(len(entries))}, runstore.CancelRuns(ctx, o.Store, runSeqs(entries))
 }
 
-func isCompensated(e store.RunEntry) bool { return !e.HookDoneAt.IsZero() }
+func isCompensated(e runstore.RunEntry) bool { return !e.HookDoneAt.IsZero() }
 
-func runSeqs(entries []store.RunEntry) []int64 {
-	return mapped(entries, func(e store.RunEntry) int64 { return e.Seq })
+func runSeqs(entries []runstore.RunEntry) []int64 {
+	return mapped(entries, func(e runstore.RunEntry) int64 { return e.Seq })
 }
 
-func (o Operator) findRuns(ctx context.Context, s Selection, states ...string) ([]store.RunEntry, error) {
+func (o Operator) findRuns(ctx context.Context, s Selection, states ...string) ([]runstore.RunEntry, error) {
 	if err := s.check(false); err != nil {
 		return nil, err
 	}
 	if len(s.IDs) == 0 {
 		return nil, refuse(ErrBadRequest, "a run is named by its id")
 	}
-	var entries []store.RunEntry
+	var entries []runstore.RunEntry
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.IDs))) {
-		entry, found, err := o.Store.FindRun(ctx, id)
+		entry, found, err := runstore.FindRun(ctx, o.Store, id)
 		switch {
 		case err != nil:
 			return nil, err
@@ -179,6 +180,6 @@ func (o Operator) findRuns(ctx context.Context, s Selection, states ...string) (
 			entries = append(entries, entry)
 		}
 	}
-	return entries, resolve(s, entries, func(e store.RunEntry) identity { return identity{seq: e.Seq, id: e.ID} },
+	return entries, resolve(s, entries, func(e runstore.RunEntry) identity { return identity{seq: e.Seq, id: e.ID} },
 		func(name string, _ store.Filter) error { return refuse(ErrNotFound, "no run has %s", name) })
 }

@@ -11,6 +11,11 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	delayedstore "github.com/millrace/millrace/internal/store/delayed"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
+	runstore "github.com/millrace/millrace/internal/store/runs"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -20,18 +25,6 @@ const (
 		"Another producer's CloudEvent has the id SOURCE#ID here, with the source URL-escaped."
 	runsNote = "Runs are found by id and unique key. Their arguments are not searched."
 )
-
-// searchStore finds rows by a key or an id, newest first.
-type searchStore interface {
-	SearchOutbox(ctx context.Context, text string, limit int) ([]store.OutboxEntry, error)
-	SearchDelayed(ctx context.Context, text string, limit int) ([]store.DelayedEntry, error)
-	SearchApplied(ctx context.Context, text string, limit int) ([]store.AppliedEntry, error)
-	SearchParked(ctx context.Context, text string, limit int) ([]store.ParkedEntry, error)
-	SearchRuns(ctx context.Context, text string, limit int) ([]store.RunEntry, error)
-	NeedsSearchIndexes(ctx context.Context) (bool, error)
-	BuildSearchIndexes(ctx context.Context) error
-	DropSearchIndexes(ctx context.Context) error
-}
 
 // Found is the answer to a search. Its JSON names are public.
 type Found struct {
@@ -78,24 +71,24 @@ func (o Operator) Search(ctx context.Context, text string, limit int) (Found, er
 	)
 	parts.Go(func() {
 		// In the order in which an event moves, so that none slips between the two.
-		found.Delayed, errs[4] = searchPart(ctx, texts, limit, o.Store.SearchDelayed, delayedEvent, func(e store.DelayedEntry) int64 { return e.Seq })
-		found.Outbox, errs[0] = searchPart(ctx, texts, limit, o.Store.SearchOutbox, outboxEvent, func(e store.OutboxEntry) int64 { return e.Seq })
+		found.Delayed, errs[4] = searchPart(ctx, o.Store, texts, limit, delayedstore.SearchDelayed, delayedEvent, func(e delayedstore.DelayedEntry) int64 { return e.Seq })
+		found.Outbox, errs[0] = searchPart(ctx, o.Store, texts, limit, outboxstore.SearchOutbox, outboxEvent, func(e outboxstore.OutboxEntry) int64 { return e.Seq })
 	})
 	parts.Go(func() {
-		found.Applied, errs[1] = searchPart(ctx, texts, limit, o.Store.SearchApplied,
-			func(e store.AppliedEntry) AppliedEvent { return AppliedEvent(e) }, func(e store.AppliedEntry) int64 { return e.SeenAt.UnixMicro() })
+		found.Applied, errs[1] = searchPart(ctx, o.Store, texts, limit, inboxstore.SearchApplied,
+			func(e inboxstore.AppliedEntry) AppliedEvent { return AppliedEvent(e) }, func(e inboxstore.AppliedEntry) int64 { return e.SeenAt.UnixMicro() })
 	})
 	parts.Go(func() {
-		found.Parked, errs[2] = searchPart(ctx, texts, limit, o.Store.SearchParked, inboxEvent, func(e store.ParkedEntry) int64 { return e.Seq })
+		found.Parked, errs[2] = searchPart(ctx, o.Store, texts, limit, inboxstore.SearchParked, inboxEvent, func(e inboxstore.ParkedEntry) int64 { return e.Seq })
 	})
 	parts.Go(func() {
-		found.Runs, errs[3] = searchPart(ctx, texts, limit, o.Store.SearchRuns, runOf, func(e store.RunEntry) int64 { return e.Seq })
+		found.Runs, errs[3] = searchPart(ctx, o.Store, texts, limit, runstore.SearchRuns, runOf, func(e runstore.RunEntry) int64 { return e.Seq })
 	})
 	parts.Wait()
 	if !slices.Contains(errs[:], nil) {
 		return Found{}, errs[0]
 	}
-	if needed, err := o.Store.NeedsSearchIndexes(ctx); err != nil {
+	if needed, err := searchstore.NeedsSearchIndexes(ctx, o.Store); err != nil {
 		found.Outbox.Note = "The search indexes could not be checked: " + telemetry.ErrorText(err)
 	} else if needed {
 		found.Outbox.Note = unindexedNote
@@ -106,12 +99,12 @@ func (o Operator) Search(ctx context.Context, text string, limit int) (Found, er
 }
 
 func searchPart[Entry, Row any](
-	ctx context.Context, texts []string, limit int,
-	find func(context.Context, string, int) ([]Entry, error), show func(Entry) Row, recency func(Entry) int64,
+	ctx context.Context, s *store.Store, texts []string, limit int,
+	find func(context.Context, *store.Store, string, int) ([]Entry, error), show func(Entry) Row, recency func(Entry) int64,
 ) (Part[Row], error) {
 	var all []Entry
 	for _, text := range texts {
-		entries, err := find(ctx, text, limit+1)
+		entries, err := find(ctx, s, text, limit+1)
 		if err != nil {
 			return Part[Row]{Rows: []Row{}, Error: telemetry.ErrorText(err)}, err
 		}

@@ -9,11 +9,14 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
+	statusstore "github.com/millrace/millrace/internal/store/status"
+	warningstore "github.com/millrace/millrace/internal/store/warnings"
 )
 
 // Operator inspects and mends one service's work. It needs only the database.
 type Operator struct {
-	Store  Store
+	Store  *store.Store
 	Config config.Config
 }
 
@@ -51,7 +54,7 @@ type ScheduleStatus struct {
 	Late           bool      `json:"late"` // by more than forwarder.alarm_age
 }
 
-func (o Operator) scheduleStatus(s store.Schedule) ScheduleStatus {
+func (o Operator) scheduleStatus(s runstore.Schedule) ScheduleStatus {
 	return ScheduleStatus{
 		Name: s.Name, Spec: s.Spec, NextAt: s.NextAt, LastTickAt: s.LastTickAt, Busy: s.Busy, OverdueSeconds: seconds(s.Now.Sub(s.NextAt)),
 		Late: s.Now.Sub(s.NextAt) > o.Config.Forwarder.AlarmAge,
@@ -102,15 +105,15 @@ func (s Status) OutboxAlarmCause() string {
 
 // Status looks now, and counts exactly.
 func (o Operator) Status(ctx context.Context) (Status, error) {
-	counts, err := o.Store.ReadCounts(ctx)
+	counts, err := new(statusstore.Counter).ReadCounts(ctx, o.Store)
 	if err != nil {
 		return Status{}, err
 	}
 	return o.statusWith(ctx, counts)
 }
 
-func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, error) {
-	alarms, err := o.Store.ReadAlarms(ctx)
+func (o Operator) statusWith(ctx context.Context, counts statusstore.Counts) (Status, error) {
+	alarms, err := statusstore.ReadAlarms(ctx, o.Store)
 	if err != nil {
 		return Status{}, err
 	}
@@ -122,7 +125,7 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 	if err != nil {
 		return Status{}, err
 	}
-	schedules, err := o.Store.Schedules(ctx)
+	schedules, err := runstore.Schedules(ctx, o.Store)
 	oldest := max(alarms.OldestPending, alarms.DelayedOverdue)
 	return Status{
 		Service: o.Config.Service,
@@ -131,7 +134,7 @@ func (o Operator) statusWith(ctx context.Context, counts store.Counts) (Status, 
 			SentUncounted:     o.Config.Forwarder.Retention == 0,
 			OldestAgeSeconds:  seconds(oldest),
 			Alarm:             oldest > o.Config.Forwarder.AlarmAge,
-			BrokerUnreachable: slices.ContainsFunc(warnings, func(w Warning) bool { return w.Kind == store.BrokerUnreachable }),
+			BrokerUnreachable: slices.ContainsFunc(warnings, func(w Warning) bool { return w.Kind == warningstore.BrokerUnreachable }),
 		},
 		Delayed: DelayedStatus{
 			Waiting: counts.Delayed, OverdueSeconds: seconds(alarms.DelayedOverdue), Late: alarms.DelayedOverdue > o.Config.Forwarder.AlarmAge,

@@ -7,19 +7,21 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
+	warningstore "github.com/millrace/millrace/internal/store/warnings"
 )
 
 // Warning is a condition that puts a guarantee at risk, or has broken one. Its JSON names are public.
 type Warning struct {
-	Kind         store.WarningKind `json:"kind"`
-	Consumer     string            `json:"consumer,omitempty"`
-	Topic        string            `json:"topic,omitempty"`
-	OtherService string            `json:"other_service,omitempty"`
-	Loop         string            `json:"loop,omitempty"`
-	Records      int64             `json:"records,omitempty"`
-	SeenAt       time.Time         `json:"seen_at"`
-	Detail       string            `json:"detail"`
-	Remedy       string            `json:"remedy"`
+	Kind         warningstore.WarningKind `json:"kind"`
+	Consumer     string                   `json:"consumer,omitempty"`
+	Topic        string                   `json:"topic,omitempty"`
+	OtherService string                   `json:"other_service,omitempty"`
+	Loop         string                   `json:"loop,omitempty"`
+	Records      int64                    `json:"records,omitempty"`
+	SeenAt       time.Time                `json:"seen_at"`
+	Detail       string                   `json:"detail"`
+	Remedy       string                   `json:"remedy"`
 }
 
 // Warnings lists those that hold now.
@@ -28,59 +30,59 @@ func (o Operator) Warnings(ctx context.Context) ([]Warning, error) {
 }
 
 // ReadWarnings is Operator.Warnings for a caller that only reads.
-func ReadWarnings(ctx context.Context, from WarningReader, service string) ([]Warning, error) {
-	rows, err := from.Warnings(ctx, service)
+func ReadWarnings(ctx context.Context, from *store.Store, service string) ([]Warning, error) {
+	rows, err := warningstore.Warnings(ctx, from, service)
 	return explainAll(rows, service), err
 }
 
 // Acknowledge removes and returns the warnings that tell of the past. An empty field of sub matches all.
-func (o Operator) Acknowledge(ctx context.Context, sub store.Subscription) ([]Warning, error) {
+func (o Operator) Acknowledge(ctx context.Context, sub inboxstore.Subscription) ([]Warning, error) {
 	if err := checkText(sub.Consumer, sub.Topic); err != nil {
 		return nil, err
 	}
-	rows, err := o.Store.AcknowledgeWarnings(ctx, sub)
+	rows, err := warningstore.AcknowledgeWarnings(ctx, o.Store, sub)
 	return explainAll(rows, o.Config.Service), err
 }
 
-func explainAll(rows []store.Warning, service string) []Warning {
-	return mapped(rows, func(row store.Warning) Warning { return explain(row, service) })
+func explainAll(rows []warningstore.Warning, service string) []Warning {
+	return mapped(rows, func(row warningstore.Warning) Warning { return explain(row, service) })
 }
 
 // explain puts a warning into the words that every view of it shows.
-func explain(row store.Warning, service string) Warning {
+func explain(row warningstore.Warning, service string) Warning {
 	w := Warning{
 		Kind: row.Kind, Consumer: row.Consumer, Topic: row.Topic, OtherService: row.OtherService, Loop: row.Loop,
 		Records: row.Records, SeenAt: row.SeenAt,
 	}
 	const replay = "with `millrace outbox replay` on the producer, then run `millrace acknowledge` here"
 	switch w.Kind {
-	case store.RecordsDropped:
+	case warningstore.RecordsDropped:
 		w.Detail = fmt.Sprintf("Kafka dropped %d of the records of topic %s before consumer %s had handled them", w.Records, w.Topic, w.Consumer)
 		w.Remedy = "send them again " + replay
-	case store.TopicReplaced:
+	case warningstore.TopicReplaced:
 		w.Detail = fmt.Sprintf("topic %s was made again or cut short, so consumer %s went back to its oldest record", w.Topic, w.Consumer)
 		w.Remedy = "send what the old topic may have held unread " + replay
-	case store.SharedGroup:
+	case warningstore.SharedGroup:
 		other := w.OtherService
 		if other == service {
 			other += " on another database"
 		}
 		w.Detail = fmt.Sprintf("services %s and %s both consume topic %s as %s, so each gets only some of its events", service, other, w.Topic, w.Consumer)
 		w.Remedy = "give one of the consumers another name, and rewind the group of the other"
-	case store.SharedSchema:
+	case warningstore.SharedSchema:
 		w.Detail = fmt.Sprintf("services %s and %s use the same tables, so each takes the other's runs and sends its events", service, w.OtherService)
 		w.Remedy = "give each service a database or a schema of its own"
-	case store.Stalled:
+	case warningstore.Stalled:
 		w.Detail = fmt.Sprintf("the loop %q keeps failing (%s)", w.Loop, row.Cause)
 		w.Remedy = "remove the cause, which `millrace doctor` may show, and the work resumes by itself"
-	case store.BrokerUnreachable:
+	case warningstore.BrokerUnreachable:
 		w.Detail = fmt.Sprintf("Kafka is unreachable, so events wait in the outbox (%s)", row.Cause)
 		w.Remedy = "bring it back or mend the way to it, which `millrace doctor` checks, and sending resumes by itself"
-	case store.HookOwed:
+	case warningstore.HookOwed:
 		w.Detail = fmt.Sprintf("OnFailure has yet to commit for %d of the failed runs of job %q (%s)", w.Records, w.Loop,
 			cmp.Or(row.Cause, "a try is under way, or no process has the hook"))
 		w.Remedy = "mend or deploy the hook, which is then tried again, or compensate by hand and use `millrace runs cancel`"
-	case store.RunsDeferred:
+	case warningstore.RunsDeferred:
 		w.Detail = fmt.Sprintf("RetryAfter has put off %d of the runs of job %q for over an hour (%s)", w.Records, w.Loop, row.Cause)
 		w.Remedy = "remove the cause, or end them with `millrace runs cancel`"
 	default:

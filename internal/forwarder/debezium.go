@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -18,7 +18,7 @@ const (
 
 // slotWait holds rows until a slot's position proves that they were sent.
 type slotWait struct {
-	store.LoggedRows
+	outboxstore.LoggedRows
 	passedAt int64 // the first position seen beyond the rows
 }
 
@@ -48,7 +48,7 @@ func (f *Forwarder) followSlot(ctx context.Context) {
 
 func (f *Forwarder) settleLogged(ctx context.Context, waiting *slotWait) error {
 	if len(waiting.Seqs) > 0 {
-		position, err := f.Store.SlotPosition(ctx, f.Config.DebeziumSlot)
+		position, err := outboxstore.SlotPosition(ctx, f.Store, f.Config.DebeziumSlot)
 		if err != nil || !waiting.provenBy(position) {
 			return err
 		}
@@ -58,7 +58,7 @@ func (f *Forwarder) settleLogged(ctx context.Context, waiting *slotWait) error {
 			}
 		}
 	}
-	rows, err := f.Store.LoggedRows(ctx, slotBatch)
+	rows, err := outboxstore.ReadLoggedRows(ctx, f.Store, slotBatch)
 	*waiting = slotWait{LoggedRows: rows}
 	return err
 }

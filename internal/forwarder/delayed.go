@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	delayedstore "github.com/millrace/millrace/internal/store/delayed"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -21,7 +22,7 @@ func (f *Forwarder) moveDelayed(ctx context.Context) {
 	defer stall.Passed()
 	for rest := time.Duration(0); wait.Sleep(ctx, rest); {
 		started := time.Now()
-		moved, next, err := f.Store.MoveDueInParts(ctx, f.Wake.Raise)
+		moved, next, err := delayedstore.MoveDueInParts(ctx, f.Store, f.Wake.Raise)
 		if moved == 0 && next == 0 { // all that is due is in others' hands, and looking must not cost much
 			next = 4 * time.Since(started)
 		}

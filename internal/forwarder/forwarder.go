@@ -17,6 +17,7 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -26,7 +27,7 @@ type Forwarder struct {
 	Service         string
 	Config          config.Forwarder
 	MaxMessageBytes int
-	Store           Store
+	Store           *store.Store
 	Destination     messaging.Destination
 	Telemetry       *telemetry.Telemetry
 	// Wake is raised when the outbox may have work.
@@ -44,9 +45,9 @@ func (f *Forwarder) Run(ctx context.Context) error {
 	defer chores.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	chores.Go(func() { f.Store.Prune(ctx, store.SentEvents, f.Config.Retention, f.Telemetry) })
+	chores.Go(func() { f.Store.Prune(ctx, outboxstore.SentEvents, f.Config.Retention, f.Telemetry) })
 	if keep := f.Config.SkippedRetention; keep > 0 {
-		chores.Go(func() { f.Store.Prune(ctx, store.SkippedOutbox, keep, f.Telemetry) })
+		chores.Go(func() { f.Store.Prune(ctx, outboxstore.SkippedOutbox, keep, f.Telemetry) })
 	}
 	chores.Go(func() { f.moveDelayed(ctx) })
 	if f.Config.DebeziumSlot != "" {

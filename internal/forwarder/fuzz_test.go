@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 // relayEnds are both ends of Watermill's forwarder.
@@ -48,7 +48,7 @@ func FuzzTheEnvelopeCarriesAChainToAnyLegalTopic(f *testing.F) {
 		if messaging.CheckTopic(topic) != nil {
 			return
 		}
-		o := &outcome{chain: store.Chain{Rows: make([]store.Row, 1)}}
+		o := &outcome{chain: outboxstore.Chain{Rows: make([]outboxstore.Row, 1)}}
 		o.chain.Rows[0].ID, o.chain.Rows[0].Topic = id, topic
 		msg := wrap(t.Context(), o)
 		ends.wrapped <- msg

@@ -3,7 +3,7 @@ package forwarder
 import (
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 // Many blocked heads, or the dead rows that an old snapshot keeps, make laps slow. They then
@@ -21,7 +21,7 @@ const (
 // follows each wake-up.
 type lap struct {
 	due, busy, slow  bool
-	cursor           store.Cursor
+	cursor           outboxstore.Cursor
 	failures         int
 	waste, lastWaste time.Duration
 	// at is when the claim in hand began, or else when the next may.
@@ -30,7 +30,7 @@ type lap struct {
 
 func (p *planner) planLap() bool {
 	l := &p.lap
-	starting := l.cursor == store.Cursor{}
+	starting := l.cursor == outboxstore.Cursor{}
 	if l.busy || starting && !l.due || !p.reached(l.at) {
 		return false
 	}
@@ -38,7 +38,7 @@ func (p *planner) planLap() bool {
 	return true
 }
 
-func (p *planner) lapped(chains []store.Chain, cursor store.Cursor, err error, now time.Time) {
+func (p *planner) lapped(chains []outboxstore.Chain, cursor outboxstore.Cursor, err error, now time.Time) {
 	l, rows := &p.lap, p.claimed(chains, err, now.Sub(p.lap.at))
 	if l.busy, l.cursor = false, cursor; err != nil {
 		l.failures++
@@ -46,7 +46,7 @@ func (p *planner) lapped(chains []store.Chain, cursor store.Cursor, err error, n
 		return
 	}
 	l.failures, l.waste = 0, l.waste+now.Sub(l.at)-time.Duration(rows)*rowAllowance
-	if cursor == (store.Cursor{}) {
+	if cursor == (outboxstore.Cursor{}) {
 		// One slow lap may be a busy machine's. Two in a row are the table's.
 		steady := max(0, min(l.waste, l.lastWaste)-lapAllowance)
 		l.slow, l.at, l.lastWaste, l.waste = steady > 0, now.Add(min(steady*restPerWaste, maxLapRest)), l.waste, 0

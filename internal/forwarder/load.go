@@ -3,7 +3,7 @@ package forwarder
 import (
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 // What one claim may take. Its bytes follow the window.
@@ -42,7 +42,7 @@ func (l *load) remove(o outcome, now time.Time) {
 	}
 }
 
-func (l *load) change(chain store.Chain, sign int) (bytes int) {
+func (l *load) change(chain outboxstore.Chain, sign int) (bytes int) {
 	for i := range chain.Rows {
 		bytes += len(chain.Rows[i].Payload) + len(chain.Rows[i].Headers)
 	}

@@ -6,15 +6,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 // cycle fills the window with sends that each take latency, and settles them.
 func cycle(l *load, latency time.Duration) {
-	var chains []store.Chain
+	var chains []outboxstore.Chain
 	payload := make([]byte, 64<<10)
 	for l.room() > 0 {
-		chain := store.Chain{Rows: []store.Row{{Payload: payload}}, LeasedAt: l.shrunkAt.Add(time.Nanosecond)}
+		chain := outboxstore.Chain{Rows: []outboxstore.Row{{Payload: payload}}, LeasedAt: l.shrunkAt.Add(time.Nanosecond)}
 		l.change(chain, 1)
 		chains = append(chains, chain)
 	}
@@ -38,7 +38,7 @@ func TestTheWindowFollowsTheBrokersPace(t *testing.T) {
 }
 
 func TestATrickleDoesNotOpenTheWindow(t *testing.T) {
-	l, chain := &load{slow: time.Second, window: firstWindow}, store.Chain{Rows: []store.Row{{Payload: make([]byte, 1000)}}}
+	l, chain := &load{slow: time.Second, window: firstWindow}, outboxstore.Chain{Rows: []outboxstore.Row{{Payload: make([]byte, 1000)}}}
 	for range 10_000 {
 		l.change(chain, 1)
 		l.remove(outcome{chain: chain, sent: 1}, time.Time{})

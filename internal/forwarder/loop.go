@@ -6,7 +6,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -73,29 +73,29 @@ func (l *loop) run() {
 func (l *loop) startClaims(ctx context.Context, next plan) {
 	p := l.planner
 	cursor, newest, began := p.lap.cursor, p.shortcut.newest, p.now
-	request := store.ClaimRequest{Chains: claimChains, Rows: claimRows, Bytes: next.bytes, MaxPayload: l.MaxMessageBytes, Lease: l.Config.Lease}
+	request := outboxstore.ClaimRequest{Chains: claimChains, Rows: claimRows, Bytes: next.bytes, MaxPayload: l.MaxMessageBytes, Lease: l.Config.Lease}
 	if next.lap {
-		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []store.Chain, error) {
-			chains, cursor, err := l.Store.Claim(ctx, request, cursor)
+		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []outboxstore.Chain, error) {
+			chains, cursor, err := outboxstore.Claim(ctx, l.Store, request, cursor)
 			return func(now time.Time) { p.lapped(chains, cursor, err, now) }, chains, err
 		})
 	}
 	if next.look {
-		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []store.Chain, error) {
-			lanes, newest, err := l.Store.RecentLanes(ctx, newest)
+		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []outboxstore.Chain, error) {
+			lanes, newest, err := outboxstore.RecentLanes(ctx, l.Store, newest)
 			return func(time.Time) { p.looked(lanes, newest, err) }, nil, err
 		})
 	}
 	if next.lanes != nil {
-		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []store.Chain, error) {
-			chains, err := l.Store.ClaimLanes(ctx, request, next.lanes)
+		go l.ask(ctx, func(ctx context.Context) (func(time.Time), []outboxstore.Chain, error) {
+			chains, err := outboxstore.ClaimLanes(ctx, l.Store, request, next.lanes)
 			return func(now time.Time) { p.claimedLanes(chains, err, now.Sub(began)) }, chains, err
 		})
 	}
 }
 
 // ask reports to the planner before it starts the chains, whose outcomes then cannot come first.
-func (l *loop) ask(ctx context.Context, query func(context.Context) (report func(time.Time), chains []store.Chain, err error)) {
+func (l *loop) ask(ctx context.Context, query func(context.Context) (report func(time.Time), chains []outboxstore.Chain, err error)) {
 	ctx, cancel := context.WithTimeout(ctx, l.Config.Lease)
 	defer cancel()
 	report, chains, err := query(ctx)

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -45,7 +45,7 @@ type plan struct {
 	settle *settlement
 	// lap and lanes are claims of up to bytes, and look asks for the lanes of the newest rows.
 	lap, look bool
-	lanes     store.LastSent
+	lanes     outboxstore.LastSent
 	bytes     int
 	// wakeAt is when to plan again if nothing happens first. Zero means never.
 	wakeAt   time.Time
@@ -55,7 +55,7 @@ type plan struct {
 func newPlanner(cfg config.Forwarder) *planner {
 	return &planner{
 		poll: cfg.Poll, gap: minGap, outage: outageBackoff(cfg), load: load{slow: SendTimeout(cfg.Lease) / 4, window: firstWindow},
-		shortcut: shortcut{due: map[int64]bool{}, lastSent: store.LastSent{}}, topics: topicTrouble{backoff: wait.Backoff(cfg.Backoff)},
+		shortcut: shortcut{due: map[int64]bool{}, lastSent: outboxstore.LastSent{}}, topics: topicTrouble{backoff: wait.Backoff(cfg.Backoff)},
 	}
 }
 
@@ -132,7 +132,7 @@ func (p *planner) settled(done *settlement, now time.Time) {
 }
 
 // claimed takes note of either kind of claim.
-func (p *planner) claimed(chains []store.Chain, err error, took time.Duration) (rows int) {
+func (p *planner) claimed(chains []outboxstore.Chain, err error, took time.Duration) (rows int) {
 	if len(chains) > 0 {
 		p.gap = min(max(gapPerClaim*took, minGap), maxGap)
 	}
@@ -151,7 +151,7 @@ func (p *planner) looked(lanes []int64, newest int64, err error) {
 	p.shortcut.looked(lanes, newest)
 }
 
-func (p *planner) claimedLanes(chains []store.Chain, err error, took time.Duration) {
+func (p *planner) claimedLanes(chains []outboxstore.Chain, err error, took time.Duration) {
 	p.claimed(chains, err, took)
 	p.shortcut.busy = false
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 const poll = time.Minute
@@ -43,11 +43,11 @@ func (c *clocked) sleep() time.Duration {
 	return slept
 }
 
-func (c *clocked) runLap(took time.Duration, chains ...store.Chain) {
+func (c *clocked) runLap(took time.Duration, chains ...outboxstore.Chain) {
 	c.t.Helper()
 	require.True(c.t, c.next().lap)
 	c.clock = c.clock.Add(took)
-	c.lapped(chains, store.Cursor{}, nil, c.clock)
+	c.lapped(chains, outboxstore.Cursor{}, nil, c.clock)
 }
 
 // wake is a commit that comes well after the last round.
@@ -61,9 +61,9 @@ func (c *clocked) runSettling() *settlement {
 	return due
 }
 
-func chainOf(lane int64, positions ...int64) (chain store.Chain) {
+func chainOf(lane int64, positions ...int64) (chain outboxstore.Chain) {
 	for _, position := range positions {
-		chain.Lane, chain.Rows = lane, append(chain.Rows, store.Row{Seq: position, Position: position, Topic: "loans", Key: "a"})
+		chain.Lane, chain.Rows = lane, append(chain.Rows, outboxstore.Row{Seq: position, Position: position, Topic: "loans", Key: "a"})
 	}
 	return chain
 }
@@ -87,7 +87,7 @@ func TestACommitDuringALapGetsAnotherLap(t *testing.T) {
 	require.True(t, c.next().lap)
 	c.wake()
 	require.False(t, c.next().lap)
-	c.lapped(nil, store.Cursor{}, nil, c.clock)
+	c.lapped(nil, outboxstore.Cursor{}, nil, c.clock)
 	c.runLap(0)
 }
 
@@ -105,7 +105,7 @@ func TestSlowLapsRestWhileTheShortcutServesNewAndFlowingAggregates(t *testing.T)
 	next := c.next()
 	require.True(t, next.look && !next.lap)
 	c.looked([]int64{9}, 9, nil)
-	require.Equal(t, store.LastSent{7: 42, 9: store.NothingSent}, c.next().lanes)
+	require.Equal(t, outboxstore.LastSent{7: 42, 9: outboxstore.NothingSent}, c.next().lanes)
 	c.claimedLanes(nil, errors.New("the database went away"), 0)
 	require.Empty(t, c.shortcut.lastSent)
 
@@ -138,7 +138,7 @@ func TestAFailedRowIsClaimedWhenItFallsDueAndNotAtThePoll(t *testing.T) {
 	c.runLap(maxGap, chain)
 	c.ended(outcome{chain: chain, sent: 1, err: messaging.ErrRefusedAlone})
 	failure := c.runSettling().failed[0]
-	require.Equal(t, store.Failure{Seq: 2, Wait: failure.Wait, Error: messaging.ErrRefusedAlone.Error(), Class: classRefused}, failure)
+	require.Equal(t, outboxstore.Failure{Seq: 2, Wait: failure.Wait, Error: messaging.ErrRefusedAlone.Error(), Class: classRefused}, failure)
 	c.runLap(0)
 	slept := c.sleep()
 	require.True(t, slept > failure.Wait && slept <= failure.Wait+minGap, slept)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	statusstore "github.com/millrace/millrace/internal/store/status"
+	warningstore "github.com/millrace/millrace/internal/store/warnings"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -27,19 +28,19 @@ func (f *Forwarder) reportReach(ctx context.Context) {
 func (f *Forwarder) inheritsWarning(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, f.Config.Lease)
 	defer cancel()
-	warnings, _ := f.Store.Warnings(ctx, f.Service)
-	return slices.ContainsFunc(warnings, func(w store.Warning) bool { return w.Kind == store.BrokerUnreachable })
+	warnings, _ := warningstore.Warnings(ctx, f.Store, f.Service)
+	return slices.ContainsFunc(warnings, func(w warningstore.Warning) bool { return w.Kind == warningstore.BrokerUnreachable })
 }
 
 // lookAtBroker leaves the broker alone while events flow. The loop reports a database that is down.
 func (f *Forwarder) lookAtBroker(ctx context.Context, raised bool) bool {
-	if alarms, err := f.Store.ReadAlarms(ctx); err != nil || !raised && alarms.OldestPending < reachGap {
+	if alarms, err := statusstore.ReadAlarms(ctx, f.Store); err != nil || !raised && alarms.OldestPending < reachGap {
 		return raised
 	}
-	warning := store.Warning{Kind: store.BrokerUnreachable}
+	warning := warningstore.Warning{Kind: warningstore.BrokerUnreachable}
 	if err := f.Destination.Ping(ctx); err != nil {
 		warning.Cause = telemetry.ErrorText(err)
-		return f.Store.RaiseWarning(ctx, warning) == nil || raised
+		return warningstore.RaiseWarning(ctx, f.Store, warning) == nil || raised
 	}
-	return raised && f.Store.ClearWarning(ctx, warning) != nil
+	return raised && warningstore.ClearWarning(ctx, f.Store, warning) != nil
 }

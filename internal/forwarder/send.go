@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -56,7 +56,7 @@ func (f *Forwarder) sendChain(stop context.Context, o *outcome) {
 }
 
 // sendRun sends as many of the first rows as fit one batch, and returns those.
-func (f *Forwarder) sendRun(ctx context.Context, rows []store.Row) (run []store.Row, err error) {
+func (f *Forwarder) sendRun(ctx context.Context, rows []outboxstore.Row) (run []outboxstore.Row, err error) {
 	var (
 		records []messaging.Record
 		spans   []trace.Span
@@ -87,7 +87,7 @@ func (f *Forwarder) sendRun(ctx context.Context, rows []store.Row) (run []store.
 	return rows[:len(records)], f.Destination.Send(ctx, records...)
 }
 
-func (f *Forwarder) recordOf(row *store.Row) (messaging.Record, error) {
+func (f *Forwarder) recordOf(row *outboxstore.Row) (messaging.Record, error) {
 	own, err := decodeHeaders(row.Headers)
 	if err != nil {
 		return messaging.Record{}, err

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
 // outcome is how a chain ended: its first rows were sent, and err is the next one's failure.
 type outcome struct {
-	chain       store.Chain
+	chain       outboxstore.Chain
 	sent        int
 	err         error
 	slowestSend time.Duration
@@ -24,7 +24,7 @@ func (o outcome) unanswered() bool { return errors.Is(o.err, messaging.ErrUnansw
 // settlement is what is to be written about some outcomes.
 type settlement struct {
 	outcomes []outcome
-	failed   []store.Failure
+	failed   []outboxstore.Failure
 	mended   []string // topics
 }
 
@@ -59,22 +59,22 @@ func (f *Forwarder) settle(ctx context.Context, due *settlement) {
 		})
 	}
 	if len(due.failed) > 0 { // first, so that a row's backoff is in place before its aggregate is free
-		write(func(ctx context.Context) error { return f.Store.MarkFailed(ctx, due.failed) })
+		write(func(ctx context.Context) error { return outboxstore.MarkFailed(ctx, f.Store, due.failed) })
 	}
 	if len(sent) > 0 {
 		write(func(ctx context.Context) error { return f.recordSent(ctx, sent) })
 	}
 	for token, heads := range unsent {
-		write(func(ctx context.Context) error { return f.Store.Release(ctx, heads, token) })
+		write(func(ctx context.Context) error { return outboxstore.Release(ctx, f.Store, heads, token) })
 	}
 	for _, topic := range due.mended {
-		write(func(ctx context.Context) error { return f.Store.WakeTopic(ctx, topic) })
+		write(func(ctx context.Context) error { return outboxstore.WakeTopic(ctx, f.Store, topic) })
 	}
 }
 
 func (f *Forwarder) recordSent(ctx context.Context, seqs []int64) error {
 	if f.Config.Retention == 0 {
-		return f.Store.DeleteSent(ctx, seqs)
+		return outboxstore.DeleteSent(ctx, f.Store, seqs)
 	}
-	return f.Store.MarkSent(ctx, seqs)
+	return outboxstore.MarkSent(ctx, f.Store, seqs)
 }

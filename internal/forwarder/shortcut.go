@@ -1,6 +1,8 @@
 package forwarder
 
-import "github.com/millrace/millrace/internal/store"
+import (
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
+)
 
 // rememberedLanes bounds the shortcut's memory. Forgetting costs one slow lookup a lane.
 const rememberedLanes = 1 << 17
@@ -11,10 +13,10 @@ type shortcut struct {
 	wanted, busy, hasLooked bool
 	newest                  int64          // the last seq that a look has seen
 	due                     map[int64]bool // lanes that may have a ready head
-	lastSent                store.LastSent
+	lastSent                outboxstore.LastSent
 }
 
-func (s *shortcut) plan() (look bool, lanes store.LastSent) {
+func (s *shortcut) plan() (look bool, lanes outboxstore.LastSent) {
 	if s.busy {
 		return false, nil
 	} else if !s.hasLooked || len(s.due) == 0 {
@@ -22,11 +24,11 @@ func (s *shortcut) plan() (look bool, lanes store.LastSent) {
 		s.wanted, s.busy, s.hasLooked = false, look, false
 		return look, nil
 	}
-	s.busy, s.hasLooked, lanes = true, false, store.LastSent{}
+	s.busy, s.hasLooked, lanes = true, false, outboxstore.LastSent{}
 	for lane := range s.due {
 		position, known := s.lastSent[lane]
 		if !known {
-			position = store.NothingSent
+			position = outboxstore.NothingSent
 		}
 		delete(s.due, lane)
 		if lanes[lane] = position; len(lanes) == claimChains {
@@ -50,7 +52,7 @@ func (s *shortcut) add(lane int64) {
 }
 
 // sent notes a lane whose rows up to last are recorded as sent, and which may have more.
-func (s *shortcut) sent(lane int64, last *store.Row) {
+func (s *shortcut) sent(lane int64, last *outboxstore.Row) {
 	if last.Key == "" {
 		return
 	}

@@ -6,7 +6,8 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	clockstore "github.com/millrace/millrace/internal/store/clock"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -20,8 +21,8 @@ const (
 )
 
 // Horizons say how far ahead a forwarder sets the times of the outbox's rows.
-func Horizons(cfg config.Forwarder) []store.Horizon {
-	return store.OutboxHorizons(cfg.Lease, min(cfg.Backoff.Max, store.Never/restFactor)*restFactor)
+func Horizons(cfg config.Forwarder) []clockstore.Horizon {
+	return clockstore.OutboxHorizons(cfg.Lease, min(cfg.Backoff.Max, clockstore.Never/restFactor)*restFactor)
 }
 
 // The classes of failure that change what is done next, as the outbox stores them.
@@ -55,8 +56,8 @@ func (t *topicTrouble) tally(outcomes []outcome, now time.Time) *settlement {
 	return due
 }
 
-func (t *topicTrouble) failure(row *store.Row, err error) store.Failure {
-	f := store.Failure{Seq: row.Seq, Wait: t.backoff.After(row.Attempts + 1), Error: telemetry.ErrorText(err)}
+func (t *topicTrouble) failure(row *outboxstore.Row, err error) outboxstore.Failure {
+	f := outboxstore.Failure{Seq: row.Seq, Wait: t.backoff.After(row.Attempts + 1), Error: telemetry.ErrorText(err)}
 	if errors.Is(err, messaging.ErrRefusedAlone) {
 		f.Class = classRefused
 	} else if errors.Is(err, messaging.ErrTopic) {

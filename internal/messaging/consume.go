@@ -8,7 +8,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -28,7 +28,7 @@ type Health interface {
 }
 
 // Consume keeps receiver subscribed until ctx ends, through any outage of the source.
-func Consume(ctx context.Context, source Source, sub store.Subscription, receiver Receiver, health Health, t *telemetry.Telemetry) {
+func Consume(ctx context.Context, source Source, sub inboxstore.Subscription, receiver Receiver, health Health, t *telemetry.Telemetry) {
 	stall := t.Stalls.Watch(LoopName("consume", sub))
 	defer stall.Passed()
 	for failures := 1; ; failures++ {
@@ -55,7 +55,7 @@ func Consume(ctx context.Context, source Source, sub store.Subscription, receive
 }
 
 // Route runs a Watermill router of one handler until the subscription ends.
-func Route(ctx context.Context, subscriber message.Subscriber, sub store.Subscription, handler message.NoPublishHandlerFunc) error {
+func Route(ctx context.Context, subscriber message.Subscriber, sub inboxstore.Subscription, handler message.NoPublishHandlerFunc) error {
 	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
 	if err != nil {
 		return err
@@ -99,9 +99,9 @@ func (s subscribed) Subscribe(context.Context, string) (<-chan *message.Message,
 func (subscribed) Close() error { return nil }
 
 // GroupID is the default name of a subscription's consumer group. No topic has a colon, so no two share one.
-func GroupID(sub store.Subscription) string { return sub.Consumer + ":" + sub.Topic }
+func GroupID(sub inboxstore.Subscription) string { return sub.Consumer + ":" + sub.Topic }
 
 // LoopName names one of a subscription's loops in an alarm.
-func LoopName(verb string, sub store.Subscription) string {
+func LoopName(verb string, sub inboxstore.Subscription) string {
 	return verb + " " + sub.Consumer + " of " + sub.Topic
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	delayedstore "github.com/millrace/millrace/internal/store/delayed"
 )
 
 // PublishAt checks e as Publish does, and stores it apart from the outbox.
@@ -20,7 +21,7 @@ func (o Outbox) PublishAt(ctx context.Context, tx *store.Tx, at time.Time, e Eve
 	if err := tx.RequireSchema(ctx); err != nil {
 		return "", err
 	}
-	if err := tx.Delay(ctx, row, at); err != nil {
+	if err := delayedstore.Delay(ctx, tx, row, at); err != nil {
 		return "", tx.Abort(err)
 	}
 	return row.ID, nil
@@ -33,5 +34,5 @@ func CancelPublish(ctx context.Context, tx *store.Tx, topic, id string) (bool, e
 	} else if err := errors.Join(CheckTopic(topic), checkText("ID", id, maxIDBytes), tx.RequireSchema(ctx)); err != nil {
 		return false, err
 	}
-	return tx.CallOff(ctx, topic, id)
+	return delayedstore.CallOff(ctx, tx, topic, id)
 }

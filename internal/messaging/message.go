@@ -15,7 +15,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/google/uuid"
 
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // yearTenThousand is the first Unix time that does not fit a column.
@@ -33,8 +33,8 @@ func EventToPublish(topic string, msg *message.Message) Event {
 }
 
 // DeliveryOf reads a message from any subscriber, which anybody may have sent.
-func DeliveryOf(msg *message.Message) store.Delivery {
-	d := store.Delivery{Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload, Place: placeOf(msg.Context())}
+func DeliveryOf(msg *message.Message) inboxstore.Delivery {
+	d := inboxstore.Delivery{Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload, Place: placeOf(msg.Context())}
 	if key, fromKafka := kafka.MessageKeyFromCtx(msg.Context()); fromKafka {
 		d.Key = cmp.Or(string(key), keyOfStranger(msg.Metadata))
 	} else if d.Key != "" {
@@ -55,7 +55,7 @@ func keyOfStranger(headers map[string]string) string {
 
 // identify says what makes a record the same event as another. Where a header could have been
 // copied, or an offset given out twice, everything that the record offers must be equal.
-func identify(d *store.Delivery, msg *message.Message) {
+func identify(d *inboxstore.Delivery, msg *message.Message) {
 	switch d.ID = cmp.Or(msg.UUID, cloudEventIdentity(msg.Metadata)); {
 	case msg.UUID != "" && msg.Metadata[headerID] != "" && msg.Metadata[headerID] != msg.UUID:
 		d.Distinction = "/" + url.QueryEscape(msg.Metadata[headerSource]) + "#" + msg.Metadata[headerID]
@@ -78,7 +78,7 @@ func cloudEventIdentity(headers map[string]string) string {
 }
 
 // eventID is the id that a handler sees, which leaves out the source.
-func eventID(d store.Delivery) string {
+func eventID(d inboxstore.Delivery) string {
 	if id := d.Headers[headerID]; len(d.ID) > len(id) && d.ID == cloudEventIdentity(d.Headers) {
 		return id
 	}
@@ -91,7 +91,7 @@ func TypeOf(headers map[string]string) string {
 }
 
 // DeliveredEvent is d as a handler gets it. It shares nothing with d, which may be tried again.
-func DeliveredEvent(topic string, d store.Delivery) Event {
+func DeliveredEvent(topic string, d inboxstore.Delivery) Event {
 	e := Event{
 		ID: eventID(d), Topic: topic, Key: d.Key, Payload: bytes.Clone(d.Payload), Headers: ownHeaders(d.Headers),
 		Type: TypeOf(d.Headers),
@@ -106,7 +106,7 @@ func DeliveredEvent(topic string, d store.Delivery) Event {
 
 // DeliveredMessage is d as Watermill code gets it. It is never the subscriber's own message,
 // which that code could then ack before the commit.
-func DeliveredMessage(ctx context.Context, topic string, d store.Delivery) *message.Message {
+func DeliveredMessage(ctx context.Context, topic string, d inboxstore.Delivery) *message.Message {
 	e := DeliveredEvent(topic, d)
 	msg := message.NewMessageWithContext(ctx, e.ID, e.Payload)
 	maps.Copy(msg.Metadata, d.Headers)
@@ -115,7 +115,7 @@ func DeliveredMessage(ctx context.Context, topic string, d store.Delivery) *mess
 }
 
 // Amended is d with the payload and the headers that middleware has left in its message.
-func Amended(d store.Delivery, msg *message.Message) store.Delivery {
+func Amended(d inboxstore.Delivery, msg *message.Message) inboxstore.Delivery {
 	headers := make(map[string]string, len(msg.Metadata))
 	maps.Copy(headers, msg.Metadata)
 	for _, name := range []string{metadataKey, metadataType} {
@@ -130,7 +130,7 @@ func Amended(d store.Delivery, msg *message.Message) store.Delivery {
 }
 
 // placeOf reads the context of a message, which has a place if it is from Kafka.
-func placeOf(ctx context.Context) (place sql.Null[store.Place]) {
+func placeOf(ctx context.Context) (place sql.Null[inboxstore.Place]) {
 	place.V.Offset, place.Valid = kafka.MessagePartitionOffsetFromCtx(ctx)
 	place.V.Partition, _ = kafka.MessagePartitionFromCtx(ctx)
 	if written, _ := kafka.MessageTimestampFromCtx(ctx); written.Unix() > 0 && written.Unix() < yearTenThousand {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // Origin mirrors millrace.Record.
@@ -19,7 +19,7 @@ type Origin struct {
 
 // delivered is what a handler or its middleware was given. Nothing is worked out until it is asked for.
 type delivered interface {
-	find(e Event) (store.Delivery, bool)
+	find(e Event) (inboxstore.Delivery, bool)
 }
 
 type deliveredKey struct{}
@@ -40,15 +40,15 @@ func RecordOf(ctx context.Context, e Event) (Origin, bool) {
 
 type deliveredAlone struct {
 	topic    string
-	delivery store.Delivery
+	delivery inboxstore.Delivery
 }
 
 // WithDelivery lets RecordOf find d.
-func WithDelivery(ctx context.Context, topic string, d store.Delivery) context.Context {
+func WithDelivery(ctx context.Context, topic string, d inboxstore.Delivery) context.Context {
 	return context.WithValue(ctx, deliveredKey{}, &deliveredAlone{topic, d})
 }
 
-func (a *deliveredAlone) find(e Event) (store.Delivery, bool) {
+func (a *deliveredAlone) find(e Event) (inboxstore.Delivery, bool) {
 	return a.delivery, e.ID == eventID(a.delivery) && couldBeOf(a.topic, e)
 }
 
@@ -57,7 +57,7 @@ func couldBeOf(topic string, e Event) bool { return e.Topic == "" || e.Topic == 
 
 type deliveredBatch struct {
 	topic      string
-	deliveries []store.Delivery
+	deliveries []inboxstore.Delivery
 	events     []Event
 	indexed    sync.Once
 	byID       map[string][]int
@@ -65,7 +65,7 @@ type deliveredBatch struct {
 
 // DeliveredBatch is deliveries as a handler gets them, and the context in which RecordOf finds them.
 // The caller must not change the slice of events.
-func DeliveredBatch(ctx context.Context, topic string, deliveries []store.Delivery) (context.Context, []Event) {
+func DeliveredBatch(ctx context.Context, topic string, deliveries []inboxstore.Delivery) (context.Context, []Event) {
 	b := &deliveredBatch{topic: topic, deliveries: deliveries, events: make([]Event, len(deliveries))}
 	for i, d := range deliveries {
 		b.events[i] = DeliveredEvent(topic, d)
@@ -73,7 +73,7 @@ func DeliveredBatch(ctx context.Context, topic string, deliveries []store.Delive
 	return context.WithValue(ctx, deliveredKey{}, b), b.events
 }
 
-func (b *deliveredBatch) find(e Event) (store.Delivery, bool) {
+func (b *deliveredBatch) find(e Event) (inboxstore.Delivery, bool) {
 	b.indexed.Do(func() {
 		b.byID = make(map[string][]int, len(b.events))
 		for i, event := range b.events {
@@ -87,5 +87,5 @@ func (b *deliveredBatch) find(e Event) (store.Delivery, bool) {
 			return b.deliveries[i], couldBeOf(b.topic, e)
 		}
 	}
-	return store.Delivery{}, false
+	return inboxstore.Delivery{}, false
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -31,7 +32,7 @@ type Outbox struct {
 
 // Publish inserts all the events or none, through watermill-sql's publisher bound to tx.
 func (o Outbox) Publish(ctx context.Context, tx *store.Tx, events []Event) error {
-	rows := make([]store.NewEvent, len(events))
+	rows := make([]outboxstore.NewEvent, len(events))
 	for i, e := range events {
 		var err error
 		if rows[i], err = o.row(ctx, e); err != nil {
@@ -42,7 +43,7 @@ func (o Outbox) Publish(ctx context.Context, tx *store.Tx, events []Event) error
 		return err
 	}
 	// Two calls that take their aggregates' locks in one order cannot deadlock.
-	slices.SortStableFunc(rows, func(a, b store.NewEvent) int {
+	slices.SortStableFunc(rows, func(a, b outboxstore.NewEvent) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Key, b.Key))
 	})
 	for len(rows) > 0 {
@@ -58,9 +59,9 @@ func (o Outbox) Publish(ctx context.Context, tx *store.Tx, events []Event) error
 	return nil
 }
 
-func (o Outbox) row(ctx context.Context, e Event) (store.NewEvent, error) {
+func (o Outbox) row(ctx context.Context, e Event) (outboxstore.NewEvent, error) {
 	if err := e.check(); err != nil {
-		return store.NewEvent{}, err
+		return outboxstore.NewEvent{}, err
 	}
 	if e.ID == "" {
 		e.ID = uuid.Must(uuid.NewV7()).String()
@@ -68,10 +69,10 @@ func (o Outbox) row(ctx context.Context, e Event) (store.NewEvent, error) {
 	e.Headers, e.Position = ownHeaders(e.Headers), math.MaxInt64
 	o.addContext(ctx, e)
 	if err := o.checkSize(e); err != nil {
-		return store.NewEvent{}, err
+		return outboxstore.NewEvent{}, err
 	}
 	headers, err := json.Marshal(e.Headers)
-	return store.NewEvent{ID: e.ID, Topic: e.Topic, Key: e.Key, Type: e.Type, Headers: string(headers), Payload: e.Payload}, err
+	return outboxstore.NewEvent{ID: e.ID, Topic: e.Topic, Key: e.Key, Type: e.Type, Headers: string(headers), Payload: e.Payload}, err
 }
 
 // addContext adds what ctx carries to e's headers. Baggage never makes an event too large: it is left behind.
@@ -100,7 +101,7 @@ const (
 	columnHeaders = "headers"
 )
 
-func insert(ctx context.Context, tx *store.Tx, rows []store.NewEvent) error {
+func insert(ctx context.Context, tx *store.Tx, rows []outboxstore.NewEvent) error {
 	publisher, err := wsql.NewPublisher(executor{ctx: ctx, tx: tx, rows: len(rows)},
 		wsql.PublisherConfig{SchemaAdapter: schema{tx: tx}}, watermill.NopLogger{})
 	if err != nil {
@@ -123,14 +124,14 @@ type schema struct {
 }
 
 func (s schema) InsertQuery(topic string, messages message.Messages) (wsql.Query, error) {
-	rows := make([]store.NewEvent, len(messages))
+	rows := make([]outboxstore.NewEvent, len(messages))
 	for i, msg := range messages {
-		rows[i] = store.NewEvent{
+		rows[i] = outboxstore.NewEvent{
 			ID: msg.UUID, Topic: topic, Payload: msg.Payload,
 			Key: msg.Metadata[columnKey], Type: msg.Metadata[columnType], Headers: msg.Metadata[columnHeaders],
 		}
 	}
-	query, args := s.tx.OutboxInsert(rows)
+	query, args := outboxstore.OutboxInsert(s.tx.Store(), rows)
 	return wsql.Query{Query: query, Args: args}, nil
 }
 
@@ -144,5 +145,5 @@ type executor struct {
 }
 
 func (e executor) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
-	return driver.RowsAffected(e.rows), e.tx.InsertIntoOutbox(e.ctx, e.rows, query, args) // see the type
+	return driver.RowsAffected(e.rows), outboxstore.InsertIntoOutbox(e.ctx, e.tx, e.rows, query, args) // see the type
 }

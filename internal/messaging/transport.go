@@ -7,7 +7,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -53,7 +53,7 @@ type Destination interface {
 type Source interface {
 	// Consume feeds receiver until ctx ends or the subscription fails. It calls consuming whenever
 	// events can flow.
-	Consume(ctx context.Context, sub store.Subscription, receiver Receiver, consuming func()) error
+	Consume(ctx context.Context, sub inboxstore.Subscription, receiver Receiver, consuming func()) error
 }
 
 // Receiver is the inbox, as a source sees it.
@@ -106,7 +106,7 @@ func (Transport) Ping(context.Context) error { return nil }
 func (Transport) Close() {}
 
 // Consume implements Source. A Watermill subscriber cannot be asked, so one that stays open counts as consuming.
-func (t Transport) Consume(ctx context.Context, sub store.Subscription, receiver Receiver, consuming func()) error {
+func (t Transport) Consume(ctx context.Context, sub inboxstore.Subscription, receiver Receiver, consuming func()) error {
 	subscriber, err := wait.Get(ctx, func(context.Context) (message.Subscriber, error) { return t.Subscribe(sub.Consumer, sub.Topic) })
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ var errNothingToRecord = errors.New("the request failed, and changed nothing")
 
 // Guard is the middleware.
 type Guard struct {
-	Store     Store
+	Store     *store.Store
 	Telemetry *telemetry.Telemetry
 	Caller    func(*http.Request) string
 	Keep      time.Duration
@@ -82,7 +82,7 @@ func (g *Guard) serve(outer http.Header, r *http.Request, req request, next http
 	return send, err
 }
 
-func answerFirst(tx *store.Tx, r *http.Request, req request, result *answer, owner Store, next http.Handler) error {
+func answerFirst(tx *store.Tx, r *http.Request, req request, result *answer, owner *store.Store, next http.Handler) error {
 	ctx, scope := r.Context(), &Scope{tx: tx, turn: make(chan struct{}, 1)}
 	wrote := scope.during(func() {
 		req.lend(context.WithValue(ctx, scopeKey{owner}, scope), r.Clone(ctx), func(r *http.Request) { next.ServeHTTP(result, r) })

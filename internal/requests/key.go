@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	requeststore "github.com/millrace/millrace/internal/store/requests"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -85,10 +86,10 @@ func newKey(value, caller string) key {
 
 // claim holds the key for tx, or returns the request that has it. Where the first release took the
 // two spellings for two requests, each keeps its own.
-func (k key) claim(ctx context.Context, tx *store.Tx, requestHash []byte, keep time.Duration) (earlier store.Request, repeated bool, err error) {
+func (k key) claim(ctx context.Context, tx *store.Tx, requestHash []byte, keep time.Duration) (earlier requeststore.Request, repeated bool, err error) {
 	var held [][]byte
 	for _, row := range k.claimed {
-		record, taken, err := tx.ClaimRequestKey(ctx, row, requestHash, keep)
+		record, taken, err := requeststore.ClaimRequestKey(ctx, tx, row, requestHash, keep)
 		if err != nil {
 			return earlier, false, err
 		}
@@ -99,14 +100,14 @@ func (k key) claim(ctx context.Context, tx *store.Tx, requestHash []byte, keep t
 		}
 	}
 	if !repeated && k.other != nil {
-		earlier, repeated, err = tx.FindRequest(ctx, k.other)
+		earlier, repeated, err = requeststore.FindRequest(ctx, tx, k.other)
 	}
 	if err != nil || !repeated {
 		return earlier, false, err
 	}
 	// Not a rollback: the commit is what waits until a standby has the earlier record too.
 	for _, row := range held {
-		if err := tx.FreeRequestKey(ctx, row); err != nil {
+		if err := requeststore.FreeRequestKey(ctx, tx, row); err != nil {
 			return earlier, false, err
 		}
 	}
@@ -115,7 +116,7 @@ func (k key) claim(ctx context.Context, tx *store.Tx, requestHash []byte, keep t
 
 func (k key) answer(ctx context.Context, tx *store.Tx, encoded []byte) error {
 	for _, row := range k.claimed {
-		if err := tx.AnswerRequest(ctx, row, encoded); err != nil {
+		if err := requeststore.AnswerRequest(ctx, tx, row, encoded); err != nil {
 			return err
 		}
 	}

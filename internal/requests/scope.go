@@ -20,10 +20,10 @@ type Scope struct {
 	wrote bool
 }
 
-type scopeKey struct{ owner Store }
+type scopeKey struct{ owner *store.Store }
 
 // From returns the open scope that ctx has on s. Work that outlives its request has none.
-func From(ctx context.Context, s Store) (*Scope, bool) {
+func From(ctx context.Context, s *store.Store) (*Scope, bool) {
 	scope, ok := ctx.Value(scopeKey{s}).(*Scope)
 	return scope, ok && !scope.ended.Load()
 }

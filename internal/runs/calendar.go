@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -30,8 +30,8 @@ func (e *Engine) SkipAhead(d time.Duration) {
 }
 
 // readSchedules returns the rows as the calendar has them.
-func (e *Engine) readSchedules(ctx context.Context) ([]store.Schedule, error) {
-	rows, err := e.Store.Schedules(ctx)
+func (e *Engine) readSchedules(ctx context.Context) ([]runstore.Schedule, error) {
+	rows, err := runstore.Schedules(ctx, e.Store)
 	lead := e.calendar.lead()
 	for i := range rows {
 		rows[i].Now, rows[i].BackedUntil = rows[i].Now.Add(lead), rows[i].BackedUntil.Add(lead)
@@ -46,7 +46,7 @@ func (e *Engine) UntilTicks(ctx context.Context) (map[string]time.Duration, erro
 	for _, s := range e.Schedules {
 		until[s.Name] = 0
 		// One that is busy waits for its last run, and not for the clock.
-		if at := slices.IndexFunc(rows, func(row store.Schedule) bool { return row.Name == s.Name }); at >= 0 {
+		if at := slices.IndexFunc(rows, func(row runstore.Schedule) bool { return row.Name == s.Name }); at >= 0 {
 			if until[s.Name] = rows[at].NextAt.Sub(rows[at].Now); rows[at].Busy && until[s.Name] <= 0 {
 				delete(until, s.Name)
 			}

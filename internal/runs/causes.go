@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -25,7 +25,7 @@ func (c *causes) keep(id string, cause error) {
 	c.byRun[id] = cause
 }
 
-func (c *causes) of(owed store.OwedHook) error {
+func (c *causes) of(owed runstore.OwedHook) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The run may since have been retried, and have failed in another way on a peer.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 // ErrUseWithTx is the answer to any other way of opening a transaction in a run.
@@ -17,8 +18,8 @@ var ErrUseWithTx = errors.New("millrace: in a run or a schedule, open a transact
 
 // Claim is a run in this worker's hands. Its writes fail once the lease has passed to another.
 type Claim struct {
-	store.Run
-	store      claimStore
+	runstore.Run
+	store      *store.Store
 	asked      time.Time // no later than the start of the lease
 	checkpoint atomic.Pointer[string]
 	users      atomic.Int64 // of its slot
@@ -26,7 +27,7 @@ type Claim struct {
 	ofHook     bool // the run has ended, so there is no lease to fence the subscribers of the hook's domain events
 }
 
-func newClaim(s claimStore, run store.Run, asked time.Time) *Claim {
+func newClaim(s *store.Store, run runstore.Run, asked time.Time) *Claim {
 	c := &Claim{Run: run, store: s, asked: asked}
 	if run.Checkpoint.Valid {
 		c.checkpoint.Store(&run.Checkpoint.String)
@@ -47,7 +48,7 @@ func From(ctx context.Context) (*Claim, bool) {
 }
 
 // On reports whether the run lives in s.
-func (c *Claim) On(s Store) bool { return c.store == s }
+func (c *Claim) On(s *store.Store) bool { return c.store == s }
 
 // Transact is the store's, but commits only while the claim holds.
 func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error {
@@ -62,15 +63,15 @@ func (c *Claim) Transact(ctx context.Context, opts store.TxOptions, fn func(*sto
 		defer func(began time.Time) { open = time.Since(began) }(time.Now())
 		// A heartbeat after the snapshot would fail the commit, at every try of a slow fn.
 		if opts.Isolation > sql.LevelReadCommitted {
-			if err := tx.LockRun(ctx, c.Lease); err != nil {
+			if err := runstore.LockRun(ctx, tx, c.Lease); err != nil {
 				return err
 			}
 		}
-		return tx.Fenced(ctx, c.Lease, func() error { return fn(tx) })
+		return runstore.Fenced(ctx, tx, c.Lease, func() error { return fn(tx) })
 	})
 	if err != nil && open > c.Lease.Length/4 {
 		// Its lock may have kept the heartbeat out, and its own renewal has been rolled back.
-		_, _ = c.store.RenewRun(ctx, c.Lease) // the heartbeat tries again
+		_, _ = runstore.RenewRun(ctx, c.store, c.Lease) // the heartbeat tries again
 	}
 	if open >= opts.IdleLimit && errors.Is(err, store.ErrUnavailable) && !errors.Is(err, store.ErrCommitUnknown) {
 		// Unwrapped: it is no outage, and must spend an attempt.
@@ -86,7 +87,7 @@ func (c *Claim) Saved() *string { return c.checkpoint.Load() }
 func (c *Claim) Save(ctx context.Context, tx *store.Tx, checkpoint string) error {
 	saved := func(context.Context) { c.checkpoint.Store(&checkpoint) }
 	if tx != nil {
-		err := tx.SaveCheckpoint(ctx, c.Lease, checkpoint)
+		err := runstore.SaveCheckpointIn(ctx, tx, c.Lease, checkpoint)
 		if err == nil {
 			tx.AfterCommit(saved)
 		}
@@ -95,7 +96,7 @@ func (c *Claim) Save(ctx context.Context, tx *store.Tx, checkpoint string) error
 	if c.openTxs.Load() > 0 {
 		return errors.New("it would commit apart from the open transaction: pass the context that WithTx gives")
 	}
-	err := c.store.SaveCheckpoint(ctx, c.Lease, checkpoint)
+	err := runstore.SaveCheckpoint(ctx, c.store, c.Lease, checkpoint)
 	if err == nil {
 		saved(ctx)
 	} else if c.store.IsOutage(err) {

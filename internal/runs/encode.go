@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -40,10 +40,10 @@ func Decode[T any](what, text string) (value T, err error) {
 }
 
 // New returns a run with a fresh id, which continues the trace and the correlation id of ctx.
-func New[A any](ctx context.Context, kind string, args A) (run store.NewRun, err error) {
+func New[A any](ctx context.Context, kind string, args A) (run runstore.NewRun, err error) {
 	headers := map[string]string{}
 	telemetry.Inject(ctx, headers)
-	run = store.NewRun{ID: uuid.Must(uuid.NewV7()).String(), Kind: kind}
+	run = runstore.NewRun{ID: uuid.Must(uuid.NewV7()).String(), Kind: kind}
 	if run.Args, err = Encode(args); err != nil {
 		return run, fmt.Errorf("the arguments: %w", err)
 	}

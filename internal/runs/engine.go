@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -33,7 +34,7 @@ func (k *Kind) room() int { return k.Concurrency - int(k.busy.Load()) }
 // Engine works the runs of its kinds and ticks its schedules, beside any number of peers.
 type Engine struct {
 	Config    config.Runs
-	Store     Store
+	Store     *store.Store
 	Telemetry *telemetry.Telemetry
 	Wakeups   *store.Wakeups
 	Kinds     []*Kind
@@ -54,7 +55,7 @@ func (e *Engine) Run(ctx context.Context) {
 	e.makeTicks()
 	var working sync.WaitGroup
 	defer working.Wait()
-	working.Go(func() { e.Store.Prune(ctx, store.FinishedRuns, e.Config.Retention, e.Telemetry) })
+	working.Go(func() { e.Store.Prune(ctx, runstore.FinishedRuns, e.Config.Retention, e.Telemetry) })
 	if len(e.Schedules) > 0 {
 		working.Go(func() { e.tickAll(ctx) })
 	}
@@ -101,7 +102,7 @@ func (e *Engine) claimDue(ctx context.Context, start func(*Kind, *Claim)) (rest 
 	if rest = e.poll(); len(wanted) == 0 {
 		return rest, nil
 	}
-	nextRuns, err := e.Store.NextRuns(ctx, wanted)
+	nextRuns, err := runstore.NextRuns(ctx, e.Store, wanted)
 	for _, kind := range e.Kinds {
 		next, exists := nextRuns[kind.Name]
 		if !exists {
@@ -112,7 +113,7 @@ func (e *Engine) claimDue(ctx context.Context, start func(*Kind, *Claim)) (rest 
 		}
 		asked := time.Now()
 		limit, crashes := e.quarantine.terms(kind, next)
-		claimed, err := e.Store.ClaimRuns(ctx, kind.Name, limit, crashes, e.Config.Lease)
+		claimed, err := runstore.ClaimRuns(ctx, e.Store, kind.Name, limit, crashes, e.Config.Lease)
 		if err != nil {
 			return e.poll(), err
 		}

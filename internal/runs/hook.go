@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -36,14 +37,14 @@ func (k *Kind) worksHooks() bool { return k.Hook != nil && k.Concurrency > 0 }
 func (e *Engine) hookLimit() time.Duration { return e.Config.Lease / 3 }
 
 // failWithHook records a failure together with its hook, or else alone, for sweepHooks to find.
-func (e *Engine) failWithHook(stop context.Context, kind *Kind, claim *Claim, end store.RunEnd) {
+func (e *Engine) failWithHook(stop context.Context, kind *Kind, claim *Claim, end runstore.RunEnd) {
 	end.OwesHook, end.Wait = true, 0
 	ctx, cancel := context.WithTimeout(stop, e.hookLimit())
 	defer cancel()
-	cancelled, err := e.Store.RenewRun(ctx, claim.Lease)
+	cancelled, err := runstore.RenewRun(ctx, e.Store, claim.Lease)
 	switch {
 	case cancelled:
-		end.Outcome, end.OwesHook = store.Cancelled, false
+		end.Outcome, end.OwesHook = runstore.Cancelled, false
 	case err != nil: // record waits for the database
 	case claim.Crashes > kind.Crashes: // it may be the hook that kills its process
 	case kind.Hook.awaitTurn(ctx):
@@ -72,7 +73,7 @@ func (h *Hook) awaitTurn(ctx context.Context) bool {
 }
 
 // tryHook commits the hook if the run owes it, and with it the run's end unless that is nil.
-func (e *Engine) tryHook(stop context.Context, kind *Kind, run store.Run, cause error, end *store.RunEnd) error {
+func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cause error, end *runstore.RunEnd) error {
 	e.hooksBegun.Add(1)
 	defer e.hooksEnded.Add(1)
 	claim := &Claim{Run: run, store: e.Store, ofHook: true}
@@ -82,11 +83,11 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run store.Run, cause 
 	ctx, span := e.startSpan(ctx, name, claim)
 	err := e.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: e.Config.Lease, Share: store.BackgroundShare}, func(tx *store.Tx) error {
 		if end != nil {
-			if err := tx.FinishRun(ctx, claim.Lease, *end); err != nil {
+			if err := runstore.FinishRun(ctx, tx, claim.Lease, *end); err != nil {
 				return err
 			}
 		}
-		if owed, err := tx.SettleHook(ctx, claim.Lease); !owed {
+		if owed, err := runstore.SettleHook(ctx, tx, claim.Lease); !owed {
 			return err
 		}
 		return wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Hook.call(ctx, tx, claim, cause) })
@@ -128,14 +129,14 @@ func (e *Engine) sweepHook(stop context.Context, kind *Kind) (committed bool, er
 	ctx, cancel := context.WithTimeout(stop, e.Config.Lease)
 	defer cancel()
 	backoff := wait.Backoff(kind.Backoff)
-	owed, found, err := e.Store.ClaimHook(ctx, kind.Name, func(tries int) time.Duration { return max(e.hookLimit(), backoff.After(tries)) })
+	owed, found, err := runstore.ClaimHook(ctx, e.Store, kind.Name, func(tries int) time.Duration { return max(e.hookLimit(), backoff.After(tries)) })
 	if !found {
 		return false, err
 	}
 	owed.Failures = max(0, owed.Failures-1) // as during its last attempt
 	err = e.tryHook(stop, kind, owed.Run, kind.Hook.causes.of(owed), nil)
 	if err != nil {
-		return false, e.Store.FailHook(ctx, owed, telemetry.ErrorText(err), backoff.After(owed.Tries+1))
+		return false, runstore.FailHook(ctx, e.Store, owed, telemetry.ErrorText(err), backoff.After(owed.Tries+1))
 	}
 	kind.Hook.causes.forget(owed.ID)
 	return true, nil

@@ -8,11 +8,12 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// Why a run's context ends, besides store.ErrLeaseLost.
+// Why a run's context ends, besides runstore.ErrLeaseLost.
 var (
 	errCancelled = errors.New("the run was cancelled")
 	errStopping  = errors.New("the worker is stopping")
@@ -42,41 +43,41 @@ func (p Policy) Check() error {
 }
 
 // before ends a claimed run that must not start.
-func (p Policy) before(run store.Run) (end store.RunEnd, ended bool) {
+func (p Policy) before(run runstore.Run) (end runstore.RunEnd, ended bool) {
 	switch {
 	case run.Cancelled:
-		return store.RunEnd{Outcome: store.Cancelled}, true
+		return runstore.RunEnd{Outcome: runstore.Cancelled}, true
 	case run.Crashes >= p.Crashes:
 		err := fmt.Errorf("its worker crashed or lost the lease %d times", run.Crashes)
-		return store.RunEnd{Outcome: store.Failed, Error: err.Error(), Cause: err}, true
+		return runstore.RunEnd{Outcome: runstore.Failed, Error: err.Error(), Cause: err}, true
 	}
-	return store.RunEnd{}, false
+	return runstore.RunEnd{}, false
 }
 
 // after judges an attempt that returned err. cause is why its context had ended, if it had.
-func (p Policy) after(run store.Run, err, cause error) store.RunEnd {
+func (p Policy) after(run runstore.Run, err, cause error) runstore.RunEnd {
 	var deferral *DeferralError
 	switch {
 	case err == nil:
-		return store.RunEnd{Outcome: store.Succeeded}
+		return runstore.RunEnd{Outcome: runstore.Succeeded}
 	case errors.Is(cause, errCancelled):
-		return store.RunEnd{Outcome: store.Cancelled}
+		return runstore.RunEnd{Outcome: runstore.Cancelled}
 	case errors.Is(cause, errStopping):
-		return store.RunEnd{}
-	case errors.Is(cause, store.ErrLeaseLost):
+		return runstore.RunEnd{}
+	case errors.Is(cause, runstore.ErrLeaseLost):
 		// As a peer would count it, or a run that starves its own heartbeat would repeat for ever.
-		return store.RunEnd{Crashes: 1}
+		return runstore.RunEnd{Crashes: 1}
 	case errors.Is(cause, errTimeLimit):
 		err = fmt.Errorf("%w of %s: %w", cause, p.Timeout, err)
 	case errors.As(err, &deferral) && !errors.Is(err, messaging.ErrPermanent):
-		return store.RunEnd{Deferred: true, Error: telemetry.ErrorText(err), Wait: max(deferral.Wait, min(p.Backoff.Min, time.Second))}
+		return runstore.RunEnd{Deferred: true, Error: telemetry.ErrorText(err), Wait: max(deferral.Wait, min(p.Backoff.Min, time.Second))}
 	case errors.Is(err, store.ErrUnavailable) && run.Outages < messaging.FreeTries:
 		// Not the run's fault, but it must not spin.
-		return store.RunEnd{Outages: 1, Error: telemetry.ErrorText(err), Wait: max(p.Backoff.Min, time.Second)}
+		return runstore.RunEnd{Outages: 1, Error: telemetry.ErrorText(err), Wait: max(p.Backoff.Min, time.Second)}
 	}
-	end := store.RunEnd{Failures: 1, Error: telemetry.ErrorText(err), Wait: wait.Backoff(p.Backoff).After(run.Failures + 1)}
+	end := runstore.RunEnd{Failures: 1, Error: telemetry.ErrorText(err), Wait: wait.Backoff(p.Backoff).After(run.Failures + 1)}
 	if run.Failures+1 >= p.Attempts || errors.Is(err, messaging.ErrPermanent) {
-		end.Outcome, end.Cause = store.Failed, err
+		end.Outcome, end.Cause = runstore.Failed, err
 	}
 	return end
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 func TestALostLeaseIsACrashAndAStopIsNothing(t *testing.T) {
 	p := Policy{Attempts: 1, Crashes: 1}
-	require.Equal(t, store.RunEnd{Crashes: 1}, p.after(store.Run{}, context.Canceled, store.ErrLeaseLost))
-	require.Equal(t, store.RunEnd{}, p.after(store.Run{}, context.Canceled, errStopping))
+	require.Equal(t, runstore.RunEnd{Crashes: 1}, p.after(runstore.Run{}, context.Canceled, runstore.ErrLeaseLost))
+	require.Equal(t, runstore.RunEnd{}, p.after(runstore.Run{}, context.Canceled, errStopping))
 }

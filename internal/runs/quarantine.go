@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 // isSuspectAt is how many crashes make a run a suspect: all but its last. Any sooner, and long
@@ -20,7 +20,7 @@ type quarantine struct {
 }
 
 // terms says how many runs of a kind may be claimed now, and below how many crashes.
-func (q *quarantine) terms(kind *Kind, next store.NextRun) (limit, crashes int) {
+func (q *quarantine) terms(kind *Kind, next runstore.NextRun) (limit, crashes int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	switch {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -40,14 +41,14 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 	rows, err := e.readSchedules(ctx)
 	for i := 0; i < len(e.Schedules) && err == nil; i++ {
 		s := e.Schedules[i]
-		at := slices.IndexFunc(rows, func(row store.Schedule) bool { return row.Name == s.Name })
+		at := slices.IndexFunc(rows, func(row runstore.Schedule) bool { return row.Name == s.Name })
 		switch {
 		case at < 0 || !s.declared:
 			rest, err = 0, e.declare(ctx, s)
 		case rows[at].Spec != s.Timetable.spec:
 			s.declared = rows[at].BackedUntil.After(rows[at].Now) // the build that declared it may be gone
 		case rows[at].BackedUntil.Before(rows[at].Now.Add(e.Config.Lease / 2)):
-			rest, err = 0, e.Store.BackSchedule(ctx, rows[at], e.Config.Lease)
+			rest, err = 0, runstore.BackSchedule(ctx, e.Store, rows[at], e.Config.Lease)
 		case rows[at].NextAt.After(rows[at].Now):
 			var until time.Duration
 			until, err = e.untilTick(ctx, s, rows[at])
@@ -67,19 +68,19 @@ func (e *Engine) declare(ctx context.Context, s *Schedule) error {
 	now, err := e.Store.Now(ctx)
 	if err == nil {
 		now = now.Add(e.calendar.lead())
-		err = e.Store.DeclareSchedule(ctx, s.Name, s.Timetable.spec, s.Timetable.after(now, now), e.Config.Lease)
+		err = runstore.DeclareSchedule(ctx, e.Store, s.Name, s.Timetable.spec, s.Timetable.after(now, now), e.Config.Lease)
 	}
 	s.declared = err == nil
 	return err
 }
 
 // untilTick returns how long to wait for a tick that is not due, and brings back one that lies too far ahead.
-func (e *Engine) untilTick(ctx context.Context, s *Schedule, seen store.Schedule) (time.Duration, error) {
+func (e *Engine) untilTick(ctx context.Context, s *Schedule, seen runstore.Schedule) (time.Duration, error) {
 	next, moved := s.Timetable.broughtBack(seen, time.Now())
 	if !moved {
 		return seen.NextAt.Sub(seen.Now), nil
 	}
-	err := e.Store.Tick(ctx, seen, next, nil)
+	err := runstore.Tick(ctx, e.Store, seen, next, nil)
 	if err == nil {
 		e.Telemetry.Log.WarnContext(ctx, "a schedule's next tick lay too far ahead, and was brought back: the database's clock was fast",
 			"schedule", s.Name, "from", seen.NextAt, "to", next)
@@ -87,14 +88,14 @@ func (e *Engine) untilTick(ctx context.Context, s *Schedule, seen store.Schedule
 	return next.Sub(seen.Now), err
 }
 
-func (e *Engine) tick(ctx context.Context, s *Schedule, seen store.Schedule) error {
+func (e *Engine) tick(ctx context.Context, s *Schedule, seen runstore.Schedule) error {
 	next := s.Timetable.after(seen.NextAt, seen.Now)
 	if s.SkipMissed && s.Timetable.missed(seen.NextAt, seen.Now) {
-		return e.Store.Tick(ctx, seen, next, nil)
+		return runstore.Tick(ctx, e.Store, seen, next, nil)
 	}
 	run, err := New(context.Background(), "", seen.NextAt)
 	if err == nil {
-		err = e.Store.Tick(ctx, seen, next, &run)
+		err = runstore.Tick(ctx, e.Store, seen, next, &run)
 	}
 	e.Wakeups.Signal(store.Runs).Raise()
 	return err

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
 func zoneNames() []string {
@@ -189,7 +189,7 @@ func TestOnlyATickThatHidesAnotherIsBroughtBackAndNeverToTheLastOneFired(t *test
 		"a tick put off for ever":           {"@hourly", 0, 0, 200 * 365 * day, stays},
 	} {
 		table, _ := timetableIn(t, "UTC", c.spec)
-		row := store.Schedule{Now: monday.Add(c.now), LastTickAt: monday.Add(c.last), NextAt: monday.Add(c.next)}
+		row := runstore.Schedule{Now: monday.Add(c.now), LastTickAt: monday.Add(c.last), NextAt: monday.Add(c.next)}
 		_, moved := table.broughtBack(row, row.NextAt.Add(-time.Second))
 		require.False(t, moved, "%s, if it is the database's clock that is slow", name)
 		got, moved := table.broughtBack(row, row.Now)

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -37,13 +38,13 @@ func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
 		quit()
 		heart.Wait()
 	}
-	if end.Outcome == store.Failed && kind.Hook != nil {
+	if end.Outcome == runstore.Failed && kind.Hook != nil {
 		leave() // a slow hook must not keep the next run waiting
 		e.failWithHook(stop, kind, claim, end)
 		return
 	}
 	e.record(stop, claim, end)
-	if strings.HasPrefix(kind.Name, store.ScheduleKindPrefix) {
+	if strings.HasPrefix(kind.Name, runstore.ScheduleKindPrefix) {
 		e.ticks.Raise()
 	}
 }
@@ -57,7 +58,7 @@ func (e *Engine) leave(kind *Kind, claim *Claim) {
 	}
 }
 
-func (e *Engine) attempt(ctx, stop context.Context, kind *Kind, claim *Claim) store.RunEnd {
+func (e *Engine) attempt(ctx, stop context.Context, kind *Kind, claim *Claim) runstore.RunEnd {
 	if kind.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, kind.Timeout, errTimeLimit)
@@ -91,15 +92,15 @@ func (e *Engine) startSpan(ctx context.Context, name string, claim *Claim) (cont
 // lease may have passed to a peer.
 func (e *Engine) heartbeat(ctx context.Context, claim *Claim, interrupt context.CancelCauseFunc) {
 	lease := claim.Lease.Length
-	expiry := time.AfterFunc(time.Until(claim.asked.Add(lease)), func() { interrupt(store.ErrLeaseLost) })
+	expiry := time.AfterFunc(time.Until(claim.asked.Add(lease)), func() { interrupt(runstore.ErrLeaseLost) })
 	defer expiry.Stop()
 	for wait.Sleep(ctx, min(lease/4, maxHeartbeat)) {
 		asked := time.Now()
 		bounded, cancel := context.WithTimeout(ctx, lease)
-		cancelled, err := e.Store.RenewRun(bounded, claim.Lease)
+		cancelled, err := runstore.RenewRun(bounded, e.Store, claim.Lease)
 		cancel()
 		switch {
-		case errors.Is(err, store.ErrLeaseLost):
+		case errors.Is(err, runstore.ErrLeaseLost):
 			interrupt(err)
 			return
 		case err == nil:
@@ -114,15 +115,15 @@ func (e *Engine) heartbeat(ctx context.Context, claim *Claim, interrupt context.
 }
 
 // record waits out a database that is down, though after a stop for no longer than the lease.
-func (e *Engine) record(stop context.Context, claim *Claim, end store.RunEnd) {
+func (e *Engine) record(stop context.Context, claim *Claim, end runstore.RunEnd) {
 	ctx, cancel := wait.Outlive(stop, e.Config.Lease)
 	defer cancel()
 	backoff := wait.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())
 	stall := e.Telemetry.Stalls.Watch("recording runs")
 	defer stall.Passed()
 	err := wait.Retry(ctx, backoff.After, e.Config.Lease, func(ctx context.Context) error {
-		err := e.Store.EndRun(ctx, claim.Lease, end)
-		if errors.Is(err, store.ErrLeaseLost) {
+		err := runstore.EndRun(ctx, e.Store, claim.Lease, end)
+		if errors.Is(err, runstore.ErrLeaseLost) {
 			e.Telemetry.Quiet.Warn("a run's lease had passed to another worker", "kind", claim.Kind, "id", claim.ID)
 			return nil
 		} else if err != nil {
@@ -138,10 +139,10 @@ func (e *Engine) record(stop context.Context, claim *Claim, end store.RunEnd) {
 	}
 }
 
-func (e *Engine) report(claim *Claim, end store.RunEnd) {
+func (e *Engine) report(claim *Claim, end runstore.RunEnd) {
 	outcome := cmp.Or(end.Outcome, "handed_back")
 	switch {
-	case end.Outcome == store.Failed:
+	case end.Outcome == runstore.Failed:
 		e.Telemetry.Quiet.Error("a run has failed for good: see `millrace runs list --state failed`", "kind", claim.Kind, "id", claim.ID, "error", end.Error)
 	case end.Deferred:
 		outcome = "deferred"

@@ -52,24 +52,24 @@ func (s *Store) Migrate(ctx context.Context) error {
 var errSchemaNewer = errors.New("deploy a newer build")
 
 // CheckSchema fails with ErrSchema unless the schema is this build's, or a newer one that still serves it.
-func (s *Store) CheckSchema(ctx context.Context) error { return s.checkSchema(ctx, s.db) }
+func (s *Store) CheckSchema(ctx context.Context) error { return s.checkSchema(ctx, s) }
 
-func (s *Store) checkSchema(ctx context.Context, q querier) error {
+func (s *Store) checkSchema(ctx context.Context, q Querier) error {
 	// The service may make its schema after Open. A transaction's search path is the last resort.
-	if _, inTx := q.(*Tx); !s.schemaKnown.Load() && (!inTx || s.home.Load().schema == "") {
-		if err := s.findHome(ctx, q); err != nil {
+	if _, inTx := q.(*Tx); !s.schemaKnown.Load() && (!inTx || s.location.Load().schema == "") {
+		if err := s.locate(ctx, q); err != nil {
 			return err
 		}
 	}
 	var have int64
-	exists, _, err := first(ctx, s, q, "has_schema", single[bool], s.home.Load().schema)
+	exists, _, err := First(ctx, q, queries.Named("has_schema"), Single[bool], s.location.Load().schema)
 	if exists {
-		have, _, err = first(ctx, s, q, "schema_version", single[int64])
+		have, _, err = First(ctx, q, queries.Named("schema_version"), Single[int64])
 	}
 	want := s.wantedVersion()
 	var stillServed bool
 	if have > want {
-		stillServed, _, err = first(ctx, s, q, "serves_build", single[bool], have, want)
+		stillServed, _, err = First(ctx, q, queries.Named("serves_build"), Single[bool], have, want)
 	}
 	switch {
 	case err != nil:
@@ -90,6 +90,8 @@ func (tx *Tx) RequireSchema(ctx context.Context) error {
 	}
 	return tx.store.checkSchema(ctx, tx) // the pool, or a pooler, may have no other connection
 }
+
+func (s *Store) migrations() (fs.FS, error) { return fs.Sub(files, s.dialect.name()+"/migrations") }
 
 func (s *Store) wantedVersion() int64 {
 	names, _ := fs.Glob(files, s.dialect.name()+"/migrations/*.sql") // fails only on a bad pattern

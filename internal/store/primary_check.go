@@ -25,7 +25,7 @@ var ErrNoPrimary = errors.New("the database cannot commit")
 
 // CheckPrimary fails unless a commit succeeds now, as durably as the server promises. It changes nothing.
 func (s *Store) CheckPrimary(ctx context.Context) error {
-	_, err := s.exec(ctx, s.db, "write_nothing")
+	_, err := Exec(ctx, s, queries.Named("write_nothing"))
 	switch err = s.dialect.trust(ctx, err); {
 	case err == nil:
 		return nil

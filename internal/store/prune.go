@@ -10,22 +10,9 @@ import (
 
 const pruneBatch = 1000
 
-// Retained is a kind of row that is kept for a time after its work is done.
-type Retained string
-
-// The retained rows, each by the name of the query that deletes a batch.
-const (
-	SentEvents    Retained = "prune_outbox"
-	FinishedRuns  Retained = "prune_runs"
-	RecordedTries Retained = "prune_tries"
-	InboxRows     Retained = "prune_inbox"
-	SkippedOutbox Retained = "prune_skipped_outbox"
-	SkippedParked Retained = "prune_skipped_parked"
-)
-
-// Prune deletes rows older than keep until ctx ends, beside any number of peers.
-func (s *Store) Prune(ctx context.Context, rows Retained, keep time.Duration, t *telemetry.Telemetry) {
-	stall := t.Stalls.Watch(string(rows))
+// Prune has a query delete the rows that are older than keep, until ctx ends, beside any number of peers.
+func (s *Store) Prune(ctx context.Context, rows Query, keep time.Duration, t *telemetry.Telemetry) {
+	stall := t.Stalls.Watch(rows.Name)
 	defer stall.Passed()
 	for rest := time.Duration(0); wait.Sleep(ctx, rest); {
 		started := time.Now()
@@ -44,8 +31,8 @@ func (s *Store) Prune(ctx context.Context, rows Retained, keep time.Duration, t 
 }
 
 // pruneBatch deletes rows that are old by this process's clock too: the database's may be fast for a moment.
-func (s *Store) pruneBatch(ctx context.Context, rows Retained, keep time.Duration, now time.Time) (int64, error) {
+func (s *Store) pruneBatch(ctx context.Context, rows Query, keep time.Duration, now time.Time) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return s.write(ctx, string(rows), keep.Seconds(), pruneBatch, timeArg(now.Add(-keep)))
+	return s.Write(ctx, rows, keep.Seconds(), pruneBatch, TimeArg(now.Add(-keep)))
 }

@@ -1,4 +1,5 @@
-// Package store holds all of Millrace's SQL, for PostgreSQL and SQLite.
+// Package store is Millrace's way to PostgreSQL and SQLite: pools, transactions, dialects and migrations.
+// Each feature keeps its queries in a folder of its own below this one.
 package store
 
 import (
@@ -10,27 +11,29 @@ import (
 	"log/slog"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace/millrace/internal/config"
 )
 
 // Store is Millrace's view of one service's database.
 type Store struct {
+	// Pool serves Millrace's own statements, and Forwarding the forwarder's frequent ones.
+	Pool
+	Forwarding Pool
+
 	pools
-	shares  poolShares
-	ownsDB  bool
-	cfg     config.Database
-	log     *slog.Logger
-	dialect dialect
-	// templates are the queries before they name their schema.
-	templates map[string]string
-	home      atomic.Pointer[home]
+	shares   poolShares
+	ownsDB   bool
+	cfg      config.Database
+	log      *slog.Logger
+	dialect  dialect
+	location atomic.Pointer[location]
 	// usersSetRoles is set once a user's role has been denied one of our statements.
 	usersSetRoles atomic.Bool
 	sweeps        sweeps
 	stopFollowing func()
 	schemaKnown   atomic.Bool
-	delayedTally  atomic.Pointer[tally]
 }
 
 // Open connects to the database that cfg names.
@@ -80,11 +83,9 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 	if s.dialect, err = findDialect(ctx, p, cfg.URL, password); err != nil {
 		return nil, err
 	}
-	if s.templates, err = loadQueries(s.dialect); err != nil {
-		return nil, err
-	}
-	s.home.Store(&home{queries: s.templates})
-	return s, s.findHome(ctx, db)
+	s.Pool, s.Forwarding = Pool{s, p.db}, Pool{s, p.forwarding}
+	s.location.Store(&location{})
+	return s, s.locate(ctx, s)
 }
 
 // DB returns the users' pool.
@@ -101,3 +102,15 @@ func (s *Store) Close() error {
 	s.stopFollowing()
 	return s.close()
 }
+
+// Now reads the database's clock.
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	now, _, err := First(ctx, s, queries.Named("read_clock"), func(t *time.Time) []any { return []any{timeColumn{t}} })
+	return now, err
+}
+
+// SchemaKnown reports, without asking the database, whether a check of the schema has passed.
+func (s *Store) SchemaKnown() bool { return s.schemaKnown.Load() }
+
+// HasReplicationSlots reports whether the database has the log that LoggedRows and SlotPosition read.
+func (s *Store) HasReplicationSlots() bool { return s.dialect.hasReplicationSlots() }

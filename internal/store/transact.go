@@ -107,7 +107,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 
 	tx.sql, tx.session = raw.Tx, raw.session
 	if opts.IdleLimit > 0 {
-		_, err = s.exec(ctx, tx, "limit_idling", opts.IdleLimit.Milliseconds())
+		_, err = Exec(ctx, tx, queries.Named("limit_idling"), opts.IdleLimit.Milliseconds())
 	}
 	if err == nil {
 		err = fn(tx)
@@ -151,6 +151,9 @@ func (s *Store) IsOutage(err error) bool {
 	kind := s.dialect.classify(err)
 	return errors.Is(err, ErrUnavailable) || kind == faultConflict || kind.mayBeTheServers()
 }
+
+// IsLockTimeout reports whether a wait for a lock passed the limit that its transaction had set.
+func (s *Store) IsLockTimeout(err error) bool { return s.dialect.classify(err) == faultLocked }
 
 // IsCrowded reports whether a smaller transaction may escape err: a deadlock, or a full lock table.
 func (s *Store) IsCrowded(err error) bool {

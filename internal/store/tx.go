@@ -13,7 +13,7 @@ var errEndsTransaction = errors.New("but only Millrace may end its transaction: 
 
 // Statements is what the store needs of a *sql.Tx.
 type Statements interface {
-	querier
+	executor
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
 	Rollback() error
@@ -40,6 +40,12 @@ type Tx struct {
 
 // Bind wraps a transaction that the caller commits.
 func (s *Store) Bind(tx *sql.Tx) *Tx { return &Tx{store: s, sql: tx, bound: true} }
+
+// Store returns the store that tx is on.
+func (tx *Tx) Store() *Store { return tx.store }
+
+// NoteWrite takes the outcome of one of Millrace's statements that certainly writes.
+func (tx *Tx) NoteWrite(err error) { tx.wrote.Store(err == nil) }
 
 // AfterCommit has Transact call fn once tx has committed, outside any transaction. It
 // reports false for a bound transaction, whose commit we cannot see.

@@ -85,12 +85,12 @@ func (tx *Tx) involveStandby(ctx context.Context) error {
 		return nil
 	}
 	// If it cannot be asked, as beside open rows or after a failed statement, the commit has the last word.
-	if skips, _, _ := first(ctx, tx.store, tx, "skips_standby", single[bool]); !skips {
+	if skips, _, _ := First(ctx, tx, queries.Named("skips_standby"), Single[bool]); !skips {
 		return nil
 	}
 	err := tx.RequireSchema(ctx)
 	if err == nil {
-		_, err = tx.store.exec(ctx, tx, "write_nothing")
+		_, err = Exec(ctx, tx, queries.Named("write_nothing"))
 	} else if errors.Is(err, ErrSchema) { // a service may use Command before it has migrated
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -17,8 +17,8 @@ import (
 
 const reminders = "reminders"
 
-func reminding() store.Subscription {
-	return store.Subscription{Consumer: "reminder", Topic: reminders}
+func reminding() inboxstore.Subscription {
+	return inboxstore.Subscription{Consumer: "reminder", Topic: reminders}
 }
 
 // charging registers a job that always fails, and whose hook writes one effect and returns hookErr.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	statusstore "github.com/millrace/millrace/internal/store/status"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
@@ -130,7 +131,7 @@ func TestAPendingEventThatIsDatedAheadCannotHideFromTheAgeAlarm(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		operator := r.Operator()
 		age := func() time.Duration {
-			alarms, err := operator.Store.ReadAlarms(t.Context())
+			alarms, err := statusstore.ReadAlarms(t.Context(), operator.Store)
 			require.NoError(t, err)
 			return alarms.OldestPending
 		}

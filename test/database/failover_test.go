@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin/doctor"
+	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/netfault"
@@ -68,7 +69,7 @@ func ready(r *rig.Rig) bool {
 // databaseFailures are the doctor's, on a new connection.
 func databaseFailures(r *rig.Rig) (details string) {
 	op := r.Operator()
-	d := doctor.Doctor{Config: op.Config, Open: func(context.Context) (doctor.Store, error) { return op.Store.(doctor.Store), nil }}
+	d := doctor.Doctor{Config: op.Config, Open: func(context.Context) (*store.Store, error) { return op.Store, nil }}
 	for _, f := range d.Examine(r.T.Context()).Findings {
 		if f.Level == doctor.Failure {
 			details += f.Detail

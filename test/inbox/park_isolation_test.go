@@ -10,7 +10,7 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
-	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -87,7 +87,7 @@ func TestSkippingAReplayLeavesTheEventSent(t *testing.T) {
 		sent, err := operator.ShowOutbox(t.Context(), first)
 		require.NoError(t, err)
 		for range 2 {
-			replayed, err := operator.Replay(t.Context(), store.Replay{Key: "a"}, false)
+			replayed, err := operator.Replay(t.Context(), outboxstore.Replay{Key: "a"}, false)
 			require.NoError(t, err)
 			require.EqualValues(t, 1, replayed.Count)
 			_, err = operator.SkipOutbox(t.Context(), first)

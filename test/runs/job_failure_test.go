@@ -16,6 +16,8 @@ import (
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/store"
+	erasestore "github.com/millrace/millrace/internal/store/erase"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -173,15 +175,14 @@ func TestOfTwoClaimsOnAHookOnlyOneSettlesIt(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		rig.Enqueue(r, compensatedJob(r), "order")
 		failRunsAsTheReleaseWould(r)
-		s, isStore := r.Operator().Store.(*store.Store)
-		require.True(t, isStore)
-		late, found, err := s.ClaimHook(t.Context(), "charge", func(int) time.Duration { return 0 })
+		s := r.Operator().Store
+		late, found, err := runstore.ClaimHook(t.Context(), s, "charge", func(int) time.Duration { return 0 })
 		require.NoError(t, err)
 		require.True(t, found)
 		r.Start()
 		r.AwaitRuns(1, "hook_done_at IS NOT NULL")
 		require.NoError(t, s.Transact(t.Context(), store.TxOptions{}, func(tx *store.Tx) error {
-			owed, err := tx.SettleHook(t.Context(), late.Lease)
+			owed, err := runstore.SettleHook(t.Context(), tx, late.Lease)
 			assert.False(t, owed)
 			return err
 		}))
@@ -192,18 +193,17 @@ func TestAClaimThatIsOvertakenDoesNotMakeTheHookOwedAgain(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		rig.Enqueue(r, compensatedJob(r), "order")
 		failRunsAsTheReleaseWould(r)
-		s, isStore := r.Operator().Store.(*store.Store)
-		require.True(t, isStore)
-		slow, _, err := s.ClaimHook(t.Context(), "charge", func(int) time.Duration { return 0 })
+		s := r.Operator().Store
+		slow, _, err := runstore.ClaimHook(t.Context(), s, "charge", func(int) time.Duration { return 0 })
 		require.NoError(t, err)
 		settle := func() (owed bool) {
 			require.NoError(t, s.Transact(t.Context(), store.TxOptions{}, func(tx *store.Tx) (err error) {
-				owed, err = tx.SettleHook(t.Context(), slow.Lease)
+				owed, err = runstore.SettleHook(t.Context(), tx, slow.Lease)
 				return err
 			}))
 			return owed
 		}
-		_, claimed, err := s.ClaimHook(t.Context(), "charge", func(int) time.Duration {
+		_, claimed, err := runstore.ClaimHook(t.Context(), s, "charge", func(int) time.Duration {
 			require.True(t, settle(), "the slow try commits between a peer's look and its claim")
 			return 0
 		})
@@ -224,11 +224,10 @@ func TestARunThatOwesItsHookIsAlarmedAndOutlivesPruningAndErasure(t *testing.T) 
 		r.AwaitRuns(0, "kind = 'mail'")
 		r.AwaitRuns(1, "hook_error LIKE '%cannot decode%' AND hook_tries > 1")
 		r.AwaitWarning("hook_owed", true)
-		s, isStore := r.Operator().Store.(*store.Store)
-		require.True(t, isStore)
-		erased, err := s.Erase(t.Context(), store.Erasure{Key: "customer"})
+		s := r.Operator().Store
+		erased, err := erasestore.Erase(t.Context(), s, erasestore.Erasure{Key: "customer"})
 		require.NoError(t, err)
-		require.Equal(t, store.Erased{RunsLeft: 1}, erased)
+		require.Equal(t, erasestore.Erased{RunsLeft: 1}, erased)
 		r.OperateOnRun(admin.Operator.CancelRuns, owing)
 		r.AwaitWarning("hook_owed", false)
 	}, rig.RunsOnly)

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/store"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -28,8 +28,8 @@ func TestAWorkerThatLostItsRunWritesNothingMoreEvenIfItIgnoresItsContext(t *test
 		require.NoError(t, rig.Receive(t, results))
 		r.GiveRunsToAPeer()
 		close(proceed)
-		require.ErrorIs(t, rig.Receive(t, results), store.ErrLeaseLost)
-		require.ErrorIs(t, rig.Receive(t, results), store.ErrLeaseLost)
+		require.ErrorIs(t, rig.Receive(t, results), runstore.ErrLeaseLost)
+		require.ErrorIs(t, rig.Receive(t, results), runstore.ErrLeaseLost)
 		r.AwaitLog("passed to another worker")
 		require.Empty(t, r.Effects("a"))
 		require.Equal(t, 1, r.Count("millrace_runs WHERE outcome IS NULL AND checkpoint = '1' AND lease_token = 1"))
@@ -47,7 +47,7 @@ func TestATakeoverDuringWithTxUndoesIt(t *testing.T) {
 		return nil
 	}), 0)
 	r.Start()
-	require.ErrorIs(t, rig.Receive(t, result), store.ErrLeaseLost)
+	require.ErrorIs(t, rig.Receive(t, result), runstore.ErrLeaseLost)
 	require.Empty(t, r.Effects("a"))
 }
 

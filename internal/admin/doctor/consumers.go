@@ -4,10 +4,11 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/store"
 )
 
 // consumers has a finding for each subscription, and adds its topic to those that are checked.
-func (d Doctor) consumers(ctx context.Context, db Store, topics map[string]use) (findings []Finding) {
+func (d Doctor) consumers(ctx context.Context, db *store.Store, topics map[string]use) (findings []Finding) {
 	const check = "consumer"
 	consumers, err := admin.ReadConsumers(ctx, db, d.Config)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	statusstore "github.com/millrace/millrace/internal/store/status"
 )
 
 const checkRights = "check that the database is healthy, and that its user may read Millrace's tables"
@@ -39,7 +40,7 @@ func (d Doctor) examineDatabase(ctx context.Context, topics map[string]use) []Fi
 // commitTimeout leaves time for the checks that follow.
 const commitTimeout = 5 * time.Second
 
-func primary(ctx context.Context, db Store) Finding {
+func primary(ctx context.Context, db *store.Store) Finding {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
 	switch err := db.CheckPrimary(ctx); {
@@ -51,8 +52,8 @@ func primary(ctx context.Context, db Store) Finding {
 	return found("primary", "the database accepts commits")
 }
 
-func durability(ctx context.Context, db Store) (findings []Finding) {
-	settings, err := db.ReadDurability(ctx)
+func durability(ctx context.Context, db *store.Store) (findings []Finding) {
+	settings, err := statusstore.ReadDurability(ctx, db)
 	if err != nil {
 		return []Finding{found("durability", "cannot read the settings: %v", err).warn(checkRights)}
 	}
@@ -66,12 +67,12 @@ func durability(ctx context.Context, db Store) (findings []Finding) {
 	return findings
 }
 
-func addTopics(ctx context.Context, db Store, topics map[string]use) error {
-	sent, outboxErr := db.OutboxTopics(ctx)
+func addTopics(ctx context.Context, db *store.Store, topics map[string]use) error {
+	sent, outboxErr := statusstore.OutboxTopics(ctx, db)
 	for _, topic := range sent {
 		topics[topic.Name] = use{sent: true, needed: topic.HasPending}
 	}
-	consumed, inboxErr := db.InboxTopics(ctx)
+	consumed, inboxErr := statusstore.InboxTopics(ctx, db)
 	for _, name := range consumed {
 		u := topics[name]
 		u.consumed = true

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/store"
 )
 
 // timeout bounds each network operation, and the database's checks together.
@@ -57,7 +58,7 @@ type Report struct {
 type Doctor struct {
 	Config config.Config
 	// Open connects to the database; failing to is a finding like any other.
-	Open func(context.Context) (Store, error)
+	Open func(context.Context) (*store.Store, error)
 	// Topics are checked as both sent and consumed, besides those that the tables name.
 	Topics []string
 }

@@ -1,10 +1,15 @@
 package doctor
 
-import "context"
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/store"
+	statusstore "github.com/millrace/millrace/internal/store/status"
+)
 
 // exposure only warns, and migrations revoke nothing: the service's own role may rely on such a grant.
-func exposure(ctx context.Context, db Store) (findings []Finding) {
-	grants, err := db.ReadOpenGrants(ctx)
+func exposure(ctx context.Context, db *store.Store) (findings []Finding) {
+	grants, err := statusstore.ReadOpenGrants(ctx, db)
 	if err != nil {
 		return []Finding{found("grants", "cannot read them: %v", err).warn(checkRights)}
 	}

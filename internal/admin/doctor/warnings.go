@@ -4,10 +4,11 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/store"
 )
 
 // warnings passes on what the running service has found, each under its kind.
-func (d Doctor) warnings(ctx context.Context, db Store) (findings []Finding) {
+func (d Doctor) warnings(ctx context.Context, db *store.Store) (findings []Finding) {
 	warnings, err := admin.ReadWarnings(ctx, db, d.Config.Service)
 	if err != nil {
 		return []Finding{found("warnings", "cannot list them: %v", err).warn(checkRights)}

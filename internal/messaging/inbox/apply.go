@@ -10,12 +10,13 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
 // apply gives entries to the handler, in order.
-func (in *Inbox) apply(ctx context.Context, tx *store.Tx, entries []*entry, amend func(store.Delivery) store.Delivery) error {
+func (in *Inbox) apply(ctx context.Context, tx *store.Tx, entries []*entry, amend func(inboxstore.Delivery) inboxstore.Delivery) error {
 	h := in.handler.Load()
 	if h.batch != nil {
 		ctx, events := messaging.DeliveredBatch(ctx, in.Topic, deliveriesOf(entries))

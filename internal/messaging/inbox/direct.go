@@ -9,7 +9,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -29,7 +29,7 @@ type directDeliveries struct {
 
 // Wrap is the inbox as Watermill middleware.
 func (in *Inbox) Wrap(next message.HandlerFunc) message.HandlerFunc {
-	h := &handler{each: func(ctx context.Context, d store.Delivery) error {
+	h := &handler{each: func(ctx context.Context, d inboxstore.Delivery) error {
 		msg := messaging.DeliveredMessage(ctx, in.Topic, d)
 		switch returned, err := next(msg); {
 		case err != nil:

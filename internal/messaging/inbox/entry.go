@@ -7,7 +7,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // entryOverhead is about what an entry's structs, header map and context take.
@@ -15,7 +15,7 @@ const entryOverhead = 1536
 
 // entry is an event that waits for a transaction, or is in one.
 type entry struct {
-	store.Delivery
+	inboxstore.Delivery
 	identity string
 	bytes    int
 	// age orders the entries of different lanes. The lowest is the oldest.
@@ -28,7 +28,7 @@ type entry struct {
 	place     *list.Element // in its partition's backlog
 
 	// These are a parked event's.
-	row    store.Queued
+	row    inboxstore.Queued
 	barred bool // its try could not be recorded, since its row was locked
 	missed bool // a peer or an operator got to it first
 
@@ -76,8 +76,8 @@ func (e *entry) context(ctx context.Context, topic string) context.Context {
 	return messaging.WithDelivery(ctx, topic, e.Delivery)
 }
 
-func deliveriesOf(entries []*entry) []store.Delivery {
-	deliveries := make([]store.Delivery, len(entries))
+func deliveriesOf(entries []*entry) []inboxstore.Delivery {
+	deliveries := make([]inboxstore.Delivery, len(entries))
 	for i, e := range entries {
 		deliveries[i] = e.Delivery
 	}

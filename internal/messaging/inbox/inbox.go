@@ -7,35 +7,19 @@ package inbox
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
-// Store is what the inbox needs of the database, beside a transaction's own methods.
-type Store interface {
-	Transact(ctx context.Context, opts store.TxOptions, fn func(*store.Tx) error) error
-	IsCrowded(err error) bool
-	Prune(ctx context.Context, rows store.Retained, keep time.Duration, t *telemetry.Telemetry)
-
-	DueHeads(ctx context.Context, sub store.Subscription, restedFor time.Duration, limit int) ([]store.Queued, error)
-	Followers(ctx context.Context, heads []store.Queued, limit int) ([]store.Queued, error)
-	ReadParked(ctx context.Context, seq int64) (store.Delivery, bool, error)
-	FailParked(ctx context.Context, seq int64, failure store.ParkedFailure) error
-
-	NoteTries(ctx context.Context, identities []string, parked bool, most int) (map[string]int, error)
-	SetTries(ctx context.Context, identity string, tries int) error
-	ForgetTries(ctx context.Context, identities []string) error
-}
-
 // Settings describe one subscription.
 type Settings struct {
-	store.Subscription
+	inboxstore.Subscription
 	// Group is its Kafka consumer group, if Millrace knows it.
 	Group string
 	// Failed is told of each try that fails.
@@ -45,7 +29,7 @@ type Settings struct {
 	// Middleware goes around each transaction. It needs a batch of 1.
 	Middleware []message.HandlerMiddleware
 	Headers    messaging.HeaderNames
-	Store      Store
+	Store      *store.Store
 	Slots      *Slots
 	Telemetry  *telemetry.Telemetry
 	// Enter returns the context in which a handler finds its transaction.
@@ -64,7 +48,7 @@ type Inbox struct {
 
 // handler is a user's code, in one of two forms.
 type handler struct {
-	each  func(context.Context, store.Delivery) error
+	each  func(context.Context, inboxstore.Delivery) error
 	batch func(context.Context, []messaging.Event) error
 }
 
@@ -77,7 +61,7 @@ func New(settings Settings) *Inbox {
 
 // HandleEach has fn called for one event at a time.
 func (in *Inbox) HandleEach(fn func(context.Context, messaging.Event) error) {
-	in.handler.Store(&handler{each: func(ctx context.Context, d store.Delivery) error {
+	in.handler.Store(&handler{each: func(ctx context.Context, d inboxstore.Delivery) error {
 		return fn(ctx, messaging.DeliveredEvent(in.Topic, d))
 	}})
 }

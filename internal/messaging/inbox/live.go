@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -28,7 +29,7 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verd
 			return err
 		case parking:
 			outcomes[outcomeParked]++
-			return tx.Park(ctx, in.Subscription, fresh[0].Delivery, fresh[0].tally.failures, fresh[0].tally.failure(true))
+			return inboxstore.Park(ctx, tx, in.Subscription, fresh[0].Delivery, fresh[0].tally.failures, fresh[0].tally.failure(true))
 		}
 		outcomes[outcomeApplied] = len(fresh)
 		return apply(fresh)
@@ -54,16 +55,16 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verd
 // admit enters batch in the inbox, queues what must wait, and returns what is to be applied.
 func (in *Inbox) admit(ctx context.Context, tx *store.Tx, batch []*entry, outcomes map[string]int) (fresh []*entry, err error) {
 	deliveries := deliveriesOf(batch)
-	admissions, err := tx.EnterInbox(ctx, in.Subscription, deliveries, in.hold())
+	admissions, err := inboxstore.EnterInbox(ctx, tx, in.Subscription, deliveries, in.hold())
 	for i := 0; i < len(admissions) && err == nil; i++ {
 		switch admissions[i] {
-		case store.Fresh:
+		case inboxstore.Fresh:
 			fresh = append(fresh, batch[i])
-		case store.Duplicate:
+		case inboxstore.Duplicate:
 			outcomes[outcomeDuplicate]++
-		case store.Behind:
+		case inboxstore.Behind:
 			outcomes[outcomeQueued]++
-			err = tx.Queue(ctx, in.Subscription, deliveries[i])
+			err = inboxstore.Queue(ctx, tx, in.Subscription, deliveries[i])
 		}
 	}
 	return fresh, err

@@ -11,7 +11,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -85,7 +85,7 @@ func (in *Inbox) throughMiddleware(ctx context.Context, t transaction) result {
 	lone := t.batch[0]
 	p := &passage{transact: func(msg *message.Message) result {
 		defer messaging.EndWith(ctx, msg)()
-		t.amend = func(d store.Delivery) store.Delivery { return messaging.Amended(d, msg) }
+		t.amend = func(d inboxstore.Delivery) inboxstore.Delivery { return messaging.Amended(d, msg) }
 		return in.transact(msg.Context(), t)
 	}}
 	defer time.AfterFunc(2*in.hold(), func() { in.reportHolding(ctx) }).Stop()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -24,10 +25,10 @@ func (in *Inbox) Maintain(ctx context.Context) {
 	in.Slots.warnIfShort(in.seat, in.Telemetry.Log.With("consumer", in.Consumer, "topic", in.Topic))
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	loops.Go(func() { in.Store.Prune(ctx, store.InboxRows, in.Config.Retention, in.Telemetry) })
-	loops.Go(func() { in.Store.Prune(ctx, store.RecordedTries, in.Config.Retention, in.Telemetry) })
+	loops.Go(func() { in.Store.Prune(ctx, inboxstore.InboxRows, in.Config.Retention, in.Telemetry) })
+	loops.Go(func() { in.Store.Prune(ctx, inboxstore.RecordedTries, in.Config.Retention, in.Telemetry) })
 	if keep := in.Config.SkippedRetention; keep > 0 {
-		loops.Go(func() { in.Store.Prune(ctx, store.SkippedParked, keep, in.Telemetry) })
+		loops.Go(func() { in.Store.Prune(ctx, inboxstore.SkippedParked, keep, in.Telemetry) })
 	}
 	workers := in.Slots.size
 	if in.Config.Concurrency > 0 {
@@ -98,24 +99,24 @@ func (p *parked) feed() {
 func (p *parked) look() error {
 	ctx, cancel := context.WithTimeout(p.ctx, p.hold())
 	defer cancel()
-	heads, err := p.Store.DueHeads(ctx, p.Subscription, p.restedFor, queuesPerLook)
+	heads, err := inboxstore.DueHeads(ctx, p.Store, p.Subscription, p.restedFor, queuesPerLook)
 	p.mu.Lock()
-	heads = slices.DeleteFunc(heads, func(head store.Queued) bool { return p.queue.lanes[head.Aggregate] != nil })
+	heads = slices.DeleteFunc(heads, func(head inboxstore.Queued) bool { return p.queue.lanes[head.Aggregate] != nil })
 	heads = heads[:min(len(heads), max(0, 2*queuesPerLook-len(p.queue.lanes)))]
 	p.mu.Unlock()
 	if err != nil || len(heads) == 0 {
 		return err
 	}
-	var followers []store.Queued
+	var followers []inboxstore.Queued
 	if p.restedFor == 0 {
-		if followers, err = p.Store.Followers(ctx, heads, max(queueDepth, min(p.queue.batch, eventsPerLook/len(heads)))-1); err != nil {
+		if followers, err = inboxstore.Followers(ctx, p.Store, heads, max(queueDepth, min(p.queue.batch, eventsPerLook/len(heads)))-1); err != nil {
 			return err
 		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, row := range append(heads, followers...) {
-		p.queue.add(row.Aggregate, &entry{Delivery: store.Delivery{ID: row.Label}, identity: row.Identity, bytes: row.Bytes, age: row.Seq, row: row})
+		p.queue.add(row.Aggregate, &entry{Delivery: inboxstore.Delivery{ID: row.Label}, identity: row.Identity, bytes: row.Bytes, age: row.Seq, row: row})
 	}
 	p.pump()
 	return nil
@@ -131,11 +132,11 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdic
 		if err := apply(taken); err != nil {
 			return err
 		}
-		return tx.Unpark(ctx, rowsOf(taken), p.hold())
+		return inboxstore.Unpark(ctx, tx, rowsOf(taken), p.hold())
 	}}
 	defer func() {
 		for _, e := range batch {
-			e.Delivery = store.Delivery{ID: e.row.Label} // a resting entry holds no payload
+			e.Delivery = inboxstore.Delivery{ID: e.row.Label} // a resting entry holds no payload
 		}
 	}()
 	batch[0].missed = false
@@ -163,7 +164,7 @@ func (p *parked) preview(ctx context.Context, e *entry) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.hold())
 	defer cancel()
-	d, found, err := p.Store.ReadParked(ctx, e.row.Seq)
+	d, found, err := inboxstore.ReadParked(ctx, p.Store, e.row.Seq)
 	if e.missed = !found; found {
 		e.Delivery = p.Headers.Typed(d)
 	}
@@ -173,7 +174,7 @@ func (p *parked) preview(ctx context.Context, e *entry) error {
 // take locks and reads those of batch that are still next in their queues, and in nobody's hands.
 func (p *parked) take(ctx context.Context, tx *store.Tx, batch []*entry) (taken []*entry, err error) {
 	var cut *lane
-	found, err := tx.TakeParked(ctx, rowsOf(batch), p.restedFor, p.hold())
+	found, err := inboxstore.TakeParked(ctx, tx, rowsOf(batch), p.restedFor, p.hold())
 	for _, e := range batch {
 		row, ours := found[e.row.Seq]
 		if !ours || e.barred {
@@ -200,7 +201,7 @@ func (p *parked) recordFailure(ctx context.Context, batch []*entry, r result) ve
 	rests := lone.tally.exhausted(p.Config.Attempts)
 	ctx, cancel := context.WithTimeout(ctx, p.hold())
 	defer cancel()
-	if err := p.Store.FailParked(ctx, lone.row.Seq, lone.tally.failure(rests)); err != nil {
+	if err := inboxstore.FailParked(ctx, p.Store, lone.row.Seq, lone.tally.failure(rests)); err != nil {
 		p.unrecorded.Failed(err)
 		return v
 	}
@@ -211,8 +212,8 @@ func (p *parked) recordFailure(ctx context.Context, batch []*entry, r result) ve
 	return v
 }
 
-func rowsOf(entries []*entry) []store.Queued {
-	rows := make([]store.Queued, len(entries))
+func rowsOf(entries []*entry) []inboxstore.Queued {
+	rows := make([]inboxstore.Queued, len(entries))
 	for i, e := range entries {
 		rows[i] = e.row
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/messaging"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -69,7 +70,7 @@ func (in *Inbox) recordTry(ctx context.Context, t transaction) (end func(result)
 	for i, e := range t.batch {
 		identities[i] = e.identity
 	}
-	tries, err := in.Store.NoteTries(ctx, identities, t.parked, suspectAt)
+	tries, err := inboxstore.NoteTries(ctx, in.Store, identities, t.parked, suspectAt)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (in *Inbox) recordAlone(ctx context.Context, t transaction, tries int) (end
 	lone := t.batch[0]
 	if tries >= deadlyAt || lone.deadly {
 		lone.deadly = true
-		return nil, cmp.Or(in.Store.SetTries(ctx, lone.identity, deadlyAt-1), errDeadly) // which leaves an operator's retry one life
+		return nil, cmp.Or(inboxstore.SetTries(ctx, in.Store, lone.identity, deadlyAt-1), errDeadly) // which leaves an operator's retry one life
 	}
 	in.Telemetry.Quiet.Warn("a process died while it handled an event, which is now tried alone", "consumer", in.Consumer, "topic", in.Topic, "id", lone.Label())
 	return func(r result) {
@@ -112,8 +113,8 @@ func (in *Inbox) recordAlone(ctx context.Context, t transaction, tries int) (end
 		}
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), eraseTime)
 		defer cancel()
-		_ = in.Store.SetTries(grace, lone.identity, tries) // failing that, it has a life less
-	}, in.Store.SetTries(ctx, lone.identity, tries+1)
+		_ = inboxstore.SetTries(grace, in.Store, lone.identity, tries) // failing that, it has a life less
+	}, inboxstore.SetTries(ctx, in.Store, lone.identity, tries+1)
 }
 
 func (in *Inbox) erase(ctx context.Context, identities []string) {
@@ -124,7 +125,7 @@ func (in *Inbox) erase(ctx context.Context, identities []string) {
 	defer done()
 	bounded, cancel := context.WithTimeout(grace, in.hold())
 	defer cancel()
-	if err := in.Store.ForgetTries(bounded, identities); err != nil {
+	if err := inboxstore.ForgetTries(bounded, in.Store, identities); err != nil {
 		in.Telemetry.Quiet.Warn("cannot erase the record of a try, so its event may be tried alone", "error", telemetry.ErrorText(err))
 	}
 }

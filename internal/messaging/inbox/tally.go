@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -50,8 +51,8 @@ func (t *tally) exhausted(attempts int) bool {
 	return t != nil && (t.failures >= attempts || errors.Is(t.last, messaging.ErrPermanent))
 }
 
-func (t *tally) failure(rests bool) store.ParkedFailure {
-	return store.ParkedFailure{Error: telemetry.ErrorText(t.last), Rests: rests, ForOperator: errors.Is(t.last, errDeadly)}
+func (t *tally) failure(rests bool) inboxstore.ParkedFailure {
+	return inboxstore.ParkedFailure{Error: telemetry.ErrorText(t.last), Rests: rests, ForOperator: errors.Is(t.last, errDeadly)}
 }
 
 // judge decides what follows a failed try. Only an event that fails alone spends an attempt.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -26,7 +27,7 @@ type transaction struct {
 	body   func(context.Context, *store.Tx, applyFunc) error
 	vigil  *vigil // nil if no handler will be called
 	// amend, if set, gives an event as middleware has left it.
-	amend func(store.Delivery) store.Delivery
+	amend func(inboxstore.Delivery) inboxstore.Delivery
 }
 
 // result is how a try went.

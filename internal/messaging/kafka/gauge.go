@@ -4,14 +4,15 @@ import (
 	"context"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // Gauge measures a subscription's lag from outside its group, so it also works while that is
 // paused or stuck. It is for one goroutine.
 type Gauge struct {
 	source Source
-	sub    store.Subscription
+	sub    inboxstore.Subscription
 	reader logReader // its client is nil until the first measure
 	// waiting has the first unhandled record of each partition, which is fetched only once.
 	waiting map[int32]waitingRecord
@@ -24,12 +25,12 @@ type waitingRecord struct {
 }
 
 // Gauge returns a gauge that has not yet connected.
-func (s Source) Gauge(sub store.Subscription) *Gauge {
+func (s Source) Gauge(sub inboxstore.Subscription) *Gauge {
 	return &Gauge{source: s, sub: sub, waiting: map[int32]waitingRecord{}}
 }
 
 // Measure keeps its connections until ctx ends, or Close.
-func (g *Gauge) Measure(ctx context.Context) (lag store.Lag, err error) {
+func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) {
 	if g.reader.client == nil {
 		reader, err := g.source.openReader(ctx, g.sub)
 		if err != nil {
@@ -43,12 +44,12 @@ func (g *Gauge) Measure(ctx context.Context) (lag store.Lag, err error) {
 	return lag, err
 }
 
-func (g *Gauge) measure(ctx context.Context) (store.Lag, error) {
+func (g *Gauge) measure(ctx context.Context) (consumerstore.Lag, error) {
 	partitions, err := g.source.survey(ctx, g.reader)
 	if err != nil {
-		return store.Lag{}, err
+		return consumerstore.Lag{}, err
 	}
-	lag, skipsAll := store.Lag{NeverWritten: true}, g.source.StartAfter != nil && isNew(partitions)
+	lag, skipsAll := consumerstore.Lag{NeverWritten: true}, g.source.StartAfter != nil && isNew(partitions)
 	for _, p := range partitions {
 		lag.NeverWritten = lag.NeverWritten && p.newest == 0
 		next := p.handled()

@@ -23,6 +23,7 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
@@ -65,7 +66,7 @@ func TestASubscriptionEndsWithTheReasonWhenItCannotJoinItsGroup(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 
-	err := sourceOn(t, cluster).Consume(ctx, store.Subscription{Consumer: "ledger", Topic: "loans"}, nil, func() {})
+	err := sourceOn(t, cluster).Consume(ctx, inboxstore.Subscription{Consumer: "ledger", Topic: "loans"}, nil, func() {})
 
 	require.NoError(t, ctx.Err(), "the subscription went on by itself")
 	require.ErrorIs(t, err, sarama.ErrGroupAuthorizationFailed)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // logReader asks Kafka about a subscription's topic and group, over connections that it keeps.
@@ -17,7 +17,7 @@ import (
 type logReader struct {
 	cluster Cluster
 	client  sarama.Client
-	sub     store.Subscription
+	sub     inboxstore.Subscription
 	group   string
 }
 

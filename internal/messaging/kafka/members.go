@@ -9,7 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/millrace/millrace/internal/store"
+	warningstore "github.com/millrace/millrace/internal/store/warnings"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -72,14 +72,14 @@ func (s *subscription) warnOfStrangers(ctx context.Context) {
 					"group", s.Group, "other_service", service)
 			}
 			bounded, cancel := context.WithTimeout(ctx, storeTimeout)
-			err = errors.Join(err, s.Store.RaiseWarning(bounded, store.Warning{Kind: store.SharedGroup, Subscription: s.Subscription, OtherService: service}))
+			err = errors.Join(err, warningstore.RaiseWarning(bounded, s.Store, warningstore.Warning{Kind: warningstore.SharedGroup, Subscription: s.Subscription, OtherService: service}))
 			cancel()
 		}
 		logged = logged || len(services) > 0
 		if err != nil && ctx.Err() == nil {
 			s.Telemetry.Quiet.Warn("cannot check who shares a consumer group", "group", s.Group, "error", telemetry.ErrorText(err))
 		}
-		if !wait.Sleep(ctx, store.WarningRefresh) {
+		if !wait.Sleep(ctx, warningstore.WarningRefresh) {
 			return
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 )
 
 // isNew reports whether nobody has ever consumed any of the partitions as this subscription.
@@ -19,14 +19,14 @@ func isNew(partitions []surveyed) bool {
 func (s *subscription) startAtNewest(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if saved, err := s.Store.Positions(ctx, s.Subscription); err != nil || len(saved) > 0 {
+	if saved, err := consumerstore.Positions(ctx, s.Store, s.Subscription); err != nil || len(saved) > 0 {
 		return err
 	}
 	partitions, err := s.survey(ctx, s.reader)
 	if err != nil || !isNew(partitions) {
 		return err
 	}
-	ends := make([]store.Takeover, len(partitions))
+	ends := make([]consumerstore.Takeover, len(partitions))
 	for i, p := range partitions {
 		// It may have taken many tries to get here, and what was written meanwhile is wanted.
 		offset, err := s.reader.find(p.partitionLog, At(s.StartAfter().Add(time.Millisecond)))
@@ -35,7 +35,7 @@ func (s *subscription) startAtNewest(ctx context.Context) error {
 		}
 		ends[i] = p.movedTo(offset)
 	}
-	if err := s.Store.TakePositions(ctx, s.Subscription, ends); !errors.Is(err, store.ErrPositionTaken) { // else a replica was first
+	if err := consumerstore.TakePositions(ctx, s.Store, s.Subscription, ends); !errors.Is(err, consumerstore.ErrPositionTaken) { // else a replica was first
 		return err
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -37,7 +37,7 @@ type positions struct {
 // progress is one partition's, in one session.
 type progress struct {
 	taken atomic.Bool // the rest means nothing until then
-	saved store.Position
+	saved consumerstore.Position
 	// passedOn is the last mark that Kafka was given. After a rewind it is below saved.Next.
 	passedOn int64
 	end      atomic.Int64 // of the log, when last seen
@@ -93,13 +93,13 @@ func (s *positions) takeAll(ctx context.Context, f *fetcher) {
 func (s *positions) take(ctx context.Context, claimed []int32, begin func(partition int32, offset int64)) error {
 	of := s.of
 	// A reset waits for the group to be empty. A replica that joins after that has missed the pause.
-	if orders, err := of.Store.ReadOrders(ctx, of.Subscription); err != nil {
+	if orders, err := consumerstore.ReadOrders(ctx, of.Store, of.Subscription); err != nil {
 		return err
 	} else if orders.Paused {
 		return errors.New("the consumer is paused")
 	}
 	// Kafka is asked second, so that what it says is never older than a saved position.
-	saved, err := of.Store.Positions(ctx, of.Subscription)
+	saved, err := consumerstore.Positions(ctx, of.Store, of.Subscription)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (s *positions) take(ctx context.Context, claimed []int32, begin func(partit
 	return unread
 }
 
-func (s *positions) takeRead(ctx context.Context, saved map[int32]store.Position, logs []partitionLog, begin func(partition int32, offset int64)) error {
+func (s *positions) takeRead(ctx context.Context, saved map[int32]consumerstore.Position, logs []partitionLog, begin func(partition int32, offset int64)) error {
 	of := s.of
 	if len(logs) == 0 {
 		return nil
@@ -138,12 +138,12 @@ func (s *positions) takeRead(ctx context.Context, saved map[int32]store.Position
 	if err := of.awaitTopic(ctx); err != nil {
 		return err
 	}
-	starts, takeovers := make([]start, len(logs)), make([]store.Takeover, len(logs))
+	starts, takeovers := make([]start, len(logs)), make([]consumerstore.Takeover, len(logs))
 	for i, log := range logs {
 		starts[i] = decideStart(saved[log.partition], log, of.trust())
 		takeovers[i] = starts[i].Takeover
 	}
-	if err := of.Store.TakePositions(ctx, of.Subscription, takeovers); err != nil {
+	if err := consumerstore.TakePositions(ctx, of.Store, of.Subscription, takeovers); err != nil {
 		return err
 	}
 	for i, start := range starts {
@@ -167,7 +167,7 @@ func (s *positions) keep(ctx context.Context) {
 		err := s.save(bounded, time.Since(s.savedAt) > min(resaveEvery, s.of.trust()/4))
 		cancel()
 		switch {
-		case errors.Is(err, store.ErrPositionTaken):
+		case errors.Is(err, consumerstore.ErrPositionTaken):
 			s.of.end(err)
 		case err == nil:
 			s.of.saves.Passed()
@@ -179,7 +179,7 @@ func (s *positions) keep(ctx context.Context) {
 
 // save writes the positions that have moved, or all of them.
 func (s *positions) save(ctx context.Context, all bool) error {
-	var moved []store.Position
+	var moved []consumerstore.Position
 	marks := map[int32]int64{}
 	for partition, p := range s.taken() {
 		now, marked := p.saved, p.mark(0)
@@ -191,7 +191,7 @@ func (s *positions) save(ctx context.Context, all bool) error {
 	if len(moved) == 0 {
 		return nil
 	}
-	if err := s.of.Store.SavePositions(ctx, s.of.Subscription, moved); err != nil {
+	if err := consumerstore.SavePositions(ctx, s.of.Store, s.of.Subscription, moved); err != nil {
 		return err
 	}
 	for _, now := range moved {

@@ -8,7 +8,8 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // Target is where a reset goes.
@@ -42,11 +43,11 @@ type Reset struct {
 
 	source    Source
 	reader    logReader
-	takeovers []store.Takeover
+	takeovers []consumerstore.Takeover
 }
 
 // PlanReset returns a reset that the caller closes.
-func (s Source) PlanReset(ctx context.Context, sub store.Subscription, to Target) (*Reset, error) {
+func (s Source) PlanReset(ctx context.Context, sub inboxstore.Subscription, to Target) (*Reset, error) {
 	reader, err := s.openReader(ctx, sub)
 	if err != nil {
 		return nil, err
@@ -89,7 +90,7 @@ func (r logReader) find(log partitionLog, to Target) (int64, error) {
 	return min(found[log.partition], log.newest), err
 }
 
-func (p surveyed) movedTo(offset int64) store.Takeover {
+func (p surveyed) movedTo(offset int64) consumerstore.Takeover {
 	takeover := p.start.Takeover
 	takeover.Next = offset
 	return takeover
@@ -100,7 +101,7 @@ func (r *Reset) Apply(ctx context.Context) error {
 	if err := r.reader.commit(r.takeovers); err != nil {
 		return err
 	}
-	return r.source.Store.TakePositions(ctx, r.reader.sub, r.takeovers)
+	return consumerstore.TakePositions(ctx, r.source.Store, r.reader.sub, r.takeovers)
 }
 
 // MayBeCompacted is false only if Kafka is known to delete records from the log's start alone.
@@ -118,7 +119,7 @@ func (r *Reset) MayBeCompacted(ctx context.Context) bool {
 func (r *Reset) Close() { _ = r.reader.client.Close() }
 
 // commit sets the offsets of a group that has no members.
-func (r logReader) commit(positions []store.Takeover) error {
+func (r logReader) commit(positions []consumerstore.Takeover) error {
 	request := &sarama.OffsetCommitRequest{Version: 5, ConsumerGroup: r.group, ConsumerGroupGeneration: sarama.GroupGenerationUndefined}
 	for _, p := range positions {
 		request.AddBlock(r.sub.Topic, p.Partition, p.Next, sarama.ReceiveTime, "")

@@ -7,22 +7,13 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
 // leaveGrace is how long a stopping consumer has to commit its offsets and leave its group.
 const leaveGrace = 3 * time.Second
-
-// Store is what a subscription needs of the database.
-type Store interface {
-	Identity(ctx context.Context) (string, error)
-	ReadOrders(ctx context.Context, sub store.Subscription) (store.Orders, error)
-	Positions(ctx context.Context, sub store.Subscription) (map[int32]store.Position, error)
-	TakePositions(ctx context.Context, sub store.Subscription, takeovers []store.Takeover) error
-	SavePositions(ctx context.Context, sub store.Subscription, moved []store.Position) error
-	RaiseWarning(ctx context.Context, warning store.Warning) error
-}
 
 // Source is the consumer group of one subscription.
 type Source struct {
@@ -33,12 +24,12 @@ type Source struct {
 	// Failed is told of the errors that are retried inside Consume.
 	Failed         func(error)
 	Telemetry      *telemetry.Telemetry
-	Store          Store
+	Store          *store.Store
 	InboxRetention time.Duration
 }
 
 // Consume implements messaging.Source.
-func (s Source) Consume(ctx context.Context, sub store.Subscription, receiver messaging.Receiver, consuming func()) error {
+func (s Source) Consume(ctx context.Context, sub inboxstore.Subscription, receiver messaging.Receiver, consuming func()) error {
 	if s.StartAfter != nil {
 		s.StartAfter()
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 )
 
 // noOffset is the committed offset of a group that has none.
@@ -20,7 +20,7 @@ type partitionLog struct {
 
 // start is where a partition's new owner begins, and the position that it saves first.
 type start struct {
-	store.Takeover
+	consumerstore.Takeover
 	offset int64
 	// ahead is set if the group's offset had passed records that the position has not.
 	ahead bool
@@ -29,14 +29,14 @@ type start struct {
 // decideStart weighs the saved position against the group's offset. Reading a record again is
 // safe, and skipping one is not, so the lower wins. The exception is a position older than
 // trust: a build that saves none may have gone on from it, and the inbox have forgotten that.
-func decideStart(saved store.Position, log partitionLog, trust time.Duration) start {
+func decideStart(saved consumerstore.Position, log partitionLog, trust time.Duration) start {
 	known := saved.Epoch > 0
 	haveIDs := saved.TopicID != "" && log.topicID != ""
 	sameTopic, otherTopic := haveIDs && saved.TopicID == log.topicID, haveIDs && saved.TopicID != log.topicID
 	beyondEnd := log.committed > log.newest
 
 	var s start
-	s.Position = store.Position{Partition: log.partition, TopicID: cmp.Or(log.topicID, saved.TopicID), End: log.newest, Epoch: saved.Epoch + 1}
+	s.Position = consumerstore.Position{Partition: log.partition, TopicID: cmp.Or(log.topicID, saved.TopicID), End: log.newest, Epoch: saved.Epoch + 1}
 	if otherTopic || max(saved.Next, saved.End) > log.newest || (beyondEnd && !sameTopic) {
 		s.Replaced, s.offset, s.Next = true, log.oldest, log.oldest
 		switch unread := max(0, saved.End-saved.Next); {

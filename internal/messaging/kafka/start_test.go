@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 )
 
 func TestWhereAPartitionStarts(t *testing.T) {
@@ -16,16 +16,16 @@ func TestWhereAPartitionStarts(t *testing.T) {
 		replaced        bool
 	}
 	var (
-		none = store.Position{}
-		at10 = store.Position{TopicID: "x", Next: 10, End: 15, Epoch: 1}
-		old  = store.Position{TopicID: "x", Next: 10, End: 15, Epoch: 1, Age: 2 * time.Hour}
-		noID = store.Position{Next: 10, End: 15, Epoch: 1}
+		none = consumerstore.Position{}
+		at10 = consumerstore.Position{TopicID: "x", Next: 10, End: 15, Epoch: 1}
+		old  = consumerstore.Position{TopicID: "x", Next: 10, End: 15, Epoch: 1, Age: 2 * time.Hour}
+		noID = consumerstore.Position{Next: 10, End: 15, Epoch: 1}
 	)
 	log := func(id string, oldest, committed, newest int64) partitionLog {
 		return partitionLog{topicID: id, oldest: oldest, committed: committed, newest: newest}
 	}
 	for name, c := range map[string]struct {
-		saved store.Position
+		saved consumerstore.Position
 		log   partitionLog
 		want  outcome
 	}{
@@ -56,7 +56,7 @@ func TestWhereAPartitionStarts(t *testing.T) {
 func TestAStartSkipsNothingAndReportsALossOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		draw := func(from, to int64, name string) int64 { return rapid.Int64Range(from, to).Draw(t, name) }
-		saved := store.Position{TopicID: "x", Next: draw(0, 20, "next"), End: draw(0, 20, "end"), Epoch: 1}
+		saved := consumerstore.Position{TopicID: "x", Next: draw(0, 20, "next"), End: draw(0, 20, "end"), Epoch: 1}
 		log := partitionLog{topicID: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "id"), oldest: draw(0, 20, "oldest"), committed: draw(noOffset, 40, "committed")}
 		log.newest = draw(log.oldest, 30, "newest")
 

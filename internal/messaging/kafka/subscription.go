@@ -10,7 +10,8 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -19,7 +20,7 @@ import (
 // group's offsets. It handles the group's sessions, which come one after another.
 type subscription struct {
 	Source
-	store.Subscription
+	inboxstore.Subscription
 	receiver  messaging.Receiver
 	log       *slog.Logger
 	trouble   *trouble
@@ -44,7 +45,7 @@ type subscription struct {
 func (s *subscription) open(ctx context.Context) error {
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	schema, err := s.Store.Identity(bounded)
+	schema, err := consumerstore.Identity(bounded, s.Store)
 	if err != nil {
 		return err
 	}

@@ -10,11 +10,12 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // openReader connects a reader, whose connections end with ctx. The caller closes its client.
-func (s Source) openReader(ctx context.Context, sub store.Subscription) (logReader, error) {
+func (s Source) openReader(ctx context.Context, sub inboxstore.Subscription) (logReader, error) {
 	cfg := s.Kafka.ClientConfig(ctx, s.Kafka.Config.SessionTimeout)
 	cfg.Metadata.AllowAutoTopicCreation, cfg.Metadata.Retry.Max = false, 2
 	client, err := sarama.NewClient(s.Kafka.addresses(), cfg)
@@ -24,7 +25,7 @@ func (s Source) openReader(ctx context.Context, sub store.Subscription) (logRead
 // surveyed is one partition, and where a new owner would begin.
 type surveyed struct {
 	partitionLog
-	saved store.Position
+	saved consumerstore.Position
 	start start
 }
 
@@ -33,7 +34,7 @@ func (s Source) survey(ctx context.Context, r logReader) ([]surveyed, error) {
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	// Kafka is asked second, so that what it says is never older than a saved position.
-	saved, err := s.Store.Positions(bounded, r.sub)
+	saved, err := consumerstore.Positions(bounded, s.Store, r.sub)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -27,7 +27,7 @@ const (
 type keeper struct {
 	*Member
 	measureDue wait.Signal
-	toldState  store.ReplicaState
+	toldState  consumerstore.ReplicaState
 	toldAt     time.Time
 }
 
@@ -59,18 +59,18 @@ func (m *Member) Keep(ctx context.Context) {
 func (k *keeper) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	orders, err := k.Store.ReadOrders(ctx, k.Subscription)
+	orders, err := consumerstore.ReadOrders(ctx, k.Store, k.Subscription)
 	if err != nil {
 		return err
 	}
 	k.obey(orders.Paused)
 	if k.toldAt.IsZero() { // a process that always crashes never says farewell
-		if err := k.Store.ForgetReplica(ctx, k.Subscription, k.replica); err != nil {
+		if err := consumerstore.ForgetReplica(ctx, k.Store, k.Subscription, k.replica); err != nil {
 			return err
 		}
 	}
 	if h, told := k.heartbeat(); h.State != k.toldState || h.NewError != "" || time.Since(k.toldAt) > tellEvery {
-		if err := k.Store.NoteHeartbeat(ctx, h); err != nil {
+		if err := consumerstore.NoteHeartbeat(ctx, k.Store, h); err != nil {
 			return err
 		}
 		k.toldState, k.toldAt = h.State, time.Now()
@@ -94,11 +94,11 @@ func (k *keeper) measure(ctx context.Context) {
 		lag, err := k.Gauge.Measure(ctx)
 		if err == nil {
 			bounded, cancel := context.WithTimeout(ctx, storeTimeout)
-			err = k.Store.NoteLag(bounded, k.Subscription, lag)
+			err = consumerstore.NoteLag(bounded, k.Store, k.Subscription, lag)
 			cancel()
 		}
 		// A member that cannot consume has a better error to show.
-		if h, _ := k.heartbeat(); err != nil && ctx.Err() == nil && h.State != store.ReplicaWaiting {
+		if h, _ := k.heartbeat(); err != nil && ctx.Err() == nil && h.State != consumerstore.ReplicaWaiting {
 			k.Failed(fmt.Errorf("cannot measure the lag: %w", err))
 		}
 	}
@@ -110,5 +110,5 @@ func (k *keeper) farewell(ctx context.Context) {
 	k.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
 	defer cancel()
-	_ = k.Store.ForgetReplica(ctx, k.Subscription, k.replica)
+	_ = consumerstore.ForgetReplica(ctx, k.Store, k.Subscription, k.replica)
 }

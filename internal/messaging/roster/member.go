@@ -10,30 +10,24 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// Store is what a member needs of the database.
-type Store interface {
-	ReadOrders(ctx context.Context, sub store.Subscription) (store.Orders, error)
-	NoteHeartbeat(ctx context.Context, h store.Heartbeat) error
-	NoteLag(ctx context.Context, sub store.Subscription, lag store.Lag) error
-	ForgetReplica(ctx context.Context, sub store.Subscription, replica string) error
-}
-
 // Gauge measures a whole subscription's lag, in any replica. Close may be followed by Measure.
 type Gauge interface {
-	Measure(ctx context.Context) (store.Lag, error)
+	Measure(ctx context.Context) (consumerstore.Lag, error)
 	Close()
 }
 
 // Settings describe one subscription. Group and Gauge are zero if the subscriber is the user's own.
 type Settings struct {
-	store.Subscription
+	inboxstore.Subscription
 	Group     string
 	Gauge     Gauge
-	Store     Store
+	Store     *store.Store
 	Telemetry *telemetry.Telemetry
 	// Closed ends every wait for a resume, which nobody would see.
 	Closed <-chan struct{}
@@ -151,14 +145,14 @@ func (m *Member) forbid() {
 }
 
 // heartbeat is the state now. Its error stays new until told is called.
-func (m *Member) heartbeat() (h store.Heartbeat, told func()) {
+func (m *Member) heartbeat() (h consumerstore.Heartbeat, told func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	h = store.Heartbeat{Subscription: m.Subscription, Group: m.Group, Replica: m.replica, State: store.ReplicaWaiting, NewError: m.newError}
+	h = consumerstore.Heartbeat{Subscription: m.Subscription, Group: m.Group, Replica: m.replica, State: consumerstore.ReplicaWaiting, NewError: m.newError}
 	if m.paused && m.working == 0 {
-		h.State = store.ReplicaPaused
+		h.State = consumerstore.ReplicaPaused
 	} else if m.consuming {
-		h.State = store.ReplicaConsuming
+		h.State = consumerstore.ReplicaConsuming
 	}
 	return h, func() {
 		m.mu.Lock()

@@ -1,0 +1,96 @@
+package consumerstore
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
+)
+
+// HeartbeatLifetime is how long a replica's word, or a measure of lag, is believed.
+const HeartbeatLifetime = 15 * time.Second
+
+// ReplicaState is what one process does with a subscription.
+type ReplicaState string
+
+// A replica is waiting while it should consume and cannot.
+const (
+	ReplicaConsuming ReplicaState = "consuming"
+	ReplicaWaiting   ReplicaState = "waiting"
+	ReplicaPaused    ReplicaState = "paused"
+)
+
+// Heartbeat is what one process says of a subscription.
+type Heartbeat struct {
+	inboxstore.Subscription
+	Group, Replica string
+	State          ReplicaState
+	NewError       string // empty if there was none since the last heartbeat
+}
+
+// Orders is what the database tells a replica.
+type Orders struct {
+	Paused bool
+	// SinceMeasure is the age of the measure of lag, by any replica.
+	SinceMeasure time.Duration
+}
+
+// Lag is what a subscription has not yet handled.
+type Lag struct {
+	Records      int64
+	OldestAt     time.Time // zero if there is none
+	NeverWritten bool      // the topic has never held a record
+}
+
+// Standing is all that is known of a subscription.
+type Standing struct {
+	inboxstore.Subscription
+	Lag
+	Group, UnfinishedReset, LastError              string
+	PausedAt, MeasuredAt, LastErrorAt, SeenAt, Now time.Time
+	// Replicas counts those with a fresh heartbeat. The other two are among them.
+	Replicas, Consuming, Stopped int
+}
+
+// NoteHeartbeat records a subscription and one of its replicas.
+func NoteHeartbeat(ctx context.Context, s *store.Store, h Heartbeat) error {
+	if _, err := s.Write(ctx, queries.Named("note_subscription"), h.Consumer, h.Topic, h.Group, s.Storable(h.NewError)); err != nil {
+		return err
+	}
+	_, err := s.Write(ctx, queries.Named("note_replica"), h.Consumer, h.Topic, h.Replica, string(h.State))
+	return err
+}
+
+// ForgetReplica removes a replica's heartbeat, and those that have long expired.
+func ForgetReplica(ctx context.Context, s *store.Store, sub inboxstore.Subscription, replica string) error {
+	_, err := s.Write(ctx, queries.Named("forget_replicas"), sub.Consumer, sub.Topic, replica, HeartbeatLifetime.Seconds())
+	return err
+}
+
+// NoteLag records a measure.
+func NoteLag(ctx context.Context, s *store.Store, sub inboxstore.Subscription, lag Lag) error {
+	_, err := s.Write(ctx, queries.Named("note_lag"), sub.Consumer, sub.Topic, lag.Records, store.TimeArg(lag.OldestAt), lag.NeverWritten)
+	return err
+}
+
+// ReadOrders has no pause for a subscription that is not recorded.
+func ReadOrders(ctx context.Context, s *store.Store, sub inboxstore.Subscription) (Orders, error) {
+	var measured, now time.Time
+	orders, _, err := store.First(ctx, s, queries.Named("read_orders"), func(o *Orders) []any {
+		return []any{&o.Paused, store.TimeColumn(&measured), store.TimeColumn(&now)}
+	}, sub.Consumer, sub.Topic)
+	orders.SinceMeasure = now.Sub(measured).Abs()
+	return orders, err
+}
+
+// Standings lists the subscriptions by name.
+func Standings(ctx context.Context, s *store.Store) ([]Standing, error) {
+	return store.Collect(ctx, s, queries.Named("list_subscriptions"), func(r *Standing) []any {
+		return []any{
+			&r.Consumer, &r.Topic, &r.Group, store.TimeColumn(&r.PausedAt), &r.UnfinishedReset, &r.Records, store.TimeColumn(&r.OldestAt),
+			&r.NeverWritten, store.TimeColumn(&r.MeasuredAt), &r.LastError, store.TimeColumn(&r.LastErrorAt), store.TimeColumn(&r.SeenAt),
+			store.TimeColumn(&r.Now), &r.Replicas, &r.Consuming, &r.Stopped,
+		}
+	}, HeartbeatLifetime.Seconds())
+}

@@ -1,0 +1,135 @@
+package inboxstore
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// OperatorHold is how long a frozen operator's tool may keep an aggregate's lock.
+const OperatorHold = 10 * time.Second
+
+// TopicSample bounds each of the reads that look for topics.
+const TopicSample = 20_000
+
+// ParkedEntry is a parked, queued or skipped event without its payload.
+type ParkedEntry struct {
+	Seq                          int64
+	ID, Consumer, Topic, Key     string
+	Headers                      map[string]string
+	IsHead                       bool
+	Attempts                     int
+	LastError                    string
+	ParkedAt, TriedAt, SkippedAt time.Time
+
+	eventHash, aggregate, headers []byte
+}
+
+// ListParked lists the events in a state: parked, blocked (the heads only), skipped or all.
+func ListParked(ctx context.Context, s *store.Store, state string, f store.Filter) ([]ParkedEntry, error) {
+	var key []byte
+	if f.Key != "" {
+		key = []byte(f.Key)
+	}
+	entries, err := store.Collect(ctx, s, queries.Named("list_parked"), func(e *ParkedEntry) []any {
+		return []any{
+			&e.Seq, &e.eventHash, &e.aggregate, &e.ID, &e.Consumer, &e.Topic, &e.Key, &e.headers, &e.IsHead, &e.Attempts,
+			&e.LastError, store.TimeColumn(&e.ParkedAt), store.TimeColumn(&e.TriedAt), store.TimeColumn(&e.SkippedAt),
+		}
+	}, store.List(f.IDs), f.Consumer, f.Topic, store.Blob(key), state, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		entries[i].Headers, err = decodeHeaders(entries[i].headers)
+	}
+	return entries, err
+}
+
+// KnownSubscriptions lists those of which the database has a trace.
+func KnownSubscriptions(ctx context.Context, s *store.Store) ([]Subscription, error) {
+	return store.Collect(ctx, s, queries.Named("known_subscriptions"), func(sub *Subscription) []any { return []any{&sub.Consumer, &sub.Topic} }, TopicSample)
+}
+
+// ParkedContent reads an event's content.
+func ParkedContent(ctx context.Context, s *store.Store, seq int64) (store.Content, error) {
+	return s.ReadContent(ctx, queries.Named("read_parked_content"), seq, decodeHeaders)
+}
+
+// RetryParked makes the queues of these events due, and returns how many queues that is.
+func RetryParked(ctx context.Context, s *store.Store, seqs []int64) (int64, error) {
+	return s.Write(ctx, queries.Named("retry_parked"), store.List(seqs))
+}
+
+// RetryAllParked makes every queue due, or those of one consumer or topic.
+func RetryAllParked(ctx context.Context, s *store.Store, sub Subscription) (int64, error) {
+	return s.Write(ctx, queries.Named("retry_parked_all"), sub.Consumer, sub.Topic)
+}
+
+// SkipParked gives up on all these distinct events, or on none, and lets their successors go.
+func SkipParked(ctx context.Context, s *store.Store, entries []ParkedEntry) error {
+	entries = slices.Clone(entries)
+	slices.SortFunc(entries, func(a, b ParkedEntry) int { return bytes.Compare(a.aggregate, b.aggregate) })
+	return s.Transact(ctx, store.TxOptions{Name: "inbox skip", IdleLimit: OperatorHold}, func(tx *store.Tx) error {
+		for _, e := range entries {
+			if skipped, err := tx.Exec(ctx, queries.Named("skip_parked"), e.Seq); err != nil {
+				return err
+			} else if skipped == 0 {
+				return store.ErrChanged
+			}
+			if err := advanceQueue(ctx, tx, e.eventHash, e.aggregate, OperatorHold); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// advanceQueue follows an event's leaving its queue. Without the lock it could miss an event that is just joining.
+func advanceQueue(ctx context.Context, tx *store.Tx, eventHash, aggregate []byte, hold time.Duration) error {
+	if err := lockAggregate(ctx, tx, aggregate, hold); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, queries.Named("touch_inbox"), eventHash); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, queries.Named("promote_parked"), aggregate)
+	return err
+}
+
+// ParkedPlace sums up a subscription's parked events of one partition.
+type ParkedPlace struct {
+	Partition     int32 // -1 for the events whose record is unknown
+	Lowest, Count int64
+	// LogReplaced says that some were parked before the topic was made again or cut short.
+	LogReplaced bool
+}
+
+// ParkedPlaces says where in Kafka a subscription's parked events came from.
+func ParkedPlaces(ctx context.Context, s *store.Store, sub Subscription) ([]ParkedPlace, error) {
+	return store.Collect(ctx, s, queries.Named("parked_places"), func(p *ParkedPlace) []any {
+		return []any{&p.Partition, &p.Lowest, &p.Count, &p.LogReplaced}
+	}, sub.Consumer, sub.Topic)
+}
+
+// CountApplied counts the events that a subscription remembers having applied. It reads the whole inbox.
+func CountApplied(ctx context.Context, s *store.Store, sub Subscription) (int64, error) {
+	count, _, err := store.First(ctx, s, queries.Named("count_inbox"), store.Single[int64], sub.Consumer, sub.Topic)
+	return count, err
+}
+
+// ForgetEvents makes a subscription's applied and parked events new to it again. It deletes a 256th
+// of the inbox at a time, so that other consumers go on.
+func ForgetEvents(ctx context.Context, s *store.Store, sub Subscription) error {
+	_, err := s.Write(ctx, queries.Named("forget_parked"), sub.Consumer, sub.Topic)
+	if err == nil {
+		_, err = s.Write(ctx, queries.Named("renew_skipped"), sub.Consumer, sub.Topic)
+	}
+	for slice := 0; slice < 256 && err == nil; slice++ {
+		lowest := []byte{byte(slice)}
+		highest := append(bytes.Clone(lowest), bytes.Repeat([]byte{0xff}, sha256.Size)...)
+		_, err = s.Write(ctx, queries.Named("forget_inbox"), sub.Consumer, sub.Topic, lowest, highest)
+	}
+	return err
+}

@@ -1,0 +1,192 @@
+package inboxstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// operatorsOnly puts a rest beyond never.sql, where no build retries it and no repair of the clock brings it back.
+const operatorsOnly = 200 * 365 * 24 * time.Hour
+
+// Queued is an event in an aggregate's queue, without its content.
+type Queued struct {
+	Seq int64
+	// Aggregate and Identity are hashes.
+	Aggregate, Identity, Label string
+	Bytes, Attempts            int
+}
+
+func queuedColumns(q *Queued) []any {
+	return []any{&q.Seq, &q.Aggregate, &q.Identity, &q.Label, &q.Bytes, &q.Attempts}
+}
+
+func seqsOf(rows []Queued) string {
+	seqs := make([]int64, len(rows))
+	for i, row := range rows {
+		seqs[i] = row.Seq
+	}
+	return store.List(seqs)
+}
+
+// Parked is the content of an event in a queue.
+type Parked struct {
+	Delivery
+	Attempts int
+}
+
+// ParkedFailure is why the head of a queue is not applied.
+type ParkedFailure struct {
+	Error string
+	// Rests is false while the event has attempts left, which keeps it due.
+	Rests bool
+	// ForOperator makes the rest last until an operator ends it.
+	ForOperator bool
+}
+
+func (f ParkedFailure) secondsToRest() float64 {
+	if f.ForOperator {
+		return operatorsOnly.Seconds()
+	}
+	return 0
+}
+
+// header is stored as bytes, because JSON strings would change what is not UTF-8.
+type header struct {
+	Name  []byte `json:"name"`
+	Value []byte `json:"value"`
+}
+
+func encodeHeaders(headers map[string]string) ([]byte, error) {
+	pairs := make([]header, 0, len(headers))
+	for name, value := range headers {
+		pairs = append(pairs, header{[]byte(name), []byte(value)})
+	}
+	return json.Marshal(pairs)
+}
+
+func decodeHeaders(data []byte) (map[string]string, error) {
+	var pairs []header
+	if err := json.Unmarshal(data, &pairs); err != nil {
+		return nil, fmt.Errorf("a parked event's headers: %w", err)
+	}
+	headers := make(map[string]string, len(pairs))
+	for _, pair := range pairs {
+		headers[string(pair.Name)] = string(pair.Value)
+	}
+	return headers, nil
+}
+
+// Park makes d, which EnterInbox found Fresh, the head of its aggregate's queue.
+func Park(ctx context.Context, tx *store.Tx, sub Subscription, d Delivery, attempts int, failure ParkedFailure) error {
+	headers, err := encodeHeaders(d.Headers)
+	if err != nil {
+		return err
+	}
+	return tx.Change(ctx, 1, queries.Named("park"), sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic,
+		tx.Store().Storable(d.Label()), append([]byte{}, d.ID...), append([]byte{}, d.Key...), headers, store.Blob(d.Payload),
+		attempts > 0, attempts, tx.Store().Storable(failure.Error), failure.secondsToRest(),
+		sql.NullInt32{Int32: d.Place.V.Partition, Valid: d.Place.Valid}, sql.NullInt64{Int64: d.Place.V.Offset, Valid: d.Place.Valid},
+		store.TimeArg(d.Place.V.Time))
+}
+
+// Queue puts d, which EnterInbox found Behind, at the end of its aggregate's queue.
+func Queue(ctx context.Context, tx *store.Tx, sub Subscription, d Delivery) error {
+	return Park(ctx, tx, sub, d, 0, ParkedFailure{})
+}
+
+// DueHeads lists the first events of up to limit queues, oldest first: those that failed at least
+// restedFor ago or, with 0, those that were never tried or that an operator wants tried.
+func DueHeads(ctx context.Context, s *store.Store, sub Subscription, restedFor time.Duration, limit int) ([]Queued, error) {
+	if restedFor == 0 {
+		return store.Collect(ctx, s, queries.Named("untried_heads"), queuedColumns, sub.Consumer, sub.Topic, limit)
+	}
+	return store.Collect(ctx, s, queries.Named("rested_heads"), queuedColumns, sub.Consumer, sub.Topic, limit, restedFor.Seconds())
+}
+
+// Followers lists up to limit events behind each head, oldest first.
+func Followers(ctx context.Context, s *store.Store, heads []Queued, limit int) ([]Queued, error) {
+	return store.Collect(ctx, s, queries.Named("list_followers"), queuedColumns, seqsOf(heads), limit)
+}
+
+// ReadParked reads an event, if it is still in its queue, and locks nothing.
+func ReadParked(ctx context.Context, s *store.Store, seq int64) (Delivery, bool, error) {
+	rows, err := readParked(ctx, s, "read_parked", seq)
+	row, found := rows[seq]
+	return row.Delivery, found, err
+}
+
+func readParked(ctx context.Context, q store.Querier, name string, args ...any) (map[int64]Parked, error) {
+	type stored struct {
+		Parked
+		seq       int64
+		headers   []byte
+		tombstone bool
+	}
+	rows, err := store.Collect(ctx, q, queries.Named(name), func(r *stored) []any {
+		return []any{
+			&r.seq, &r.ID, &r.Key, &r.headers, &r.tombstone, &r.Payload, &r.Attempts,
+			&r.Place.Valid, &r.Place.V.Partition, &r.Place.V.Offset, store.TimeColumn(&r.Place.V.Time),
+		}
+	}, args...)
+	bySeq := make(map[int64]Parked, len(rows))
+	for _, row := range rows {
+		row.Payload = store.RestoreEmpty(row.Payload, row.tombstone)
+		if row.Headers, err = decodeHeaders(row.headers); err != nil {
+			return nil, err
+		}
+		bySeq[row.seq] = row.Parked
+	}
+	return bySeq, err
+}
+
+// TakeParked locks and reads events that DueHeads and Followers listed, given queue by queue. Of each
+// queue it returns an unbroken start: nothing, unless the first is a due head in nobody's hands.
+// It leaves the aggregates' own locks to Unpark, so that live events can queue meanwhile.
+func TakeParked(ctx context.Context, tx *store.Tx, wanted []Queued, restedFor, hold time.Duration) (map[int64]Parked, error) {
+	take := func(rows []Queued, heads bool) (map[int64]Parked, error) {
+		return readParked(ctx, tx, "take_parked", seqsOf(rows), heads, restedFor.Seconds(), hold.Milliseconds())
+	}
+	heads := slices.CompactFunc(slices.Clone(wanted), func(a, b Queued) bool { return a.Aggregate == b.Aggregate })
+	taken, err := take(heads, true)
+	if err != nil {
+		return nil, err
+	}
+	// Only a head's owner locks its followers, or two replicas would each hold a part of the queue.
+	ours := map[string]bool{}
+	var followers []Queued
+	for _, row := range wanted {
+		if _, isHead := taken[row.Seq]; isHead {
+			ours[row.Aggregate] = true
+		} else if ours[row.Aggregate] {
+			followers = append(followers, row)
+		}
+	}
+	if len(followers) == 0 {
+		return taken, nil
+	}
+	found, err := take(followers, false)
+	for _, row := range followers {
+		parked, next := found[row.Seq]
+		if ours[row.Aggregate] = ours[row.Aggregate] && next; ours[row.Aggregate] {
+			taken[row.Seq] = parked
+		}
+	}
+	return taken, err
+}
+
+// Unpark removes events that have taken effect in tx, and makes their successors due.
+func Unpark(ctx context.Context, tx *store.Tx, rows []Queued, hold time.Duration) error {
+	return tx.Change(ctx, int64(len(rows)), queries.Named("unpark"), seqsOf(rows), hold.Milliseconds())
+}
+
+// FailParked counts a failed attempt against the head of a queue.
+func FailParked(ctx context.Context, s *store.Store, seq int64, failure ParkedFailure) error {
+	_, err := s.Write(ctx, queries.Named("fail_parked"), seq, s.Storable(failure.Error), failure.Rests, failure.secondsToRest())
+	return err
+}

@@ -1,0 +1,22 @@
+// Package inboxstore holds the SQL of the events that consumers have handled or parked.
+package inboxstore
+
+import (
+	"embed"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+//go:embed shared postgres sqlite
+var files embed.FS
+
+var queries = &store.Queries{Files: files, Prepared: []string{
+	"enter_inbox", "enter_batch", "enter_alias", "unpark",
+}}
+
+// The rows that Store.Prune deletes once they are old.
+var (
+	RecordedTries = queries.Named("prune_tries")
+	InboxRows     = queries.Named("prune_inbox")
+	SkippedParked = queries.Named("prune_skipped_parked")
+)

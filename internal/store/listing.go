@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// ErrChanged marks an operator's action on an event that moved on meanwhile. Nothing was changed.
+var ErrChanged = errors.New("an event has just moved on, so nothing was changed: look again")
+
+// Filter narrows a list. An empty field matches all.
+type Filter struct {
+	IDs                        []string
+	Seqs                       []int64
+	Consumer, Topic, Key, Kind string
+	Error                      string // a part of the last error
+	After                      Bookmark
+	Limit                      int
+}
+
+// Bookmark is where a row stands in a list's order. Lists that go by seq need nothing else.
+type Bookmark struct {
+	Seq, Position       int64
+	QueuedAt, SettledAt time.Time
+}
+
+// Content is what an event carries.
+type Content struct {
+	Headers map[string]string
+	Payload []byte
+}
+
+// DecodeJSONHeaders reads headers as the outbox stores them.
+func DecodeJSONHeaders(data []byte) (headers map[string]string, err error) {
+	err = json.Unmarshal(data, &headers)
+	return headers, err
+}
+
+// ReadContent runs a query for one event's headers, whether it is a tombstone, and its payload.
+func (s *Store) ReadContent(ctx context.Context, q Query, seq int64, decode func([]byte) (map[string]string, error)) (Content, error) {
+	type stored struct {
+		headers, payload []byte
+		tombstone        bool
+	}
+	row, found, err := First(ctx, s, q, func(r *stored) []any { return []any{&r.headers, &r.tombstone, &r.payload} }, seq)
+	if err != nil {
+		return Content{}, err
+	} else if !found {
+		return Content{}, ErrChanged
+	}
+	headers, err := decode(row.headers)
+	return Content{Headers: headers, Payload: RestoreEmpty(row.payload, row.tombstone)}, err
+}
+
+// ChangeAll runs a statement whose first parameter is seqs, and undoes it unless it changed each.
+func (s *Store) ChangeAll(ctx context.Context, q Query, otherwise error, seqs []int64, args ...any) error {
+	return s.Transact(ctx, TxOptions{Name: q.Name}, func(tx *Tx) error {
+		changed, err := tx.Exec(ctx, q, append([]any{List(seqs)}, args...)...)
+		if err == nil && changed != int64(len(seqs)) {
+			return otherwise
+		}
+		return err
+	})
+}

@@ -1,0 +1,184 @@
+package outboxstore
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+const (
+	// scanWindow is how many aggregates one claim looks at, ready or not.
+	scanWindow = 2048
+	// RecentLanes looks at no more than the newest recentRows, and looks again at the last
+	// lateRows, whose transactions may have been open the time before.
+	recentRows = 4096
+	lateRows   = 256
+)
+
+// Row is a pending event.
+type Row struct {
+	Seq                  int64
+	ID, Topic, Key, Type string
+	Position             int64
+	Headers              string // a JSON object
+	// Payload is left unread if PayloadBytes is over the claim's MaxPayload.
+	Payload      []byte
+	PayloadBytes int
+	CreatedAt    time.Time
+	Attempts     int
+	ErrorClass   string // of the last failure
+}
+
+// Chain is an aggregate's first pending rows, in order, under one lease.
+type Chain struct {
+	Rows        []Row
+	Lane, Token int64
+	// LeasedAt is no later than the start of the lease, on this process's clock.
+	LeasedAt time.Time
+}
+
+// ClaimRequest bounds a claim. Its first head is taken even if that alone is over Bytes.
+type ClaimRequest struct {
+	Chains, Rows, Bytes int
+	MaxPayload          int
+	Lease               time.Duration
+}
+
+// Cursor is a place in a lap of the aggregates. The zero one begins a lap.
+type Cursor struct {
+	after int64
+	// end is the newest lane when the lap began. New lanes could otherwise extend it for ever.
+	end int64
+}
+
+type head struct {
+	lane, seq int64
+	size      int
+	ready     bool
+	visited   int   // how many lanes the scan had seen by this one
+	newest    int64 // no less than any lane
+}
+
+func headColumns(h *head) []any {
+	return []any{&h.lane, &h.seq, &h.size, &h.ready, &h.visited, &h.newest}
+}
+
+// Claim leases the next aggregates that are due and that nobody holds. The cursor that it returns
+// is zero once the lap is complete.
+func Claim(ctx context.Context, s *store.Store, req ClaimRequest, from Cursor) ([]Chain, Cursor, error) {
+	heads, err := store.Collect(ctx, s.Forwarding, queries.Named("find_heads"), headColumns, from.after, scanWindow, req.Chains)
+	if err != nil {
+		return nil, from, err
+	}
+	wanted, after := chooseHeads(heads, req)
+	var next Cursor
+	if after > 0 {
+		if end := cmp.Or(from.end, heads[0].newest); after < end {
+			next = Cursor{after: after, end: end}
+		}
+	}
+	chains, err := lease(ctx, s, wanted, req)
+	return chains, next, err
+}
+
+// RecentLanes returns the lanes of the newest pending rows, and the highest seq among them.
+// Given that seq again, it goes on from a little before it.
+func RecentLanes(ctx context.Context, s *store.Store, seen int64) (lanes []int64, newest int64, err error) {
+	err = store.Each(ctx, s.Forwarding, queries.Named("recent_lanes"), func(h *head) []any { return []any{&h.lane, &h.seq} },
+		func(h *head) { lanes, newest = append(lanes, h.lane), max(newest, h.seq) }, seen, lateRows, recentRows)
+	return lanes, cmp.Or(newest, seen), err
+}
+
+// LastSent gives for each lane a position that is known to be recorded as sent, or NothingSent.
+type LastSent map[int64]int64
+
+// NothingSent is below every position.
+const NothingSent = -1
+
+// ClaimLanes is Claim among the given lanes. It leaves out one whose last sent mark was lost.
+func ClaimLanes(ctx context.Context, s *store.Store, req ClaimRequest, lanes LastSent) ([]Chain, error) {
+	if len(lanes) == 0 {
+		return nil, nil
+	}
+	operand, _ := json.Marshal(lanes) // integers always encode
+	heads, err := store.Collect(ctx, s.Forwarding, queries.Named("find_lane_heads"), headColumns, string(operand))
+	if err != nil {
+		return nil, err
+	}
+	wanted, _ := chooseHeads(heads, req)
+	return lease(ctx, s, wanted, req)
+}
+
+func lease(ctx context.Context, s *store.Store, heads []int64, req ClaimRequest) ([]Chain, error) {
+	if len(heads) == 0 {
+		return nil, nil
+	}
+	lease := Chain{Token: rand.Int64(), LeasedAt: time.Now()}
+	leased, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("lease_heads"), func(h *head) []any { return []any{&h.seq, &h.lane} },
+		store.List(heads), req.Lease.Seconds(), lease.Token)
+	if len(leased) == 0 {
+		return nil, err
+	}
+	return readChains(ctx, s, leased, lease, req)
+}
+
+func chooseHeads(heads []head, req ClaimRequest) (seqs []int64, cursor int64) {
+	bytes := 0
+	for _, h := range heads {
+		if !h.ready { // the end of a full window
+			return seqs, h.lane
+		}
+		if bytes += min(h.size, req.MaxPayload); bytes > req.Bytes && len(seqs) > 0 {
+			return seqs, cursor
+		}
+		seqs, cursor = append(seqs, h.seq), h.lane
+		if len(seqs) == req.Chains || h.visited == scanWindow {
+			return seqs, cursor
+		}
+	}
+	return seqs, 0
+}
+
+func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain, req ClaimRequest) ([]Chain, error) {
+	heads := make([]int64, len(leased))
+	for i, h := range leased {
+		heads[i] = h.seq
+	}
+	type link struct {
+		Row
+		head, createdMicros int64
+		payloadBytes        sql.Null[int]
+	}
+	depth := max(1, req.Rows/len(heads))
+	byHead := make(map[int64][]Row, len(heads))
+	err := store.Each(ctx, s.Forwarding, queries.Named("read_chains"), func(l *link) []any {
+		return []any{
+			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
+			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.ErrorClass,
+		}
+	}, func(l *link) {
+		l.Payload, l.PayloadBytes = store.RestoreEmpty(l.Payload, !l.payloadBytes.Valid), l.payloadBytes.V
+		l.CreatedAt = time.UnixMicro(l.createdMicros)
+		byHead[l.head] = append(byHead[l.head], l.Row)
+	}, store.List(heads), depth, req.Bytes/len(heads), req.MaxPayload)
+	if err != nil {
+		return nil, err
+	}
+	chains := make([]Chain, 0, len(heads))
+	for _, h := range leased {
+		rows := byHead[h.seq]
+		slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position, b.Position) })
+		// A head that was skipped since we leased it covers nothing.
+		if len(rows) > 0 && rows[0].Seq == h.seq {
+			lease.Rows, lease.Lane = rows, h.lane
+			chains = append(chains, lease)
+		}
+	}
+	return chains, nil
+}

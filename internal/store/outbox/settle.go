@@ -1,0 +1,59 @@
+package outboxstore
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Failure is one failed attempt to send a row.
+type Failure struct {
+	Seq          int64
+	Wait         time.Duration
+	Error, Class string
+}
+
+// MarkSent records that the broker acknowledged these rows.
+func MarkSent(ctx context.Context, s *store.Store, seqs []int64) error {
+	_, err := s.Forwarding.Write(ctx, queries.Named("mark_sent"), store.List(seqs))
+	return err
+}
+
+// DeleteSent is MarkSent for an outbox that retains nothing.
+func DeleteSent(ctx context.Context, s *store.Store, seqs []int64) error {
+	_, err := s.Forwarding.Write(ctx, queries.Named("delete_sent"), store.List(seqs))
+	return err
+}
+
+// Release ends the leases on these heads, if token still holds them.
+func Release(ctx context.Context, s *store.Store, heads []int64, token int64) error {
+	_, err := s.Write(ctx, queries.Named("release_heads"), store.List(heads), token)
+	return err
+}
+
+// MarkFailed counts an attempt against each row, and keeps it from claims for its wait.
+func MarkFailed(ctx context.Context, s *store.Store, failures []Failure) error {
+	type element struct {
+		Seq   int64   `json:"seq"`
+		Wait  float64 `json:"wait"`
+		Error string  `json:"error"`
+		Class string  `json:"class"`
+	}
+	elements, seqs := make([]element, len(failures)), make([]int64, len(failures))
+	for i, f := range failures {
+		elements[i], seqs[i] = element{f.Seq, f.Wait.Seconds(), s.Storable(f.Error), f.Class}, f.Seq
+	}
+	text, err := json.Marshal(elements)
+	if err == nil {
+		_, err = s.Write(ctx, queries.Named("mark_failed"), string(text), store.List(seqs))
+	}
+	return err
+}
+
+// WakeTopic ends the backoff of a topic's rows.
+func WakeTopic(ctx context.Context, s *store.Store, topic string) error {
+	_, err := s.Write(ctx, queries.Named("wake_topic"), topic)
+	return err
+}

@@ -1,0 +1,35 @@
+package requeststore
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
+)
+
+// Request is the record of an HTTP request that was answered.
+type Request struct{ Hash, Answer []byte }
+
+// ClaimRequestKey holds the key for tx, or returns the request that has it.
+func ClaimRequestKey(ctx context.Context, tx *store.Tx, keyHash, requestHash []byte, keep time.Duration) (earlier Request, taken bool, err error) {
+	if claimed, err := tx.Exec(ctx, queries.Named("claim_request"), keyHash, requestHash, keep.Seconds()); err != nil || claimed > 0 {
+		return Request{}, false, err
+	}
+	return store.First(ctx, tx, queries.Named("read_request"), func(r *Request) []any { return []any{&r.Hash, &r.Answer} }, keyHash)
+}
+
+// AnswerRequest completes the record of a key that tx has claimed.
+func AnswerRequest(ctx context.Context, tx *store.Tx, keyHash, answer []byte) error {
+	return tx.Change(ctx, 1, queries.Named("answer_request"), keyHash, answer)
+}
+
+// FindRequest returns the request that has a key, without claiming the key or waiting for it.
+func FindRequest(ctx context.Context, tx *store.Tx, keyHash []byte) (earlier Request, found bool, err error) {
+	return store.First(ctx, tx, queries.Named("find_request"), func(r *Request) []any { return []any{&r.Hash, &r.Answer} }, keyHash)
+}
+
+// FreeRequestKey gives up a key that tx has claimed, so that tx can commit with no answer for it.
+func FreeRequestKey(ctx context.Context, tx *store.Tx, keyHash []byte) error {
+	_, err := tx.Exec(ctx, queries.Named("free_request"), keyHash)
+	return err
+}
