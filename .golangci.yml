@@ -113,9 +113,11 @@ linters:
           deny:
             - {pkg: github.com/millrace/millrace, desc: the store imports only the leaves}
         leaves:
+          list-mode: lax
           files: ["${base-path}/internal/{broker,config,telemetry,wait,testkit/netfault,testkit/proctest}/**", "!$test"]
+          allow: [github.com/millrace/millrace/internal/wait]
           deny:
-            - {pkg: github.com/millrace/millrace, desc: a leaf imports nothing else of Millrace}
+            - {pkg: github.com/millrace/millrace, desc: a leaf imports nothing of Millrace but wait}
   exclusions:
     rules:
       # A deferred clean-up has nobody to tell.

@@ -7,15 +7,15 @@ import (
 	clockstore "github.com/millrace/millrace/internal/store/clock"
 )
 
-// keepHorizons undoes what a fast database clock did to the work of this process. It leaves other
+// repairTimes undoes what a fast database clock did to the work of this process. It leaves other
 // work alone, because only a process that does the work has its settings.
-func (c *Client) keepHorizons(ctx context.Context) {
-	horizons := c.engine.Horizons()
+func (c *Client) repairTimes(ctx context.Context) {
+	limits := c.engine.TimeLimits()
 	if c.cfg.Forwarder.Enabled && c.cfg.Forwarder.DebeziumSlot == "" {
-		horizons = append(horizons, forwarder.Horizons(c.cfg.Forwarder)...)
+		limits = append(limits, forwarder.TimeLimits(c.cfg.Forwarder)...)
 	}
 	if c.cfg.Inbox.RetryParked > 0 {
-		horizons = append(horizons, clockstore.ParkedHorizon())
+		limits = append(limits, clockstore.ParkedTimeLimit())
 	}
-	clockstore.KeepHorizons(ctx, c.store, horizons, c.telemetry)
+	clockstore.Repair(ctx, c.store, limits, c.telemetry)
 }

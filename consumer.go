@@ -8,22 +8,22 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/messaging/control"
 	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/messaging/kafka"
-	"github.com/millrace/millrace/internal/messaging/roster"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // consumer joins the parts of one subscription.
 type consumer struct {
 	*inbox.Inbox
-	member *roster.Member
+	member *control.Member
 	source messaging.Source // nil if a router of the user's feeds the inbox
 }
 
-// enrol gives a subscription its place in the roster and, if it has a group, its Kafka source.
+// enrol gives a subscription its heartbeat and, if it has a group, its Kafka source.
 func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest bool) *consumer {
-	member := roster.New(roster.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry, Closed: c.lifetime.Done()})
+	member := control.New(control.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry, Closed: c.lifetime.Done()})
 	if group == "" {
 		return &consumer{member: member}
 	}

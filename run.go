@@ -11,8 +11,6 @@ import (
 	"github.com/millrace/millrace/internal/forwarder"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
-	"github.com/millrace/millrace/internal/telemetry"
-	"github.com/millrace/millrace/internal/wait"
 )
 
 // Run does the client's background work until ctx ends, finishes what is in flight, and
@@ -39,7 +37,7 @@ func (c *Client) Run(ctx context.Context) error {
 	loop(c.wakeups.Listen)
 	loop(c.monitor.LogAlarms)
 	loop(c.engine.Run)
-	loop(c.keepHorizons)
+	loop(c.repairTimes)
 	if c.cfg.Admin.Listen != "" {
 		group.Go(func() error { return c.monitor.Serve(ctx) })
 	}
@@ -85,21 +83,18 @@ func (c *Client) endRun() {
 }
 
 // awaitSchema waits out a database that is down, but not one with the wrong schema.
-func (c *Client) awaitSchema(ctx context.Context) error {
-	stall := c.telemetry.Stalls.Watch("starting")
-	defer stall.Passed()
-	for {
+func (c *Client) awaitSchema(ctx context.Context) (wrong error) {
+	everySecond := func(int) time.Duration { return time.Second }
+	// It fails only when ctx ends, which is Run's normal end.
+	_ = c.telemetry.Loop("starting", "cannot reach the database; trying again").Retry(ctx, everySecond, time.Minute, func(ctx context.Context) error {
 		err := c.store.CheckSchema(ctx)
-		if err == nil || ctx.Err() != nil {
-			return nil // the end of ctx is Run's normal end
+		if err != nil && ctx.Err() == nil && !c.store.IsOutage(err) {
+			wrong = fmt.Errorf("millrace: %w", err)
+			return nil
 		}
-		if !c.store.IsOutage(err) {
-			return fmt.Errorf("millrace: %w", err)
-		}
-		stall.Failed(err)
-		c.telemetry.Quiet.Warn("cannot reach the database; trying again", "error", telemetry.ErrorText(err))
-		wait.Sleep(ctx, time.Second)
-	}
+		return err
+	})
+	return wrong
 }
 
 func (c *Client) forward(ctx context.Context) error {

@@ -20,9 +20,9 @@ const (
 	restFactor      = 20
 )
 
-// Horizons say how far ahead a forwarder sets the times of the outbox's rows.
-func Horizons(cfg config.Forwarder) []clockstore.Horizon {
-	return clockstore.OutboxHorizons(cfg.Lease, min(cfg.Backoff.Max, clockstore.Never/restFactor)*restFactor)
+// TimeLimits say how far ahead a forwarder sets the times of the outbox's rows.
+func TimeLimits(cfg config.Forwarder) []clockstore.TimeLimit {
+	return clockstore.OutboxTimeLimits(cfg.Lease, min(cfg.Backoff.Max, clockstore.Never/restFactor)*restFactor)
 }
 
 // The classes of failure that change what is done next, as the outbox stores them.

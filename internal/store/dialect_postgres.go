@@ -144,7 +144,7 @@ func (p postgres) listen(ctx context.Context, woken func(Work)) error {
 		var stop context.CancelFunc
 		ctx, stop = context.WithCancel(ctx)
 		defer stop()
-		defer context.AfterFunc(p.server.Reign(), stop)()
+		defer context.AfterFunc(p.server.WhilePrimary(), stop)()
 	}
 	return pqconn.Listen(ctx, p.url, p.password, notifyChannel, ready, heard)
 }

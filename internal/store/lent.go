@@ -74,8 +74,7 @@ func (tx *Tx) Session() Session { return tx.session }
 func (tx *Tx) TakeOver(foreign Statements, session Session, refusal error) {
 	tx.sql, tx.session, tx.refusal = foreign, session, refusal
 	if tx.store.dialect.name() != postgresName {
-		err := errors.New("the transaction is on PostgreSQL, but the client is on SQLite")
-		tx.broken.Store(&err)
+		tx.broken.Store(&breakage{cause: errors.New("the transaction is on PostgreSQL, but the client is on SQLite")})
 	}
 }
 

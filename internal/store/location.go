@@ -82,7 +82,7 @@ func (tx *Tx) own(ctx context.Context, statement func(executor) error) error {
 	}
 	s := tx.store
 	var err error
-	changesRoles := tx.bound || s.usersSetRoles.Load()
+	changesRoles := tx.bound() || s.usersSetRoles.Load()
 	if changesRoles {
 		err = s.dialect.asRole(ctx, tx.sql, s.location.Load().role, func() error { return statement(tx.sql) })
 	} else {
@@ -92,9 +92,8 @@ func (tx *Tx) own(ctx context.Context, statement func(executor) error) error {
 	case kind == faultDenied && !changesRoles:
 		s.usersSetRoles.Store(true)
 		fallthrough
-	case kind == faultUnprepared && !tx.bound:
-		tx.again.Store(true)
-		return tx.Abort(fmt.Errorf("the transaction will run again: %w", err))
+	case kind == faultUnprepared && !tx.bound():
+		return tx.abort(fmt.Errorf("the transaction will run again: %w", err), sessionUnfit)
 	}
 	return tx.after(ctx, err)
 }

@@ -5,29 +5,20 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/telemetry"
-	"github.com/millrace/millrace/internal/wait"
 )
 
 const pruneBatch = 1000
 
 // Prune has a query delete the rows that are older than keep, until ctx ends, beside any number of peers.
 func (s *Store) Prune(ctx context.Context, rows Query, keep time.Duration, t *telemetry.Telemetry) {
-	stall := t.Stalls.Watch(rows.Name)
-	defer stall.Passed()
-	for rest := time.Duration(0); wait.Sleep(ctx, rest); {
+	t.Loop(rows.Name, "cannot delete old rows; trying again").Repeat(ctx, nil, func() (time.Duration, error) {
 		started := time.Now()
 		deleted, err := s.pruneBatch(ctx, rows, keep, started)
-		if err == nil {
-			stall.Passed()
-		} else if ctx.Err() == nil {
-			stall.Failed(err)
-			t.Quiet.Warn("cannot delete old rows; trying again", "error", telemetry.ErrorText(err))
-		}
-		rest = min(max(keep/4, time.Second), 10*time.Second)
 		if deleted == pruneBatch {
-			rest = time.Since(started) // leaves other writers half of the time
+			return time.Since(started), err // leaves other writers half of the time
 		}
-	}
+		return min(max(keep/4, time.Second), 10*time.Second), err
+	})
 }
 
 // pruneBatch deletes rows that are old by this process's clock too: the database's may be fast for a moment.

@@ -54,7 +54,8 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 	backoff := wait.Backoff{Min: time.Millisecond, Max: 250 * time.Millisecond}
 	for attempt := 1; ; attempt++ {
 		started := time.Now()
-		tx := &Tx{store: s, managed: true}
+		tx := &Tx{store: s}
+		tx.owner.Store(ownedByStore)
 		err := s.transactOnce(ctx, opts, tx, fn)
 		if hooks := tx.end(); err == nil {
 			for _, hook := range hooks {
@@ -70,7 +71,7 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 			return unavailable(ctx, err)
 		}
 		// SQLITE_BUSY after the whole busy timeout is no passing conflict.
-		if !tx.again.Load() && (kind != faultConflict || opts.Once || time.Since(started) >= sqliteBusyTimeout) {
+		if !tx.brokeBy(sessionUnfit) && (kind != faultConflict || opts.Once || time.Since(started) >= sqliteBusyTimeout) {
 			return err
 		}
 		if attempt == conflictAttempts || !wait.Sleep(ctx, backoff.After(attempt)) {
@@ -126,11 +127,11 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 
 // blame rolls tx back, and marks err as ErrUnavailable if it is the database's fault.
 func (tx *Tx) blame(ctx context.Context, err error) error {
-	lost := tx.store.dialect.classify(tx.sql.Rollback()).mayBeTheServers() || tx.lost.Load()
-	if cause := tx.broken.Load(); cause != nil && errors.Is(*cause, errEndsTransaction) && !errors.Is(err, *cause) {
-		err = errors.Join(*cause, err) // whatever the user's code made of it
+	lost := tx.store.dialect.classify(tx.sql.Rollback()).mayBeTheServers() || tx.brokeBy(connectionLost)
+	if b := tx.broken.Load(); b != nil && errors.Is(b.cause, errEndsTransaction) && !errors.Is(err, b.cause) {
+		err = errors.Join(b.cause, err) // whatever the user's code made of it
 	}
-	if tx.gaveUp.Load() || errors.Is(err, context.DeadlineExceeded) {
+	if tx.progress.Load() == ranOutOfPatience || errors.Is(err, context.DeadlineExceeded) {
 		return err // drivers drop the connection of a statement whose caller's patience ran out
 	} else if kind := tx.store.dialect.classify(err); lost || kind == faultOutage || kind == faultNoMemory {
 		return unavailable(ctx, err)

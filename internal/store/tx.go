@@ -24,59 +24,101 @@ type Tx struct {
 	store   *Store
 	sql     Statements
 	session Session
-	refusal error // of the user's own SQL, if the transaction has a better way for that
-	broken  atomic.Pointer[error]
-	lost    atomic.Bool // Abort found the connection gone
-	gaveUp  atomic.Bool // a statement failed because its own context had ended
-	again   atomic.Bool // it failed for the state of its session, which the next try will allow for
-	wrote   atomic.Bool // one of our own statements has certainly written
-	bound   bool        // the caller began it
-	turn    sync.Mutex  // keeps a user's statement from running under our role
+	refusal error      // of the user's own SQL, if the transaction has a better way for that
+	turn    sync.Mutex // keeps a user's statement from running under our role
 
-	managed     bool // Transact commits it
+	owner    atomic.Int32 // who ends it
+	progress atomic.Int32 // what its statements have shown
+	broken   atomic.Pointer[breakage]
+
 	mu          sync.Mutex
 	afterCommit []func(context.Context)
 }
 
+// Who ends a transaction.
+const (
+	ownedByCaller int32 = iota // it is bound
+	ownedByStore               // Transact will
+	ownedByNobody              // Transact has
+)
+
+// What a transaction's statements have shown.
+const (
+	mayOnlyHaveRead  int32 = iota
+	hasWritten             // by one of our own statements
+	ranOutOfPatience       // a statement failed because its own context had ended
+)
+
+// breakage is why a transaction can do no more work.
+type breakage struct {
+	cause error
+	kind  breakageKind
+}
+
+type breakageKind int
+
+const (
+	aborted        breakageKind = iota
+	connectionLost              // as the rollback found
+	sessionUnfit                // for its role or its prepared statements, which the next try will allow for
+)
+
+func (tx *Tx) bound() bool { return tx.owner.Load() == ownedByCaller }
+
+func (tx *Tx) brokeBy(kind breakageKind) bool {
+	b := tx.broken.Load()
+	return b != nil && b.kind == kind
+}
+
 // Bind wraps a transaction that the caller commits.
-func (s *Store) Bind(tx *sql.Tx) *Tx { return &Tx{store: s, sql: tx, bound: true} }
+func (s *Store) Bind(tx *sql.Tx) *Tx { return &Tx{store: s, sql: tx} }
 
 // Store returns the store that tx is on.
 func (tx *Tx) Store() *Store { return tx.store }
 
 // NoteWrite takes the outcome of one of Millrace's statements that certainly writes.
-func (tx *Tx) NoteWrite(err error) { tx.wrote.Store(err == nil) }
+func (tx *Tx) NoteWrite(err error) {
+	if err == nil {
+		tx.progress.Store(hasWritten)
+	}
+}
 
 // AfterCommit has Transact call fn once tx has committed, outside any transaction. It
 // reports false for a bound transaction, whose commit we cannot see.
 func (tx *Tx) AfterCommit(fn func(context.Context)) bool {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if tx.managed {
+	open := tx.owner.Load() == ownedByStore
+	if open {
 		tx.afterCommit = append(tx.afterCommit, fn)
 	}
-	return tx.managed
+	return open
 }
 
 // end returns what is to follow a commit, and admits no more of it.
 func (tx *Tx) end() []func(context.Context) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	tx.managed = false
+	tx.owner.Store(ownedByNobody)
 	return tx.afterCommit
 }
 
 // Abort rolls tx back, so that its owner cannot commit half of a write that failed with err.
-func (tx *Tx) Abort(err error) error {
-	if tx.broken.CompareAndSwap(nil, &err) {
-		tx.lost.Store(tx.store.dialect.classify(tx.sql.Rollback()).mayBeTheServers())
+func (tx *Tx) Abort(err error) error { return tx.abort(err, aborted) }
+
+func (tx *Tx) abort(err error, kind breakageKind) error {
+	if !tx.broken.CompareAndSwap(nil, &breakage{err, kind}) {
+		return err
+	}
+	if tx.store.dialect.classify(tx.sql.Rollback()).mayBeTheServers() && kind == aborted {
+		tx.broken.Store(&breakage{err, connectionLost})
 	}
 	return err
 }
 
 func (tx *Tx) usable(ctx context.Context) error {
-	if cause := tx.broken.Load(); cause != nil {
-		return errors.Join(sql.ErrTxDone, *cause)
+	if b := tx.broken.Load(); b != nil {
+		return errors.Join(sql.ErrTxDone, b.cause)
 	}
 	if err := tx.store.dialect.stillOpen(ctx, tx.sql); err != nil {
 		return tx.Abort(err)
@@ -87,7 +129,7 @@ func (tx *Tx) usable(ctx context.Context) error {
 // after ends at once a transaction that a failed statement has cost.
 func (tx *Tx) after(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
-		tx.gaveUp.Store(true)
+		tx.progress.Store(ranOutOfPatience)
 	}
 	if err != nil && tx.store.dialect.stillOpen(ctx, tx.sql) != nil {
 		return tx.Abort(errors.Join(err, errRolledBack))
@@ -100,7 +142,7 @@ func (tx *Tx) after(ctx context.Context, err error) error {
 func (tx *Tx) admit(ctx context.Context, query string) error {
 	if tx.refusal != nil {
 		return tx.refusal
-	} else if command := transactionEnder(tx.store.dialect.tokens(), query); command != "" && !tx.bound {
+	} else if command := transactionEnder(tx.store.dialect.tokens(), query); command != "" && !tx.bound() {
 		return tx.Abort(fmt.Errorf("the function ran %s, %w", command, errEndsTransaction))
 	}
 	return tx.usable(ctx)

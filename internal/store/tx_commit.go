@@ -81,7 +81,7 @@ func (postgres) awaitCommit(ctx context.Context, o *opening) error {
 // involveStandby makes the commit of a transaction that has only read wait for the synchronous
 // standby too. It may be a retry that found its row, which only the primary has so far.
 func (tx *Tx) involveStandby(ctx context.Context) error {
-	if tx.wrote.Load() {
+	if tx.progress.Load() == hasWritten {
 		return nil
 	}
 	// If it cannot be asked, as beside open rows or after a failed statement, the commit has the last word.

@@ -11,8 +11,8 @@ import (
 )
 
 // A database whose clock is fast for a moment writes times that are far ahead once it is right
-// again, and work would wait for them. So each kind of stored time has a horizon, the furthest
-// ahead that it is ever set, and a time well beyond its horizon is brought back to it.
+// again, and work would wait for them. So each kind of stored time has a limit, the furthest
+// ahead that it is ever set, and a time well beyond its limit is brought back to it.
 const (
 	// ClockStep is how far the clock may step back with no time being moved. read_alarms has it too.
 	ClockStep = time.Minute
@@ -31,8 +31,8 @@ const (
 	maxLookRest = 10 * time.Minute
 )
 
-// Horizon is how far ahead one kind of stored time can be.
-type Horizon struct {
+// TimeLimit is how far ahead one kind of stored time can be.
+type TimeLimit struct {
 	times     string // names the queries find_* and bring_back_*
 	kinds     []string
 	limit, to time.Duration // a time beyond limit is set to to
@@ -42,47 +42,49 @@ type Horizon struct {
 const broughtBack = "stored times lay too far ahead, and were brought back: " +
 	"the database's clock was fast, or another build has much longer settings"
 
-func horizon(times string, longest time.Duration, kinds ...string) Horizon {
-	h := Horizon{times: times, kinds: kinds, limit: ClockStep, to: min(longest, Never), warning: broughtBack}
+func timeLimit(times string, longest time.Duration, kinds ...string) TimeLimit {
+	h := TimeLimit{times: times, kinds: kinds, limit: ClockStep, to: min(longest, Never), warning: broughtBack}
 	if longest != 0 {
 		h.limit = h.to + peerMargin
 	}
 	return h
 }
 
-// OutboxHorizons are those of a forwarder with this lease and this longest wait after a failure.
-func OutboxHorizons(lease, backoff time.Duration) []Horizon {
-	backoffs := horizon("outbox_backoffs", backoff)
+// OutboxTimeLimits are those of a forwarder with this lease and this longest wait after a failure.
+func OutboxTimeLimits(lease, backoff time.Duration) []TimeLimit {
+	backoffs := timeLimit("outbox_backoffs", backoff)
 	backoffs.to = 0 // an event has no attempts to run out of
-	return []Horizon{horizon("outbox_leases", lease), backoffs}
+	return []TimeLimit{timeLimit("outbox_leases", lease), backoffs}
 }
 
-// ParkedHorizon is that of the time when a parked event was last tried.
-func ParkedHorizon() Horizon { return horizon("parked_tries", 0) }
+// ParkedTimeLimit is that of the time when a parked event was last tried.
+func ParkedTimeLimit() TimeLimit { return timeLimit("parked_tries", 0) }
 
-// ScheduleHorizon is that of the time until which a schedule's spec is backed.
-func ScheduleHorizon(backFor time.Duration) Horizon { return horizon("schedule_backings", backFor) }
+// ScheduleTimeLimit is that of the time until which a schedule's spec is backed.
+func ScheduleTimeLimit(backFor time.Duration) TimeLimit {
+	return timeLimit("schedule_backings", backFor)
+}
 
-// RunHorizons are those of the kinds of run that share this lease and this longest backoff.
-func RunHorizons(kinds []string, lease, backoff time.Duration) []Horizon {
-	dates := horizon("run_dates", 0, kinds...)
+// RunTimeLimits are those of the kinds of run that share this lease and this longest backoff.
+func RunTimeLimits(kinds []string, lease, backoff time.Duration) []TimeLimit {
+	dates := timeLimit("run_dates", 0, kinds...)
 	dates.warning = "runs with a start time were enqueued while the database's clock was fast, and those with StartAfter " +
 		"may start late: see `millrace runs list --state waiting`, and start one with `millrace runs retry`"
-	return []Horizon{horizon("run_starts", 0, kinds...), horizon("run_leases", lease, kinds...), horizon("run_backoffs", backoff, kinds...), dates}
+	return []TimeLimit{timeLimit("run_starts", 0, kinds...), timeLimit("run_leases", lease, kinds...), timeLimit("run_backoffs", backoff, kinds...), dates}
 }
 
-// HookHorizon is that of the next try of a kind's failure hook.
-func HookHorizon(kind string, longest time.Duration) Horizon {
-	return horizon("run_hooks", longest, kind)
+// HookTimeLimit is that of the next try of a kind's failure hook.
+func HookTimeLimit(kind string, longest time.Duration) TimeLimit {
+	return timeLimit("run_hooks", longest, kind)
 }
 
-// KeepHorizons brings back the times that lie beyond them until ctx ends, beside any number of peers.
+// Repair brings back the times that lie beyond them until ctx ends, beside any number of peers.
 // It makes one look at a time, so that it never takes more than one connection.
-func KeepHorizons(ctx context.Context, s *store.Store, horizons []Horizon, t *telemetry.Telemetry) {
-	due, watches := make([]time.Time, len(horizons)), make([]*telemetry.Watch, len(horizons))
-	for i := range watches {
-		watches[i] = t.Stalls.Watch("clock")
-		defer watches[i].Passed()
+func Repair(ctx context.Context, s *store.Store, limits []TimeLimit, t *telemetry.Telemetry) {
+	due, loops := make([]time.Time, len(limits)), make([]*telemetry.Loop, len(limits))
+	for i := range loops {
+		loops[i] = t.Loop("clock", "cannot look for stored times that lie too far ahead; trying again")
+		defer loops[i].Clear()
 	}
 	for len(due) > 0 {
 		soonest := slices.MinFunc(due, time.Time.Compare)
@@ -90,17 +92,12 @@ func KeepHorizons(ctx context.Context, s *store.Store, horizons []Horizon, t *te
 			return
 		}
 		i, started := slices.Index(due, soonest), time.Now()
-		moved, err := bringBack(ctx, s, horizons[i], time.Now)
-		if err == nil {
-			watches[i].Passed()
-		} else if ctx.Err() == nil {
-			watches[i].Failed(err)
-			t.Quiet.Warn("cannot look for stored times that lie too far ahead; trying again", "error", telemetry.ErrorText(err))
-		}
+		moved, err := bringBack(ctx, s, limits[i], time.Now)
+		loops[i].Report(ctx, err)
 		rest := time.Since(started) // while there may be more, this leaves other writers half of the time
 		switch {
 		case moved > 0:
-			t.Log.WarnContext(ctx, horizons[i].warning, "times", horizons[i].times, "rows", moved)
+			t.Log.WarnContext(ctx, limits[i].warning, "times", limits[i].times, "rows", moved)
 		case err != nil:
 			rest = max(rest, minLookRest) // an outage says nothing about the backlog
 		default:
@@ -111,7 +108,7 @@ func KeepHorizons(ctx context.Context, s *store.Store, horizons []Horizon, t *te
 }
 
 // bringBack moves one batch. It reads first, so that finding nothing takes no lock.
-func bringBack(ctx context.Context, s *store.Store, h Horizon, ourClock func() time.Time) (moved int64, err error) {
+func bringBack(ctx context.Context, s *store.Store, h TimeLimit, ourClock func() time.Time) (moved int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	args := []any{h.limit.Seconds()}

@@ -17,7 +17,7 @@ func TestADatabaseWhoseClockIsSlowBringsNothingBack(t *testing.T) {
 		s := storetest.Migrated(t, url)
 		storetest.Exec(t, s, "INSERT INTO millrace_outbox (topic, type) VALUES ('loans', 'T')",
 			"UPDATE millrace_outbox SET locked_until = '"+store.TimeArg(time.Now().Add(time.Hour)).String+"'")
-		leases := OutboxHorizons(time.Second, time.Second)[0]
+		leases := OutboxTimeLimits(time.Second, time.Second)[0]
 		moved, err := bringBack(t.Context(), s, leases, func() time.Time { return time.Now().Add(time.Hour) })
 		require.NoError(t, err)
 		require.Zero(t, moved)

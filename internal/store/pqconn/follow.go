@@ -23,14 +23,14 @@ type census struct {
 	mu      sync.Mutex
 	servers map[*line]string
 	primary string
-	// reign ends when another server is found to be the primary.
-	reign    context.Context
-	endReign context.CancelFunc
+	// whilePrimary ends when another server is found to be the primary.
+	whilePrimary context.Context
+	endPrimary   context.CancelFunc
 }
 
 func newCensus() *census {
 	c := &census{servers: map[*line]string{}}
-	c.reign, c.endReign = context.WithCancel(context.Background())
+	c.whilePrimary, c.endPrimary = context.WithCancel(context.Background())
 	return c
 }
 
@@ -46,8 +46,8 @@ func (c *census) add(l *line, server string, isPrimary bool) {
 		}
 	}
 	if c.primary != server && c.primary != "" {
-		c.endReign()
-		c.reign, c.endReign = context.WithCancel(context.Background())
+		c.endPrimary()
+		c.whilePrimary, c.endPrimary = context.WithCancel(context.Background())
 	}
 	c.primary = server
 }
@@ -58,12 +58,12 @@ func (c *census) remove(l *line) {
 	delete(c.servers, l)
 }
 
-// Reign returns a context that ends when another server is found to be the primary.
-func (s *Server) Reign() context.Context {
+// WhilePrimary returns a context that ends when another server is found to be the primary.
+func (s *Server) WhilePrimary() context.Context {
 	c := s.census
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.reign
+	return c.whilePrimary
 }
 
 // hasStrays reports whether a connection leads elsewhere than to the last primary.

@@ -16,7 +16,7 @@ func TestFollowingFreesACallThatHangsOnTheOldPrimary(t *testing.T) {
 	pool := poolOf(t, connector)
 	defer proxy.Close()
 	require.NoError(t, pool.PingContext(t.Context()))
-	reign := server.Reign()
+	whilePrimary := server.WhilePrimary()
 
 	proxy.Abandon()
 	hanging := inBackground(func() error { return pool.PingContext(context.Background()) })
@@ -29,7 +29,7 @@ func TestFollowingFreesACallThatHangsOnTheOldPrimary(t *testing.T) {
 	})
 
 	_ = outcome(t, hanging) // database/sql may have tried it again on the new primary
-	outcome(t, reign.Done())
+	outcome(t, whilePrimary.Done())
 	require.NoError(t, pool.PingContext(t.Context()))
 	stop()
 	require.NoError(t, outcome(t, following))

@@ -1,6 +1,6 @@
-// Package roster lets operators see and steer subscriptions through the database alone. Each
+// Package control lets operators see and steer subscriptions through the database alone. Each
 // process writes there how its subscriptions fare, and reads whether they are paused.
-package roster
+package control
 
 import (
 	"context"

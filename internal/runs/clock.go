@@ -7,25 +7,25 @@ import (
 	runstore "github.com/millrace/millrace/internal/store/runs"
 )
 
-// Horizons say how far ahead this engine sets the times of its runs and schedules.
-func (e *Engine) Horizons() (horizons []clockstore.Horizon) {
+// TimeLimits say how far ahead this engine sets the times of its runs and schedules.
+func (e *Engine) TimeLimits() (limits []clockstore.TimeLimit) {
 	byBackoff := map[time.Duration][]string{}
 	for _, kind := range e.Kinds {
 		if kind.Concurrency > 0 { // a process that only enqueues need not know the kind's policy
 			byBackoff[kind.Backoff.Max] = append(byBackoff[kind.Backoff.Max], kind.Name)
 		}
 		if kind.worksHooks() {
-			horizons = append(horizons, clockstore.HookHorizon(kind.Name, kind.Backoff.Max))
+			limits = append(limits, clockstore.HookTimeLimit(kind.Name, kind.Backoff.Max))
 		}
 	}
 	for backoff, kinds := range byBackoff {
 		// A live worker has time to renew a lease that was brought back, however long its own are.
-		horizons = append(horizons, clockstore.RunHorizons(kinds, max(e.Config.Lease, 2*maxHeartbeat), backoff)...)
+		limits = append(limits, clockstore.RunTimeLimits(kinds, max(e.Config.Lease, 2*maxHeartbeat), backoff)...)
 	}
 	if len(e.Schedules) > 0 {
-		horizons = append(horizons, clockstore.ScheduleHorizon(e.Config.Lease))
+		limits = append(limits, clockstore.ScheduleTimeLimit(e.Config.Lease))
 	}
-	return horizons
+	return limits
 }
 
 // broughtBack returns the tick that should come next, if the row's lies so far ahead that a whole

@@ -1,4 +1,4 @@
-package roster
+package control
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	consumerstore "github.com/millrace/millrace/internal/store/consumers"
-	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -41,19 +40,13 @@ func (m *Member) Keep(ctx context.Context) {
 		measuring.Go(func() { k.measure(ctx) })
 	}
 	defer k.farewell(ctx)
-	stall := m.Telemetry.Stalls.Watch(messaging.LoopName("heartbeat", m.Subscription))
-	defer stall.Passed()
-	for failures, rest := 0, time.Duration(0); m.changed.Wait(ctx, rest); {
-		if err := k.look(ctx); err == nil {
-			failures, rest = 0, lookEvery
-			stall.Passed()
-		} else if ctx.Err() == nil {
-			failures++
-			rest = messaging.ConsumeBackoff(failures)
-			stall.Failed(err)
-			m.Telemetry.Quiet.Warn("cannot record a consumer's state; trying again", "consumer", m.Consumer, "topic", m.Topic, "error", telemetry.ErrorText(err))
+	loop := m.Telemetry.Loop(messaging.LoopName("heartbeat", m.Subscription), "cannot record a consumer's state; trying again", "consumer", m.Consumer, "topic", m.Topic)
+	loop.Repeat(ctx, m.changed, func() (time.Duration, error) {
+		if err := k.look(ctx); err != nil {
+			return messaging.ConsumeBackoff(loop.Failures() + 1), err
 		}
-	}
+		return lookEvery, nil
+	})
 }
 
 func (k *keeper) look(ctx context.Context) error {

@@ -1,0 +1,50 @@
+package messaging
+
+import (
+	"context"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
+	"github.com/millrace/millrace/internal/wait"
+)
+
+// Source is where handlers' events come from.
+type Source interface {
+	// Consume feeds receiver until ctx ends or the subscription fails. It calls consuming whenever
+	// events can flow.
+	Consume(ctx context.Context, sub inboxstore.Subscription, receiver Receiver, consuming func()) error
+}
+
+// Receiver is the inbox, as a source sees it.
+type Receiver interface {
+	// Receive returns nil once msg is applied, parked or known as a duplicate. It fails only if
+	// the message's context ends.
+	Receive(msg *message.Message) error
+	// Begin is for a source that can hold offsets back. Until ctx ends, the session calls mark
+	// whenever all of a partition's events before next are finished.
+	Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64)) Session
+}
+
+// Session takes the messages of some partitions, each partition's one at a time and in order.
+type Session interface {
+	// Offer queues msg, and returns when its partition has room for another.
+	Offer(msg *message.Message)
+	// Wait returns once the session's context has ended, and its last transaction too.
+	Wait()
+}
+
+// Consume implements Source. A Watermill subscriber cannot be asked, so one that stays open counts as consuming.
+func (t Transport) Consume(ctx context.Context, sub inboxstore.Subscription, receiver Receiver, consuming func()) error {
+	subscriber, err := wait.Get(ctx, func(context.Context) (message.Subscriber, error) { return t.Subscribe(sub.Consumer, sub.Topic) })
+	if err != nil {
+		return err
+	}
+	defer time.AfterFunc(LongestBackoff, consuming).Stop()
+	return Route(ctx, subscriber, sub, func(msg *message.Message) error {
+		// Not every subscriber gives its messages the subscription's context.
+		defer EndWith(ctx, msg)()
+		return receiver.Receive(msg)
+	})
+}
