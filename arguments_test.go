@@ -40,5 +40,4 @@ func TestABadArgumentToMiddlewareIsAnErrorAtStartUp(t *testing.T) {
 	} {
 		require.ErrorContains(t, err, cause)
 	}
-	require.Panics(t, func() { client.Idempotent(nil) })
 }

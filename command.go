@@ -32,7 +32,7 @@ func Isolation(level sql.IsolationLevel) TxOption {
 // Command runs fn in a transaction, and commits it unless fn fails or panics. After a
 // deadlock or a serialization failure fn runs again, up to ten times in all, so it must have
 // no effects but those through tx. It is an error inside a transaction, a handler or a run.
-// Under [Client.Idempotent] it commits later, with the request's record.
+// Under [Client.NewIdempotent] it commits later, with the request's record.
 func (c *Client) Command(ctx context.Context, fn func(context.Context, *Tx) error, opts ...TxOption) error {
 	if _, inRun := runs.From(ctx); inRun {
 		return runs.ErrUseWithTx

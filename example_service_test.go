@@ -71,14 +71,16 @@ func ExampleClient_Bind() {
 }
 
 // A repeated request gets the first answer, and has no second effect.
-func ExampleClient_Idempotent() {
+func ExampleClient_NewIdempotent() {
 	ctx := context.Background()
 	service := openExampleService(ctx)
 	defer service.remove()
 
 	opened := 0
 	user := func(*http.Request) string { return "the signed-in user" }
-	handler := service.Idempotent(user, millrace.IdempotentFor(time.Hour))(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	repeatable, err := service.NewIdempotent(user, millrace.IdempotentFor(time.Hour))
+	exitOn(err)
+	handler := repeatable(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		opened++
 		id := fmt.Sprint("loan-", opened)
 		service.publish(r.Context(), millrace.Event{Topic: "loans", Key: id, Type: "LoanOpened"})
@@ -155,7 +157,7 @@ func ExampleClient_Wake() {
 }
 
 // A key belongs to one request: the same key with another body is refused.
-func ExampleClient_NewIdempotent() {
+func ExampleClient_NewIdempotent_otherBody() {
 	service := openExampleService(context.Background())
 	defer service.remove()
 

@@ -11,7 +11,7 @@ import (
 	requeststore "github.com/millrace/millrace/internal/store/requests"
 )
 
-// IdempotentOption changes what [Client.Idempotent] records.
+// IdempotentOption changes what [Client.NewIdempotent] records.
 type IdempotentOption func(*idempotentOptions)
 
 type idempotentOptions struct{ guard *requests.Guard }
@@ -47,7 +47,7 @@ func (c *Client) NewIdempotent(caller func(*http.Request) string, opts ...Idempo
 	}
 	switch {
 	case caller == nil:
-		return nil, errors.New("millrace: Idempotent needs a caller function")
+		return nil, errors.New("millrace: NewIdempotent needs a caller function")
 	case guard.Keep <= 0:
 		return nil, fmt.Errorf("millrace: IdempotentFor must be above zero, not %s", guard.Keep)
 	case guard.MaxBytes <= 0:
@@ -57,13 +57,4 @@ func (c *Client) NewIdempotent(caller func(*http.Request) string, opts ...Idempo
 		c.untilClose(func(ctx context.Context) { c.store.Prune(ctx, requeststore.ExpiredRequests, time.Minute, c.telemetry) })
 	})
 	return guard.Wrap, nil
-}
-
-// Idempotent is [Client.NewIdempotent], but panics on a bad argument.
-func (c *Client) Idempotent(caller func(*http.Request) string, opts ...IdempotentOption) func(http.Handler) http.Handler {
-	middleware, err := c.NewIdempotent(caller, opts...)
-	if err != nil {
-		panic(err.Error())
-	}
-	return middleware
 }

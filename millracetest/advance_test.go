@@ -138,7 +138,9 @@ func TestAdvanceEndsTheOutboxsBackoff(t *testing.T) {
 func TestAdvanceExpiresAnIdempotencyKey(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, s *millracetest.Service) {
 		served := 0
-		api := s.Idempotent(func(*http.Request) string { return "clerk" })(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served++ }))
+		repeatable, err := s.NewIdempotent(func(*http.Request) string { return "clerk" })
+		require.NoError(t, err)
+		api := repeatable(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served++ }))
 		for _, want := range []int{1, 1, 2} {
 			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/orders", nil)
 			request.Header.Set("Idempotency-Key", "order-1")

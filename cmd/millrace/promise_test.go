@@ -19,23 +19,70 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/release"
 )
 
 const listingFile = "../../api.txt"
 
-var record = flag.Bool("record", false, "add what is new to api.txt")
+var record = flag.Bool("record", false, "write the public surface to api.txt")
 
-func TestThePublicSurfaceOnlyGrows(t *testing.T) {
+func TestTheListingIsThePublicSurface(t *testing.T) {
 	now := slices.Concat(goAPI(t, "../.."), goAPI(t, "../../millracetest"), goAPI(t, "../../millracepgx"), commandLine(newRoot(&tool{})), routes(t), headers(t), storedAndPrinted(t),
 		prefixed("metric ", metricNames(t)), configKeys("", decode[map[string]any](t, newSite(t, dbtest.SQLite(t), "").must("config", "--json"))))
-	promised := strings.FieldsFunc(readFile(t, listingFile), func(r rune) bool { return r == '\n' || r == '\r' })
-	require.Empty(t, without(promised, now), "programs rely on these: put them back")
 	if *record {
 		slices.Sort(now)
 		require.NoError(t, os.WriteFile(listingFile, []byte(strings.Join(slices.Compact(now), "\n")+"\n"), 0o644))
 		return
 	}
-	require.Empty(t, without(now, promised), "these would be kept for ever; if that is meant, run: go test ./cmd/millrace -run OnlyGrows -record")
+	listed := namesListedIn(t, listingFile)
+	const remedy = "; if that is meant, run: go test ./cmd/millrace -run TheListing -record"
+	require.Empty(t, without(listed, now), "these are gone"+remedy)
+	require.Empty(t, without(now, listed), "programs would come to rely on these"+remedy)
+}
+
+func TestTheChangelogGivesAStepForEachNameOfTheReleaseThatIsGone(t *testing.T) {
+	tree, err := release.Tree(t.Context(), "../..")
+	require.NoError(t, err)
+	unreleased, _, _ := strings.Cut(strings.SplitN(readFile(t, "../../CHANGELOG.md"), "\n## ", 2)[1], "\n## ")
+	_, steps, _ := strings.Cut(unreleased, "\n### Steps\n")
+	for _, line := range without(namesListedIn(t, filepath.Join(tree, "api.txt")), namesListedIn(t, listingFile)) {
+		if name := "`" + nameIn(line) + "`"; !strings.Contains(steps, name) {
+			t.Errorf("programs rely on %q: put it back, or name %s in the newest steps of CHANGELOG.md", line, name)
+		}
+	}
+}
+
+func TestALineOfTheListingIsNamedAsTheDocsNameIt(t *testing.T) {
+	for line, name := range map[string]string{
+		"go millrace: func (*Job[A]) Cancel(context.Context, *Tx, string) (bool, error)": "Job.Cancel",
+		"go millrace: func On[E any](*Client, func(context.Context, E) error)":           "On",
+		"go millrace: type Typed[T any] field Topic string":                              "Typed.Topic",
+		"go millrace: type Record struct":                                                "Record",
+		"go millrace: value ErrCommitUnknown":                                            "ErrCommitUnknown",
+		"command millrace erase --key string":                                            "millrace erase --key",
+		"command millrace consumer list":                                                 "millrace consumer list",
+		"route GET /api/search":                                                          "GET /api/search",
+	} {
+		require.Equal(t, name, nameIn(line))
+	}
+}
+
+// nameIn drops the kind and the types from a line of the listing.
+func nameIn(line string) string {
+	for _, pattern := range []string{
+		`^go \w+: func \(\*?(\w+)\S*\) (\w+)`, `^go \w+: type (\w+).*? field (\w+)`, `^go \w+: \w+ (\w+)`, `^command (.* --\S+)`,
+	} {
+		if match := regexp.MustCompile(pattern).FindStringSubmatch(line); match != nil {
+			return strings.Join(match[1:], ".")
+		}
+	}
+	_, name, _ := strings.Cut(line, " ")
+	return name
+}
+
+func namesListedIn(t *testing.T, file string) []string {
+	t.Helper()
+	return strings.FieldsFunc(readFile(t, file), func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
 func without(all, known []string) []string {

@@ -112,7 +112,9 @@ func TestAScheduleTicks(t *testing.T) {
 
 func TestARepeatedRequestHasOneEffect(t *testing.T) {
 	onBothDrivers(t, func(t *testing.T, r *rig) {
-		handler := r.Idempotent(func(*http.Request) string { return "bank" })(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		repeatable, err := r.NewIdempotent(func(*http.Request) string { return "bank" })
+		require.NoError(t, err)
+		handler := repeatable(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			err := r.Command(req.Context(), func(ctx context.Context, tx *millrace.Tx) error { return record(ctx, tx, "paid") })
 			fmt.Fprint(w, "error: ", err)
 		}))

@@ -53,7 +53,7 @@ func (s *Scope) Transact(ctx context.Context, opts store.TxOptions, fn func(*sto
 	if s.ended.Load() {
 		return errors.New("millrace: the request ended before its command could start")
 	} else if opts.Isolation != 0 {
-		return errors.New("millrace: a command under Idempotent joins the request's transaction, and cannot choose its isolation")
+		return errors.New("millrace: a command under NewIdempotent joins the request's transaction, and cannot choose its isolation")
 	}
 	err := s.tx.Attempt(ctx, func() error { return fn(s.tx) })
 	s.wrote = s.wrote || err == nil

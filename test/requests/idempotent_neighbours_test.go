@@ -35,7 +35,7 @@ func behind(outer http.HandlerFunc, next http.Handler) http.Handler {
 // till is a guarded handler that answers with its count of calls, and the form's amount.
 func till(r *rig.Rig, caller func(*http.Request) string) http.Handler {
 	var calls atomic.Int64
-	return r.Idempotent(caller)(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	return r.Repeatable(caller)(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		fmt.Fprint(w, "call ", calls.Add(1), " charged ", req.FormValue("amount"))
 	}))
 }
@@ -196,7 +196,7 @@ func TestTheCallerFunctionAndTheHandlerCanBothReadTheForm(t *testing.T) {
 func TestAGuardedHandlersUploadsAreRemovedFromDisk(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		contentType, body := upload(t, "100", "a.pdf", "one")
-		path := newPayer(t, r.Idempotent(anyone)(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		path := newPayer(t, r.Repeatable(anyone)(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			assert.NoError(t, req.ParseMultipartForm(0))
 			if file, _, err := req.FormFile("invoice"); assert.NoError(t, err) {
 				defer file.Close()
@@ -241,7 +241,7 @@ func TestHeadersAreAsWithoutIdempotentAndARepeatGetsItsOwnOuterOnes(t *testing.T
 				if visit == "second-visit" {
 					want.Set("Idempotent-Replayed", "true")
 				}
-				got := rig.Post(behind(outer, r.Idempotent(anyone)(handler)), "", "Visit", visit, rig.Keyed, name).Header()
+				got := rig.Post(behind(outer, r.Repeatable(anyone)(handler)), "", "Visit", visit, rig.Keyed, name).Header()
 				require.Equal(t, want, got, "%s, on the %s", name, visit)
 			}
 		}

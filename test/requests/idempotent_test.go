@@ -88,7 +88,7 @@ func TestAFailedCommandIsUndoneWhileItsRequestGoesOn(t *testing.T) {
 			raised = append(raised, value)
 			return nil
 		})
-		handler := r.Idempotent(func(*http.Request) string { return "" })(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		handler := r.Repeatable(func(*http.Request) string { return "" })(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			for value, outcome := range map[string]error{"paid": errors.New("no funds"), "declined": nil} {
 				assert.ErrorIs(t, r.Command(req.Context(), func(ctx context.Context, tx *millrace.Tx) error {
 					return errors.Join(rig.Apply(ctx, tx, rig.Event("a", value)), millrace.Raise(tx, value), outcome)
@@ -112,7 +112,7 @@ func TestARequestStartsOverAfterADeadlock(t *testing.T) {
 
 func TestACommandNestedByTheRequestsContextIsAnError(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
-		rig.Post(r.Idempotent(func(*http.Request) string { return "" })(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+		rig.Post(r.Repeatable(func(*http.Request) string { return "" })(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
 			assert.ErrorContains(t, r.Command(req.Context(), func(context.Context, *millrace.Tx) error {
 				return r.Command(req.Context(), func(context.Context, *millrace.Tx) error { return nil })
 			}), "still open")

@@ -27,7 +27,10 @@ func Register(ctx context.Context, client *millrace.Client, mux *http.ServeMux, 
 		return err
 	}
 	s := service{client}
-	repeatable := client.Idempotent(caller)
+	repeatable, err := client.NewIdempotent(caller)
+	if err != nil {
+		return err
+	}
 	mux.Handle("GET /api/quote", web.Handler(log, getQuote))
 	mux.Handle("GET /api/schedule", web.Handler(log, getSchedule))
 	mux.Handle("POST /api/applications", web.Limit(log, repeatable(web.Handler(log, s.postApplication))))

@@ -10,13 +10,23 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/millrace/millrace"
 )
+
+// Repeatable returns the middleware of NewIdempotent.
+func (r *Rig) Repeatable(caller func(*http.Request) string, opts ...millrace.IdempotentOption) func(http.Handler) http.Handler {
+	r.T.Helper()
+	guard, err := r.NewIdempotent(caller, opts...)
+	require.NoError(r.T, err)
+	return guard
+}
 
 // Desk is an HTTP handler that records its body, and then does as the body says.
 func Desk(r *Rig, opts ...millrace.IdempotentOption) http.Handler {
 	var calls atomic.Int64
-	guard := r.Idempotent(func(req *http.Request) string { return req.Header.Get("User") }, opts...)
+	guard := r.Repeatable(func(req *http.Request) string { return req.Header.Get("User") }, opts...)
 	return guard(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		raw, _ := io.ReadAll(req.Body)
 		body, call := string(raw), calls.Add(1)

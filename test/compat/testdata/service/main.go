@@ -69,7 +69,11 @@ func run(build, configPath string, writes bool) error {
 	}
 	ran := make(chan error, 1)
 	go func() { ran <- client.Run(ctx) }()
-	server := httptest.NewServer(s.till())
+	repeatable, err := s.NewIdempotent(func(*http.Request) string { return "ann" })
+	if err != nil {
+		return err
+	}
+	server := httptest.NewServer(s.till(repeatable))
 	defer server.Close()
 	fmt.Println("started at", server.URL)
 	for turn := 0; writes && writing.Err() == nil; turn++ {
@@ -133,8 +137,8 @@ func (s *service) work(ctx context.Context, e entry) error {
 }
 
 // till answers with the build that ran the handler. At /parsed, outer middleware reads the form first.
-func (s *service) till() http.Handler {
-	guarded := s.Idempotent(func(*http.Request) string { return "ann" })(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func (s *service) till(repeatable func(http.Handler) http.Handler) http.Handler {
+	guarded := repeatable(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Add("Set-Cookie", "receipt=1")
 		fmt.Fprint(w, s.build, " charged ", r.FormValue("amount"))
 	}))
