@@ -135,7 +135,7 @@ type TopicLayout = config.TopicLayout
 //	// AlarmAge is the age at which an unsent event raises the alarm.
 //	AlarmAge time.Duration // alarm_age: 1m
 //	// Retention is how long sent events are kept. Zero deletes each once it is sent.
-//	Retention time.Duration // retention: 7d
+//	Retention time.Duration // retention: 168h
 //	// SkippedRetention is how long skipped events are kept, and no less than Retention. Zero keeps them for ever.
 //	SkippedRetention time.Duration // skipped_retention
 //	// DebeziumSlot names the replication slot of a Debezium connector that sends the events
@@ -156,7 +156,7 @@ type ForwarderConfig = config.Forwarder
 //	// Retention is how long a handled event is remembered. A later repeat takes effect again.
 //	// The default of 30 days outlasts a replay of a week-old event, which Kafka's defaults
 //	// then keep for up to 14 days.
-//	Retention time.Duration // retention: 30d
+//	Retention time.Duration // retention: 720h
 //	// SkippedRetention is how long skipped events are kept. Zero keeps them for ever.
 //	SkippedRetention time.Duration // skipped_retention
 //	// Concurrency is how many transactions this process may run at once, on any aggregates,
@@ -177,7 +177,7 @@ type InboxConfig = config.Inbox
 //	// Poll is how often to look for runs that are due.
 //	Poll time.Duration // poll: 1s
 //	// Retention is how long finished runs are kept.
-//	Retention time.Duration // retention: 7d
+//	Retention time.Duration // retention: 168h
 type RunsConfig = config.Runs
 
 // AdminConfig sets up health checks, metrics and the console. It is the section admin, and has

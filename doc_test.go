@@ -9,11 +9,15 @@ import (
 	"go/types"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace/internal/config"
 )
 
 // exportsOf parses the files that match pattern, and keeps what they export.
@@ -111,23 +115,32 @@ func settingsAliases(t *testing.T) map[string]string {
 	return aliases
 }
 
-// fieldList is how an alias's doc comment shows the fields of its struct.
-func fieldList(fields []*ast.Field, aliases map[string]string) string {
+// fieldList is how an alias's doc comment shows the fields of its struct. A struct that is no section has no defaults.
+func fieldList(fields []*ast.Field, aliases map[string]string, defaults reflect.Value) string {
 	var list strings.Builder
 	for _, field := range fields {
 		for line := range strings.Lines(field.Doc.Text()) {
 			list.WriteString("\t// " + line)
 		}
-		typ, tag := types.ExprString(field.Type), reflect.StructTag(strings.Trim(field.Tag.Value, "`"))
-		fmt.Fprintf(&list, "\t%s %s // %s", field.Names[0].Name, cmp.Or(aliases[typ], typ), tag.Get("key"))
-		if preset, ok := tag.Lookup("default"); ok {
-			list.WriteString(": " + preset)
-		} else if least, ok := tag.Lookup("default.min"); ok {
-			fmt.Fprintf(&list, ": {min: %s, max: %s}", least, tag.Get("default.max"))
+		name, typ := field.Names[0].Name, types.ExprString(field.Type)
+		key := strings.ToLower(regexp.MustCompile(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`).ReplaceAllString(name, "${1}${3}_${2}${4}"))
+		fmt.Fprintf(&list, "\t%s %s // %s", name, cmp.Or(aliases[typ], typ), key)
+		if defaults.IsValid() && !defaults.FieldByName(name).IsZero() {
+			list.WriteString(": " + settingText(defaults.FieldByName(name).Interface()))
 		}
 		list.WriteString("\n")
 	}
 	return list.String()
+}
+
+func settingText(value any) string {
+	switch value := value.(type) {
+	case time.Duration:
+		return config.FormatDuration(value)
+	case Backoff:
+		return fmt.Sprintf("{min: %s, max: %s}", settingText(value.Min), settingText(value.Max))
+	}
+	return fmt.Sprint(value)
 }
 
 func TestEveryPublicNameHasADocComment(t *testing.T) {
@@ -147,7 +160,7 @@ func TestEachSettingsAliasListsItsFields(t *testing.T) {
 			assert.NotNil(t, field.Doc, "config.%s.%s has no doc comment", internal, field.Names[0])
 		}
 		_, listed, _ := strings.Cut(comments[public], "these fields:\n\n")
-		want := fieldList(fields, aliases)
+		want := fieldList(fields, aliases, reflect.ValueOf(DefaultConfig()).FieldByName(internal))
 		assert.Equal(t, want, listed, "the comment on %s must end with:\n%s", public, want)
 	}
 }

@@ -2,6 +2,13 @@ package config
 
 import "errors"
 
+func checkPasswordFile(d Database) error {
+	if d.PasswordFile == "" {
+		return nil
+	}
+	return CheckPasswordFits(d.URL)
+}
+
 // CheckPasswordFits fails unless a password from elsewhere can be used with a database's address.
 func CheckPasswordFits(address string) error {
 	if _, ok := SQLitePath(address); ok {

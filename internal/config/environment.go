@@ -2,14 +2,11 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml/parser"
 )
 
 const variablePrefix = "MILLRACE_"
@@ -37,98 +34,43 @@ func (v Variables) Warn(log *slog.Logger) {
 	}
 }
 
-// LoadWithEnv is Load with the MILLRACE_ variables over the file, or over the defaults if path is "".
-// Its error is an *Error, and Variables is filled even then: a mistyped name may be the cause.
-func LoadWithEnv(path string) (Config, Variables, error) {
-	c, f := Default(), newFile(path)
-	keys := c.keys()
-	if path != "" {
-		body, err := f.parse()
-		if err != nil {
-			return Config{}, Variables{}, err
-		}
-		if err := f.walk("", body, keys); err != nil {
-			return Config{}, Variables{}, f.fault(lineOf(body), "", err)
-		}
-	}
-	found := Variables{Unknown: f.unknownVariables(keys)}
-	var err error
-	if found.Used, err = f.override(keys); err == nil {
-		err = f.check(keys)
-	}
-	if path == "" && len(found.Used) == 0 && err != nil {
-		err = &Error{Err: ErrNoSettings}
-	}
-	if err != nil {
-		return Config{}, found, err
-	}
-	return c, found, nil
-}
-
 func (k Key) variable() string {
 	return variablePrefix + strings.ToUpper(strings.ReplaceAll(k.name, ".", "_"))
 }
 
-// withParts lists a layout's numbers before the layout, so that false has the last word.
-func (k Key) withParts() []Key {
-	if _, isLayout := k.target.(*TopicLayout); isLayout {
-		return append(keysOf(k), k)
-	}
-	return []Key{k}
-}
-
 // setting returns a variable's text, or "" if it sets no key. One that the file refers
 // to means what the file says, as in url: sqlite:${MILLRACE_DATABASE_URL}.
-func (f *file) setting(variable string) string {
-	if f.referred[variable] {
+func (l *loader) setting(variable string) string {
+	if l.referred[variable] {
 		return ""
 	}
 	return strings.TrimSpace(os.Getenv(variable))
 }
 
-// override sets the keys that have a variable, and returns the variables that it read.
-func (f *file) override(keys []Key) (used []string, err error) {
-	for _, key := range keys {
-		for _, part := range key.withParts() {
-			variable := part.variable()
-			text := f.setting(variable)
-			if text == "" {
-				continue
-			}
-			used = append(used, variable)
-			f.variables[key.name] = variable
-			if err := part.parseVariable(text); err != nil {
-				return used, &Error{File: variable, Key: part.name, Err: err}
-			}
+// readVariables sets the keys that have a variable, and returns the variables that it read.
+func (l *loader) readVariables() (used []string, err error) {
+	for _, key := range l.keys {
+		text := l.setting(key.variable())
+		if text == "" {
+			continue
+		}
+		used = append(used, key.variable())
+		l.overridden[key.name] = true
+		if err := key.set(text); err != nil {
+			return used, l.blame(key, err)
 		}
 	}
 	return used, nil
 }
 
-func (k Key) parseVariable(text string) error {
-	if _, isLayout := k.target.(*TopicLayout); !isLayout {
-		if err := k.parse(text); err != nil {
-			return err
-		}
-		return k.checkRange()
-	}
-	parsed, err := parser.ParseBytes([]byte(text), 0)
-	if err != nil || len(parsed.Docs) != 1 || newFile("").set(k, parsed.Docs[0].Body) != nil {
-		return fmt.Errorf("write false or a layout such as {partitions: 12, replicas: 3}, or set %s_PARTITIONS and %[1]s_REPLICAS in its place", k.variable())
-	}
-	return nil
-}
-
-func (f *file) unknownVariables(keys []Key) (warnings []string) {
+func (l *loader) unknownVariables() (warnings []string) {
 	var known []string
-	for _, key := range keys {
-		for _, part := range key.withParts() {
-			known = append(known, part.variable())
-		}
+	for _, key := range l.keys {
+		known = append(known, key.variable())
 	}
 	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
 		name, _, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(name, variablePrefix) || slices.Contains(known, name) || f.setting(name) == "" || foreignVariable.MatchString(entry) {
+		if !strings.HasPrefix(name, variablePrefix) || slices.Contains(known, name) || l.setting(name) == "" || foreignVariable.MatchString(entry) {
 			continue
 		}
 		warning := name + " names no key, and is ignored"

@@ -19,18 +19,16 @@ func export(t *testing.T, assignments ...string) {
 func TestEveryKeyHasAVariableOfItsOwn(t *testing.T) {
 	seen := map[string]bool{}
 	for _, key := range new(Config).keys() {
-		for _, part := range key.withParts() {
-			name := part.variable()
-			require.False(t, seen[name] || foreignVariable.MatchString(name+"=1"), name)
-			seen[name] = true
-			t.Run(name, func(t *testing.T) {
-				t.Setenv(name, "hunter2:/\x01")
-				_, variables, err := LoadWithEnv(write(t, head))
-				require.ErrorContains(t, err, name+": "+part.name+": ")
-				require.NotContains(t, err.Error(), "hunter2")
-				require.Equal(t, Variables{Used: []string{name}}, variables)
-			})
-		}
+		name := key.variable()
+		require.False(t, seen[name] || foreignVariable.MatchString(name+"=1"), name)
+		seen[name] = true
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, "hunter2:/\x01")
+			_, variables, err := LoadWithEnv(write(t, head))
+			require.ErrorContains(t, err, name+": "+key.name+": ")
+			require.NotContains(t, err.Error(), "hunter2")
+			require.Equal(t, Variables{Used: []string{name}}, variables)
+		})
 	}
 }
 
@@ -59,7 +57,7 @@ func TestVariablesOverrideAndCompleteAFileButNotUnderLoad(t *testing.T) {
 func TestAClashOrAGapNamesTheVariable(t *testing.T) {
 	for assignment, want := range map[string]string{
 		"MILLRACE_FORWARDER_BACKOFF_MIN=1h":           "MILLRACE_FORWARDER_BACKOFF_MIN: forwarder.backoff.min: min (1h) must not be above",
-		"MILLRACE_KAFKA_CREATE_TOPICS_PARTITIONS=3":   "MILLRACE_KAFKA_CREATE_TOPICS_PARTITIONS: kafka.create_topics: needs",
+		"MILLRACE_KAFKA_CREATE_TOPICS_PARTITIONS=3":   "MILLRACE_KAFKA_CREATE_TOPICS_PARTITIONS: kafka.create_topics.partitions: needs kafka.create_topics.replicas",
 		"MILLRACE_DATABASE_URL=postgres://a:hunter#2": "MILLRACE_DATABASE_URL: database.url: is not a valid URL",
 		"MILLRACE_SERVICE=loans":                      "MILLRACE_DATABASE_URL: database.url: is required",
 		"MILLRACE_SERVICE=":                           ErrNoSettings.Error(),

@@ -1,11 +1,8 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,95 +10,119 @@ import (
 	"unicode"
 )
 
-// Key ties a dotted name in a YAML file to the variable that holds its value.
-// A field of [Config] becomes a key through these tags, in which commas separate a list:
+// Key ties a dotted name, such as inbox.backoff.min, to the variable that holds its value.
 //
-//	key       its name within its section
-//	default   its value where a file is silent; default.NAME on a section gives that of a key in it
-//	min, max  the bounds of a count (1 and 2147483647 if absent); min also bounds a duration (1ms)
-//	oneof     the words that it may hold, in any case
-//	needs     the keys of its section that must be set if it is
-//	rules     required, secret, or the name of a check in rules.go
+// A key reads the text as it was typed, from a file and from the environment alike. YAML's own
+// types would turn a count of 010 into 8, and do not know a duration of 7d.
 type Key struct {
-	name     string
-	target   any // points to a string, []string, bool, int, time.Duration or TopicLayout
-	tag      reflect.StructTag
-	preset   string
+	name   string
+	set    func(text string) error // its errors do not repeat the text
+	show   func() any              // the value as a file would give it, with secrets masked
+	isZero func() bool
+	checks []func() error
+
 	required bool
-	checks   []func() error
+	isList   bool // a file may give it as a YAML list
+	isURL    bool // a ${VAR} in it may need percent-encoding
 }
 
-// Text is a key that holds one line of text.
-func Text(name string, target *string) Key { return Key{name: name, target: target} }
-
-// Duration is a key that holds a duration no shorter than least.
-func Duration(name string, target *time.Duration, least time.Duration) Key {
-	return Key{name: name, target: target, tag: reflect.StructTag(fmt.Sprintf("min:%q", least))}
-}
-
-// Required returns a key that a file must give, and not leave empty.
+// Required returns a key that must be given, and not left empty.
 func (k Key) Required() Key {
 	k.required = true
 	return k
 }
 
-// Checked returns a key with one more check, which runs once the whole file is read.
+// Checked returns a key with one more check, which runs once all keys are set.
 // The check's error must not repeat a value that could be secret.
 func (k Key) Checked(check func() error) Key {
 	k.checks = append(slices.Clip(k.checks), check)
 	return k
 }
 
-func (k Key) tagged(name string) []string {
-	if list := k.tag.Get(name); list != "" {
-		return strings.Split(list, ",")
+// needs returns a key that may be set only if the other is.
+func (k Key) needs(other Key) Key {
+	return k.Checked(func() error {
+		if !k.isZero() && other.isZero() {
+			return fmt.Errorf("needs %s too, which is missing or empty", other.name)
+		}
+		return nil
+	})
+}
+
+// check returns the first fault in the key's value.
+func (k Key) check() error {
+	for _, check := range k.checks {
+		if err := check(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (k Key) has(rule string) bool { return slices.Contains(k.tagged("rules"), rule) }
-
-func (k Key) value() any { return reflect.ValueOf(k.target).Elem().Interface() }
-
-func (k Key) isZero() bool { return reflect.ValueOf(k.target).Elem().IsZero() }
-
-// bounds returns the range of a count. A test checks that every tag parses.
-func (k Key) bounds() (least, most int) {
-	least, _ = strconv.Atoi(cmp.Or(k.tag.Get("min"), "1"))
-	most, _ = strconv.Atoi(cmp.Or(k.tag.Get("max"), strconv.Itoa(math.MaxInt32)))
-	return least, most
-}
-
-// parse sets the key from text. Its errors do not repeat the text.
-func (k Key) parse(text string) (err error) {
-	switch target := k.target.(type) {
-	case *string:
-		if k.tagged("oneof") != nil {
-			text = strings.ToLower(text)
-		}
-		*target = text
-	case *[]string:
-		*target = slices.Collect(strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
-	case *bool:
-		*target, err = parseBool(text)
-	case *time.Duration:
-		*target, err = ParseDuration(text)
-	case *int:
-		if *target, err = strconv.Atoi(strings.ReplaceAll(text, "_", "")); err != nil {
-			least, most := k.bounds()
-			return fmt.Errorf("must be a whole number from %d to %d, in plain digits", least, most)
-		}
-	case *TopicLayout:
-		const remedy = "write false, or a layout such as {partitions: 12, replicas: 3}"
-		if on, err := parseBool(text); err != nil {
-			return errors.New(remedy)
-		} else if on {
-			return errors.New("is ambiguous without the number of partitions and replicas: " + remedy)
-		}
-		*target = TopicLayout{}
+func newKey[T comparable](name string, target *T, parse func(string) (T, error)) Key {
+	var zero T
+	return Key{
+		name:   name,
+		set:    func(text string) (err error) { *target, err = parse(text); return err },
+		show:   func() any { return *target },
+		isZero: func() bool { return *target == zero },
 	}
-	return err
 }
+
+// Text is a key that holds one line of text.
+func Text(name string, target *string) Key {
+	return newKey(name, target, func(text string) (string, error) { return text, nil }).Checked(func() error {
+		if strings.ContainsFunc(*target, unicode.IsControl) {
+			return errors.New("must not hold a line break or another control character")
+		}
+		return nil
+	})
+}
+
+// secret is text that is never printed.
+func secret(name string, target *string) Key {
+	k := Text(name, target)
+	k.show = func() any {
+		if *target == "" {
+			return ""
+		}
+		return masked
+	}
+	return k
+}
+
+func databaseURL(name string, target *string) Key {
+	k := Text(name, target).Checked(func() error { return checkDatabaseURL(*target) })
+	k.show = func() any { return maskDatabaseURL(*target) }
+	k.isURL = true
+	return k
+}
+
+// oneOf is a key that holds one of some words, in any case.
+func oneOf(name string, target *string, words ...string) Key {
+	return newKey(name, target, func(text string) (string, error) { return strings.ToLower(text), nil }).Checked(func() error {
+		if !slices.Contains(words, strings.ToLower(*target)) {
+			return fmt.Errorf("must be one of %q", words)
+		}
+		return nil
+	})
+}
+
+// list is a key whose items are separated by commas or spaces.
+func list(name string, target *[]string) Key {
+	return Key{
+		name: name,
+		set: func(text string) error {
+			*target = slices.Collect(strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
+			return nil
+		},
+		show:   func() any { return append([]string{}, *target...) },
+		isZero: func() bool { return len(*target) == 0 },
+		isList: true,
+	}
+}
+
+func boolean(name string, target *bool) Key { return newKey(name, target, parseBool) }
 
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
@@ -111,4 +132,33 @@ func parseBool(text string) (bool, error) {
 		return false, nil
 	}
 	return false, errors.New("must be true or false")
+}
+
+// count is a key that holds a whole number from least to most.
+func count(name string, target *int, least, most int) Key {
+	errRange := fmt.Errorf("must be a whole number from %d to %d", least, most)
+	return newKey(name, target, func(text string) (int, error) {
+		n, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
+		if err != nil {
+			return 0, fmt.Errorf("%w, in plain digits", errRange)
+		}
+		return n, nil
+	}).Checked(func() error {
+		if *target < least || *target > most {
+			return errRange
+		}
+		return nil
+	})
+}
+
+// Duration is a key that holds a duration no shorter than least.
+func Duration(name string, target *time.Duration, least time.Duration) Key {
+	k := newKey(name, target, ParseDuration)
+	k.show = func() any { return FormatDuration(*target) }
+	return k.Checked(func() error {
+		if *target < least {
+			return fmt.Errorf("must be at least %s", FormatDuration(least))
+		}
+		return nil
+	})
 }

@@ -1,10 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,9 +22,11 @@ func TestReferenceFileAndManualNameEveryKey(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/configuration.md")
 	require.NoError(t, err)
 	c := Default()
-	keys := c.keys()
 	var all []string
-	for _, key := range keys {
+	for _, key := range c.keys() {
+		if parent(key.name) == "kafka.create_topics" {
+			continue
+		}
 		row := "| `" + key.name + "` |"
 		if shown, isText := key.show().(string); isText && shown != "" {
 			row += " `" + shown + "` |"
@@ -31,32 +34,41 @@ func TestReferenceFileAndManualNameEveryKey(t *testing.T) {
 		require.Contains(t, string(manual), row)
 		all = append(all, key.name)
 	}
-	f := newFile("../../config/millrace.yaml")
-	body, err := f.parse()
-	require.NoError(t, err)
-	require.NoError(t, f.read("", body, keys))
-	given := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return f.lines[name] == 0 })
-	slices.SortStableFunc(given, func(a, b string) int { return f.lines[a] - f.lines[b] })
+	l := newLoader("../../config/millrace.yaml", c.keys())
+	require.NoError(t, l.readFile())
+	require.NoError(t, l.check())
+	given := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return l.lines[name] == 0 })
+	slices.SortStableFunc(given, func(a, b string) int { return l.lines[a] - l.lines[b] })
 	require.Equal(t, all, given)
 }
 
-func TestEveryFieldHasTagsThatMeanSomething(t *testing.T) {
-	c := valid()
-	for _, key := range slices.Concat(c.keys(), keysOf(Key{target: new(TopicLayout)})) {
-		require.Regexp(t, `^key:"[a-z_]+"( (default|min|max|oneof|needs|rules):"[^"]+")*$`, string(key.tag), key.name)
-		switch key.value().(type) {
-		case int:
-			require.Regexp(t, `^\d*$`, key.tag.Get("min")+key.tag.Get("max"), key.name)
-		case time.Duration:
-			_, err := time.ParseDuration(cmp.Or(key.tag.Get("min"), "0"))
-			require.NoError(t, err, key.name)
-			require.Empty(t, key.tag.Get("max"), key.name)
-		case string, []string, bool, TopicLayout:
-		default:
-			require.Fail(t, "no key can hold this type", key.name)
+func TestEveryFieldIsSetByTheKeyOfItsName(t *testing.T) {
+	var c Config
+	var visit func(section string, v reflect.Value)
+	visit = func(section string, v reflect.Value) {
+		for field, value := range v.Fields() {
+			name := join(section, strings.ToLower(field.Name))
+			if value.Kind() == reflect.Struct {
+				visit(name, value)
+				continue
+			}
+			keys := c.keys()
+			at := slices.IndexFunc(keys, func(key Key) bool { return strings.ReplaceAll(key.name, "_", "") == name })
+			require.NotEqual(t, -1, at, "%s has no key", name)
+			text := "1"
+			if value.Type() == reflect.TypeFor[time.Duration]() {
+				text = "1s"
+			}
+			require.NoError(t, keys[at].set(text))
+			require.False(t, value.IsZero(), "%s sets another field", keys[at].name)
+			value.SetZero()
 		}
 	}
-	require.NoError(t, c.Validate(), "the defaults keep their own rules")
+	visit("", reflect.ValueOf(&c).Elem())
+}
+
+func TestTheDefaultsKeepTheirOwnRules(t *testing.T) {
+	require.NoError(t, valid().Validate())
 }
 
 func TestValidateAllowsNoDatabaseNoBrokersAndAnOpenAdminAddress(t *testing.T) {
@@ -73,7 +85,7 @@ func TestValidateNamesTheYAMLKey(t *testing.T) {
 		"service: must not hold a line break":     func(c *Config) { c.Service = "a\nb" },
 		"database.url: must be postgres://":       func(c *Config) { c.Database.URL = "app.db" },
 		"kafka.brokers: address 1":                func(c *Config) { c.Kafka.Brokers = []string{"a:1,b:2"} },
-		"kafka.create_topics: needs at least 1":   func(c *Config) { c.Kafka.CreateTopics.Partitions = 3 },
+		"kafka.create_topics.partitions: needs":   func(c *Config) { c.Kafka.CreateTopics.Partitions = 3 },
 		"forwarder.retention: must be at least 0": func(c *Config) { c.Forwarder.Retention = -time.Second },
 		"forwarder.backoff.min: min (1h)":         func(c *Config) { c.Forwarder.Backoff.Min = time.Hour },
 		"runs.lease: is zero, but must be at least 2s: start from millrace.DefaultConfig()": func(c *Config) {

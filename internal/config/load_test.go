@@ -65,7 +65,7 @@ func TestFilesAsPeopleSaveThemReadLikeACleanOne(t *testing.T) {
 		"trailing blanks":     strings.ReplaceAll(clean, "\n", " \t\n"),
 		"no last line end":    strings.TrimSpace(clean),
 		"Latin-1 comment":     "# caf\xe9\n" + clean,
-		"document markers":    "%YAML 1.2\n---\n" + clean + "...\n",
+		"document markers":    "---\n" + clean + "...\n",
 		"empty last document": "# top\n---\n" + clean + "---\n# nothing\n",
 		"variable in comment": clean + "# ${NOT_SET_ANYWHERE} ${\n",
 		"empty sections":      clean + "runs:\n  # lease: 3s\nadmin: {}\n",
@@ -75,8 +75,8 @@ func TestFilesAsPeopleSaveThemReadLikeACleanOne(t *testing.T) {
 			`"forwarder":{"enabled":false},"inbox":{"attempts":10,"retention":"7d"}}`,
 		"brokers in a block":   swap("[a:1, b:2]", "\n  - a:1\n  - 'b:2'"),
 		"brokers in variable":  swap("[a:1, b:2]", "${BROKERS}"),
-		"variable in a list":   swap("b:2]", "${BROKER}]"),
-		"variable in flow map": swap("\n  attempts: 10\n  retention: 168h", " {attempts: 10, retention: ${WEEK}}"),
+		"variable in a list":   swap("b:2]", `"${BROKER}"]`),
+		"variable in flow map": swap("\n  attempts: 10\n  retention: 168h", ` {attempts: 10, retention: "${WEEK}"}`),
 		"quoted variable":      swap("168h", `"${WEEK}"`),
 		"days":                 swap("168h", "7d"),
 		"block scalar":         swap("168h", ">\n    168h"),
@@ -110,7 +110,7 @@ func TestAFaultNamesFileLineKeyAndRemedy(t *testing.T) {
 		{"- service: a\n", `app.yaml:1: must hold "key: value" lines`},
 		{"s\x00e\x00", "app.yaml: is not text"},
 		{head + "#" + strings.Repeat("x", maxFileBytes), "app.yaml: is larger than the limit of 64 KiB"},
-		{head + "runs: " + strings.Repeat("[", 30_000), "app.yaml: holds more than 4000 YAML tokens"},
+		{head + "runs: " + strings.Repeat("[", 30_000), "app.yaml:3: runs: is not valid YAML (exceeded max depth"},
 		{head + "forwarder:\n  leese: 3s", "app.yaml:4: forwarder.leese: unknown key: did you mean forwarder.lease?"},
 		{head + "# a\r\n# b\r\nKafka:\r\n", "app.yaml:5: Kafka: unknown key: did you mean kafka?"},
 		{head + "kafka:\n  maxMessageBytes: 1", "did you mean kafka.max_message_bytes?"},
@@ -128,13 +128,15 @@ func TestAFaultNamesFileLineKeyAndRemedy(t *testing.T) {
 		{head + "runs:\n  lease: 3s\n  lease: 4s", "app.yaml:5: runs.lease: is given twice, first on line 4"},
 		{head + "runs:\n  lease: 3s\nruns:\n  poll: 4s", "app.yaml:5: runs: is given twice, first on line 3"},
 		{head + "runs:\n  lease: ${NOT_SET_ANYWHERE}", "app.yaml:4: runs.lease: the environment variable NOT_SET_ANYWHERE is not set"},
-		{head + "runs: {lease: ${LEASE:-3s}}", "app.yaml:3: runs.lease: write a variable as ${NAME}, with no default"},
-		{head + "runs:\n  lease: *a", "app.yaml:4: runs.lease: refers to no earlier anchor"},
+		{head + "kafka:\n  brokers: [${BROKER}]", `app.yaml:4: brokers: is not valid YAML (did not find expected ',' or ']'): check the indentation, and quote a value that holds punctuation, as in ["${NAME}"]`},
+		{head + "runs:\n  lease: 3s\n  poll: 1s\n retention: 1h\nadmin: {}", "app.yaml:6: retention: is not valid YAML"},
+		{head + "runs:\n  lease: ${LEASE:-3s}", "app.yaml:4: runs.lease: write a variable as ${NAME}, with no default"},
+		{head + "runs:\n  lease: *a", "app.yaml:4: lease: is not valid YAML (unknown anchor)"},
 		{head + "runs: &a {lease: 3s}\nforwarder:\n  <<: *a", "app.yaml:5: forwarder: merging with << is not supported"},
-		{head + "runs: {lease: 3s", "app.yaml:3: is not valid YAML"},
+		{head + "runs: {lease: 3s", "app.yaml:3: runs: is not valid YAML"},
 		{head + "---\nruns:\n", "app.yaml:4: starts a second YAML document"},
 		{head + "---\n---\nruns:\n", "app.yaml:5: starts a second YAML document"},
-		{head + "...\nruns:\n", "app.yaml:4: starts a second YAML document"},
+		{head + "...\nruns:\n", "app.yaml:4: runs: is not valid YAML (did not find expected <document start>)"},
 		{head + "inbox:\n  attempts: 1.000", `app.yaml:4: inbox.attempts: must be a whole number from 1 to 2147483647, in plain digits (found "1.000")`},
 		{head + "inbox:\n  attempts: 0", "app.yaml:4: inbox.attempts: must be a whole number from 1"},
 		{head + "inbox:\n  retention: 0s", "app.yaml:4: inbox.retention: must be at least 1ms"},
@@ -144,7 +146,11 @@ func TestAFaultNamesFileLineKeyAndRemedy(t *testing.T) {
 		{head + "kafka:\n  brokers: [a:1, b]", "app.yaml:4: kafka.brokers: address 2 must be host:port"},
 		{head + "kafka:\n  brokers: PLAINTEXT://a:1", "kafka.brokers: address 1 must be host:port with no scheme"},
 		{head + "kafka:\n  create_topics: true", "app.yaml:4: kafka.create_topics: is ambiguous without the number of partitions and replicas: write false, or a layout such as {partitions: 12, replicas: 3}"},
-		{head + "kafka:\n  create_topics: {partitions: 3}", "app.yaml:4: kafka.create_topics.replicas: is required"},
+		{head + "kafka:\n  create_topics: {partitions: 3}", "app.yaml:4: kafka.create_topics.partitions: needs kafka.create_topics.replicas too"},
+		{head + "kafka:\n  create_topics: {}", "app.yaml:4: kafka.create_topics: must be one value"},
+		{head + "inbox:\n  attempts: 1e3", "app.yaml:4: inbox.attempts: must be a whole number"},
+		{head + "inbox:\n  attempts: 0x10", "app.yaml:4: inbox.attempts: must be a whole number"},
+		{head + "admin:\n  token: null", "app.yaml:4: admin.token: has no value"},
 		{head + "kafka:\n  create_topics:\n    partition: 3", "app.yaml:5: kafka.create_topics.partition: unknown key: did you mean kafka.create_topics.partitions?"},
 		{head + "kafka:\n  create_topics: {partitions: 0, replicas: 0}", "kafka.create_topics.partitions: must be a whole number from 1"},
 		{head + "admin:\n  listen: 9464", "app.yaml:4: admin.listen: must be host:port"},
@@ -173,6 +179,8 @@ func TestNoFaultShowsASecret(t *testing.T) {
 		"database:\n  max_connections: 5\n    url:postgres://app:hunter2@db/app",
 		head + "admin: {token: a,hunter2}",
 		head + "admin:\n  token: *hunter2",
+		head + "admin:\n  token: *-hunter2",
+		head + "admin:\n  token: a\nhunter2: [",
 		head + "admin:\n  token: &hunter2",
 		head + "admin:\n  token: !hunter2",
 		head + "admin:\n  token: @hunter2",
@@ -194,14 +202,15 @@ func TestAVariableIsTextAndNeverYAML(t *testing.T) {
 	const tricky = `x", listen: ":1"} # ${OTHER} *a`
 	t.Setenv("TOKEN", tricky)
 	require.Equal(t, Admin{Token: tricky}, load(t, head+`admin: {token: "${TOKEN}"}`).Admin)
-	require.Equal(t, Admin{Token: tricky}, load(t, head+`admin: {token: ${TOKEN}}`).Admin)
+	require.Equal(t, Admin{Token: tricky}, load(t, head+"admin:\n  token: ${TOKEN}").Admin)
 }
 
 func TestTextIsKeptAsWritten(t *testing.T) {
 	for written, want := range map[string]string{
 		"$${HOME}": "${HOME}", "$HOME$$": "$HOME$$", "007": "007", "1.50": "1.50", "0x1F": "0x1F", "True": "True",
+		"010": "010", "1e3": "1e3", "1_000": "1_000", "2027-01-02": "2027-01-02", "a:1{b},c?": "a:1{b},c?",
 	} {
-		require.Equal(t, want, load(t, head+"admin: {token: "+written+"}").Admin.Token)
+		require.Equal(t, want, load(t, head+"admin:\n  token: "+written).Admin.Token)
 	}
 }
 

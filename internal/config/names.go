@@ -2,15 +2,9 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
 )
-
-var keyLike = regexp.MustCompile(`^[\pL\pN_. -]{1,64}$`)
 
 func join(section, word string) string {
 	if section == "" {
@@ -42,19 +36,12 @@ func children(section string, keys []Key) []string {
 	return words
 }
 
-// unknownKey returns the name to blame for an entry that is not listed, and the advice.
-func unknownKey(section string, entry *ast.MappingValueNode, keys []Key) (string, error) {
-	word, known := entry.Key.GetToken().Value, children(section, keys)
-	// In {token: sec,ret} the parser takes part of a secret for a key.
-	stray := entry.Key.GetToken().NextType() != token.MappingValueType
-	if stray || !keyLike.MatchString(word) {
-		return section, fmt.Errorf(`holds text that is not "key: value": put a space after the colon, `+
-			"and quote a value that holds a comma; its keys are %s", strings.Join(known, ", "))
-	}
+// unknownKey says what may have been meant by a word that is no key of its section.
+func unknownKey(section, word string, keys []Key) error {
 	if near := suggest(section, word, keys); len(near) > 0 {
-		return join(section, word), fmt.Errorf("unknown key: did you mean %s?", strings.Join(near, " or "))
+		return fmt.Errorf("unknown key: did you mean %s?", strings.Join(near, " or "))
 	}
-	return join(section, word), fmt.Errorf("unknown key: the keys here are %s", strings.Join(known, ", "))
+	return fmt.Errorf("unknown key: the keys here are %s", strings.Join(children(section, keys), ", "))
 }
 
 // suggest finds a key of this section that is spelled nearly so, or else the keys of

@@ -10,32 +10,51 @@ import (
 )
 
 // checkLogin requires exactly one credential, of the kind that the mechanism takes.
-func checkLogin(mechanism string, neighbour func(word string) Key) error {
-	if mechanism == "" {
+func checkLogin(login SASL) error {
+	switch mechanism := strings.ToLower(login.Mechanism); mechanism {
+	case "":
 		return nil
+	case OAuthBearer:
+		return checkTokenLogin(login)
+	default:
+		return checkPasswordLogin(mechanism, login)
 	}
-	byToken := strings.EqualFold(mechanism, OAuthBearer)
-	one, other, unused := "password", "password_file", []string{"token_file", "token_url"}
-	if byToken {
-		one, other, unused = "token_file", "token_url", []string{"username", "password", "password_file"}
-	}
-	given := func(word string) bool { return !neighbour(word).isZero() }
-	for _, word := range unused {
-		if given(word) {
-			return fmt.Errorf("%s does not use kafka.sasl.%s: remove that key, or change the mechanism", strings.ToLower(mechanism), word)
-		}
-	}
+}
+
+func checkTokenLogin(login SASL) error {
 	switch {
-	case !byToken && !given("username"):
-		return errors.New("needs kafka.sasl.username too, which is missing or empty")
-	case given(one) && given(other):
-		return fmt.Errorf("takes kafka.sasl.%s or kafka.sasl.%s, but not both", one, other)
-	case given(one) || given(other):
-		return nil
-	case byToken:
+	case login.Username != "":
+		return errUnused(OAuthBearer, "username")
+	case login.Password != "":
+		return errUnused(OAuthBearer, "password")
+	case login.PasswordFile != "":
+		return errUnused(OAuthBearer, "password_file")
+	case login.TokenFile != "" && login.TokenURL != "":
+		return errors.New("takes kafka.sasl.token_file or kafka.sasl.token_url, but not both")
+	case login.TokenFile == "" && login.TokenURL == "":
 		return errors.New("needs kafka.sasl.token_file or kafka.sasl.token_url too; with millrace.WithKafkaToken, leave kafka.sasl out")
 	}
-	return errors.New("needs kafka.sasl.password too, which is missing or empty, or else kafka.sasl.password_file")
+	return nil
+}
+
+func checkPasswordLogin(mechanism string, login SASL) error {
+	switch {
+	case login.TokenFile != "":
+		return errUnused(mechanism, "token_file")
+	case login.TokenURL != "":
+		return errUnused(mechanism, "token_url")
+	case login.Username == "":
+		return errors.New("needs kafka.sasl.username too, which is missing or empty")
+	case login.Password != "" && login.PasswordFile != "":
+		return errors.New("takes kafka.sasl.password or kafka.sasl.password_file, but not both")
+	case login.Password == "" && login.PasswordFile == "":
+		return errors.New("needs kafka.sasl.password too, which is missing or empty, or else kafka.sasl.password_file")
+	}
+	return nil
+}
+
+func errUnused(mechanism, word string) error {
+	return fmt.Errorf("%s does not use kafka.sasl.%s: remove that key, or change the mechanism", mechanism, word)
 }
 
 func checkTokenURL(text string) error {

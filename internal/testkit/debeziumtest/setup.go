@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	_ "github.com/lib/pq" // the "postgres" driver
+	"go.yaml.in/yaml/v3"
 
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )

@@ -12,7 +12,7 @@ var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?`)
 
 // expand replaces each ${VAR} with its value, and each $${ with ${.
 // $VAR is plain text.
-func expand(text string, isURL bool) (string, error) {
+func (l *loader) expand(text string, isURL bool) (string, error) {
 	var done strings.Builder
 	for {
 		at := reference.FindStringSubmatchIndex(text)
@@ -28,6 +28,7 @@ func expand(text string, isURL bool) (string, error) {
 			return "", errors.New("write a variable as ${NAME}, with no default, or $${ for a literal ${")
 		default:
 			name := text[at[2]:at[3]]
+			l.referred[name] = true
 			value, ok := os.LookupEnv(name)
 			if !ok {
 				return "", fmt.Errorf("the environment variable %s is not set", name)
