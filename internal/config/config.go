@@ -38,7 +38,7 @@ type Kafka struct {
 	MaxMessageBytes int
 	// MaxRequestBytes is the brokers' limit on a whole request. With 0 it is Kafka's default, 100 MiB.
 	MaxRequestBytes int
-	// FetchBytes is how much a consumer asks of one partition in one fetch, up to 100000000.
+	// FetchBytes is how much a consumer asks of one partition in one fetch, from 1024 to 100000000.
 	// With 0, Millrace chooses by the number of partitions.
 	FetchBytes int
 	// SessionTimeout is how soon a dead consumer's partitions move to a peer.

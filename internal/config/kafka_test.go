@@ -10,6 +10,7 @@ func TestHalfGivenOrContradictoryKafkaSettingsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"compression: brotli":                         `compression: must be one of ["none" "gzip" "snappy" "lz4" "zstd"]`,
 		"partitioner: fnv":                            `partitioner: must be one of ["murmur2" "sarama"]`,
+		"fetch_bytes: 4":                              "fetch_bytes: counts bytes, and must be 0 or at least 1024",
 		"tls: true":                                   `tls: must hold "key: value" lines`,
 		"tls: {ca_file: ca.pem}":                      "tls.ca_file: is set, but TLS is off",
 		"tls: {enabled: false, server_name: k}":       "tls.server_name: is set, but TLS is off",

@@ -36,7 +36,7 @@ func kafkaKeys(k *Kafka) []Key {
 		list("kafka.brokers", &k.Brokers).Checked(func() error { return checkAddresses(k.Brokers) }),
 		count("kafka.max_message_bytes", &k.MaxMessageBytes, 1, 100_000_000),
 		count("kafka.max_request_bytes", &k.MaxRequestBytes, 0, 2_000_000_000).Checked(func() error { return checkRequestLimit(*k) }),
-		count("kafka.fetch_bytes", &k.FetchBytes, 0, 100_000_000),
+		count("kafka.fetch_bytes", &k.FetchBytes, 0, 100_000_000).Checked(func() error { return checkFetchBytes(k.FetchBytes) }),
 		Duration("kafka.session_timeout", &k.SessionTimeout, minWait),
 	}, layoutKeys("kafka.create_topics", &k.CreateTopics), []Key{
 		oneOf("kafka.compression", &k.Compression, "none", "gzip", "snappy", "lz4", "zstd"),

@@ -36,6 +36,7 @@ func TestEverySettingPrintsAndLoadsBack(t *testing.T) {
 		Admin: Admin{Listen: ":9464", Token: masked},
 	}
 	numberFields(reflect.ValueOf(&want).Elem(), new(int64))
+	want.Kafka.FetchBytes += 1024
 	want.Kafka.MaxRequestBytes += 2048 // it must exceed the limit on a message
 
 	text, err := want.YAML()

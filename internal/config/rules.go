@@ -34,6 +34,14 @@ func checkRequestLimit(k Kafka) error {
 	return nil
 }
 
+// checkFetchBytes catches a number that was meant as kilobytes or megabytes.
+func checkFetchBytes(n int) error {
+	if n > 0 && n < 1024 {
+		return errors.New("counts bytes, and must be 0 or at least 1024")
+	}
+	return nil
+}
+
 // checkSkippedRetention refuses a time below that of sent rows. One index holds both
 // by age, so pruning would walk through the sent ones.
 func checkSkippedRetention(f Forwarder) error {
