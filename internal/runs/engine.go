@@ -67,23 +67,14 @@ func (e *Engine) Run(ctx context.Context) {
 	// A claim that shutdown cut in half would later count as a crash.
 	finishing, cancel := wait.Outlive(ctx, e.Config.Lease/3)
 	defer cancel()
-	stall := e.Telemetry.Stalls.Watch("claiming runs")
-	defer stall.Passed()
-	for rest := time.Duration(0); e.Wakeups.Signal(store.Runs).Wait(ctx, rest); {
-		var err error
-		rest, err = e.claimDue(finishing, func(kind *Kind, claim *Claim) {
-			kind.busy.Add(1)
-			e.quarantine.count(kind, claim, 1)
-			claim.users.Add(1)
-			working.Go(func() { e.work(ctx, kind, claim) })
-		})
-		if err == nil {
-			stall.Passed()
-			continue
-		}
-		stall.Failed(err)
-		e.Telemetry.Quiet.Warn("cannot claim runs; trying again", "error", telemetry.ErrorText(err))
+	start := func(kind *Kind, claim *Claim) {
+		kind.busy.Add(1)
+		e.quarantine.count(kind, claim, 1)
+		claim.users.Add(1)
+		working.Go(func() { e.work(ctx, kind, claim) })
 	}
+	loop := e.Telemetry.Loop("claiming runs", "cannot claim runs; trying again")
+	loop.Repeat(ctx, e.Wakeups.Signal(store.Runs), func() (time.Duration, error) { return e.claimDue(finishing, start) })
 }
 
 // poll is also how late an expired lease may be noticed.

@@ -107,20 +107,13 @@ func (e *Engine) HookTries() (begun, ended int64) { return e.hooksBegun.Load(), 
 
 // sweepHooks tries the kind's owed hooks as they fall due, until ctx ends.
 func (e *Engine) sweepHooks(ctx context.Context, kind *Kind) {
-	stall := e.Telemetry.Stalls.Watch("failure hooks")
-	defer stall.Passed()
-	for rest := time.Duration(0); wait.Sleep(ctx, rest); {
-		committed, err := e.sweepHook(ctx, kind)
-		if rest = e.poll(); err == nil {
-			stall.Passed()
-		} else if ctx.Err() == nil {
-			stall.Failed(err)
-			e.Telemetry.Quiet.Warn("cannot keep track of failure hooks; trying again", "kind", kind.Name, "error", telemetry.ErrorText(err))
+	loop := e.Telemetry.Loop("failure hooks", "cannot keep track of failure hooks; trying again", "kind", kind.Name)
+	loop.Repeat(ctx, nil, func() (time.Duration, error) {
+		if committed, err := e.sweepHook(ctx, kind); !committed {
+			return e.poll(), err
 		}
-		if committed {
-			rest = 0
-		}
-	}
+		return 0, nil
+	})
 }
 
 // sweepHook tries one. It also reports whether the next may follow at once, which it may not

@@ -7,7 +7,6 @@ import (
 
 	"github.com/millrace/millrace/internal/store"
 	runstore "github.com/millrace/millrace/internal/store/runs"
-	"github.com/millrace/millrace/internal/telemetry"
 )
 
 // Schedule enqueues a run at each tick. The run's arguments are the tick's time.
@@ -20,17 +19,8 @@ type Schedule struct {
 }
 
 func (e *Engine) tickAll(ctx context.Context) {
-	stall := e.Telemetry.Stalls.Watch("schedules")
-	defer stall.Passed()
-	for rest := time.Duration(0); e.ticks.Wait(ctx, rest); {
-		var err error
-		if rest, err = e.tickDue(ctx); err == nil {
-			stall.Passed()
-		} else if ctx.Err() == nil {
-			stall.Failed(err)
-			e.Telemetry.Quiet.Warn("cannot advance the schedules; trying again", "error", telemetry.ErrorText(err))
-		}
-	}
+	loop := e.Telemetry.Loop("schedules", "cannot advance the schedules; trying again")
+	loop.Repeat(ctx, e.ticks, func() (time.Duration, error) { return e.tickDue(ctx) })
 }
 
 // tickDue takes the ticks that are due, and returns how long no other will be.

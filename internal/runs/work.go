@@ -119,20 +119,16 @@ func (e *Engine) record(stop context.Context, claim *Claim, end runstore.RunEnd)
 	ctx, cancel := wait.Outlive(stop, e.Config.Lease)
 	defer cancel()
 	backoff := wait.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())
-	stall := e.Telemetry.Stalls.Watch("recording runs")
-	defer stall.Passed()
-	err := wait.Retry(ctx, backoff.After, e.Config.Lease, func(ctx context.Context) error {
+	loop := e.Telemetry.Loop("recording runs", "cannot record a run's outcome; trying again", "kind", claim.Kind)
+	err := loop.Retry(ctx, backoff.After, e.Config.Lease, func(ctx context.Context) error {
 		err := runstore.EndRun(ctx, e.Store, claim.Lease, end)
 		if errors.Is(err, runstore.ErrLeaseLost) {
 			e.Telemetry.Quiet.Warn("a run's lease had passed to another worker", "kind", claim.Kind, "id", claim.ID)
 			return nil
-		} else if err != nil {
-			stall.Failed(err)
-			e.Telemetry.Quiet.Warn("cannot record a run's outcome; trying again", "kind", claim.Kind, "error", telemetry.ErrorText(err))
-			return err
+		} else if err == nil {
+			e.report(claim, end)
 		}
-		e.report(claim, end)
-		return nil
+		return err
 	})
 	if err == nil && end.Outcome == "" {
 		e.Wakeups.Committed(store.Runs)
