@@ -42,7 +42,7 @@ If an id is unknown or ambiguous, or its event has entered the outbox, nothing i
 	})
 
 	for _, cmd := range []*cobra.Command{show, cancel} {
-		cmd.Flags().Int64SliceVar(&s.Seqs, "seq", nil, "of events with equal ids, the one with this `seq`")
+		offerSeq(cmd, &s)
 		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
 	}
 	return group("delayed", "Inspect and cancel events that wait for their time", list, show, cancel)

@@ -9,53 +9,38 @@ import (
 )
 
 func (t *tool) inboxCommand() *cobra.Command {
-	var (
-		q admin.Query
-		s admin.Selection
-	)
-	list := listing(t, &cobra.Command{
-		Use:   "list",
-		Short: "List parked events",
-		Long: `List events in the order in which they were set aside. A parked event is either blocked,
+	v := &verbs[admin.InboxEvent]{
+		name: "inbox", short: "Inspect and mend events that a handler could not apply",
+		rows: "events", stuck: "blocked events", all: "parked event",
+		states: admin.InboxStates(), filters: []string{"consumer", "topic"}, idsRepeat: true,
+		list: view[admin.Query, []admin.InboxEvent]{read: admin.Operator.ListInbox, print: printInbox, cmd: &cobra.Command{
+			Use:   "list",
+			Short: "List parked events",
+			Long: `List events in the order in which they were set aside. A parked event is either blocked,
 because its handler failed, or queued behind a blocked one of its aggregate.`,
-		Example: "  millrace inbox list -c service.yaml --state blocked --consumer risk",
-	}, &q, admin.InboxStates(), admin.Operator.ListInbox, printInbox)
-	causes := errorsCommand(t, "inbox", "blocked events", &q, admin.Operator.InboxErrors)
-	for _, cmd := range []*cobra.Command{list, causes} {
-		cmd.Flags().StringVar(&q.Consumer, "consumer", "", "only events of this consumer")
-		cmd.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
-		offerMatch(cmd, &q.Match, "")
-	}
-
-	show := showing(t, &cobra.Command{
-		Use:     "show ID",
-		Short:   "Show a parked event with its error, headers and payload",
-		Example: "  millrace inbox show -c service.yaml ID --json",
-	}, &s, admin.Operator.ShowInbox, printInboxEvent)
-
-	retry := acting(t, &cobra.Command{
-		Use:     "retry (ID... | --all | --group GROUP --count N)",
-		Short:   "Try parked events now",
-		Long:    "Have the running service try these events' aggregates now, each from its first parked event.",
-		Example: "  millrace inbox retry -c service.yaml --all --consumer risk",
-	}, &s, admin.Operator.RetryInbox, "Made %s due now, for a running consumer to try.", "aggregate")
-	retry.Flags().BoolVar(&s.All, "all", false, "every parked event")
-
-	skip := acting(t, &cobra.Command{
-		Use:   "skip (ID... | --group GROUP --count N)",
-		Short: "Give up on parked events, for good",
-		Long: `Give up on parked events, which frees those behind them. This cannot be undone: the handler
+			Example: "  millrace inbox list -c service.yaml --state blocked --consumer risk",
+		}},
+		show: view[admin.Selection, admin.InboxEvent]{read: admin.Operator.ShowInbox, print: printInboxEvent, cmd: &cobra.Command{
+			Use:     "show ID",
+			Short:   "Show a parked event with its error, headers and payload",
+			Example: "  millrace inbox show -c service.yaml ID --json",
+		}},
+		errors: admin.Operator.InboxErrors,
+		retry: action{do: admin.Operator.RetryInbox, outcome: "Made %s due now, for a running consumer to try.", noun: "aggregate", cmd: &cobra.Command{
+			Use:     "retry (ID... | --all | --group GROUP --count N)",
+			Short:   "Try parked events now",
+			Long:    "Have the running service try these events' aggregates now, each from its first parked event.",
+			Example: "  millrace inbox retry -c service.yaml --all --consumer risk",
+		}},
+		giveUp: action{do: admin.Operator.SkipInbox, outcome: "Skipped %s, for good.", noun: "event", cmd: &cobra.Command{
+			Use:   "skip (ID... | --group GROUP --count N)",
+			Short: "Give up on parked events, for good",
+			Long: `Give up on parked events, which frees those behind them. This cannot be undone: the handler
 never gets them, and a repeat counts as a duplicate. The rows stay, as skipped.`,
-		Example: "  millrace inbox skip -c service.yaml ID",
-		Args:    idsOrGroup(&s),
-	}, &s, admin.Operator.SkipInbox, "Skipped %s, for good.", "event")
-
-	for _, cmd := range []*cobra.Command{show, retry, skip} {
-		cmd.Flags().Int64SliceVar(&s.Seqs, "seq", nil, "of events with equal ids, the one with this `seq`")
-		cmd.Flags().StringVar(&s.Consumer, "consumer", "", "only events of this consumer")
-		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
+			Example: "  millrace inbox skip -c service.yaml ID",
+		}},
 	}
-	return group("inbox", "Inspect and mend events that a handler could not apply", list, show, retry, skip, causes)
+	return v.command(t)
 }
 
 func printInbox(p *page, events []admin.InboxEvent) {

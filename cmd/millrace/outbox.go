@@ -9,53 +9,40 @@ import (
 )
 
 func (t *tool) outboxCommand() *cobra.Command {
-	var (
-		q admin.Query
-		s admin.Selection
-	)
-	list := listing(t, &cobra.Command{
-		Use:   "list",
-		Short: "List events, by default the pending ones",
-		Long: `List pending and blocked events oldest first, and others newest first. A blocked event is
+	v := &verbs[admin.OutboxEvent]{
+		name: "outbox", short: "Inspect and mend events on their way to Kafka",
+		rows: "events", stuck: "blocked events", all: "blocked event",
+		states: admin.OutboxStates(), filters: []string{"topic"}, idsRepeat: true,
+		list: view[admin.Query, []admin.OutboxEvent]{read: admin.Operator.ListOutbox, print: printOutbox, cmd: &cobra.Command{
+			Use:   "list",
+			Short: "List events, by default the pending ones",
+			Long: `List pending and blocked events oldest first, and others newest first. A blocked event is
 a pending one whose send has failed: it holds up the rest of its aggregate.`,
-		Example: `  millrace outbox list -c service.yaml --state blocked
+			Example: `  millrace outbox list -c service.yaml --state blocked
   millrace outbox list -c service.yaml --state all --topic loans --key loan-7`,
-	}, &q, admin.OutboxStates(), admin.Operator.ListOutbox, printOutbox)
-	causes := errorsCommand(t, "outbox", "blocked events", &q, admin.Operator.OutboxErrors)
-	for _, cmd := range []*cobra.Command{list, causes} {
-		cmd.Flags().StringVar(&q.Topic, "topic", "", "only events of this topic")
-		offerMatch(cmd, &q.Match, "")
-	}
-
-	show := showing(t, &cobra.Command{
-		Use:     "show ID",
-		Short:   "Show an event with its error, headers and payload",
-		Example: "  millrace outbox show -c service.yaml ID --json",
-	}, &s, admin.Operator.ShowOutbox, printOutboxEvent)
-
-	retry := acting(t, &cobra.Command{
-		Use:     "retry (ID... | --all | --group GROUP --count N)",
-		Short:   "Try blocked events now",
-		Long:    "End the backoff of blocked events, so that a running forwarder tries them now. Order is kept.",
-		Example: "  millrace outbox retry -c service.yaml --all --topic loans",
-	}, &s, admin.Operator.RetryOutbox, "Made %s due now, for a running forwarder to try.", "event")
-	retry.Flags().BoolVar(&s.All, "all", false, "every blocked event")
-
-	skip := acting(t, &cobra.Command{
-		Use:   "skip (ID... | --group GROUP --count N)",
-		Short: "Give up on pending events, for good",
-		Long: `Give up on pending events, which frees those behind them. This cannot be undone. The rows
+		}},
+		show: view[admin.Selection, admin.OutboxEvent]{read: admin.Operator.ShowOutbox, print: printOutboxEvent, cmd: &cobra.Command{
+			Use:     "show ID",
+			Short:   "Show an event with its error, headers and payload",
+			Example: "  millrace outbox show -c service.yaml ID --json",
+		}},
+		errors: admin.Operator.OutboxErrors,
+		retry: action{do: admin.Operator.RetryOutbox, outcome: "Made %s due now, for a running forwarder to try.", noun: "event", cmd: &cobra.Command{
+			Use:     "retry (ID... | --all | --group GROUP --count N)",
+			Short:   "Try blocked events now",
+			Long:    "End the backoff of blocked events, so that a running forwarder tries them now. Order is kept.",
+			Example: "  millrace outbox retry -c service.yaml --all --topic loans",
+		}},
+		giveUp: action{do: admin.Operator.SkipOutbox, outcome: "Skipped %s, for good.", noun: "event", cmd: &cobra.Command{
+			Use:   "skip (ID... | --group GROUP --count N)",
+			Short: "Give up on pending events, for good",
+			Long: `Give up on pending events, which frees those behind them. This cannot be undone. The rows
 stay, as skipped, and replay leaves them out. An event that is in flight may still arrive.
 Skipping a replayed event only calls off the repeat.`,
-		Example: "  millrace outbox skip -c service.yaml ID",
-		Args:    idsOrGroup(&s),
-	}, &s, admin.Operator.SkipOutbox, "Skipped %s, for good.", "event")
-
-	for _, cmd := range []*cobra.Command{show, retry, skip} {
-		cmd.Flags().Int64SliceVar(&s.Seqs, "seq", nil, "of events with equal ids, the one with this `seq`")
-		cmd.Flags().StringVar(&s.Topic, "topic", "", "only events of this topic")
+			Example: "  millrace outbox skip -c service.yaml ID",
+		}},
 	}
-	return group("outbox", "Inspect and mend events on their way to Kafka", list, show, retry, skip, causes, t.replayCommand())
+	return v.command(t, t.replayCommand())
 }
 
 func printOutbox(p *page, events []admin.OutboxEvent) {

@@ -9,53 +9,46 @@ import (
 )
 
 func (t *tool) runsCommand() *cobra.Command {
-	var (
-		q admin.Query
-		s admin.Selection
-	)
-	list := listing(t, &cobra.Command{
-		Use:     "list",
-		Short:   "List runs, newest first",
-		Long:    "List runs, newest first. A schedule's ticks have the kind schedule:NAME. A run whose worker has\ndied is waiting.",
-		Example: "  millrace runs list -c service.yaml --state failed",
-	}, &q, admin.RunStates(), admin.Operator.ListRuns, printRuns)
-	causes := errorsCommand(t, "runs", "failed runs", &q, admin.Operator.RunErrors)
-	for _, cmd := range []*cobra.Command{list, causes} {
-		cmd.Flags().StringVar(&q.Kind, "kind", "", "only runs of this kind")
-		offerMatch(cmd, &q.Match, "")
+	v := &verbs[admin.Run]{
+		name: "runs", short: "Inspect and mend background runs",
+		rows: "runs", stuck: "failed runs", all: "failed run",
+		states: admin.RunStates(), filters: []string{"kind"},
+		list: view[admin.Query, []admin.Run]{read: admin.Operator.ListRuns, print: printRuns, cmd: &cobra.Command{
+			Use:     "list",
+			Short:   "List runs, newest first",
+			Long:    "List runs, newest first. A schedule's ticks have the kind schedule:NAME. A run whose worker has\ndied is waiting.",
+			Example: "  millrace runs list -c service.yaml --state failed",
+		}},
+		show: view[admin.Selection, admin.Run]{read: admin.Operator.ShowRun, print: printRun, cmd: &cobra.Command{
+			Use:     "show ID",
+			Short:   "Show a run with its error, arguments and checkpoint",
+			Example: "  millrace runs show -c service.yaml ID --json",
+		}},
+		errors: admin.Operator.RunErrors,
+		retry: action{do: admin.Operator.RetryRuns, outcome: "Made %s due now, for a running worker to start.", noun: "run", cmd: &cobra.Command{
+			Use:   "retry (ID... | --all | --group GROUP --count N)",
+			Short: "Start waiting, failed or cancelled runs now",
+			Long: "Start waiting runs now, and failed or cancelled ones again from their checkpoint, with fresh attempts.\n" +
+				"A run whose failure hook has committed is refused, because its work has been undone. So is one\n" +
+				"whose unique key another unfinished run of its kind has.",
+			Example: "  millrace runs retry -c service.yaml --all --kind valuation",
+		}},
+		giveUp: action{do: admin.Operator.CancelRuns, outcome: "Cancelled %s.", noun: "run", cmd: &cobra.Command{
+			Use:     "cancel (ID... | --group GROUP --count N)",
+			Short:   "Cancel waiting, running or failed runs",
+			Long:    "End waiting runs and write off failed ones. A running run is interrupted when its worker next\nrenews its lease. What a run has committed stays. A failure hook that has not committed is called off.",
+			Example: "  millrace runs cancel -c service.yaml ID",
+		}},
 	}
-
-	show := showing(t, &cobra.Command{
-		Use:     "show ID",
-		Short:   "Show a run with its error, arguments and checkpoint",
-		Example: "  millrace runs show -c service.yaml ID --json",
-	}, &s, admin.Operator.ShowRun, printRun)
-
-	retry := acting(t, &cobra.Command{
-		Use:   "retry (ID... | --all | --group GROUP --count N)",
-		Short: "Start waiting, failed or cancelled runs now",
-		Long: "Start waiting runs now, and failed or cancelled ones again from their checkpoint, with fresh attempts.\n" +
-			"A run whose failure hook has committed is refused, because its work has been undone. So is one\n" +
-			"whose unique key another unfinished run of its kind has.",
-		Example: "  millrace runs retry -c service.yaml --all --kind valuation",
-		Args: func(*cobra.Command, []string) error {
-			if s.Kind != "" && !s.All && s.Group == "" {
-				return errors.New("--kind goes with --all")
-			}
-			return nil
-		},
-	}, &s, admin.Operator.RetryRuns, "Made %s due now, for a running worker to start.", "run")
-	retry.Flags().BoolVar(&s.All, "all", false, "every failed run")
-	retry.Flags().StringVar(&s.Kind, "kind", "", "with --all, only runs of this kind")
-
-	cancel := acting(t, &cobra.Command{
-		Use:     "cancel (ID... | --group GROUP --count N)",
-		Short:   "Cancel waiting, running or failed runs",
-		Long:    "End waiting runs and write off failed ones. A running run is interrupted when its worker next\nrenews its lease. What a run has committed stays. A failure hook that has not committed is called off.",
-		Example: "  millrace runs cancel -c service.yaml ID",
-		Args:    idsOrGroup(&s),
-	}, &s, admin.Operator.CancelRuns, "Cancelled %s.", "run")
-	return group("runs", "Inspect and mend background runs", list, show, retry, cancel, causes)
+	s := &v.selection
+	v.retry.cmd.Flags().StringVar(&s.Kind, "kind", "", "with --all, only runs of this kind")
+	v.retry.cmd.Args = func(*cobra.Command, []string) error {
+		if s.Kind != "" && !s.All && s.Group == "" {
+			return errors.New("--kind goes with --all")
+		}
+		return nil
+	}
+	return v.command(t)
 }
 
 func printRuns(p *page, runs []admin.Run) {

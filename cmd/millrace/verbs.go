@@ -33,15 +33,79 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 // operation is a method of admin.Operator.
 type operation[In, Out any] = func(admin.Operator, context.Context, In) (Out, error)
 
-// listing makes cmd a list of rows that have states and groups. The caller binds q's other fields to flags.
-func listing[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin.Query, states []string, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
-	cmd.Flags().StringVar(&q.State, "state", states[0], "one of "+strings.Join(states, ", "))
-	cmd.Flags().StringVar(&q.Group, "group", "", "only the members of this group, as the errors command prints it")
-	return paging(t, cmd, q, list, table)
+// paged is a row of a list.
+type paged interface{ Next() string }
+
+// verbs describes the five commands that the outbox, the inbox and the runs each have.
+// It holds what differs between them: their help, their filters and the operator's methods.
+type verbs[Row paged] struct {
+	name, short string
+	rows        string   // what the help calls them, such as "events"
+	stuck       string   // and those that have failed, such as "blocked events"
+	all         string   // and one of those that retry --all takes, such as "parked event"
+	states      []string // the first is the default
+	filters     []string // some of consumer, topic and kind
+	idsRepeat   bool     // so --seq and the filters choose among the rows with an id
+
+	list          view[admin.Query, []Row]
+	show          view[admin.Selection, Row]
+	errors        operation[admin.Query, []admin.ErrorGroup]
+	retry, giveUp action
+
+	query     admin.Query // the flags fill these two
+	selection admin.Selection
+}
+
+// view is a command that prints what it reads.
+type view[In, Out any] struct {
+	cmd   *cobra.Command
+	read  operation[In, Out]
+	print func(*page, Out)
+}
+
+// action is a command that changes rows. Its outcome has a %s for so many of noun.
+type action struct {
+	cmd           *cobra.Command
+	do            operation[admin.Selection, admin.Changed]
+	outcome, noun string
+}
+
+// command returns the five, and any more, under their parent.
+func (v *verbs[Row]) command(t *tool, more ...*cobra.Command) *cobra.Command {
+	q, s := &v.query, &v.selection
+	list := paging(t, v.list.cmd, q, v.list.read, v.list.print)
+	list.Flags().StringVar(&q.State, "state", v.states[0], "one of "+strings.Join(v.states, ", "))
+	list.Flags().StringVar(&q.Group, "group", "", "only the members of this group, as the errors command prints it")
+	causes := errorsCommand(t, v.name, v.stuck, q, v.errors)
+	for _, cmd := range []*cobra.Command{list, causes} {
+		v.offerFilters(cmd, map[string]*string{"consumer": &q.Consumer, "topic": &q.Topic, "kind": &q.Kind})
+		offerMatch(cmd, &q.Match, "")
+	}
+
+	show, retry, giveUp := showing(t, v.show.cmd, s, v.show.read, v.show.print), acting(t, v.retry, s), acting(t, v.giveUp, s)
+	retry.Flags().BoolVar(&s.All, "all", false, "every "+v.all)
+	giveUp.Args = idsOrGroup(s)
+	if v.idsRepeat {
+		for _, cmd := range []*cobra.Command{show, retry, giveUp} {
+			offerSeq(cmd, s)
+			v.offerFilters(cmd, map[string]*string{"consumer": &s.Consumer, "topic": &s.Topic, "kind": &s.Kind})
+		}
+	}
+	return group(v.name, v.short, append([]*cobra.Command{list, show, retry, giveUp, causes}, more...)...)
+}
+
+func (v *verbs[Row]) offerFilters(cmd *cobra.Command, targets map[string]*string) {
+	for _, name := range v.filters {
+		cmd.Flags().StringVar(targets[name], name, "", "only "+v.rows+" of this "+name)
+	}
+}
+
+func offerSeq(cmd *cobra.Command, s *admin.Selection) {
+	cmd.Flags().Int64SliceVar(&s.Seqs, "seq", nil, "of events with equal ids, the one with this `seq`")
 }
 
 // paging makes cmd a list that pages.
-func paging[T interface{ Next() string }](t *tool, cmd *cobra.Command, q *admin.Query, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
+func paging[T paged](t *tool, cmd *cobra.Command, q *admin.Query, list operation[admin.Query, []T], table func(*page, []T)) *cobra.Command {
 	cmd.Flags().StringVar(&q.After, "after", "", "start after the row with this `cursor`")
 	cmd.Flags().IntVar(&q.Limit, "limit", admin.DefaultLimit, fmt.Sprintf("the most rows to print, up to %d", admin.MaxLimit))
 	cmd.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
@@ -108,22 +172,23 @@ func showing[T any](t *tool, cmd *cobra.Command, s *admin.Selection, show operat
 	return selecting(t, cmd, s, show, details)
 }
 
-// acting makes cmd change what its arguments name. The outcome has a %s for so many of noun.
-func acting(t *tool, cmd *cobra.Command, s *admin.Selection, act operation[admin.Selection, admin.Changed], outcome, noun string) *cobra.Command {
+// acting makes an action's command change what its arguments name.
+func acting(t *tool, a action, s *admin.Selection) *cobra.Command {
+	cmd := a.cmd
 	cmd.Long += "\n\nIf an id is unknown or ambiguous, or a group is not what was shown, nothing is changed."
 	cmd.Flags().StringVar(&s.Group, "group", "", "every member of this group, as the errors command prints it")
 	cmd.Flags().Int64Var(&s.Count, "count", 0, "with --group, how many members it must have")
 	cmd.Flags().StringVar(&s.Digest, "digest", "", "with --group, the digest that it must have")
 	offerMatch(cmd, &s.Match, "with --group, ")
 	noting := func(op admin.Operator, ctx context.Context, s admin.Selection) (admin.Changed, error) {
-		changed, err := act(op, ctx, s)
+		changed, err := a.do(op, ctx, s)
 		if err == nil && changed.Count == 0 {
 			t.noteUnknown(op.CheckNames(ctx, cmd.Parent().Name(), s.Consumer, s.Topic))
 		}
 		return changed, err
 	}
 	return selecting(t, cmd, s, noting, func(p *page, changed admin.Changed) {
-		p.row(fmt.Sprintf(outcome, counted(changed.Count, noun)))
+		p.row(fmt.Sprintf(a.outcome, counted(changed.Count, a.noun)))
 		if changed.Reason != "" {
 			p.row(changed.Reason)
 		}

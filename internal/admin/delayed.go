@@ -34,26 +34,43 @@ func delayedEvent(e delayedstore.DelayedEntry) DelayedEvent {
 	}
 }
 
+func (o Operator) delayed() table[delayedstore.DelayedEntry] {
+	return table[delayedstore.DelayedEntry]{
+		states: []string{delayedState},
+		read: func(ctx context.Context, _ string, f store.Filter) ([]delayedstore.DelayedEntry, error) {
+			return delayedstore.ListDelayed(ctx, o.Store, f)
+		},
+		describe: func(e delayedstore.DelayedEntry) summary { return summary{seq: e.Seq, id: e.ID} },
+		about: func(e delayedstore.DelayedEntry) string {
+			return fmt.Sprintf("due %s, topic %s, key %s", e.DueAt.Format(time.RFC3339), e.Topic, quoteShort(e.Key))
+		},
+		absent: func(_ context.Context, name string, _ store.Filter) error {
+			return refuse(ErrNotFound, "no delayed event has %s, so nothing was changed: if it has fallen due, a search finds it in the outbox", name)
+		},
+	}
+}
+
+func (o Operator) findDelayed(ctx context.Context, f store.Filter) ([]delayedstore.DelayedEntry, error) {
+	return delayedstore.FindDelayed(ctx, o.Store, f)
+}
+
 // ListDelayed lists delayed events in the order in which they fall due.
 func (o Operator) ListDelayed(ctx context.Context, q Query) ([]DelayedEvent, error) {
 	if cmp.Or(q.Consumer, q.Kind, q.Error, q.Group) != "" {
 		return nil, refuse(ErrBadRequest, "delayed events are filtered only by topic and key")
-	}
-	state, filter, err := q.check([]string{delayedState}, delayedState)
-	if err = cmp.Or(err, checkText(q.Key)); err != nil {
+	} else if err := checkText(q.Key); err != nil {
 		return nil, err
 	}
-	entries, err := delayedstore.ListDelayed(ctx, o.Store, filter)
-	return mapped(entries, func(e delayedstore.DelayedEntry) DelayedEvent {
+	return list(ctx, o.delayed(), q, func(state string, e delayedstore.DelayedEntry) DelayedEvent {
 		event := delayedEvent(e)
 		event.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq, QueuedAt: e.DueAt})
 		return event
-	}), err
+	})
 }
 
 // ShowDelayed returns one delayed event with its content. s names one.
 func (o Operator) ShowDelayed(ctx context.Context, s Selection) (DelayedEvent, error) {
-	entries, err := o.findDelayed(ctx, s)
+	entries, err := o.delayed().named(ctx, s, o.findDelayed)
 	if err != nil {
 		return DelayedEvent{}, err
 	}
@@ -65,33 +82,15 @@ func (o Operator) ShowDelayed(ctx context.Context, s Selection) (DelayedEvent, e
 
 // CancelDelayed deletes delayed events, so that they are never sent.
 func (o Operator) CancelDelayed(ctx context.Context, s Selection) (Changed, error) {
-	entries, err := o.findDelayed(ctx, s)
-	if err != nil {
-		return Changed{}, err
-	}
-	err = delayedstore.DropDelayed(ctx, o.Store, mapped(entries, func(e delayedstore.DelayedEntry) int64 { return e.Seq }))
-	if errors.Is(err, store.ErrChanged) {
-		return Changed{}, refuse(store.ErrChanged,
-			"too late: an event has just fallen due and entered the outbox, or someone else cancelled it; nothing was changed")
-	}
-	return Changed{Count: int64(len(entries))}, err
-}
-
-func (o Operator) findDelayed(ctx context.Context, s Selection) ([]delayedstore.DelayedEntry, error) {
 	if s.Group != "" {
-		return nil, refuse(ErrBadRequest, "delayed events have no groups: give ids")
-	} else if err := s.check(false); err != nil {
-		return nil, err
+		return Changed{}, refuse(ErrBadRequest, "delayed events have no groups: give ids")
 	}
-	entries, err := delayedstore.FindDelayed(ctx, o.Store, s.filter())
-	if err != nil {
-		return nil, err
-	}
-	return entries, resolve(s, entries, delayedIdentity, func(name string, _ store.Filter) error {
-		return refuse(ErrNotFound, "no delayed event has %s, so nothing was changed: if it has fallen due, a search finds it in the outbox", name)
+	return o.delayed().act(ctx, s, o.findDelayed, func(seqs []int64) error {
+		err := delayedstore.DropDelayed(ctx, o.Store, seqs)
+		if errors.Is(err, store.ErrChanged) {
+			return refuse(store.ErrChanged,
+				"too late: an event has just fallen due and entered the outbox, or someone else cancelled it; nothing was changed")
+		}
+		return err
 	})
-}
-
-func delayedIdentity(e delayedstore.DelayedEntry) identity {
-	return identity{e.Seq, e.ID, fmt.Sprintf("due %s, topic %s, key %s", e.DueAt.Format(time.RFC3339), e.Topic, quoteShort(e.Key))}
 }

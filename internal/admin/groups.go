@@ -34,19 +34,11 @@ var numbered = regexp.MustCompile(`(?:\w+-)*\w*\d\w*(?:-\w+)*`)
 // cause is what the members of a group share.
 type cause struct{ consumer, topic, kind, text string }
 
-// failure is a blocked event or a failed run.
-type failure struct {
-	seq int64
-	cause
-}
-
-// failures reads one page of a table's failures.
-type failures func(context.Context, store.Filter) ([]failure, error)
-
-func (read failures) each(ctx context.Context, f store.Filter, use func(failure)) error {
+// eachStuck reads every stuck row that f matches, page by page.
+func (t table[Entry]) eachStuck(ctx context.Context, f store.Filter, use func(summary)) error {
 	for f.After, f.Limit = (store.Bookmark{}), MaxLimit; ; {
-		page, err := read(ctx, f)
-		for _, row := range page {
+		page, err := t.read(ctx, t.stuck, f)
+		for _, row := range mapped(page, t.describe) {
 			use(row)
 			f.After.Seq = row.seq
 		}
@@ -57,17 +49,17 @@ func (read failures) each(ctx context.Context, f store.Filter, use func(failure)
 }
 
 // groups returns the largest first.
-func (read failures) groups(ctx context.Context, f store.Filter) ([]ErrorGroup, error) {
+func (t table[Entry]) groups(ctx context.Context, f store.Filter) ([]ErrorGroup, error) {
 	byCause := map[cause]ErrorGroup{}
-	err := read.each(ctx, f, func(row failure) {
-		if row.text == "" { // first in its queue, and yet to be tried
+	err := t.eachStuck(ctx, f, func(row summary) {
+		if row.cause.text == "" { // first in its queue, and yet to be tried
 			return
 		}
 		c := row.cause
 		c.text = numbered.ReplaceAllString(c.text, "#")
 		g, known := byCause[c]
 		if !known {
-			g = ErrorGroup{Group: shortHash(fmt.Sprintf("%q", c)), Consumer: c.consumer, Topic: c.topic, Kind: c.kind, Error: c.text, Example: row.text}
+			g = ErrorGroup{Group: shortHash(fmt.Sprintf("%q", c)), Consumer: c.consumer, Topic: c.topic, Kind: c.kind, Error: c.text, Example: row.cause.text}
 		}
 		g.Count, g.seqs = g.Count+1, append(g.seqs, row.seq)
 		byCause[c] = g
@@ -86,32 +78,25 @@ func shortHash(text string) string {
 }
 
 // group returns one without members if none has that id.
-func (read failures) group(ctx context.Context, id string, f store.Filter) (ErrorGroup, error) {
-	groups, err := read.groups(ctx, f)
+func (t table[Entry]) group(ctx context.Context, id string, f store.Filter) (ErrorGroup, error) {
+	groups, err := t.groups(ctx, f)
 	if i := slices.IndexFunc(groups, func(g ErrorGroup) bool { return g.Group == id }); i >= 0 {
 		return groups[i], err
 	}
 	return ErrorGroup{}, err
 }
 
-// narrow limits f to the members of q's group, if q names one.
-func (read failures) narrow(ctx context.Context, q Query, f *store.Filter) error {
-	if q.Group == "" {
-		return nil
-	}
-	g, err := read.group(ctx, q.Group, *f)
-	if f.Seqs = g.seqs; g.Count == 0 {
-		f.Seqs = []int64{0} // which no row has
-	}
-	return err
-}
-
-func (read failures) matching(ctx context.Context, q Query) ([]ErrorGroup, error) {
+// errorGroups answers the errors verb.
+func (t table[Entry]) errorGroups(ctx context.Context, q Query) ([]ErrorGroup, error) {
 	f, err := q.failureFilter()
 	if err != nil {
 		return nil, err
 	}
-	return read.groups(ctx, f)
+	groups, err := t.groups(ctx, f)
+	if err == nil && len(groups) == 0 && t.checkNames != nil {
+		err = t.checkNames(ctx, q.Consumer, q.Topic)
+	}
+	return groups, err
 }
 
 func (q Query) failureFilter() (store.Filter, error) {
@@ -121,7 +106,7 @@ func (q Query) failureFilter() (store.Filter, error) {
 }
 
 // confirmed returns the members of s's group, if they are those that the operator saw.
-func (read failures) confirmed(ctx context.Context, s Selection) ([]int64, error) {
+func (t table[Entry]) confirmed(ctx context.Context, s Selection) ([]int64, error) {
 	f, err := Query{Consumer: s.Consumer, Topic: s.Topic, Kind: s.Kind, Match: s.Match}.failureFilter()
 	switch {
 	case err != nil:
@@ -131,7 +116,7 @@ func (read failures) confirmed(ctx context.Context, s Selection) ([]int64, error
 	case s.Count < 1:
 		return nil, refuse(ErrBadRequest, "a group needs the count that was shown for it: give --count")
 	}
-	switch g, err := read.group(ctx, s.Group, f); {
+	switch g, err := t.group(ctx, s.Group, f); {
 	case err != nil:
 		return nil, err
 	case g.Count != s.Count:

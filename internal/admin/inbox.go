@@ -51,43 +51,43 @@ func inboxEvent(e inboxstore.ParkedEntry) InboxEvent {
 	}
 }
 
+func (o Operator) inbox() table[inboxstore.ParkedEntry] {
+	return table[inboxstore.ParkedEntry]{
+		states: InboxStates(),
+		stuck:  "blocked",
+		read: func(ctx context.Context, state string, f store.Filter) ([]inboxstore.ParkedEntry, error) {
+			return inboxstore.ListParked(ctx, o.Store, state, f)
+		},
+		describe: func(e inboxstore.ParkedEntry) summary {
+			return summary{e.Seq, e.ID, cause{consumer: e.Consumer, topic: e.Topic, text: e.LastError}}
+		},
+		about: func(e inboxstore.ParkedEntry) string {
+			return fmt.Sprintf("%s, consumer %s, topic %s, key %s", inboxEvent(e).State, e.Consumer, e.Topic, quoteShort(e.Key))
+		},
+		absent: func(ctx context.Context, name string, f store.Filter) error {
+			return cmp.Or(o.checkInboxNames(ctx, f.Consumer, f.Topic), refuse(ErrNotFound, "no parked event has %s", name))
+		},
+		checkNames: o.checkInboxNames,
+	}
+}
+
 // ListInbox lists events in the order in which they were set aside.
 func (o Operator) ListInbox(ctx context.Context, q Query) ([]InboxEvent, error) {
-	state, filter, err := q.check(InboxStates(), "blocked")
-	if err != nil {
-		return nil, err
-	} else if err := o.blockedDeliveries().narrow(ctx, q, &filter); err != nil {
-		return nil, err
-	}
-	entries, err := inboxstore.ListParked(ctx, o.Store, state, filter)
-	return mapped(entries, func(e inboxstore.ParkedEntry) InboxEvent {
+	return list(ctx, o.inbox(), q, func(state string, e inboxstore.ParkedEntry) InboxEvent {
 		event := inboxEvent(e)
 		event.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq})
 		return event
-	}), err
+	})
 }
 
 // InboxErrors groups the blocked events by their error. Those queued behind them have none.
 func (o Operator) InboxErrors(ctx context.Context, q Query) ([]ErrorGroup, error) {
-	groups, err := o.blockedDeliveries().matching(ctx, q)
-	if err == nil && len(groups) == 0 {
-		err = o.checkInboxNames(ctx, q.Consumer, q.Topic)
-	}
-	return groups, err
-}
-
-func (o Operator) blockedDeliveries() failures {
-	return func(ctx context.Context, f store.Filter) ([]failure, error) {
-		entries, err := inboxstore.ListParked(ctx, o.Store, "blocked", f)
-		return mapped(entries, func(e inboxstore.ParkedEntry) failure {
-			return failure{e.Seq, cause{consumer: e.Consumer, topic: e.Topic, text: e.LastError}}
-		}), err
-	}
+	return o.inbox().errorGroups(ctx, q)
 }
 
 // ShowInbox returns one event with its content. s names one.
 func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error) {
-	entries, err := o.findParked(ctx, s, "all")
+	entries, err := o.inbox().named(ctx, s, o.inbox().in("all"))
 	if err != nil {
 		return InboxEvent{}, err
 	}
@@ -99,18 +99,11 @@ func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error
 
 // RetryInbox has a running consumer try these events' aggregates now, each from its first
 // event. It counts aggregates.
-func (o Operator) RetryInbox(ctx context.Context, s Selection) (changed Changed, err error) {
-	if s.All && s.Group == "" {
-		if err = s.check(true); err == nil {
-			changed.Count, err = inboxstore.RetryAllParked(ctx, o.Store, inboxstore.Subscription{Consumer: s.Consumer, Topic: s.Topic})
-		}
-		return changed, err
-	}
-	entries, err := o.parkedRows(ctx, s)
-	if err == nil {
-		changed.Count, err = inboxstore.RetryParked(ctx, o.Store, mapped(entries, func(e inboxstore.ParkedEntry) int64 { return e.Seq }))
-	}
-	return changed, err
+func (o Operator) RetryInbox(ctx context.Context, s Selection) (Changed, error) {
+	sub := inboxstore.Subscription{Consumer: s.Consumer, Topic: s.Topic}
+	return o.inbox().retry(ctx, s, o.inbox().in("parked"),
+		func() (int64, error) { return inboxstore.RetryAllParked(ctx, o.Store, sub) },
+		func(seqs []int64) (int64, error) { return inboxstore.RetryParked(ctx, o.Store, seqs) })
 }
 
 // skippedTogether bounds a transaction, which takes a lock for each aggregate from a table that all sessions share.
@@ -118,9 +111,16 @@ const skippedTogether = 1000
 
 // SkipInbox gives up on parked events for good, which frees those behind them.
 func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
-	entries, err := o.parkedRows(ctx, s)
+	findParked := o.inbox().in("parked")
+	seqs, err := o.inbox().chosen(ctx, s, findParked)
 	if err != nil {
 		return Changed{}, err
+	}
+	entries, err := findParked(ctx, store.Filter{Seqs: seqs, Limit: len(seqs)})
+	if err != nil {
+		return Changed{}, err
+	} else if len(entries) != len(seqs) {
+		return Changed{}, store.ErrChanged
 	}
 	var skipped int64
 	for part := range slices.Chunk(entries, skippedTogether) {
@@ -132,36 +132,4 @@ func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
 		skipped += int64(len(part))
 	}
 	return Changed{Count: skipped}, nil
-}
-
-func (o Operator) parkedRows(ctx context.Context, s Selection) ([]inboxstore.ParkedEntry, error) {
-	if s.Group == "" {
-		return o.findParked(ctx, s, "parked")
-	}
-	seqs, err := o.blockedDeliveries().confirmed(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := inboxstore.ListParked(ctx, o.Store, "blocked", store.Filter{Seqs: seqs, Limit: len(seqs)})
-	if err == nil && len(entries) != len(seqs) {
-		err = store.ErrChanged
-	}
-	return entries, err
-}
-
-func (o Operator) findParked(ctx context.Context, s Selection, state string) ([]inboxstore.ParkedEntry, error) {
-	if err := s.check(false); err != nil {
-		return nil, err
-	}
-	entries, err := inboxstore.ListParked(ctx, o.Store, state, s.filter())
-	if err != nil {
-		return nil, err
-	}
-	return entries, resolve(s, entries, parkedIdentity, func(name string, _ store.Filter) error {
-		return cmp.Or(o.checkInboxNames(ctx, s.Consumer, s.Topic), refuse(ErrNotFound, "no parked event has %s", name))
-	})
-}
-
-func parkedIdentity(e inboxstore.ParkedEntry) identity {
-	return identity{e.Seq, e.ID, fmt.Sprintf("%s, consumer %s, topic %s, key %s", inboxEvent(e).State, e.Consumer, e.Topic, quoteShort(e.Key))}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
@@ -54,16 +55,55 @@ func outboxEvent(e outboxstore.OutboxEntry) OutboxEvent {
 	}
 }
 
+func (o Operator) outbox() table[outboxstore.OutboxEntry] {
+	return table[outboxstore.OutboxEntry]{
+		states: OutboxStates(),
+		stuck:  "blocked",
+		read: func(ctx context.Context, state string, f store.Filter) ([]outboxstore.OutboxEntry, error) {
+			return outboxstore.ListOutbox(ctx, o.Store, state, f)
+		},
+		describe: func(e outboxstore.OutboxEntry) summary {
+			return summary{e.Seq, e.ID, cause{topic: e.Topic, text: e.LastError}}
+		},
+		about: func(e outboxstore.OutboxEntry) string {
+			return fmt.Sprintf("%s, topic %s, key %s", outboxEvent(e).State, e.Topic, quoteShort(e.Key))
+		},
+		absent:     o.absentFromOutbox,
+		checkNames: func(ctx context.Context, _, topic string) error { return o.checkOutboxTopic(ctx, topic) },
+	}
+}
+
+func (o Operator) absentFromOutbox(ctx context.Context, name string, f store.Filter) error {
+	settled, err := outboxstore.ListOutbox(ctx, o.Store, "all", f)
+	if err != nil {
+		return err
+	} else if len(settled) > 0 {
+		return refuse(ErrNotFound, "the event with %s is already %s; nothing was changed", name, outboxEvent(settled[0]).State)
+	}
+	return cmp.Or(o.checkOutboxTopic(ctx, f.Topic), refuse(ErrNotFound, "the outbox has no event with %s", name))
+}
+
+// findPending finds pending events. A bare id that a skipped row has too is ambiguous: it may
+// mean that row, and not its corrected successor. So that row is returned as well, and refused.
+func (o Operator) findPending(ctx context.Context, f store.Filter) ([]outboxstore.OutboxEntry, error) {
+	pending, err := outboxstore.ListOutbox(ctx, o.Store, "pending", f)
+	if err != nil || len(f.Seqs) > 0 {
+		return pending, err
+	}
+	isPending := map[string]bool{}
+	for _, e := range pending {
+		isPending[e.ID] = true
+	}
+	skipped, err := outboxstore.ListOutbox(ctx, o.Store, "skipped", f)
+	return append(pending, slices.DeleteFunc(skipped, func(e outboxstore.OutboxEntry) bool { return !isPending[e.ID] })...), err
+}
+
 // ListOutbox lists pending and blocked events oldest first, and others newest first.
 func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error) {
-	state, filter, err := q.check(OutboxStates(), "blocked")
-	if err = cmp.Or(err, checkText(q.Key)); err != nil {
-		return nil, err
-	} else if err := o.blockedEvents().narrow(ctx, q, &filter); err != nil {
+	if err := checkText(q.Key); err != nil {
 		return nil, err
 	}
-	entries, err := outboxstore.ListOutbox(ctx, o.Store, state, filter)
-	return mapped(entries, func(e outboxstore.OutboxEntry) OutboxEvent {
+	return list(ctx, o.outbox(), q, func(state string, e outboxstore.OutboxEntry) OutboxEvent {
 		at := store.Bookmark{Seq: e.Seq, Position: e.Position, QueuedAt: cmp.Or(e.ReplayedAt, e.CreatedAt), SettledAt: e.SentAt}
 		if state == "skipped" {
 			at.SettledAt = e.SkippedAt
@@ -71,30 +111,17 @@ func (o Operator) ListOutbox(ctx context.Context, q Query) ([]OutboxEvent, error
 		event := outboxEvent(e)
 		event.Paged = pagedAt(state, at)
 		return event
-	}), err
+	})
 }
 
 // OutboxErrors groups the blocked events by their error.
 func (o Operator) OutboxErrors(ctx context.Context, q Query) ([]ErrorGroup, error) {
-	groups, err := o.blockedEvents().matching(ctx, q)
-	if err == nil && len(groups) == 0 {
-		err = o.checkOutboxTopic(ctx, q.Topic)
-	}
-	return groups, err
-}
-
-func (o Operator) blockedEvents() failures {
-	return func(ctx context.Context, f store.Filter) ([]failure, error) {
-		entries, err := outboxstore.ListOutbox(ctx, o.Store, "blocked", f)
-		return mapped(entries, func(e outboxstore.OutboxEntry) failure {
-			return failure{e.Seq, cause{topic: e.Topic, text: e.LastError}}
-		}), err
-	}
+	return o.outbox().errorGroups(ctx, q)
 }
 
 // ShowOutbox returns one event with its content. s names one.
 func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, error) {
-	entries, err := o.findOutbox(ctx, s, "all")
+	entries, err := o.outbox().named(ctx, s, o.outbox().in("all"))
 	if err != nil {
 		return OutboxEvent{}, err
 	}
@@ -105,29 +132,19 @@ func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, err
 }
 
 // RetryOutbox ends the backoff of pending events.
-func (o Operator) RetryOutbox(ctx context.Context, s Selection) (changed Changed, err error) {
+func (o Operator) RetryOutbox(ctx context.Context, s Selection) (Changed, error) {
 	defer o.Store.Nudge(ctx, store.Events)
-	if s.All && s.Group == "" {
-		if err = s.check(true); err == nil {
-			changed.Count, err = outboxstore.RetryAllOutbox(ctx, o.Store, s.Topic)
-		}
-		return changed, err
-	}
-	seqs, err := o.pendingSeqs(ctx, s)
-	if err == nil {
-		changed.Count, err = outboxstore.RetryOutbox(ctx, o.Store, seqs)
-	}
-	return changed, err
+	return o.outbox().retry(ctx, s, o.findPending,
+		func() (int64, error) { return outboxstore.RetryAllOutbox(ctx, o.Store, s.Topic) },
+		func(seqs []int64) (int64, error) { return outboxstore.RetryOutbox(ctx, o.Store, seqs) })
 }
 
 // SkipOutbox gives up on pending events for good, which frees those behind them.
 func (o Operator) SkipOutbox(ctx context.Context, s Selection) (Changed, error) {
-	seqs, err := o.pendingSeqs(ctx, s)
-	if err != nil {
-		return Changed{}, err
-	}
-	defer o.Store.Nudge(ctx, store.Events)
-	return Changed{Count: int64(len(seqs))}, outboxstore.SkipOutbox(ctx, o.Store, seqs)
+	return o.outbox().act(ctx, s, o.findPending, func(seqs []int64) error {
+		defer o.Store.Nudge(ctx, store.Events)
+		return outboxstore.SkipOutbox(ctx, o.Store, seqs)
+	})
 }
 
 // Replay sends retained, sent events again under their ids. A dry run only counts them.
@@ -147,42 +164,4 @@ func (o Operator) Replay(ctx context.Context, r outboxstore.Replay, dryRun bool)
 		o.Store.Nudge(ctx, store.Events)
 	}
 	return changed, err
-}
-
-func (o Operator) pendingSeqs(ctx context.Context, s Selection) ([]int64, error) {
-	if s.Group != "" {
-		return o.blockedEvents().confirmed(ctx, s)
-	}
-	entries, err := o.findOutbox(ctx, s, "pending")
-	if err == nil && len(s.Seqs) == 0 { // the id may mean a row that has just been skipped, and not its corrected successor
-		var skipped []outboxstore.OutboxEntry
-		if skipped, err = outboxstore.ListOutbox(ctx, o.Store, "skipped", s.filter()); err == nil {
-			err = resolve(s, append(skipped, entries...), outboxIdentity, nil)
-		}
-	}
-	return mapped(entries, func(e outboxstore.OutboxEntry) int64 { return e.Seq }), err
-}
-
-// findOutbox returns the rows that s names, all of which must be in a state.
-func (o Operator) findOutbox(ctx context.Context, s Selection, state string) ([]outboxstore.OutboxEntry, error) {
-	if err := s.check(false); err != nil {
-		return nil, err
-	}
-	entries, err := outboxstore.ListOutbox(ctx, o.Store, state, s.filter())
-	if err != nil {
-		return nil, err
-	}
-	return entries, resolve(s, entries, outboxIdentity, func(name string, f store.Filter) error {
-		settled, err := outboxstore.ListOutbox(ctx, o.Store, "all", f)
-		if err != nil {
-			return err
-		} else if len(settled) > 0 {
-			return refuse(ErrNotFound, "the event with %s is already %s; nothing was changed", name, outboxEvent(settled[0]).State)
-		}
-		return cmp.Or(o.checkOutboxTopic(ctx, s.Topic), refuse(ErrNotFound, "the outbox has no event with %s", name))
-	})
-}
-
-func outboxIdentity(e outboxstore.OutboxEntry) identity {
-	return identity{e.Seq, e.ID, fmt.Sprintf("%s, topic %s, key %s", outboxEvent(e).State, e.Topic, quoteShort(e.Key))}
 }

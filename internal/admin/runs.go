@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,40 +50,62 @@ func runOf(e runstore.RunEntry) Run {
 	}
 }
 
+func (o Operator) runs() table[runstore.RunEntry] {
+	return table[runstore.RunEntry]{
+		states: RunStates(),
+		stuck:  runstore.Failed,
+		read: func(ctx context.Context, state string, f store.Filter) ([]runstore.RunEntry, error) {
+			if err := checkText(f.Key); err != nil {
+				return nil, err
+			}
+			return runstore.ListRuns(ctx, o.Store, state, f)
+		},
+		describe: func(e runstore.RunEntry) summary { return summary{e.Seq, e.ID, cause{kind: e.Kind, text: e.LastError}} },
+		absent: func(_ context.Context, name string, _ store.Filter) error {
+			return refuse(ErrNotFound, "no run has %s", name)
+		},
+	}
+}
+
+// findRuns finds runs by their ids, and refuses one that is in none of the states.
+func (o Operator) findRuns(states ...string) finder[runstore.RunEntry] {
+	return func(ctx context.Context, f store.Filter) (entries []runstore.RunEntry, _ error) {
+		if len(f.IDs) == 0 {
+			return nil, refuse(ErrBadRequest, "a run is named by its id")
+		}
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(f.IDs))) {
+			entry, found, err := runstore.FindRun(ctx, o.Store, id)
+			switch {
+			case err != nil:
+				return nil, err
+			case !found || len(f.Seqs) > 0 && !slices.Contains(f.Seqs, entry.Seq):
+			case !slices.Contains(states, entry.State):
+				return nil, refuse(ErrNotFound, "the run %s is %s, not %s; nothing was changed", quote(id), entry.State, strings.Join(states, " or "))
+			default:
+				entries = append(entries, entry)
+			}
+		}
+		return entries, nil
+	}
+}
+
 // ListRuns lists runs newest first.
 func (o Operator) ListRuns(ctx context.Context, q Query) ([]Run, error) {
-	state, filter, err := q.check(RunStates(), runstore.Failed)
-	if err = cmp.Or(err, checkText(filter.Key)); err != nil {
-		return nil, err
-	} else if err := o.failedRuns().narrow(ctx, q, &filter); err != nil {
-		return nil, err
-	}
-	entries, err := runstore.ListRuns(ctx, o.Store, state, filter)
-	return mapped(entries, func(e runstore.RunEntry) Run {
+	return list(ctx, o.runs(), q, func(state string, e runstore.RunEntry) Run {
 		run := runOf(e)
 		run.Paged = pagedAt(state, store.Bookmark{Seq: e.Seq})
 		return run
-	}), err
+	})
 }
 
 // RunErrors groups the failed runs by their error.
 func (o Operator) RunErrors(ctx context.Context, q Query) ([]ErrorGroup, error) {
-	return o.failedRuns().matching(ctx, q)
-}
-
-func (o Operator) failedRuns() failures {
-	return func(ctx context.Context, f store.Filter) ([]failure, error) {
-		if err := checkText(f.Key); err != nil {
-			return nil, err
-		}
-		entries, err := runstore.ListRuns(ctx, o.Store, runstore.Failed, f)
-		return mapped(entries, func(e runstore.RunEntry) failure { return failure{e.Seq, cause{kind: e.Kind, text: e.LastError}} }), err
-	}
+	return o.runs().errorGroups(ctx, q)
 }
 
 // ShowRun returns one run with its arguments and checkpoint. s has one id.
 func (o Operator) ShowRun(ctx context.Context, s Selection) (Run, error) {
-	entries, err := o.findRuns(ctx, s, RunStates()...)
+	entries, err := o.runs().named(ctx, s, o.findRuns(RunStates()...))
 	if err != nil {
 		return Run{}, err
 	}
@@ -96,90 +117,56 @@ func (o Operator) ShowRun(ctx context.Context, s Selection) (Run, error) {
 
 // RetryRuns starts waiting runs now, and failed or cancelled ones again from their checkpoint,
 // with fresh attempts. All means every failed run. One whose failure hook has committed is final.
-func (o Operator) RetryRuns(ctx context.Context, s Selection) (changed Changed, err error) {
+func (o Operator) RetryRuns(ctx context.Context, s Selection) (Changed, error) {
 	defer o.Store.Nudge(ctx, store.Runs)
 	if s.All || s.Group != "" {
 		return o.retryFailedRuns(ctx, s)
 	}
-	entries, err := o.findRuns(ctx, s, "waiting", runstore.Failed, runstore.Cancelled)
+	entries, err := o.runs().named(ctx, s, o.findRuns("waiting", runstore.Failed, runstore.Cancelled))
 	if err != nil {
-		return changed, err
+		return Changed{}, err
 	}
 	if at := slices.IndexFunc(entries, isCompensated); at >= 0 {
-		return changed, refuse(ErrBadRequest, "the run %s has been compensated by its job's OnFailure, so its work must not be done now: "+
+		return Changed{}, refuse(ErrBadRequest, "the run %s has been compensated by its job's OnFailure, so its work must not be done now: "+
 			"enqueue a new run, or write this one off with `millrace runs cancel`; nothing was changed", quote(entries[at].ID))
 	}
-	return Changed{Count: int64(len(entries))}, runstore.RetryRuns(ctx, o.Store, runSeqs(entries))
+	return Changed{Count: int64(len(entries))}, runstore.RetryRuns(ctx, o.Store, o.runs().seqs(entries))
 }
 
+// retryFailedRuns, unlike a retry by id, passes over the runs that cannot start, and says why.
 func (o Operator) retryFailedRuns(ctx context.Context, s Selection) (changed Changed, err error) {
 	var seqs []int64
 	if s.Group != "" {
-		seqs, err = o.failedRuns().confirmed(ctx, s)
+		seqs, err = o.runs().confirmed(ctx, s)
 	} else if err = s.check(true); err == nil {
-		err = o.failedRuns().each(ctx, store.Filter{Kind: s.Kind}, func(run failure) { seqs = append(seqs, run.seq) })
+		err = o.runs().eachStuck(ctx, store.Filter{Kind: s.Kind}, func(run summary) { seqs = append(seqs, run.seq) })
 	}
 	if err != nil {
 		return changed, err
 	}
-	changed.Count, err = runstore.RetryFailedRuns(ctx, o.Store, seqs)
-	why := "failed, because only one run with the same kind and unique key may be unfinished."
-	if left := int64(len(seqs)) - changed.Count; left > 0 && err == nil {
-		var stayed []runstore.RunEntry
-		if stayed, err = runstore.ListRuns(ctx, o.Store, runstore.Failed, store.Filter{Seqs: seqs, Limit: len(seqs)}); slices.ContainsFunc(stayed, isCompensated) {
-			why = "failed, because a run that OnFailure has compensated is final, and only one run with the same kind and unique key may be unfinished."
-		}
+	if changed.Count, err = runstore.RetryFailedRuns(ctx, o.Store, seqs); err != nil {
+		return changed, err
 	}
-	if changed.Left = int64(len(seqs)) - changed.Count; changed.Left == 1 {
-		changed.Reason = "1 run stays " + why
-	} else if changed.Left > 1 {
-		changed.Reason = fmt.Sprintf("%d runs stay %s", changed.Left, why)
+	if changed.Left = int64(len(seqs)) - changed.Count; changed.Left == 0 {
+		return changed, nil
 	}
+	who, why := "1 run stays", "only one run with the same kind and unique key may be unfinished."
+	if changed.Left > 1 {
+		who = fmt.Sprintf("%d runs stay", changed.Left)
+	}
+	stayed, err := runstore.ListRuns(ctx, o.Store, runstore.Failed, store.Filter{Seqs: seqs, Limit: len(seqs)})
+	if slices.ContainsFunc(stayed, isCompensated) {
+		why = "a run that OnFailure has compensated is final, and " + why
+	}
+	changed.Reason = who + " failed, because " + why
 	return changed, err
 }
 
 // CancelRuns ends waiting runs, interrupts running ones, and writes off failed ones with any hook that they owe.
 func (o Operator) CancelRuns(ctx context.Context, s Selection) (Changed, error) {
-	if s.Group != "" {
-		seqs, err := o.failedRuns().confirmed(ctx, s)
-		if err != nil {
-			return Changed{}, err
-		}
-		return Changed{Count: int64(len(seqs))}, runstore.CancelRuns(ctx, o.Store, seqs)
-	}
-	entries, err := o.findRuns(ctx, s, "waiting", "running", runstore.Failed)
-	if err != nil {
-		return Changed{}, err
-	}
-	return Changed{Count: int64(len(entries))}, runstore.CancelRuns(ctx, o.Store, runSeqs(entries))
+	return o.runs().act(ctx, s, o.findRuns("waiting", "running", runstore.Failed), func(seqs []int64) error {
+		return runstore.CancelRuns(ctx, o.Store, seqs)
+	})
 }
 
 func isCompensated(e runstore.RunEntry) bool { return !e.HookDoneAt.IsZero() }
-
-func runSeqs(entries []runstore.RunEntry) []int64 {
-	return mapped(entries, func(e runstore.RunEntry) int64 { return e.Seq })
-}
-
-func (o Operator) findRuns(ctx context.Context, s Selection, states ...string) ([]runstore.RunEntry, error) {
-	if err := s.check(false); err != nil {
-		return nil, err
-	}
-	if len(s.IDs) == 0 {
-		return nil, refuse(ErrBadRequest, "a run is named by its id")
-	}
-	var entries []runstore.RunEntry
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.IDs))) {
-		entry, found, err := runstore.FindRun(ctx, o.Store, id)
-		switch {
-		case err != nil:
-			return nil, err
-		case !found || len(s.Seqs) > 0 && !slices.Contains(s.Seqs, entry.Seq):
-		case !slices.Contains(states, entry.State):
-			return nil, refuse(ErrNotFound, "the run %s is %s, not %s; nothing was changed", quote(id), entry.State, strings.Join(states, " or "))
-		default:
-			entries = append(entries, entry)
-		}
-	}
-	return entries, resolve(s, entries, func(e runstore.RunEntry) identity { return identity{seq: e.Seq, id: e.ID} },
-		func(name string, _ store.Filter) error { return refuse(ErrNotFound, "no run has %s", name) })
-}
