@@ -30,7 +30,7 @@ type function struct {
 func readSources(t *testing.T) map[string]string {
 	t.Helper()
 	sources := map[string]string{}
-	for _, pattern := range []string{"*.go", "../../*.go", "../store/*.go"} {
+	for _, pattern := range []string{"*.go", "../../*.go", "../store/*.go", "../store/runs/*.go"} {
 		paths, err := filepath.Glob(pattern)
 		require.NoError(t, err)
 		for _, path := range paths {
@@ -140,8 +140,8 @@ func TestTheRuleCatchesAWrapSplicedIntoTheRealSource(t *testing.T) {
 			helper: "func outer(c *Claim, f func() error) error { return deeper(c, f) }\n" +
 				"func deeper(c *Claim, f func() error) error { return c.Transact(nil, store.TxOptions{}, func(*store.Tx) error { return f() }) }"},
 		"through the store": {path: "work.go", call: engineCall, culprit: "attempt",
-			wrapped: "return e.Store.Safely(func() error { " + engineCall + " })", helperPath: "../store/runs.go",
-			helper: "func (s *Store) Safely(f func() error) error { return s.Transact(nil, TxOptions{}, func(*Tx) error { return f() }) }"},
+			wrapped: "return runstore.Safely(e.Store, func() error { " + engineCall + " })", helperPath: "../store/runs/runs.go",
+			helper: "func Safely(s *store.Store, f func() error) error { return s.Transact(nil, store.TxOptions{}, func(*store.Tx) error { return f() }) }"},
 		"in a failure hook's transaction": {path: "hook.go", call: "return kind.Hook.call(ctx, tx, claim, cause)", culprit: "tryHook",
 			wrapped: engineCall},
 		"in a job's adapter": {path: jobAdapters, call: "return fn(ctx, args, cp)", culprit: "Durable",
