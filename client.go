@@ -38,6 +38,7 @@ type Client struct {
 	end        context.CancelFunc
 	background sync.WaitGroup
 	guarding   sync.Once // starts the pruning of requests
+	pruneInbox func()    // starts that, once
 
 	mu        sync.Mutex
 	running   bool
@@ -84,6 +85,9 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
 	c.engine = &runs.Engine{Config: settings.Runs, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups}
 	c.lifetime, c.end = context.WithCancel(context.Background())
+	c.pruneInbox = sync.OnceFunc(func() {
+		c.untilClose(func(ctx context.Context) { inbox.Prune(ctx, c.store, settings.Inbox, c.telemetry) })
+	})
 	c.background.Go(func() { c.wakeups.Announce(c.lifetime) })
 	c.background.Go(func() { c.monitor.Heartbeat(c.lifetime) })
 	return c, nil

@@ -18,6 +18,7 @@ import (
 type consumer struct {
 	*inbox.Inbox
 	member *control.Member
+	prune  func()           // starts the client's one loop that forgets old rows
 	source messaging.Source // nil if a router of the user's feeds the inbox
 }
 
@@ -25,7 +26,7 @@ type consumer struct {
 func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest bool) *consumer {
 	member := control.New(control.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry, Closed: c.lifetime.Done()})
 	if group == "" {
-		return &consumer{member: member}
+		return &consumer{member: member, prune: c.pruneInbox}
 	}
 	source := kafka.Source{
 		Kafka: c.kafka, Group: group, Failed: member.Failed,
@@ -35,11 +36,12 @@ func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest 
 		source.StartAfter = sync.OnceValue(time.Now)
 	}
 	member.Gauge = source.Gauge(sub)
-	return &consumer{member: member, source: source}
+	return &consumer{member: member, prune: c.pruneInbox, source: source}
 }
 
 // run works until ctx ends, except while an operator has paused the consumer.
 func (c *consumer) run(ctx context.Context) {
+	c.prune()
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	loops.Go(func() { c.member.UnlessPaused(ctx, c.Maintain) })

@@ -29,29 +29,26 @@ type Health interface {
 
 // Consume keeps receiver subscribed until ctx ends, through any outage of the source.
 func Consume(ctx context.Context, source Source, sub inboxstore.Subscription, receiver Receiver, health Health, t *telemetry.Telemetry) {
-	stall := t.Stalls.Watch(LoopName("consume", sub))
-	defer stall.Passed()
-	for failures := 1; ; failures++ {
+	loop := t.Loop(LoopName("consume", sub), "cannot consume; trying again", "consumer", sub.Consumer, "topic", sub.Topic)
+	failures := 0 // the loop's own count ends as soon as events can flow, however briefly
+	loop.Repeat(ctx, nil, func() (time.Duration, error) {
 		started := time.Now()
 		err := source.Consume(ctx, sub, receiver, func() {
-			stall.Passed()
+			loop.Clear()
 			health.SetConsuming(true)
 		})
 		health.SetConsuming(false)
 		if ctx.Err() != nil {
-			return
-		}
-		if err == nil {
+			return 0, nil
+		} else if err == nil {
 			err = errors.New("the subscriber closed")
 		}
-		if time.Since(started) > time.Minute {
+		if failures++; time.Since(started) > time.Minute {
 			failures = 1
 		}
-		stall.Failed(err)
 		health.Failed(err)
-		t.Quiet.Warn("cannot consume; trying again", "consumer", sub.Consumer, "topic", sub.Topic, "error", telemetry.ErrorText(err))
-		wait.Sleep(ctx, ConsumeBackoff(failures))
-	}
+		return ConsumeBackoff(failures), err
+	})
 }
 
 // Route runs a Watermill router of one handler until the subscription ends.

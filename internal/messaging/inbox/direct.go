@@ -13,8 +13,8 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// directVigil allows for a subscriber that delivers several messages at once.
-const directVigil = 16
+// directWatched allows for a subscriber that delivers several messages at once.
+const directWatched = 16
 
 var errReturnedMessages = fmt.Errorf("%w: the handler returned messages, which would leave after the commit and could be lost: "+
 	"publish them through millrace.TxFrom(msg.Context())", messaging.ErrPermanent)
@@ -22,7 +22,7 @@ var errReturnedMessages = fmt.Errorf("%w: the handler returned messages, which w
 // directDeliveries is the state of messages from a user's own subscriber. Nothing can hold its
 // offsets back, so each message is acknowledged only after its commit.
 type directDeliveries struct {
-	vigil   *vigil
+	first   *firstTries
 	wrapped atomic.Bool
 	route   atomic.Pointer[string] // the router's name for the handler
 }
@@ -72,13 +72,13 @@ func (in *Inbox) checkRoute(ctx context.Context) error {
 // Receive implements messaging.Receiver.
 func (in *Inbox) Receive(msg *message.Message) error {
 	ctx, e := msg.Context(), in.entryOf(msg)
-	e.values, e.tally = nil, in.tallies.take(e.identity)
+	e.values, e.attempts = nil, in.unfinished.take(e.identity)
 	for {
-		v := in.receive(ctx, []*entry{e}, in.direct.vigil)
+		v := in.receive(ctx, []*entry{e}, in.direct.first)
 		if v.done {
 			return nil
 		} else if !wait.Sleep(ctx, v.rest) {
-			in.tallies.keep(e)
+			in.unfinished.keep(e)
 			return ctx.Err()
 		}
 	}

@@ -124,7 +124,7 @@ func (d *dispatcher) finish(batch []*entry, v verdict, now time.Time) {
 		switch {
 		case !v.done:
 			e.most = min(e.most, half)
-		case e.endsLane:
+		case e.standing != inLine:
 			l.entries = nil
 		case len(l.entries) > 0:
 			l.entries[0] = nil

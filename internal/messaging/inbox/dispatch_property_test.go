@@ -105,8 +105,8 @@ func (w *world) end(t *rapid.T, i int, trouble *verdict) {
 		v = *trouble
 	case broken && len(batch) > 1:
 		v = verdict{}
-	case broken && batch[0].tally == nil:
-		batch[0].tally, v = &tally{}, verdict{blamed: true, rest: time.Second}
+	case broken && batch[0].attempts == nil:
+		batch[0].attempts, v = &attempts{}, verdict{blamed: true, rest: time.Second}
 	}
 	if w.queue.finish(batch, v, w.now); v.done {
 		w.commit(t, batch)

@@ -28,21 +28,37 @@ type entry struct {
 	place     *list.Element // in its partition's backlog
 
 	// These are a parked event's.
-	row    inboxstore.Queued
-	barred bool // its try could not be recorded, since its row was locked
-	missed bool // a peer or an operator got to it first
+	row      inboxstore.Queued
+	standing standing
 
 	lane *lane
 	// most is the size of the largest batch that it may join.
 	most int
-	// endsLane, on an entry that is done, takes those behind it out of the dispatcher too.
-	endsLane  bool
-	tally     *tally // nil until it has failed alone
-	recorded  bool   // its tries are, before they begin
-	suspected bool   // of killing a process
-	deadly    bool
+
+	attempts  *attempts // nil until it has failed alone
+	suspicion suspicion
 	rehearsed bool
 }
+
+// standing is how a parked event's last try left it. Unless it is in line, an entry that is done
+// takes those behind it out of the dispatcher too.
+type standing int
+
+const (
+	inLine        standing = iota
+	inOthersHands          // a peer or an operator got to it first
+	parkedAgain
+)
+
+// suspicion is how far an event is thought to kill its process. Each stage includes those before it.
+type suspicion int
+
+const (
+	unrecorded suspicion = iota
+	recorded             // its tries are, before they begin
+	suspected
+	deadly
+)
 
 func (in *Inbox) entryOf(msg *message.Message) *entry {
 	e := &entry{Delivery: in.Headers.Identified(in.Headers.Typed(messaging.DeliveryOf(msg))), values: msg.Context()}

@@ -6,6 +6,7 @@ package inbox
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -39,11 +40,11 @@ type Settings struct {
 // Inbox makes one subscription's events take effect once, and in order.
 type Inbox struct {
 	Settings
-	seat    *seat
-	wrapper message.HandlerFunc // Middleware around a transaction, or nil
-	handler atomic.Pointer[handler]
-	tallies tallies
-	direct  directDeliveries
+	holder     *holder
+	wrapper    message.HandlerFunc // Middleware around a transaction, or nil
+	handler    atomic.Pointer[handler]
+	unfinished keptAttempts
+	direct     directDeliveries
 }
 
 // handler is a user's code, in one of two forms.
@@ -54,8 +55,8 @@ type handler struct {
 
 // New returns an inbox that has no handler yet.
 func New(settings Settings) *Inbox {
-	in := &Inbox{Settings: settings, seat: settings.Slots.join(settings.Config.Concurrency), wrapper: wrapTransactions(settings.Middleware)}
-	in.direct.vigil = newVigil(directVigil)
+	in := &Inbox{Settings: settings, holder: settings.Slots.join(settings.Config.Concurrency), wrapper: wrapTransactions(settings.Middleware)}
+	in.direct.first = newFirstTries(directWatched)
 	return in
 }
 
@@ -69,4 +70,15 @@ func (in *Inbox) HandleEach(fn func(context.Context, messaging.Event) error) {
 // HandleBatch has fn called with all the events of a transaction.
 func (in *Inbox) HandleBatch(fn func(context.Context, []messaging.Event) error) {
 	in.handler.Store(&handler{batch: fn})
+}
+
+// Prune forgets the old rows of all subscriptions, until ctx ends.
+func Prune(ctx context.Context, s *store.Store, cfg config.Inbox, t *telemetry.Telemetry) {
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	if keep := cfg.SkippedRetention; keep > 0 {
+		loops.Go(func() { s.Prune(ctx, inboxstore.SkippedParked, keep, t) })
+	}
+	loops.Go(func() { s.Prune(ctx, inboxstore.RecordedTries, cfg.Retention, t) })
+	s.Prune(ctx, inboxstore.InboxRows, cfg.Retention, t)
 }

@@ -18,8 +18,8 @@ const (
 
 // receive makes one try at a batch from the topic. When it is done, each of its events is
 // applied, parked, queued behind a parked one, or known as a duplicate.
-func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verdict {
-	parking := batch[0].tally.exhausted(in.Config.Attempts) // an entry that has failed comes alone
+func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries) verdict {
+	parking := batch[0].attempts.exhausted(in.Config.Attempts) // an entry that has failed comes alone
 	var outcomes map[string]int
 	t := transaction{batch: batch, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
 		outcomes = map[string]int{}
@@ -29,7 +29,7 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verd
 			return err
 		case parking:
 			outcomes[outcomeParked]++
-			return inboxstore.Park(ctx, tx, in.Subscription, fresh[0].Delivery, fresh[0].tally.failures, fresh[0].tally.failure(true))
+			return inboxstore.Park(ctx, tx, in.Subscription, fresh[0].Delivery, fresh[0].attempts.failures, fresh[0].attempts.failure(true))
 		}
 		outcomes[outcomeApplied] = len(fresh)
 		return apply(fresh)
@@ -38,12 +38,12 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *vigil) verd
 	if parking { // which no middleware may refuse
 		r = in.safely(func() result { return in.transact(ctx, t) })
 	} else {
-		t.vigil = watch
+		t.first = watch
 		r = in.safely(func() result { return in.throughMiddleware(ctx, t) })
 	}
 	if r.err != nil {
 		v := in.judge(batch, r)
-		if v.blamed && batch[0].tally.exhausted(in.Config.Attempts) {
+		if v.blamed && batch[0].attempts.exhausted(in.Config.Attempts) {
 			v.rest = 0
 		}
 		return v
@@ -75,12 +75,12 @@ func (in *Inbox) report(batch []*entry, outcomes map[string]int) {
 		in.Telemetry.Metrics.Received.WithLabelValues(in.Consumer, in.Topic, outcome).Add(float64(n))
 	}
 	lone := batch[0]
-	if lone.tally == nil {
+	if lone.attempts == nil {
 		return
 	}
-	lone.tally.stall.Passed()
+	lone.attempts.stall.Passed()
 	if outcomes[outcomeParked] > 0 {
 		in.Telemetry.Quiet.Error("parked an event; its aggregate waits behind it", "consumer", in.Consumer, "topic", in.Topic,
-			"id", lone.Label(), "error", telemetry.ErrorText(lone.tally.last))
+			"id", lone.Label(), "error", telemetry.ErrorText(lone.attempts.last))
 	}
 }

@@ -22,9 +22,9 @@ var (
 	errTooLate     = errors.New("the middleware has already returned")
 )
 
-// passage is one event's way through the middleware. What its transactions did is what counts,
+// delivery is one event's way through the middleware. What its transactions did is what counts,
 // whatever the middleware returns.
-type passage struct {
+type delivery struct {
 	transact func(*message.Message) result
 
 	mu     sync.Mutex // held through a transaction
@@ -32,7 +32,7 @@ type passage struct {
 	closed bool
 }
 
-type passageKey struct{}
+type deliveryKey struct{}
 
 // wrapTransactions builds the chain once, since middleware may keep state. The first is the outermost.
 func wrapTransactions(middleware []message.HandlerMiddleware) message.HandlerFunc {
@@ -40,7 +40,7 @@ func wrapTransactions(middleware []message.HandlerMiddleware) message.HandlerFun
 		return nil
 	}
 	chain := func(msg *message.Message) ([]*message.Message, error) {
-		p, found := msg.Context().Value(passageKey{}).(*passage)
+		p, found := msg.Context().Value(deliveryKey{}).(*delivery)
 		if !found {
 			return nil, errLostContext
 		}
@@ -52,7 +52,7 @@ func wrapTransactions(middleware []message.HandlerMiddleware) message.HandlerFun
 	return chain
 }
 
-func (p *passage) enter(msg *message.Message) error {
+func (p *delivery) enter(msg *message.Message) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -68,7 +68,7 @@ func (p *passage) enter(msg *message.Message) error {
 	return r.err
 }
 
-func (p *passage) close() *result {
+func (p *delivery) close() *result {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true
@@ -83,14 +83,14 @@ func (in *Inbox) throughMiddleware(ctx context.Context, t transaction) result {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	lone := t.batch[0]
-	p := &passage{transact: func(msg *message.Message) result {
+	p := &delivery{transact: func(msg *message.Message) result {
 		defer messaging.EndWith(ctx, msg)()
 		t.amend = func(d inboxstore.Delivery) inboxstore.Delivery { return messaging.Amended(d, msg) }
 		return in.transact(msg.Context(), t)
 	}}
 	defer time.AfterFunc(2*in.hold(), func() { in.reportHolding(ctx) }).Stop()
 	err := wait.Call(ctx, func(context.Context) error {
-		_, err := in.wrapper(messaging.DeliveredMessage(context.WithValue(lone.context(ctx, in.Topic), passageKey{}, p), in.Topic, lone.Delivery))
+		_, err := in.wrapper(messaging.DeliveredMessage(context.WithValue(lone.context(ctx, in.Topic), deliveryKey{}, p), in.Topic, lone.Delivery))
 		return err
 	})
 	if last := p.close(); last != nil {

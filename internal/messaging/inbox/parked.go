@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -20,16 +21,11 @@ const (
 	eventsPerLook = queuesPerLook * queueDepth
 )
 
-// Maintain works the parked events and forgets old rows, until ctx ends.
+// Maintain works the parked events until ctx ends.
 func (in *Inbox) Maintain(ctx context.Context) {
-	in.Slots.warnIfShort(in.seat, in.Telemetry.Log.With("consumer", in.Consumer, "topic", in.Topic))
+	in.Slots.warnIfShort(in.holder, in.Telemetry.Log.With("consumer", in.Consumer, "topic", in.Topic))
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	loops.Go(func() { in.Store.Prune(ctx, inboxstore.InboxRows, in.Config.Retention, in.Telemetry) })
-	loops.Go(func() { in.Store.Prune(ctx, inboxstore.RecordedTries, in.Config.Retention, in.Telemetry) })
-	if keep := in.Config.SkippedRetention; keep > 0 {
-		loops.Go(func() { in.Store.Prune(ctx, inboxstore.SkippedParked, keep, in.Telemetry) })
-	}
 	workers := in.Slots.size
 	if in.Config.Concurrency > 0 {
 		workers = min(workers, in.Config.Concurrency)
@@ -55,20 +51,20 @@ type parked struct {
 	// tried, or that an operator wants tried.
 	restedFor time.Duration
 	hungry    wait.Signal
-	// unrecorded watches the writing of failures, without which no attempt is spent.
-	unrecorded *telemetry.Watch
+	// writing watches that of failures, without which no attempt is spent.
+	writing *telemetry.Watch
 }
 
 func (in *Inbox) newParked(ctx context.Context, workers, batch int, restedFor time.Duration) *parked {
-	p := &parked{Inbox: in, restedFor: restedFor, hungry: wait.NewSignal(), unrecorded: in.watch()}
-	watch := newVigil(workers * batch)
+	p := &parked{Inbox: in, restedFor: restedFor, hungry: wait.NewSignal(), writing: in.watch()}
+	watch := newFirstTries(workers * batch)
 	p.ctx, p.queue, p.done = ctx, newDispatcher(workers, batch), p.lookIfHungry
 	p.work = func(ctx context.Context, batch []*entry) verdict { return p.retry(ctx, batch, watch) }
 	return p
 }
 
 func (p *parked) lookIfHungry(batch []*entry) {
-	progressed := func(e *entry) bool { return !e.missed && len(e.lane.entries) == 0 }
+	progressed := func(e *entry) bool { return e.standing != inOthersHands && len(e.lane.entries) == 0 }
 	if p.queue.ready.Len() < p.queue.workers && slices.ContainsFunc(batch, progressed) {
 		p.hungry.Raise()
 	}
@@ -79,20 +75,17 @@ func (p *parked) feed() {
 	if interval := p.Config.RetryParked; interval > 0 {
 		poll = max(min(poll, interval/2), 10*time.Millisecond)
 	}
-	stall := p.watch()
-	defer stall.Passed()
+	loop := p.Telemetry.Loop(messaging.LoopName("inbox", p.Subscription), "cannot look for parked events")
 	// Waiting first gives a router the time to show that it has put the inbox on several handlers.
-	for p.hungry.Wait(p.ctx, poll) {
+	p.hungry.Wait(p.ctx, poll)
+	loop.Repeat(p.ctx, p.hungry, func() (time.Duration, error) {
 		if p.handler.Load() == nil {
 			p.Telemetry.Quiet.Error("parked events wait, since one Inbox is on several handlers: give each its own", "consumer", p.Consumer, "topic", p.Topic)
-		} else if err := p.look(); err == nil {
-			stall.Passed()
-		} else if p.ctx.Err() == nil {
-			stall.Failed(err)
-			p.Telemetry.Quiet.Warn("cannot look for parked events", "error", telemetry.ErrorText(err))
+			return poll, nil
 		}
-	}
-	p.keepTallies(p.wait()...)
+		return poll, p.look()
+	})
+	p.keepAttempts(p.wait()...)
 }
 
 // look adds the due queues that the dispatcher lacks.
@@ -123,9 +116,9 @@ func (p *parked) look() error {
 }
 
 // retry makes one try at a batch of parked events. An event that only queued gets its full attempts.
-func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdict {
+func (p *parked) retry(ctx context.Context, batch []*entry, watch *firstTries) verdict {
 	var taken []*entry
-	t := transaction{batch: batch, parked: true, vigil: watch, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+	t := transaction{batch: batch, parked: true, first: watch, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
 		if taken, err = p.take(ctx, tx, batch); err != nil || len(taken) == 0 {
 			return err
 		}
@@ -139,18 +132,17 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *vigil) verdic
 			e.Delivery = inboxstore.Delivery{ID: e.row.Label} // a resting entry holds no payload
 		}
 	}()
-	batch[0].missed = false
+	for _, e := range batch {
+		e.standing = inLine
+	}
 	r := p.safely(func() result {
-		if err := p.preview(ctx, batch[0]); err != nil || batch[0].missed {
+		if err := p.preview(ctx, batch[0]); err != nil || batch[0].standing == inOthersHands {
 			return result{err: err, cancelled: ctx.Err() != nil}
 		}
 		return p.throughMiddleware(ctx, t)
 	})
 	if r.err != nil {
 		return p.recordFailure(ctx, batch, r)
-	}
-	for _, e := range batch {
-		e.endsLane = e.missed
 	}
 	p.report(batch, map[string]int{outcomeApplied: len(taken)})
 	return verdict{done: true}
@@ -165,8 +157,10 @@ func (p *parked) preview(ctx context.Context, e *entry) error {
 	ctx, cancel := context.WithTimeout(ctx, p.hold())
 	defer cancel()
 	d, found, err := inboxstore.ReadParked(ctx, p.Store, e.row.Seq)
-	if e.missed = !found; found {
+	if found {
 		e.Delivery = p.Headers.Typed(d)
+	} else {
+		e.standing = inOthersHands
 	}
 	return err
 }
@@ -177,10 +171,12 @@ func (p *parked) take(ctx context.Context, tx *store.Tx, batch []*entry) (taken 
 	found, err := inboxstore.TakeParked(ctx, tx, rowsOf(batch), p.restedFor, p.hold())
 	for _, e := range batch {
 		row, ours := found[e.row.Seq]
-		if !ours || e.barred {
+		if !ours || e.standing == inOthersHands {
 			cut = e.lane
 		}
-		if e.missed = e.lane == cut; !e.missed {
+		if e.lane == cut {
+			e.standing = inOthersHands
+		} else {
 			e.Delivery, e.row.Attempts = p.Headers.Typed(row.Delivery), row.Attempts
 			taken = append(taken, e)
 		}
@@ -192,23 +188,24 @@ func (p *parked) take(ctx context.Context, tx *store.Tx, batch []*entry) (taken 
 func (p *parked) recordFailure(ctx context.Context, batch []*entry, r result) verdict {
 	lone := batch[0]
 	if len(batch) == 1 {
-		p.tallyOf(lone).failures = lone.row.Attempts
+		p.attemptsOf(lone).failures = lone.row.Attempts
 	}
 	v := p.judge(batch, r)
 	if !v.blamed || ctx.Err() != nil {
 		return v
 	}
-	rests := lone.tally.exhausted(p.Config.Attempts)
+	rests := lone.attempts.exhausted(p.Config.Attempts)
 	ctx, cancel := context.WithTimeout(ctx, p.hold())
 	defer cancel()
-	if err := inboxstore.FailParked(ctx, p.Store, lone.row.Seq, lone.tally.failure(rests)); err != nil {
-		p.unrecorded.Failed(err)
+	if err := inboxstore.FailParked(ctx, p.Store, lone.row.Seq, lone.attempts.failure(rests)); err != nil {
+		p.writing.Failed(err)
 		return v
 	}
-	p.unrecorded.Passed()
+	p.writing.Passed()
 	// A head that is due again is the other engine's, if this one takes only those that have rested.
-	v.done = rests || p.restedFor > 0
-	lone.endsLane = v.done
+	if v.done = rests || p.restedFor > 0; v.done {
+		lone.standing = parkedAgain
+	}
 	return v
 }
 

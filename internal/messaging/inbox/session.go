@@ -34,7 +34,7 @@ func (in *Inbox) Begin(ctx context.Context, partitions []int32, mark func(partit
 	for _, id := range partitions {
 		s.partitions[id] = &partition{lane: strconv.Itoa(int(id)), eased: wait.NewSignal()}
 	}
-	watch := newVigil(max(1, in.Config.Concurrency) * in.Config.Batch)
+	watch := newFirstTries(max(1, in.Config.Concurrency) * in.Config.Batch)
 	s.ctx, s.queue = ctx, newDispatcher(in.Config.Concurrency, in.Config.Batch)
 	s.work = func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, watch) }
 	s.done = func(batch []*entry) {
@@ -82,4 +82,4 @@ func (s *session) laneOf(e *entry, p *partition) string {
 }
 
 // Wait implements messaging.Session.
-func (s *session) Wait() { s.inbox.keepTallies(s.wait()...) }
+func (s *session) Wait() { s.inbox.keepAttempts(s.wait()...) }

@@ -21,20 +21,20 @@ type Slots struct {
 	trial chan struct{}
 
 	mu      sync.Mutex
-	seats   []*seat
+	holders []*holder
 	used    int
 	alone   bool // a suspect has the process to itself
 	waiting []*request
 }
 
-// seat is one subscription's place among the slots.
-type seat struct {
+// holder counts the slots that one subscription has.
+type holder struct {
 	most         int // its concurrency, or 0
 	used, parked int
 }
 
 type request struct {
-	seat *seat
+	holder *holder
 	// A parked event leaves its subscription a slot for live ones. A suspect runs alone.
 	parked, suspect bool
 	granted         chan struct{}
@@ -45,20 +45,20 @@ func NewSlots(size int, concurrent bool) *Slots {
 	return &Slots{size: size, concurrent: concurrent, trial: make(chan struct{}, 1)}
 }
 
-func (s *Slots) join(most int) *seat {
+func (s *Slots) join(most int) *holder {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.seats = append(s.seats, &seat{most: most})
-	return s.seats[len(s.seats)-1]
+	s.holders = append(s.holders, &holder{most: most})
+	return s.holders[len(s.holders)-1]
 }
 
 // warnIfShort says when the pool cannot give a subscription what it should have.
-func (s *Slots) warnIfShort(own *seat, log *slog.Logger) {
+func (s *Slots) warnIfShort(own *holder, log *slog.Logger) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	others := len(s.seats) - 1
+	others := len(s.holders) - 1
 	wanted := max(others+max(1, own.most), (3*others-1)/2)
-	log = log.With("slots", s.size, "subscriptions", len(s.seats), "remedy", fmt.Sprintf("raise database.max_connections, or the size of your own pool, to %d", (wanted*5+2)/3))
+	log = log.With("slots", s.size, "subscriptions", len(s.holders), "remedy", fmt.Sprintf("raise database.max_connections, or the size of your own pool, to %d", (wanted*5+2)/3))
 	switch served := s.size - s.kept(others); {
 	case !s.concurrent:
 	case s.kept(others) < others:
@@ -68,7 +68,7 @@ func (s *Slots) warnIfShort(own *seat, log *slog.Logger) {
 	}
 }
 
-// kept is how many slots stay free for idle seats. A third is never kept, or many idle
+// kept is how many slots stay free for idle subscriptions. A third is never kept, or many idle
 // subscriptions would leave a busy one a single slot.
 func (s *Slots) kept(idle int) int { return min(idle, s.size-max(1, s.size/3)) }
 
@@ -122,9 +122,9 @@ func (s *Slots) withdraw(r *request) {
 }
 
 func (s *Slots) count(r *request, change int) {
-	s.used, r.seat.used, s.alone = s.used+change, r.seat.used+change, r.suspect && change > 0
+	s.used, r.holder.used, s.alone = s.used+change, r.holder.used+change, r.suspect && change > 0
 	if r.parked {
-		r.seat.parked += change
+		r.holder.parked += change
 	}
 }
 
@@ -148,13 +148,13 @@ func (s *Slots) choose() int {
 		return i
 	}
 	idle, best := 0, -1
-	for _, seat := range s.seats {
-		if seat.used == 0 {
+	for _, holder := range s.holders {
+		if holder.used == 0 {
 			idle++
 		}
 	}
 	for i, r := range s.waiting {
-		if s.admits(r, idle) && (best < 0 || r.seat.used < s.waiting[best].seat.used) {
+		if s.admits(r, idle) && (best < 0 || r.holder.used < s.waiting[best].holder.used) {
 			best = i
 		}
 	}
@@ -162,12 +162,12 @@ func (s *Slots) choose() int {
 }
 
 func (s *Slots) admits(r *request, idle int) bool {
-	if r.seat.used == 0 {
+	if r.holder.used == 0 {
 		return true
 	}
-	reach := s.size - s.kept(len(s.seats)-1)
-	if r.seat.most > 0 {
-		reach = min(reach, r.seat.most)
+	reach := s.size - s.kept(len(s.holders)-1)
+	if r.holder.most > 0 {
+		reach = min(reach, r.holder.most)
 	}
-	return s.used+s.kept(idle) < s.size && r.seat.used < reach && (!r.parked || r.seat.parked < max(1, reach-1))
+	return s.used+s.kept(idle) < s.size && r.holder.used < reach && (!r.parked || r.holder.parked < max(1, reach-1))
 }

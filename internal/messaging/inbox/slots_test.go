@@ -27,10 +27,10 @@ func TestALoneSubscriptionGetsEverySlotAndOthersKeepOneEach(t *testing.T) {
 		for range others {
 			s.join(0)
 		}
-		s.ask(request{seat: busy}, 20)
+		s.ask(request{holder: busy}, 20)
 		require.Equal(t, want, busy.used, "beside %d others", others)
-		for _, other := range s.seats[1:min(len(s.seats), 1+12-want)] {
-			s.ask(request{seat: other}, 1)
+		for _, other := range s.holders[1:min(len(s.holders), 1+12-want)] {
+			s.ask(request{holder: other}, 1)
 			require.Equal(t, 1, other.used)
 		}
 	}
@@ -39,8 +39,8 @@ func TestALoneSubscriptionGetsEverySlotAndOthersKeepOneEach(t *testing.T) {
 func TestAFreedSlotGoesToTheSubscriptionWithTheFewest(t *testing.T) {
 	s := NewSlots(6, true)
 	first, second := s.join(0), s.join(0)
-	held := s.ask(request{seat: first}, 20)
-	s.ask(request{seat: second}, 20)
+	held := s.ask(request{holder: first}, 20)
+	s.ask(request{holder: second}, 20)
 	s.withdraw(held[0])
 	s.withdraw(held[1])
 	require.Equal(t, []int{3, 3}, []int{first.used, second.used})
@@ -49,23 +49,23 @@ func TestAFreedSlotGoesToTheSubscriptionWithTheFewest(t *testing.T) {
 func TestParkedAndLiveEventsShareTheConcurrencyAndLiveOnesKeepASlot(t *testing.T) {
 	s := NewSlots(12, true)
 	own := s.join(4)
-	s.ask(request{seat: own, parked: true}, 9)
-	s.ask(request{seat: own}, 9)
-	require.Equal(t, seat{most: 4, used: 4, parked: 3}, *own)
+	s.ask(request{holder: own, parked: true}, 9)
+	s.ask(request{holder: own}, 9)
+	require.Equal(t, holder{most: 4, used: 4, parked: 3}, *own)
 }
 
 func TestASuspectWaitsForAllOthersAndTheyForIt(t *testing.T) {
 	s := NewSlots(12, true)
 	own, other := s.join(0), s.join(0)
-	earlier, suspect := s.ask(request{seat: other}, 1), s.ask(request{seat: own, suspect: true}, 1)
-	s.ask(request{seat: other}, 1)
+	earlier, suspect := s.ask(request{holder: other}, 1), s.ask(request{holder: own, suspect: true}, 1)
+	s.ask(request{holder: other}, 1)
 	require.Equal(t, []int{0, 1}, []int{own.used, other.used})
 	s.withdraw(earlier[0])
 	require.Equal(t, []int{1, 0}, []int{own.used, other.used})
 
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := s.take(ended, request{seat: other})
+	_, err := s.take(ended, request{holder: other})
 	require.ErrorIs(t, err, context.Canceled)
 	require.Equal(t, []int{1, 0}, []int{own.used, other.used})
 	s.withdraw(suspect[0])
@@ -75,7 +75,7 @@ func TestASuspectWaitsForAllOthersAndTheyForIt(t *testing.T) {
 func TestOthersGetAsMuchTimeAsASuspectTookBeforeTheNextOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := NewSlots(12, true)
-		suspect, began := request{seat: s.join(0), suspect: true}, time.Now()
+		suspect, began := request{holder: s.join(0), suspect: true}, time.Now()
 		release, err := s.take(t.Context(), suspect)
 		require.NoError(t, err)
 		time.Sleep(time.Minute)

@@ -33,37 +33,39 @@ var (
 	errSuspects = errors.New("an event may have killed a process, and must be tried alone")
 )
 
-// vigil counts each partition's first new events, after which tries cost nothing more.
-type vigil struct {
+// firstTries counts each partition's first new events, after which tries cost nothing more.
+type firstTries struct {
 	length int
 
 	mu     sync.Mutex
 	passed map[int32]int
 }
 
-func newVigil(length int) *vigil { return &vigil{length: length, passed: map[int32]int{}} }
-
-// covers keeps to an event that it has once covered, which may fail at first and kill only later.
-func (v *vigil) covers(batch []*entry) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.ContainsFunc(batch, func(e *entry) bool { return e.recorded || v.passed[e.partition] < v.length })
+func newFirstTries(length int) *firstTries {
+	return &firstTries{length: length, passed: map[int32]int{}}
 }
 
-func (v *vigil) pass(batch []*entry) {
+// covers keeps to an event that it has once covered, which may fail at first and kill only later.
+func (v *firstTries) covers(batch []*entry) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.ContainsFunc(batch, func(e *entry) bool { return e.suspicion >= recorded || v.passed[e.partition] < v.length })
+}
+
+func (v *firstTries) pass(batch []*entry) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, e := range batch {
-		if e.recorded {
+		if e.suspicion >= recorded {
 			v.passed[e.partition]++
 		}
 	}
 }
 
-// recordTry notes t's try if the vigil covers it, and returns what ends the record. The caller has
+// recordTry notes t's try if it is among the first, and returns what ends the record. The caller has
 // its slot, so that an event which only waited is not suspected.
 func (in *Inbox) recordTry(ctx context.Context, t transaction) (end func(result), err error) {
-	if t.vigil == nil || !t.vigil.covers(t.batch) {
+	if t.first == nil || !t.first.covers(t.batch) {
 		return func(result) {}, nil
 	}
 	identities := make([]string, len(t.batch))
@@ -74,17 +76,20 @@ func (in *Inbox) recordTry(ctx context.Context, t transaction) (end func(result)
 	if err != nil {
 		return nil, err
 	}
-	if lone := t.batch[0]; lone.suspected && tries[lone.identity] >= suspectAt {
+	if lone := t.batch[0]; lone.suspicion >= suspected && tries[lone.identity] >= suspectAt {
 		return in.recordAlone(ctx, t, tries[lone.identity])
 	}
 	var cleared []string
 	for _, e := range t.batch {
-		e.recorded = tries[e.identity] > 0
-		e.barred = t.parked && !e.recorded
-		if e.suspected = tries[e.identity] >= suspectAt; e.suspected {
-			e.most, err = 1, errSuspects
-		} else if e.recorded {
-			cleared = append(cleared, e.identity)
+		switch count := tries[e.identity]; {
+		case count >= suspectAt:
+			e.suspicion, e.most, err = max(e.suspicion, suspected), 1, errSuspects
+		case count > 0:
+			e.suspicion, cleared = recorded, append(cleared, e.identity)
+		case t.parked: // its row was locked
+			e.suspicion, e.standing = unrecorded, inOthersHands
+		default:
+			e.suspicion = unrecorded
 		}
 	}
 	if err != nil {
@@ -93,7 +98,7 @@ func (in *Inbox) recordTry(ctx context.Context, t transaction) (end func(result)
 	}
 	return func(r result) {
 		if in.erase(ctx, cleared); r.err == nil {
-			t.vigil.pass(t.batch)
+			t.first.pass(t.batch)
 		}
 	}, nil
 }
@@ -101,13 +106,14 @@ func (in *Inbox) recordTry(ctx context.Context, t transaction) (end func(result)
 // recordAlone counts a suspect's death in advance. If the process outlives the handler, the suspect is cleared.
 func (in *Inbox) recordAlone(ctx context.Context, t transaction, tries int) (end func(result), err error) {
 	lone := t.batch[0]
-	if tries >= deadlyAt || lone.deadly {
-		lone.deadly = true
+	if tries >= deadlyAt || lone.suspicion == deadly {
+		lone.suspicion = deadly
 		return nil, cmp.Or(inboxstore.SetTries(ctx, in.Store, lone.identity, deadlyAt-1), errDeadly) // which leaves an operator's retry one life
 	}
 	in.Telemetry.Quiet.Warn("a process died while it handled an event, which is now tried alone", "consumer", in.Consumer, "topic", in.Topic, "id", lone.Label())
 	return func(r result) {
-		if lone.suspected = r.err != nil && !r.handled; !lone.suspected {
+		if r.err == nil || r.handled {
+			lone.suspicion = recorded
 			in.erase(ctx, []string{lone.identity})
 			return
 		}

@@ -7,10 +7,10 @@ import (
 )
 
 func TestAVigilEndsForNewEventsButNotForOneThatItHasRecorded(t *testing.T) {
-	v, failed, duplicate := newVigil(1), &entry{recorded: true}, &entry{}
+	v, failed, duplicate := newFirstTries(1), &entry{suspicion: recorded}, &entry{}
 	v.pass([]*entry{duplicate})
 	require.True(t, v.covers([]*entry{{}}))
-	v.pass([]*entry{{recorded: true}})
+	v.pass([]*entry{{suspicion: recorded}})
 	require.False(t, v.covers([]*entry{{}}))
 	require.True(t, v.covers([]*entry{{partition: 1}}))
 	require.True(t, v.covers([]*entry{failed}))

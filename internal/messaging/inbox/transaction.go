@@ -25,7 +25,7 @@ type transaction struct {
 	batch  []*entry
 	parked bool
 	body   func(context.Context, *store.Tx, applyFunc) error
-	vigil  *vigil // nil if no handler will be called
+	first  *firstTries // nil if no handler will be called
 	// amend, if set, gives an event as middleware has left it.
 	amend func(inboxstore.Delivery) inboxstore.Delivery
 }
@@ -49,7 +49,7 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 	defer cancel(nil)
 	// One hold to get the lock and one to use it. Only a silent database needs more.
 	defer time.AfterFunc(2*in.hold(), func() { cancel(errSilentDatabase) }).Stop()
-	release, err := in.Slots.take(ctx, request{seat: in.seat, parked: t.parked, suspect: t.vigil != nil && t.batch[0].suspected})
+	release, err := in.Slots.take(ctx, request{holder: in.holder, parked: t.parked, suspect: t.first != nil && t.batch[0].suspicion >= suspected})
 	if err != nil {
 		return result{err: err}.explained(ctx)
 	}

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// rememberedTallies bounds the memory of events that were handed back and never came again.
-	rememberedTallies = 10_000
+	// rememberedAttempts bounds the memory of events that were handed back and never came again.
+	rememberedAttempts = 10_000
 	// outagePause is how long no batch starts after one that could not use the database.
 	outagePause = 100 * time.Millisecond
 )
 
-// tally counts the tries in which an event failed alone.
-type tally struct {
+// attempts counts the tries in which an event failed alone.
+type attempts struct {
 	tries    int // all of them
 	failures int // those that were the event's fault
 	excused  int // those that called the handler, and were not
@@ -31,7 +31,7 @@ type tally struct {
 }
 
 // add counts r, and reports whether it was the event's fault.
-func (t *tally) add(r result) bool {
+func (t *attempts) add(r result) bool {
 	t.tries++
 	if !r.handled {
 		return false
@@ -47,11 +47,11 @@ func (t *tally) add(r result) bool {
 	return true
 }
 
-func (t *tally) exhausted(attempts int) bool {
-	return t != nil && (t.failures >= attempts || errors.Is(t.last, messaging.ErrPermanent))
+func (t *attempts) exhausted(limit int) bool {
+	return t != nil && (t.failures >= limit || errors.Is(t.last, messaging.ErrPermanent))
 }
 
-func (t *tally) failure(rests bool) inboxstore.ParkedFailure {
+func (t *attempts) failure(rests bool) inboxstore.ParkedFailure {
 	return inboxstore.ParkedFailure{Error: telemetry.ErrorText(t.last), Rests: rests, ForOperator: errors.Is(t.last, errDeadly)}
 }
 
@@ -68,7 +68,7 @@ func (in *Inbox) judge(batch []*entry, r result) (v verdict) {
 		return v
 	}
 	e, text := batch[0], "the inbox cannot use the database; trying again"
-	t := in.tallyOf(e)
+	t := in.attemptsOf(e)
 	v.blamed = t.add(r)
 	v.rest = wait.Backoff(in.Config.Backoff).After(t.tries)
 	switch {
@@ -95,34 +95,34 @@ func (in *Inbox) watch() *telemetry.Watch {
 	return in.Telemetry.Stalls.Watch(messaging.LoopName("inbox", in.Subscription))
 }
 
-func (in *Inbox) tallyOf(e *entry) *tally {
-	if e.tally == nil {
-		e.tally = in.tallies.take(e.identity)
+func (in *Inbox) attemptsOf(e *entry) *attempts {
+	if e.attempts == nil {
+		e.attempts = in.unfinished.take(e.identity)
 	}
-	if e.tally == nil {
-		e.tally = &tally{stall: in.watch()}
+	if e.attempts == nil {
+		e.attempts = &attempts{stall: in.watch()}
 	}
-	return e.tally
+	return e.attempts
 }
 
-// keepTallies is for entries that this process may not see again.
-func (in *Inbox) keepTallies(entries ...*entry) {
+// keepAttempts is for entries that this process may not see again.
+func (in *Inbox) keepAttempts(entries ...*entry) {
 	for _, e := range entries {
-		if e.tally != nil {
-			e.tally.stall.Passed()
-			in.tallies.keep(e)
+		if e.attempts != nil {
+			e.attempts.stall.Passed()
+			in.unfinished.keep(e)
 		}
 	}
 }
 
-// tallies keeps the counts of unfinished events between their deliveries. Otherwise an event whose
+// keptAttempts keeps the counts of unfinished events between their deliveries. Otherwise an event whose
 // every delivery ends early would start from nothing each time, and never park.
-type tallies struct {
+type keptAttempts struct {
 	mu   sync.Mutex
-	kept map[string]*tally
+	kept map[string]*attempts
 }
 
-func (m *tallies) take(identity string) *tally {
+func (m *keptAttempts) take(identity string) *attempts {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t := m.kept[identity]
@@ -130,11 +130,11 @@ func (m *tallies) take(identity string) *tally {
 	return t
 }
 
-func (m *tallies) keep(e *entry) {
+func (m *keptAttempts) keep(e *entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.kept == nil || len(m.kept) == rememberedTallies {
-		m.kept = map[string]*tally{}
+	if m.kept == nil || len(m.kept) == rememberedAttempts {
+		m.kept = map[string]*attempts{}
 	}
-	m.kept[e.identity] = e.tally
+	m.kept[e.identity] = e.attempts
 }
