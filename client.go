@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/millrace/millrace/internal/adapter"
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
@@ -32,6 +33,7 @@ type Client struct {
 	monitor   *admin.Monitor
 	kafka     kafka.Cluster
 	transport *messaging.Transport // nil means Kafka
+	rehearse  bool
 
 	// lifetime ends at Close, which then waits for background.
 	lifetime   context.Context // it is the client's own, not a caller's
@@ -54,7 +56,7 @@ type Client struct {
 // Open connects to the database. It does not need Kafka to be up, nor the schema to exist.
 func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	settings, o := cfg.internal(), newOptions(opts)
-	cluster, err := o.kafkaCluster(&settings)
+	cluster, err := kafkaCluster(o, &settings)
 	if err != nil {
 		return nil, fmt.Errorf("millrace: %w", err)
 	}
@@ -62,20 +64,20 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 		return nil, fmt.Errorf("millrace: %w", err)
 	}
 	c := &Client{
-		cfg: settings, transport: o.transport, kafka: cluster,
-		telemetry: telemetry.New(cfg.Service, o.log, o.traces),
+		cfg: settings, transport: o.Transport, kafka: cluster, rehearse: o.Rehearse,
+		telemetry: telemetry.New(cfg.Service, o.Log, o.Traces),
 		inboxes:   map[inboxstore.Subscription]*consumer{},
 	}
 	c.telemetry.Stalls.After = settings.Forwarder.AlarmAge
 	switch {
-	case o.lent != nil && o.login != nil:
+	case o.Lent != nil && o.Login != nil:
 		err = errors.New("WithDatabasePassword cannot reach a pgx pool: set the password in the pool's BeforeConnect")
-	case o.lent != nil:
-		c.store, err = store.Borrow(ctx, o.lent, settings.Database, c.telemetry.Log)
-	case o.db != nil:
-		c.store, err = store.Adopt(ctx, o.db, settings.Database, c.telemetry.Log, o.login...)
+	case o.Lent != nil:
+		c.store, err = store.Borrow(ctx, o.Lent, settings.Database, c.telemetry.Log)
+	case o.DB != nil:
+		c.store, err = store.Adopt(ctx, o.DB, settings.Database, c.telemetry.Log, o.Login...)
 	default:
-		c.store, err = store.Open(ctx, settings.Database, c.telemetry.Log, o.login...)
+		c.store, err = store.Open(ctx, settings.Database, c.telemetry.Log, o.Login...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("millrace: %w", err)
@@ -90,6 +92,9 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	})
 	c.background.Go(func() { c.wakeups.Announce(c.lifetime) })
 	c.background.Go(func() { c.monitor.Heartbeat(c.lifetime) })
+	if o.Opened != nil {
+		o.Opened(adapter.Parts{Store: c.store, Engine: c.engine, Destination: c.destination})
+	}
 	return c, nil
 }
 

@@ -64,7 +64,7 @@ func (c *Client) WithTx(ctx context.Context, fn func(context.Context, *Tx) error
 	ctx, span := c.telemetry.Tracer.Start(ctx, "command")
 	defer func() { telemetry.End(span, err) }()
 	err = transact(ctx, o.TxOptions, func(inner *store.Tx) error {
-		tx := &Tx{client: c, inner: inner, claim: claim}
+		tx := c.newTx(inner, claim)
 		return fn(tx.enter(ctx), tx)
 	})
 	if errors.Is(err, store.ErrCommitUnknown) {

@@ -14,5 +14,5 @@ import (
 // [Open] refuses it beside database.password_file, a password in database.url, or SQLite. With
 // [WithDB] it needs database.url, and serves only the connection that listens for wake-ups.
 func WithDatabasePassword(password func(context.Context) (string, error)) Option {
-	return func(o *options) { o.login = []store.Option{store.WithPassword(password)} }
+	return func(o *options) { o.Login = []store.Option{store.WithPassword(password)} }
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/millrace/millrace/internal/messaging/kafka"
 )
 
-type kafkaToken func(context.Context) (string, error)
-
 // WithKafkaToken logs in to Kafka by SASL OAUTHBEARER, as Amazon MSK's IAM login needs. It takes
 // the place of a token file or issuer in kafka.sasl, and Open refuses it beside a password.
 //
@@ -19,20 +17,20 @@ type kafkaToken func(context.Context) (string, error)
 // goroutines at once, so it should cache a token that is costly to get. While it fails, panics or
 // outlasts its context, events wait and the log quotes its error, which must hold no secret.
 func WithKafkaToken(token func(context.Context) (string, error)) Option {
-	return func(o *options) { o.kafkaToken = new(kafkaToken(token)) }
+	return func(o *options) { o.KafkaToken = &token }
 }
 
 // kafkaCluster also clears the settings that WithKafkaToken replaces, so that their files need not exist.
-func (o options) kafkaCluster(settings *config.Config) (kafka.Cluster, error) {
+func kafkaCluster(o options, settings *config.Config) (kafka.Cluster, error) {
 	cluster := kafka.NewCluster(settings.Service, settings.Kafka)
 	switch login := settings.Kafka.SASL; {
-	case o.kafkaToken == nil:
+	case o.KafkaToken == nil:
 		return cluster, nil
-	case *o.kafkaToken == nil:
+	case *o.KafkaToken == nil:
 		return cluster, fmt.Errorf("WithKafkaToken: %w", errNilFunction)
 	case login.Username+login.Password+login.PasswordFile != "", login.Mechanism != "" && !strings.EqualFold(login.Mechanism, config.OAuthBearer):
 		return cluster, errors.New("WithKafkaToken logs in by token, but kafka.sasl is set for a password: remove one of them")
 	}
 	settings.Kafka.SASL = config.SASL{}
-	return cluster.WithToken(*o.kafkaToken), nil
+	return cluster.WithToken(*o.KafkaToken), nil
 }

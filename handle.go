@@ -148,10 +148,10 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 	}
 	in := c.enrol(sub, group, o.startAtNewest)
 	in.Inbox = inbox.New(inbox.Settings{
-		Group: group, Failed: in.member.Failed,
+		Group: group, Failed: in.member.Failed, Rehearse: c.rehearse,
 		Subscription: sub, Config: o.Inbox, Middleware: o.middleware, Headers: o.headers, Store: c.store, Slots: c.slots, Telemetry: c.telemetry,
 		Enter: func(ctx context.Context, inner *store.Tx) context.Context {
-			return (&Tx{client: c, inner: inner}).enter(ctx)
+			return c.newTx(inner, nil).enter(ctx)
 		},
 	})
 	c.inboxes[sub] = in

@@ -35,7 +35,7 @@ func (j *Job[A]) OnFailure(fn func(ctx context.Context, tx *Tx, args A, cause er
 			if err != nil {
 				return err
 			}
-			tx := &Tx{client: c, inner: inner, claim: claim}
+			tx := c.newTx(inner, claim)
 			return fn(tx.enter(ctx), tx, args, cause)
 		})
 		return nil

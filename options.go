@@ -9,45 +9,33 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/millrace/millrace/internal/adapter"
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
 )
 
 // Option changes how [Open] sets up a client.
 type Option func(*options)
 
-type options struct {
-	db        *sql.DB
-	login     []store.Option
-	lent      store.LentPool
-	log       *slog.Logger
-	traces    trace.TracerProvider
-	transport *messaging.Transport
-
-	kafkaToken *kafkaToken // nil unless WithKafkaToken was given
-}
+type options = adapter.Options
 
 func newOptions(opts []Option) options {
-	var o options
-	for _, opt := range opts {
-		opt(&o)
-	}
-	o.log = cmp.Or(o.log, slog.Default())
-	o.traces = cmp.Or(o.traces, otel.GetTracerProvider())
+	o := adapter.Apply(opts)
+	o.Log = cmp.Or(o.Log, slog.Default())
+	o.Traces = cmp.Or(o.Traces, otel.GetTracerProvider())
 	return o
 }
 
 // WithDB uses the service's own pool, of any PostgreSQL driver or of modernc.org/sqlite, and
 // leaves closing it to the caller. On PostgreSQL, set database.url as well if commits in
 // other processes are to wake this one before its next poll.
-func WithDB(db *sql.DB) Option { return func(o *options) { o.db, o.lent = db, nil } }
+func WithDB(db *sql.DB) Option { return func(o *options) { o.DB, o.Lent = db, nil } }
 
 // WithLogger replaces [slog.Default].
-func WithLogger(log *slog.Logger) Option { return func(o *options) { o.log = log } }
+func WithLogger(log *slog.Logger) Option { return func(o *options) { o.Log = log } }
 
 // WithTracerProvider replaces OpenTelemetry's global provider.
 func WithTracerProvider(provider trace.TracerProvider) Option {
-	return func(o *options) { o.traces = provider }
+	return func(o *options) { o.Traces = provider }
 }
 
 // WithTransport replaces Kafka with any Watermill publisher and subscribers, which the caller
@@ -55,5 +43,5 @@ func WithTracerProvider(provider trace.TracerProvider) Option {
 // subscription ends; it may be nil if there are none. Order then holds only if Publish
 // returns after the message is stored, and a key's next message waits for the ack of the last.
 func WithTransport(publisher message.Publisher, subscribe func(consumer, topic string) (message.Subscriber, error)) Option {
-	return func(o *options) { o.transport = &messaging.Transport{Publisher: publisher, Subscribe: subscribe} }
+	return func(o *options) { o.Transport = &messaging.Transport{Publisher: publisher, Subscribe: subscribe} }
 }

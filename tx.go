@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/millrace/millrace/internal/adapter"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 )
@@ -12,18 +13,26 @@ import (
 // it came from [Client.Bind], COMMIT and ROLLBACK in its SQL are refused and fail it. A search path
 // or a role that its SQL sets does not affect Millrace's own statements.
 type Tx struct {
+	sealedTx
 	client *Client
 	inner  *store.Tx
 	claim  *runs.Claim     // the run that fences it, if any
 	ctx    context.Context // for Publisher, whose messages may have none
 }
 
+// sealedTx is how millracepgx finds inner.
+type sealedTx = adapter.Transaction
+
 type txKey struct{}
+
+func (c *Client) newTx(inner *store.Tx, claim *runs.Claim) *Tx {
+	return &Tx{sealedTx: adapter.Wrap(inner), client: c, inner: inner, claim: claim, ctx: context.Background()}
+}
 
 // Bind lets a transaction that the caller began, and will commit, publish. Millrace cannot
 // see that commit, so call [Client.Wake] after it, or its events and runs wait for the next poll.
 func (c *Client) Bind(tx *sql.Tx) *Tx {
-	return &Tx{client: c, inner: c.store.Bind(tx), ctx: context.Background()}
+	return c.newTx(c.store.Bind(tx), nil)
 }
 
 // Wake tells the forwarder and the workers, in this process and in others, that a transaction of your own

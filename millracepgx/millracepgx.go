@@ -23,7 +23,7 @@ var (
 // The pool's size, which must be at least 2, takes the place of database.max_connections. While Run
 // goes on, Millrace holds one connection more, on which it hears of other processes' commits.
 func WithPool(pool *pgxpool.Pool) millrace.Option {
-	return adapter.Lend(lentPool{pool}).(millrace.Option)
+	return adapter.Lend(lentPool{pool})
 }
 
 // Bind lets a transaction that the caller began, and will commit, publish and enqueue. It must be on

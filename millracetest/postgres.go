@@ -75,11 +75,11 @@ func openOnPostgres(t testing.TB, url string, cfg millrace.Config, opts []millra
 		url = Schema(t, url)
 	}
 	path := parseAddress(t, url).Query().Get(searchPath)
-	if lent := adapter.Choices(opts).Lent; lent != nil {
+	if lent := adapter.Apply(opts).Lent; lent != nil {
 		pool, done, err := lent.OnSearchPath(t.Context(), path)
 		must(t, err)
 		t.Cleanup(done)
-		opts = append(opts, adapter.Lend(pool).(millrace.Option))
+		opts = append(opts, adapter.Lend(pool))
 	}
 	cfg.Database.URL = url
 	client := open(t, cfg, opts)

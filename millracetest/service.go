@@ -14,7 +14,6 @@ import (
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/adapter"
 	"github.com/millrace/millrace/internal/broker"
-	"github.com/millrace/millrace/internal/messaging/inbox"
 )
 
 // Service is a migrated client with a database and a broker of its own, which end with the
@@ -69,16 +68,16 @@ func New(t testing.TB, opts ...Option) *Service {
 	for _, opt := range opts {
 		opt(&o)
 	}
+	var parts adapter.Parts
+	o.open = append(o.open, func(own *adapter.Options) {
+		own.Rehearse, own.Opened = o.twice, func(opened adapter.Parts) { parts = opened }
+	})
 	client, dialect := o.openClient(t)
 
 	stopped, stop := context.WithCancelCause(context.Background())
 	s := &Service{Client: client, Brokers: kafka.Addrs(), t: t, metrics: prometheus.NewRegistry(), stopped: stopped}
-	s.parts, s.dialect, s.retryParked = adapter.PartsOf(client), dialect, o.cfg.Inbox.RetryParked
-	running := context.Background()
-	if o.twice {
-		running = inbox.Rehearsing(running)
-	}
-	s.start = sync.OnceFunc(func() { go func() { stop(client.Run(running)) }() })
+	s.parts, s.dialect, s.retryParked = parts, dialect, o.cfg.Inbox.RetryParked
+	s.start = sync.OnceFunc(func() { go func() { stop(client.Run(context.Background())) }() })
 	t.Cleanup(s.stranger.close)
 	must(t, client.Migrate(t.Context()))
 	must(t, s.metrics.Register(client.Metrics()))
@@ -93,12 +92,12 @@ func (o *options) openClient(t testing.TB) (*millrace.Client, dialect) {
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	opts := append([]millrace.Option{millrace.WithLogger(log)}, o.open...)
-	switch chosen := adapter.Choices(opts); {
-	case chosen.HasTransport:
+	switch chosen := adapter.Apply(opts); {
+	case chosen.Transport != nil:
 		must(t, errors.New("With cannot take WithTransport: Settle and Deliver need the embedded broker"))
 	case o.postgres != nil:
 		return openOnPostgres(t, *o.postgres, o.cfg, opts), postgresDialect()
-	case chosen.HasDB || chosen.Lent != nil:
+	case chosen.DB != nil || chosen.Lent != nil:
 		must(t, errors.New("With was given a pool: give Postgres(url) too, so that the test has a schema of its own"))
 	}
 	return open(t, o.cfg, opts), sqliteDialect()

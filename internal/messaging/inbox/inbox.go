@@ -33,6 +33,8 @@ type Settings struct {
 	Store      *store.Store
 	Slots      *Slots
 	Telemetry  *telemetry.Telemetry
+	// Rehearse rolls back each event's first success, which lets users' tests find effects outside the transaction.
+	Rehearse bool
 	// Enter returns the context in which a handler finds its transaction.
 	Enter func(ctx context.Context, tx *store.Tx) context.Context
 }

@@ -17,6 +17,8 @@ const longestHold = 24 * 24 * time.Hour
 
 var errSilentDatabase = fmt.Errorf("%w: it gave no connection, lock or answer in twice inbox.timeout", store.ErrUnavailable)
 
+var errRehearsed = errors.New("the transaction was a rehearsal")
+
 // applyFunc calls the handler for these entries.
 type applyFunc func([]*entry) error
 
@@ -76,12 +78,22 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 				if err := in.apply(ctx, tx, entries, t.amend); err != nil {
 					return err
 				}
-				return rehearse(ctx, entries)
+				return in.rehearse(entries)
 			})
 		})
 	}
 	r.took = time.Since(started)
 	return r.explained(ctx)
+}
+
+// rehearse fails if the transaction that has applied entries is to run again.
+func (in *Inbox) rehearse(entries []*entry) (err error) {
+	for _, e := range entries {
+		if in.Rehearse && !e.rehearsed {
+			e.rehearsed, err = true, errRehearsed
+		}
+	}
+	return err
 }
 
 // explained puts the reason why ctx has ended in place of the error that this caused.
