@@ -24,7 +24,7 @@ type Record struct {
 // Event{ID: msg.UUID}.
 //
 // It reports false, with a zero Record, if e was not delivered with ctx. It also reports false if e
-// did not come from Kafka, or was parked by the first release; only Source is then set. Events that
+// did not come from Kafka, or was parked before migration 5; only Source is then set. Events that
 // share an ID in one batch are told apart by their Headers maps, so do not replace those.
 func RecordOf(ctx context.Context, e Event) (Record, bool) {
 	record, found := messaging.RecordOf(ctx, messaging.Event(e))

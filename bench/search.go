@@ -81,7 +81,7 @@ func (h history) measureSearches(ctx context.Context, t *trial) (sample, error) 
 			return err
 		}
 		// The inbox's rows have made-up event hashes, so its lookup by id misses.
-		if s.delays[1], err = slowestSearch(ctx, op, ids, 1, 0); err != nil {
+		if s.delays[1], err = slowestSearch(ctx, op, ids, 1, 1); err != nil {
 			return err
 		}
 		if err := searchstore.DropSearchIndexes(ctx, db); err != nil {

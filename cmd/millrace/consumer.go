@@ -83,8 +83,7 @@ func (t *tool) pauseCommand() *cobra.Command {
 	return t.steeringCommand(&cobra.Command{
 		Use: "pause", Short: "Stop a consumer in all its replicas",
 		Long: `Stop a consumer in all its replicas, and wait until they have stopped. They leave their Kafka
-group, and try no parked event. The pause outlasts restarts, until "millrace consumer resume".
-A replica of the first release cannot pause, and goes on.`,
+group, and try no parked event. The pause outlasts restarts, until "millrace consumer resume".`,
 		Example: "  millrace consumer pause ledger --topic loans -c service.yaml",
 	}, pauseAndWait, "Paused, until `millrace consumer resume`.")
 }

@@ -191,7 +191,7 @@ func TestForgettingRebuildsInOrderAndCanBeRunAgainIfItIsCutShort(t *testing.T) {
 		s.AwaitCount(1, rig.ParkedHead+" AND event_id = '4' AND tried_at IS NOT NULL")
 		s.awaitState("the handler's error", func(c admin.ConsumerStatus) bool { return strings.Contains(c.LastError, rig.ErrBroken.Error()) })
 		s.do("pause")
-		s.Exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) VALUES ($1, 'other', $2, 'x', "+rig.TimeIn(0)+")", []byte{7}, s.Topic)
+		s.Exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) VALUES ($1, 'other', $2, 'x', "+rig.TimeIn(0)+", false)", []byte{7}, s.Topic)
 
 		s.Exec("DELETE FROM millrace_inbox WHERE event_id = '2'") // as retention does
 		planned := decode[admin.ResetReport](t, s.do("reset", "--to", "oldest", "--forget", "--dry-run", "--json"))

@@ -75,7 +75,7 @@ func TestDoctorFindsTheTopicsThatTheTablesName(t *testing.T) {
 		s.publish("retired", "a", "r1")
 		s.publish("zoned", "a", "z1")
 		s.exec("DELETE FROM millrace_outbox WHERE topic <> 'keyless'")
-		s.exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) VALUES ($1, 'risk', 'loans', 'l1', '2020-01-01T00:00:00Z')", []byte{1})
+		s.exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) VALUES ($1, 'risk', 'loans', 'l1', '2020-01-01T00:00:00Z', false)", []byte{1})
 		found := s.doctor(exitFailed)
 		require.Subset(t, found, levels{
 			"topic keyless": doctor.Failure, "topic retired": doctor.Warning, "topic zoned": doctor.Warning, "retention loans": doctor.OK,

@@ -19,8 +19,8 @@ func (t *tool) searchCommand() *cobra.Command {
 		Long: `Find events by aggregate key or id, and runs by unique key or id, in every topic, newest first.
 The text must match whole. A key that is not text can be given as lists print it, such as 'caf\xe9'.
 
-Events that the first release applied are found only by id, and those of a removed consumer perhaps
-only by key. Another producer's applied CloudEvent has the id SOURCE#ID, with the source URL-escaped.
+Events that were applied before migration 5 are found only by id.
+Another producer's applied CloudEvent has the id SOURCE#ID, with the source URL-escaped.
 Runs' arguments are not searched. Exit with 1 if a table could not be searched.`,
 		Example: "  millrace search -c service.yaml customer-7",
 		Args:    cobra.ExactArgs(1),

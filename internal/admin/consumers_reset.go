@@ -90,8 +90,8 @@ func (r ResetRequest) hindrance(c ConsumerStatus, members int) error {
 	case c.Stopping > 0:
 		return refuse(store.ErrChanged, "%d of its replicas have not yet stopped: try again in a moment", c.Stopping)
 	case members > 0:
-		return refuse(store.ErrChanged, "group %q still has %d members: stop any replica of the first release, which cannot pause, "+
-			"and whatever else uses that group. One that was killed stays for kafka.session_timeout", c.Group, members)
+		return refuse(store.ErrChanged, "group %q still has %d members: stop whatever else uses that group. "+
+			"One that was killed stays for kafka.session_timeout", c.Group, members)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 
 const (
 	unindexedNote = "This outbox is large and has no search indexes, so searches are slow: run `millrace index`."
-	appliedNote   = "Events that Millrace's first release applied are found only by id, and those of a removed consumer may be found only by key. " +
+	appliedNote   = "Events that were applied before migration 5 are found only by id. " +
 		"Another producer's CloudEvent has the id SOURCE#ID here, with the source URL-escaped."
 	runsNote = "Runs are found by id and unique key. Their arguments are not searched."
 )

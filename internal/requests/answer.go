@@ -11,8 +11,8 @@ import (
 
 var errAnswerTooLarge = errors.New("the answer is over the limit of what can be recorded")
 
-// record is what is stored of a request that was answered. The first release reads and writes
-// only status, headers and body, so other fields may be missing.
+// record is what is stored of a request that was answered. One from schema 4 has only status,
+// headers and body. The database refuses a new one that has no upstream.
 type record struct {
 	Status int `json:"status"`
 	headerChanges

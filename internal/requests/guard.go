@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	requeststore "github.com/millrace/millrace/internal/store/requests"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -101,7 +102,7 @@ func answerFirst(tx *store.Tx, r *http.Request, req request, result *answer, own
 	if err != nil {
 		return err
 	}
-	return req.key.answer(ctx, tx, encoded)
+	return requeststore.AnswerRequest(ctx, tx, req.key.row, encoded)
 }
 
 func (g *Guard) explain(r *http.Request, err error) *refusal {

@@ -61,12 +61,12 @@ func unquote(value string) string {
 	return string(text)
 }
 
-// A key names the rows that may hold a request's record. The first release knows a key only as it
-// was spelt, so each spelling has a row of its own. Every request claims the bare one, which makes
-// the two spellings wait for each other.
+// A key names the row of a request's record, which is the same with and without quotes.
 type key struct {
-	claimed [][]byte // the bare spelling first, so that claims cannot deadlock
-	other   []byte   // a spelling that only the first release can have recorded alone, or nil
+	row []byte
+	// Schema 4 stored a quoted key apart, and a hash cannot be migrated. Nil if no such row can exist.
+	quotedRow []byte
+	quoted    bool
 }
 
 func newKey(value, caller string) key {
@@ -74,51 +74,26 @@ func newKey(value, caller string) key {
 		hash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s", spelling, caller))
 		return hash[:]
 	}
-	switch text := unquote(value); {
-	case text == value:
-		return key{claimed: [][]byte{row(text)}, other: row(quote(text))}
-	case unquote(text) != text: // without its quotes, it would spell another key
-		return key{claimed: [][]byte{row(value)}}
-	default:
-		return key{claimed: [][]byte{row(text), row(value)}}
+	text := unquote(value)
+	if unquote(text) != text { // without its quotes, it would spell another key
+		return key{row: row(value)}
 	}
+	return key{row: row(text), quotedRow: row(quote(text)), quoted: text != value}
 }
 
-// claim holds the key for tx, or returns the request that has it. Where the first release took the
-// two spellings for two requests, each keeps its own.
+// claim holds the key for tx, or returns the request that has it. Where both spellings have a
+// record, each keeps its own.
 func (k key) claim(ctx context.Context, tx *store.Tx, requestHash []byte, keep time.Duration) (earlier requeststore.Request, repeated bool, err error) {
-	var held [][]byte
-	for _, row := range k.claimed {
-		record, taken, err := requeststore.ClaimRequestKey(ctx, tx, row, requestHash, keep)
-		if err != nil {
-			return earlier, false, err
-		}
-		if taken {
-			earlier, repeated = record, true
-		} else {
-			held = append(held, row)
-		}
+	earlier, repeated, err = requeststore.ClaimRequestKey(ctx, tx, k.row, requestHash, keep)
+	if err != nil || k.quotedRow == nil || repeated && !k.quoted {
+		return earlier, repeated, err
 	}
-	if !repeated && k.other != nil {
-		earlier, repeated, err = requeststore.FindRequest(ctx, tx, k.other)
+	apart, found, err := requeststore.FindRequest(ctx, tx, k.quotedRow)
+	if err != nil || !found {
+		return earlier, repeated, err
 	}
-	if err != nil || !repeated {
-		return earlier, false, err
+	if !repeated { // Not a rollback: the commit is what waits until a standby has the earlier record too.
+		err = requeststore.FreeRequestKey(ctx, tx, k.row)
 	}
-	// Not a rollback: the commit is what waits until a standby has the earlier record too.
-	for _, row := range held {
-		if err := requeststore.FreeRequestKey(ctx, tx, row); err != nil {
-			return earlier, false, err
-		}
-	}
-	return earlier, true, nil
-}
-
-func (k key) answer(ctx context.Context, tx *store.Tx, encoded []byte) error {
-	for _, row := range k.claimed {
-		if err := requeststore.AnswerRequest(ctx, tx, row, encoded); err != nil {
-			return err
-		}
-	}
-	return nil
+	return apart, true, err
 }

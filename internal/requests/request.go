@@ -23,7 +23,7 @@ type request struct {
 	keyField string
 	key      key
 	body     []byte
-	// hash is of the request as it reached the guard. The first release compares it, so it must not change.
+	// hash is of the request as it reached the guard. It is stored, so its form must not change.
 	hash     []byte
 	upstream upstream
 }
@@ -67,7 +67,7 @@ func (req request) repeats(hash []byte, first *upstream) error {
 	switch {
 	case !bytes.Equal(hash, req.hash):
 		return differs
-	case first == nil: // the first release recorded nothing more to compare
+	case first == nil: // a record from schema 4 has nothing more to compare
 		return nil
 	case !bytes.Equal(first.Hash, req.upstream.Hash):
 		return differs

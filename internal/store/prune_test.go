@@ -16,7 +16,7 @@ func TestRowsThatAreOldOnlyByTheDatabasesClockAreKept(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {
 		s := storetest.Migrated(t, url)
-		_, err := s.DB().Exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) VALUES ($1, '', '', '', $2)",
+		_, err := s.DB().Exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) VALUES ($1, '', '', '', $2, false)",
 			[]byte{1}, store.TimeArg(time.Now().Add(-2*time.Hour)))
 		require.NoError(t, err)
 		for want, ownClock := range []time.Time{time.Now().Add(-2 * time.Hour), time.Now()} {

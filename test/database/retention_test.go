@@ -47,7 +47,7 @@ func TestInstancesForgetOldInboxRowsButNotThoseOfParkedEvents(t *testing.T) {
 		r.Exec("UPDATE millrace_parked SET parked_at = " + pastRetention)
 		r.Exec("UPDATE millrace_inbox SET received_at = " + pastRetention + " WHERE event_id NOT IN ('recent', 'skipped')")
 		hash := map[bool]string{true: "int4send(i)", false: "CAST(i AS BLOB)"}[r.IsPostgres()]
-		r.Exec(thousands + "INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) SELECT " + hash + ", 'ledger', 'loans', 'old', '2002-01-01T00:00:00.000Z' FROM n")
+		r.Exec(thousands + "INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) SELECT " + hash + ", 'ledger', 'loans', 'old', '2002-01-01T00:00:00.000Z', false FROM n")
 		for range 3 {
 			instance := r.Replica()
 			instance.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(h.Handle))

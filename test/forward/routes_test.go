@@ -200,7 +200,7 @@ func TestAnOldAggregateIsServedWhileABacklogOfNewOnesStaysLevel(t *testing.T) {
 	require.Less(t, passed, 2*backlog)
 }
 
-func TestAFailuresClassIsStoredBesideTheTextThatTheFirstReleaseReads(t *testing.T) {
+func TestAFailuresClassIsStoredBesideItsText(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		require.NoError(t, r.Kafka.CreateTopic("tight", 1, map[string]string{"max.message.bytes": "1000"}))
 		r.Publish(millrace.Event{Topic: "missing", Type: "T"}, millrace.Event{Topic: "tight", Type: "T", Payload: make([]byte, 2000)})

@@ -156,7 +156,7 @@ func TestABatchsLocksExcludeTheReleasedBuild(t *testing.T) {
 	l.Await("a batch of both", func() bool { return l.largestBatch() == 2 })
 	for _, id := range []string{"a-0", "b-0"} {
 		_, err := l.DB().ExecContext(t.Context(), fmt.Sprintf(`SET LOCAL lock_timeout = 20;
-			SELECT millrace_enter_inbox('new', aggregate_hash, consumer, topic, 'new', 1000) FROM millrace_parked WHERE event_id = '%s'`, id))
+			SELECT millrace_admit_delivery('new', aggregate_hash, consumer, topic, 'new', 1000, '') FROM millrace_parked WHERE event_id = '%s'`, id))
 		require.ErrorContains(t, err, "lock timeout")
 	}
 }

@@ -128,7 +128,7 @@ func TestRecordOfKnowsNoOtherEventAndNoPlaceThatWasNotKept(t *testing.T) {
 		unknown := fmt.Sprint(millrace.Record{}, false)
 		l.send(l.foreign("ce_id", "1", "ce_source", "bank"))
 		l.parkAll()
-		l.Exec("UPDATE millrace_parked SET record_partition = NULL, record_offset = NULL, record_time = NULL") // as the first release parks
+		l.Exec("UPDATE millrace_parked SET record_partition = NULL, record_offset = NULL, record_time = NULL") // as rows from schema 4 are
 		l.RetryParked()
 		l.consume(m, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
 			assert.Equal(t, unknown, describeRecord(t.Context(), e))

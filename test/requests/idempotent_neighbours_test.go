@@ -272,6 +272,7 @@ func TestQuotesAroundAKeyAreSyntax(t *testing.T) {
 		}
 		require.Equal(t, http.StatusBadRequest, rig.Post(handler, "loan", rig.Keyed, `""`).Code)
 		require.Zero(t, r.Count("millrace_requests WHERE answer IS NULL"))
+		require.Equal(t, r.Count("effects"), r.Count("millrace_requests"), "one row a key")
 		require.Contains(t, r.Column("SELECT headers FROM millrace_outbox ORDER BY seq")[0], `"abc"`, "the correlation id has no quotes")
 
 		r.Exec("UPDATE millrace_requests SET expires_at = '2001-01-01T00:00:00.000Z'")

@@ -52,7 +52,7 @@ func TestCancelStopsARunThatHasStartedButReportsFalse(t *testing.T) {
 			millrace.JobBackoff(millrace.Backoff{Min: time.Hour, Max: time.Hour}))
 		handedBack := rig.Enqueue(r, endless, "")
 		r.GiveRunsToAPeer()
-		r.Exec("UPDATE millrace_runs SET lease_token = NULL, locked_until = NULL") // as the release does when it stops
+		r.Exec("UPDATE millrace_runs SET lease_token = NULL, locked_until = NULL") // as a worker does when it stops
 		require.False(t, cancelRun(r, endless, handedBack))
 		running, resting := rig.Enqueue(r, endless, ""), rig.Enqueue(r, failing, "")
 		r.Start()

@@ -75,7 +75,7 @@ func TestTheClockMenderCutsBackoffsButNotRetryAfter(t *testing.T) {
 		job := compensatedJob(r)
 		farAhead := rig.TimeIn(48 * time.Hour)
 		rig.Enqueue(r, job, "hook")
-		failRunsAsTheReleaseWould(r)
+		failRunsWithoutTheirHooks(r)
 		r.Exec("UPDATE millrace_runs SET hook_due_at = " + farAhead)
 		deferred := rig.Enqueue(r, job, "deferred")
 		rig.Enqueue(r, job, "backoff")

@@ -35,7 +35,7 @@ func compensatedJob(r *rig.Rig, opts ...millrace.JobOption) *millrace.Job[string
 	return job
 }
 
-func failRunsAsTheReleaseWould(r *rig.Rig) {
+func failRunsWithoutTheirHooks(r *rig.Rig) {
 	r.Exec("UPDATE millrace_runs SET outcome = 'failed', failures = 1, last_error = 'declined', locked_until = NULL, finished_at = " + rig.TimeIn(0))
 }
 
@@ -146,7 +146,7 @@ func TestAHookThatHangsHoldsUpNoOtherRunOrHook(t *testing.T) {
 	require.Equal(t, 1, r.Count("millrace_runs WHERE outcome IS NULL"), "the first hook still hangs")
 }
 
-func TestReplicasSweepUpWhatTheReleaseFailedExactlyOnce(t *testing.T) {
+func TestReplicasSweepUpWhatFailedWithoutItsHookExactlyOnce(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		replicas := []*rig.Rig{r, r.Replica(), r.Replica()}
 		var job *millrace.Job[string]
@@ -162,7 +162,7 @@ func TestReplicasSweepUpWhatTheReleaseFailedExactlyOnce(t *testing.T) {
 			rig.Enqueue(r, job, order)
 		}
 		rig.Enqueue(r, millrace.FireAndForget(r.Replica().Client, "charge", decline), "enqueued with no hook")
-		failRunsAsTheReleaseWould(r)
+		failRunsWithoutTheirHooks(r)
 		for _, replica := range replicas {
 			replica.Start()
 		}
@@ -174,7 +174,7 @@ func TestReplicasSweepUpWhatTheReleaseFailedExactlyOnce(t *testing.T) {
 func TestOfTwoClaimsOnAHookOnlyOneSettlesIt(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		rig.Enqueue(r, compensatedJob(r), "order")
-		failRunsAsTheReleaseWould(r)
+		failRunsWithoutTheirHooks(r)
 		s := r.Operator().Store
 		late, found, err := runstore.ClaimHook(t.Context(), s, "charge", func(int) time.Duration { return 0 })
 		require.NoError(t, err)
@@ -192,7 +192,7 @@ func TestOfTwoClaimsOnAHookOnlyOneSettlesIt(t *testing.T) {
 func TestAClaimThatIsOvertakenDoesNotMakeTheHookOwedAgain(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		rig.Enqueue(r, compensatedJob(r), "order")
-		failRunsAsTheReleaseWould(r)
+		failRunsWithoutTheirHooks(r)
 		s := r.Operator().Store
 		slow, _, err := runstore.ClaimHook(t.Context(), s, "charge", func(int) time.Duration { return 0 })
 		require.NoError(t, err)
@@ -218,7 +218,7 @@ func TestARunThatOwesItsHookIsAlarmedAndOutlivesPruningAndErasure(t *testing.T) 
 		job := compensatedJob(r)
 		owing := rig.Enqueue(r, job, "undecodable", millrace.UniqueKey("customer"))
 		rig.Enqueue(r, r.RecordingJob("mail"), "")
-		failRunsAsTheReleaseWould(r)
+		failRunsWithoutTheirHooks(r)
 		r.Exec("UPDATE millrace_runs SET args = '7', finished_at = " + rig.PastTimestamp)
 		r.Start()
 		r.AwaitRuns(0, "kind = 'mail'")
@@ -237,7 +237,7 @@ func TestAnOperatorCanRetryOrWriteOffARunBeforeItsHookButNotRetryItAfter(t *test
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		job := compensatedJob(r)
 		retried, writtenOff := rig.Enqueue(r, job, "retried"), rig.Enqueue(r, job, "written off")
-		failRunsAsTheReleaseWould(r)
+		failRunsWithoutTheirHooks(r)
 		r.OperateOnRun(admin.Operator.RetryRuns, retried)
 		r.OperateOnRun(admin.Operator.CancelRuns, writtenOff)
 		r.Start()

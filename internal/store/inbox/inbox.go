@@ -92,7 +92,7 @@ const (
 // EnterInbox locks the aggregates of batch, and claims its events' inbox rows. A second copy of an
 // event is a duplicate. The database ends tx if it then idles for longer than hold.
 func EnterInbox(ctx context.Context, tx *store.Tx, sub Subscription, batch []Delivery, hold time.Duration) ([]Admission, error) {
-	s, enter := tx.Store(), enterBatch
+	enter := enterBatch
 	if len(batch) == 1 {
 		enter = enterOne
 	}
@@ -105,14 +105,14 @@ func EnterInbox(ctx context.Context, tx *store.Tx, sub Subscription, batch []Del
 		if admissions[i] == Duplicate {
 			repeats = append(repeats, sub.Identity(d))
 		}
-		if d.Distinction == "" {
+		if d.Distinction == "" || admissions[i] == Duplicate {
 			continue
 		}
-		appliedByOldBuild, _, err := store.First(ctx, tx, queries.Named("enter_alias"), store.Single[bool],
-			sub.eventHash(Delivery{ID: d.ID}), sub.Consumer, sub.Topic, s.Storable(d.Label()), store.TimeArg(d.Written))
+		applied, _, err := store.First(ctx, tx, queries.Named("applied_by_id_alone"), store.Single[bool],
+			sub.eventHash(Delivery{ID: d.ID}), sub.Consumer, sub.Topic, store.TimeArg(d.Written))
 		if err != nil {
 			return nil, err
-		} else if appliedByOldBuild {
+		} else if applied {
 			admissions[i] = Duplicate
 		}
 	}

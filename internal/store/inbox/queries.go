@@ -11,7 +11,7 @@ import (
 var files embed.FS
 
 var queries = &store.Queries{Files: files, Prepared: []string{
-	"enter_inbox", "enter_batch", "enter_alias", "unpark",
+	"enter_inbox", "enter_batch", "applied_by_id_alone", "unpark",
 }}
 
 // The rows that Store.Prune deletes once they are old.

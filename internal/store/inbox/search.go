@@ -7,9 +7,6 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
-// subscriptionSample is how many inbox rows are read for subscriptions that have no record.
-const subscriptionSample = 2000
-
 // AppliedEntry is an event that a consumer has handled.
 type AppliedEntry struct {
 	ID, Consumer, Topic string
@@ -18,15 +15,9 @@ type AppliedEntry struct {
 
 // SearchApplied returns the newest handled events whose key or id is text.
 func SearchApplied(ctx context.Context, s *store.Store, text string, limit int) ([]AppliedEntry, error) {
-	var events []string
-	err := store.Each(ctx, s, queries.Named("inbox_subscriptions"), func(sub *Subscription) []any { return []any{&sub.Consumer, &sub.Topic} },
-		func(sub *Subscription) { events = append(events, sub.Identity(Delivery{ID: text})) }, subscriptionSample)
-	if err != nil {
-		return nil, err
-	}
 	return store.Collect(ctx, s, queries.Named("search_applied"), func(e *AppliedEntry) []any {
 		return []any{&e.ID, &e.Consumer, &e.Topic, store.TimeColumn(&e.SeenAt)}
-	}, hashes(events), KeyHash(text), []byte(text), limit)
+	}, s.Storable(Delivery{ID: text}.Label()), KeyHash(text), []byte(text), limit)
 }
 
 // SearchParked returns the newest parked, queued and skipped events whose key or id is text.

@@ -46,7 +46,9 @@ func TestSearchFindsAppliedEventsApartFromParkedOnes(t *testing.T) {
 			require.Len(t, parked, 1)
 			require.Equal(t, "stuck", parked[0].ID)
 		}
-		storetest.Exec(t, s, "UPDATE millrace_inbox SET key_hash = NULL, is_alias = NULL") // as the first release writes them
+		storetest.Exec(t, s, "UPDATE millrace_inbox SET is_alias = true WHERE event_id = 'foreign'")
+		require.Empty(t, applied("foreign"))
+		storetest.Exec(t, s, "UPDATE millrace_inbox SET key_hash = NULL, is_alias = NULL") // as rows from schema 4 are
 		require.Equal(t, []string{"ledger 2"}, applied("2"))
 	})
 }

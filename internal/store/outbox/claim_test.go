@@ -307,12 +307,3 @@ func TestNewAggregatesDoNotExtendALap(t *testing.T) {
 		}
 	})
 }
-
-func TestAFailureThatTheFirstReleaseRecordedHasItsClass(t *testing.T) {
-	onEachOutbox(t, func(t *testing.T, o outbox) {
-		o.add(0, "a/1")
-		_, err := o.DB().Exec("UPDATE millrace_outbox SET attempts = 1, last_error = 'the topic is unusable: unknown'")
-		require.NoError(t, err)
-		require.Equal(t, "topic", o.expect(roomy(), "a/1")[0].Rows[0].ErrorClass)
-	})
-}

@@ -1,4 +1,4 @@
--- Builds of schema 4 record no subscription, so the newest $1 rows of the inbox stand in for theirs.
+-- A subscription that was removed, or last ran on schema 4, has only its inbox rows, of which the newest $1 stand in.
 SELECT consumer, topic FROM millrace_subscriptions
 UNION SELECT consumer, topic FROM millrace_positions
 UNION SELECT consumer, topic FROM millrace_parked

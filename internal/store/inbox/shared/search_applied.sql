@@ -1,13 +1,10 @@
--- $1 is the hashes of an id, $2 the hash of a key, and $3 the id or key itself. An event that was set aside has an inbox
--- row too, and perhaps an alias, which only its id ties to it. Materializing keeps the order from leading to a walk by age.
+-- $1 is the label of an id, $2 the hash of a key, and $3 the id or key itself. An event that was set aside has an inbox
+-- row too. An alias, which builds of schema 5 write, stands for no event. Materializing keeps the order from leading to a walk by age.
 WITH aside AS MATERIALIZED (
-    SELECT event_hash, consumer, topic, raw_id FROM millrace_parked WHERE aggregate_key = $3 OR raw_id = $3
+    SELECT event_hash FROM millrace_parked WHERE aggregate_key = $3 OR event_id = $1
 ), found AS MATERIALIZED (
-    SELECT event_hash, event_id, consumer, topic, received_at FROM millrace_inbox WHERE key_hash = $2
-    UNION
     SELECT event_hash, event_id, consumer, topic, received_at FROM millrace_inbox
-    WHERE event_hash {{inRows}} SELECT hash FROM {{template "each_hash.sql"}} {{endRows}}
-        AND (consumer, topic) NOT IN (SELECT consumer, topic FROM aside WHERE raw_id = $3)
+    WHERE (key_hash = $2 OR event_id = $1) AND is_alias IS NOT TRUE
 )
 SELECT event_id, consumer, topic, received_at FROM found
 WHERE event_hash NOT IN (SELECT event_hash FROM aside)

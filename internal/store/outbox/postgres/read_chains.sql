@@ -2,11 +2,11 @@
 -- alone, and a payload over $4 bytes stays unread, since it cannot be sent.
 SELECT head.seq, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.headers::text,
     octet_length(e.payload), CASE WHEN octet_length(e.payload) <= $4 THEN e.payload END,
-    (extract(epoch FROM e.created_at) * 1000000)::bigint, e.attempts, {{template "error_class.sql"}}
+    (extract(epoch FROM e.created_at) * 1000000)::bigint, e.attempts, coalesce(e.error_class, '')
 FROM millrace_outbox head, LATERAL (
     SELECT *, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS bytes
     FROM (
-        SELECT seq, id, topic, aggregate_key, type, position, headers, payload, size, created_at, attempts, last_error, error_class
+        SELECT seq, id, topic, aggregate_key, type, position, headers, payload, size, created_at, attempts, error_class
         FROM millrace_outbox
         WHERE lane = head.lane AND position >= head.position AND sent_at IS NULL AND skipped_at IS NULL
         ORDER BY position LIMIT $2
