@@ -32,15 +32,16 @@ func (tx *Tx) Publish(ctx context.Context, events ...Event) error {
 	for i, e := range events {
 		batch[i] = messaging.Event(e)
 	}
-	return tx.publish(ctx, batch)
+	return tx.publish(ctx, func(outbox messaging.Outbox) error { return outbox.PublishEvents(ctx, tx.inner, batch) })
 }
 
-func (tx *Tx) publish(ctx context.Context, events []messaging.Event) error {
+// publish has insert write to the outbox, and wakes the forwarder after the commit.
+func (tx *Tx) publish(ctx context.Context, insert func(messaging.Outbox) error) error {
 	if err := tx.checkFenced(ctx); err != nil {
 		return err
 	}
 	c := tx.client
-	if err := c.outbox().Publish(ctx, tx.inner, events); err != nil {
+	if err := insert(c.outbox()); err != nil {
 		return fmt.Errorf("millrace: publish: %w", err)
 	}
 	tx.inner.AfterCommit(func(context.Context) { c.wakeups.Committed(store.Events) })
@@ -51,7 +52,7 @@ func (c *Client) outbox() messaging.Outbox {
 	return messaging.Outbox{Service: c.cfg.Service, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes}
 }
 
-// Publisher returns a Watermill publisher that calls [Tx.Publish]. The metadata "partitionkey"
+// Publisher returns a Watermill publisher that works as [Tx.Publish] does. The metadata "partitionkey"
 // is the Key, and "type", or else the "name" that Watermill's CQRS bus sets, is the Type.
 func (tx *Tx) Publisher() message.Publisher { return txPublisher{tx} }
 
@@ -59,14 +60,12 @@ type txPublisher struct{ tx *Tx }
 
 func (p txPublisher) Publish(topic string, messages ...*message.Message) error {
 	ctx := p.tx.ctx
-	events := make([]messaging.Event, len(messages))
-	for i, msg := range messages {
-		events[i] = messaging.EventToPublish(topic, msg)
-	}
 	if len(messages) > 0 && messages[0].Context() != context.Background() {
 		ctx = messages[0].Context()
 	}
-	return p.tx.publish(ctx, events)
+	return p.tx.publish(ctx, func(outbox messaging.Outbox) error {
+		return outbox.Publish(ctx, p.tx.inner, topic, messaging.KeyInMetadata, messages...)
+	})
 }
 
 func (txPublisher) Close() error { return nil }

@@ -12,7 +12,7 @@ import (
 // e now, as [Tx.Publish] does. Until it is due the event holds nothing up. It then enters the outbox exactly
 // once, as its aggregate's next event. An aggregate's delayed events do so in the order of their times.
 //
-// Only a forwarder of the second release or later moves it, normally within a second.
+// A forwarder moves it, normally within a second.
 func (tx *Tx) PublishAt(ctx context.Context, at time.Time, e Event) (id string, err error) {
 	if err := tx.checkFenced(ctx); err != nil {
 		return "", err

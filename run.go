@@ -111,5 +111,5 @@ func (c *Client) destination() messaging.Destination {
 	if c.transport != nil {
 		return c.transport
 	}
-	return c.kafka.Destination(forwarder.SendTimeout(c.cfg.Forwarder.Lease))
+	return c.kafka.Publisher(forwarder.SendTimeout(c.cfg.Forwarder.Lease))
 }

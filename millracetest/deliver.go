@@ -48,11 +48,7 @@ func (s *stranger) send(ctx context.Context, connect func() messaging.Destinatio
 	}
 	of := aggregate{e.Topic, e.Key}
 	e.ID, e.Position = cmp.Or(e.ID, uuid.NewString()), cmp.Or(e.Position, s.positions[of]+1)
-	record, err := messaging.DirectRecord(e, strangerName)
-	if err != nil {
-		return err
-	}
-	if err := s.destination.Send(ctx, record); err != nil {
+	if err := messaging.SendDirect(ctx, s.destination, e, strangerName); err != nil {
 		return err
 	}
 	s.positions[of] = max(s.positions[of], e.Position)
@@ -70,6 +66,6 @@ func (s *stranger) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.destination != nil {
-		s.destination.Close()
+		_ = s.destination.Close()
 	}
 }

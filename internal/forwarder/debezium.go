@@ -6,8 +6,6 @@ import (
 	"time"
 
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
-	"github.com/millrace/millrace/internal/telemetry"
-	"github.com/millrace/millrace/internal/wait"
 )
 
 const (
@@ -35,15 +33,15 @@ func (w *slotWait) provenBy(position int64) bool {
 // rows as sent once its slot has passed them, so that alarms and retention work as ever.
 func (f *Forwarder) followSlot(ctx context.Context) {
 	var waiting slotWait
-	for wait.Sleep(ctx, slotPoll) {
+	f.Telemetry.Loop("following Debezium's slot", "cannot follow forwarder.debezium_slot; trying again").Repeat(ctx, nil, func() (time.Duration, error) {
 		bounded, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
 		err := f.settleLogged(bounded, &waiting)
-		cancel()
-		if err != nil && ctx.Err() == nil {
+		if err != nil {
 			waiting.passedAt = 0 // The slot may be another by the next look.
-			f.Telemetry.Quiet.Warn("cannot follow forwarder.debezium_slot; trying again", "error", telemetry.ErrorText(err))
 		}
-	}
+		return slotPoll, err
+	})
 }
 
 func (f *Forwarder) settleLogged(ctx context.Context, waiting *slotWait) error {

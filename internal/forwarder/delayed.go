@@ -5,8 +5,6 @@ import (
 	"time"
 
 	delayedstore "github.com/millrace/millrace/internal/store/delayed"
-	"github.com/millrace/millrace/internal/telemetry"
-	"github.com/millrace/millrace/internal/wait"
 )
 
 const (
@@ -18,20 +16,15 @@ const (
 
 // moveDelayed puts delayed events into the outbox as they fall due, until ctx ends.
 func (f *Forwarder) moveDelayed(ctx context.Context) {
-	stall := f.Telemetry.Stalls.Watch("moving delayed events")
-	defer stall.Passed()
-	for rest := time.Duration(0); wait.Sleep(ctx, rest); {
+	f.Telemetry.Loop("moving delayed events", "cannot move delayed events; trying again").Repeat(ctx, nil, func() (time.Duration, error) {
 		started := time.Now()
 		moved, next, err := delayedstore.MoveDueInParts(ctx, f.Store, f.Wake.Raise)
+		if err != nil {
+			return delayedPoll, err
+		}
 		if moved == 0 && next == 0 { // all that is due is in others' hands, and looking must not cost much
 			next = 4 * time.Since(started)
 		}
-		if rest = min(max(next, delayedGap), delayedPoll); err == nil {
-			stall.Passed()
-		} else if ctx.Err() == nil {
-			rest = delayedPoll
-			stall.Failed(err)
-			f.Telemetry.Quiet.Warn("cannot move delayed events; trying again", "error", telemetry.ErrorText(err))
-		}
-	}
+		return min(max(next, delayedGap), delayedPoll), nil
+	})
 }

@@ -1,8 +1,9 @@
-// Package forwarder moves events from the outbox to the broker.
+// Package forwarder moves events from the outbox to the broker, through Watermill's forwarder.
 //
-// A loop leases each aggregate's first rows, as a planner tells it to, and feeds them to Watermill's
-// forwarder. Many aggregates are in flight at once, but within one a row is sent only after the row before
-// it is acknowledged, or in the same batch. Order rests on that rule alone; the lease only prevents repeats.
+// The outbox is that forwarder's subscriber. It leases each aggregate's first rows, a chain, as a planner
+// tells it to, and delivers a chain as one run of events after another. Many aggregates are in flight at once,
+// but within one a row is sent only after the row before it is acknowledged, or in the same record batch.
+// Order rests on that rule alone; the lease only prevents repeats.
 package forwarder
 
 import (
@@ -10,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/components/forwarder"
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -55,16 +55,18 @@ func (f *Forwarder) Run(ctx context.Context) error {
 		return nil
 	}
 	chores.Go(func() { f.reportReach(ctx) })
-	outbox := &loop{
-		Forwarder: f, planner: newPlanner(f.Config), stop: ctx,
-		messages: make(chan *message.Message, claimChains), outcomes: make(chan outcome, mostChains), reports: make(chan func(time.Time)),
-	}
-	// Watermill's logger would print payloads; failures are logged where they are settled.
-	relay, err := forwarder.NewForwarder(outbox, outbox, watermill.NopLogger{},
-		forwarder.Config{ForwarderTopic: "millrace_outbox", Middlewares: []message.HandlerMiddleware{outbox.collect}})
+	codec, err := newCodec()
 	if err != nil {
 		return err
 	}
-	// The router must outlive ctx. It stops when the subscriber has drained and closes its channel.
-	return relay.Run(context.WithoutCancel(ctx))
+	relay, err := forwarder.NewForwarder(
+		newSubscriber(f, codec),
+		unpacker{Publisher: f.Destination, codec: codec, service: f.Service, tracer: f.Telemetry.Tracer},
+		f.Telemetry.Watermill(),
+		forwarder.Config{ForwarderTopic: outboxTopic, Marshaler: codec, Middlewares: []message.HandlerMiddleware{keepError}},
+	)
+	if err != nil {
+		return err
+	}
+	return relay.Run(ctx) // until the subscriber has settled its last lease, and closes its channel
 }

@@ -22,7 +22,7 @@ type planner struct {
 	poll     time.Duration
 	outage   wait.Backoff // paces the attempts to reach a server that is down
 	load     load
-	lap      lap
+	scan     scan
 	shortcut shortcut
 	link     link
 	topics   topicTrouble
@@ -43,10 +43,10 @@ type planner struct {
 type plan struct {
 	probe  bool
 	settle *settlement
-	// lap and lanes are claims of up to bytes, and look asks for the lanes of the newest rows.
-	lap, look bool
-	lanes     outboxstore.LastSent
-	bytes     int
+	// scan and lanes are claims of up to bytes, and look asks for the lanes of the newest rows.
+	scan, look bool
+	lanes      outboxstore.LastSent
+	bytes      int
 	// wakeAt is when to plan again if nothing happens first. Zero means never.
 	wakeAt   time.Time
 	finished bool
@@ -67,10 +67,10 @@ func (p *planner) plan(now time.Time) (next plan) {
 	p.now, p.wakeAt = now, time.Time{}
 	next.probe, next.settle = p.planProbe(), p.planSettling()
 	if p.stopping {
-		next.finished = p.load.chains == 0 && !p.lap.busy && !p.shortcut.busy && !p.link.busy
+		next.finished = p.load.chains == 0 && !p.scan.busy && !p.shortcut.busy && !p.link.busy
 	} else if next.bytes = p.load.room(); next.bytes > 0 && p.link.up {
 		p.beginRound()
-		next.lap = p.planLap()
+		next.scan = p.planScan()
 		next.look, next.lanes = p.shortcut.plan()
 	}
 	next.wakeAt = p.wakeAt
@@ -92,7 +92,7 @@ func (p *planner) beginRound() {
 		p.woken, p.retries = true, p.retries[1:]
 	}
 	if (p.woken || p.reached(p.roundAt.Add(p.poll))) && p.reached(p.roundAt.Add(p.gap)) {
-		p.woken, p.roundAt, p.lap.due, p.shortcut.wanted = false, p.now, true, p.lap.slow
+		p.woken, p.roundAt, p.scan.due, p.shortcut.wanted = false, p.now, true, p.scan.slow
 		p.reached(p.now.Add(p.poll))
 	}
 }
@@ -106,7 +106,7 @@ func (p *planner) planSettling() *settlement {
 	if live && !p.reached(p.settleAt.Add(p.gap)) {
 		return nil
 	}
-	due := p.topics.tally(p.unsettled, p.now)
+	due := p.topics.decide(p.unsettled, p.now)
 	p.unsettled, p.settling, p.settleAt = nil, true, p.now
 	return due
 }
@@ -116,7 +116,7 @@ func (p *planner) settled(done *settlement, now time.Time) {
 	p.settling, p.woken = false, true
 	for _, o := range done.outcomes {
 		p.load.remove(o, now)
-		if p.lap.slow && o.sent > 0 {
+		if p.scan.slow && o.sent > 0 {
 			p.shortcut.sent(o.chain.Lane, &o.chain.Rows[o.sent-1])
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 const poll = time.Minute
 
-// clocked is a planner with a fake clock, a broker that is up, and its first lap behind it.
+// clocked is a planner with a fake clock, a broker that is up, and its first scan behind it.
 type clocked struct {
 	*planner
 	t     *testing.T
@@ -27,7 +27,7 @@ func newClocked(t *testing.T) *clocked {
 	c := &clocked{planner: newPlanner(cfg), t: t, clock: time.Unix(1e9, 0)}
 	require.Equal(t, plan{probe: true, bytes: c.load.room()}, c.next(), "nothing is claimed before the broker has answered")
 	c.probed(true, c.clock)
-	c.runLap(0)
+	c.runScan(0)
 	return c
 }
 
@@ -37,17 +37,17 @@ func (c *clocked) next() plan { return c.plan(c.clock) }
 func (c *clocked) sleep() time.Duration {
 	c.t.Helper()
 	idle := c.next()
-	require.False(c.t, idle.lap || idle.probe || idle.settle != nil || idle.wakeAt.IsZero(), "%+v", idle)
+	require.False(c.t, idle.scan || idle.probe || idle.settle != nil || idle.wakeAt.IsZero(), "%+v", idle)
 	slept := idle.wakeAt.Sub(c.clock)
 	c.clock = idle.wakeAt
 	return slept
 }
 
-func (c *clocked) runLap(took time.Duration, chains ...outboxstore.Chain) {
+func (c *clocked) runScan(took time.Duration, chains ...outboxstore.Chain) {
 	c.t.Helper()
-	require.True(c.t, c.next().lap)
+	require.True(c.t, c.next().scan)
 	c.clock = c.clock.Add(took)
-	c.lapped(chains, outboxstore.Cursor{}, nil, c.clock)
+	c.scanned(chains, outboxstore.Cursor{}, nil, c.clock)
 }
 
 // wake is a commit that comes well after the last round.
@@ -71,39 +71,39 @@ func chainOf(lane int64, positions ...int64) (chain outboxstore.Chain) {
 func TestALoneCommitIsClaimedAtOnceAndAStreamInRounds(t *testing.T) {
 	c := newClocked(t)
 	require.Equal(t, poll, c.sleep())
-	c.runLap(0)
+	c.runScan(0)
 	c.wake()
-	c.runLap(time.Millisecond)
+	c.runScan(time.Millisecond)
 	c.woken = true
 	require.Equal(t, minGap-time.Millisecond, c.sleep())
-	c.runLap(2*time.Millisecond, chainOf(1, 1))
+	c.runScan(2*time.Millisecond, chainOf(1, 1))
 	c.woken = true
 	require.Equal(t, (gapPerClaim-1)*2*time.Millisecond, c.sleep(), "a slower database gets fewer rounds")
 }
 
-func TestACommitDuringALapGetsAnotherLap(t *testing.T) {
+func TestACommitDuringAScanGetsAnotherScan(t *testing.T) {
 	c := newClocked(t)
 	c.wake()
-	require.True(t, c.next().lap)
+	require.True(t, c.next().scan)
 	c.wake()
-	require.False(t, c.next().lap)
-	c.lapped(nil, outboxstore.Cursor{}, nil, c.clock)
-	c.runLap(0)
+	require.False(t, c.next().scan)
+	c.scanned(nil, outboxstore.Cursor{}, nil, c.clock)
+	c.runScan(0)
 }
 
-func TestSlowLapsRestWhileTheShortcutServesNewAndFlowingAggregates(t *testing.T) {
+func TestSlowScansRestWhileTheShortcutServesNewAndFlowingAggregates(t *testing.T) {
 	const took = 100 * time.Millisecond
 	c, flowing := newClocked(t), chainOf(7, 41, 42)
 	c.wake()
-	c.runLap(took)
+	c.runScan(took)
 	c.wake()
-	c.runLap(took, flowing) // so one slow lap has changed nothing
+	c.runScan(took, flowing) // so one slow scan has changed nothing
 	restsFrom := c.clock
 	c.ended(outcome{chain: flowing, sent: 2})
 	c.runSettling()
 
 	next := c.next()
-	require.True(t, next.look && !next.lap)
+	require.True(t, next.look && !next.scan)
 	c.looked([]int64{9}, 9, nil)
 	require.Equal(t, outboxstore.LastSent{7: 42, 9: outboxstore.NothingSent}, c.next().lanes)
 	c.claimedLanes(nil, errors.New("the database went away"), 0)
@@ -111,44 +111,44 @@ func TestSlowLapsRestWhileTheShortcutServesNewAndFlowingAggregates(t *testing.T)
 
 	c.sleep()
 	require.InDelta(t, restPerWaste*took, c.clock.Sub(restsFrom), float64(took))
-	c.runLap(0)
+	c.runScan(0)
 	c.wake()
 	next = c.next()
-	require.True(t, next.lap && !next.look, "one quick lap ends it")
+	require.True(t, next.scan && !next.look, "one quick scan ends it")
 }
 
 func TestAnUnansweredSendSpendsAnAttemptOnlyIfTheBrokerIsUp(t *testing.T) {
 	for _, up := range []bool{true, false} {
 		c, chain := newClocked(t), chainOf(1, 1, 2)
 		c.wake()
-		c.runLap(0, chain)
+		c.runScan(0, chain)
 		c.ended(outcome{chain: chain, err: messaging.ErrUnanswered})
 		c.sleep()
 		require.True(t, c.next().probe)
 		c.probed(up, c.clock)
 		require.Equal(t, up, len(c.runSettling().failed) == 1)
 		c.wake()
-		require.Equal(t, up, c.next().lap, "claims pause while the broker is down")
+		require.Equal(t, up, c.next().scan, "claims pause while the broker is down")
 	}
 }
 
 func TestAFailedRowIsClaimedWhenItFallsDueAndNotAtThePoll(t *testing.T) {
 	c, chain := newClocked(t), chainOf(1, 1, 2)
 	c.wake()
-	c.runLap(maxGap, chain)
+	c.runScan(maxGap, chain)
 	c.ended(outcome{chain: chain, sent: 1, err: messaging.ErrRefusedAlone})
 	failure := c.runSettling().failed[0]
 	require.Equal(t, outboxstore.Failure{Seq: 2, Wait: failure.Wait, Error: messaging.ErrRefusedAlone.Error(), Class: classRefused}, failure)
-	c.runLap(0)
+	c.runScan(0)
 	slept := c.sleep()
 	require.True(t, slept > failure.Wait && slept <= failure.Wait+minGap, slept)
-	c.runLap(0)
+	c.runScan(0)
 }
 
 func TestClaimsWaitForRoomAndAStopForEveryLease(t *testing.T) {
 	c, full := newClocked(t), chainOf(1, make([]int64, claimsInFlight*claimRows)...)
 	c.wake()
-	c.runLap(0, full)
+	c.runScan(0, full)
 	c.wake()
 	require.Equal(t, plan{}, c.next())
 	c.stopping = true
@@ -158,15 +158,15 @@ func TestClaimsWaitForRoomAndAStopForEveryLease(t *testing.T) {
 	require.Equal(t, plan{finished: true}, c.next())
 }
 
-func TestAFewScoutsKeepTryingAnUnusableTopicAndTheFirstSuccessWakesTheRest(t *testing.T) {
+func TestAFewAggregatesKeepTryingAnUnusableTopicAndTheFirstSuccessWakesTheRest(t *testing.T) {
 	c, chain := newClocked(t), chainOf(1, 1)
 	chain.Rows[0].Attempts, chain.Rows[0].ErrorClass = 100, classTopic
-	var scouts int
+	var keptPace int
 	for range 100 {
-		if c.topics.tally([]outcome{{chain: chain, err: messaging.ErrTopic}}, c.clock).failed[0].Wait <= c.topics.backoff.Max {
-			scouts++
+		if c.topics.decide([]outcome{{chain: chain, err: messaging.ErrTopic}}, c.clock).failed[0].Wait <= c.topics.backoff.Max {
+			keptPace++
 		}
 	}
-	require.Equal(t, scoutsPerPeriod, scouts)
-	require.Equal(t, []string{"loans"}, c.topics.tally([]outcome{{chain: chain, sent: 1}, {chain: chain, sent: 1}}, c.clock).mended)
+	require.Equal(t, keptPacePerPeriod, keptPace)
+	require.Equal(t, []string{"loans"}, c.topics.decide([]outcome{{chain: chain, sent: 1}, {chain: chain, sent: 1}}, c.clock).mended)
 }

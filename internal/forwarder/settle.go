@@ -8,7 +8,6 @@ import (
 	"github.com/millrace/millrace/internal/messaging"
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
-	"github.com/millrace/millrace/internal/wait"
 )
 
 // outcome is how a chain ended: its first rows were sent, and err is the next one's failure.
@@ -48,28 +47,24 @@ func (f *Forwarder) settle(ctx context.Context, due *settlement) {
 				"topic", row.Topic, "id", telemetry.Printable(row.ID, 255), "attempts", row.Attempts+1, "error", telemetry.ErrorText(o.err))
 		}
 	}
-	// If it gives up, the leases expire and the rows are sent again.
-	write := func(statement func(context.Context) error) {
-		_ = wait.Retry(ctx, outageBackoff(f.Config).After, f.Config.Lease, func(ctx context.Context) error {
-			err := statement(ctx)
-			if err != nil {
-				f.Telemetry.Quiet.Warn("cannot record what was sent; trying again", "error", telemetry.ErrorText(err))
-			}
-			return err
-		})
-	}
 	if len(due.failed) > 0 { // first, so that a row's backoff is in place before its aggregate is free
-		write(func(ctx context.Context) error { return outboxstore.MarkFailed(ctx, f.Store, due.failed) })
+		f.write(ctx, func(ctx context.Context) error { return outboxstore.MarkFailed(ctx, f.Store, due.failed) })
 	}
 	if len(sent) > 0 {
-		write(func(ctx context.Context) error { return f.recordSent(ctx, sent) })
+		f.write(ctx, func(ctx context.Context) error { return f.recordSent(ctx, sent) })
 	}
 	for token, heads := range unsent {
-		write(func(ctx context.Context) error { return outboxstore.Release(ctx, f.Store, heads, token) })
+		f.write(ctx, func(ctx context.Context) error { return outboxstore.Release(ctx, f.Store, heads, token) })
 	}
 	for _, topic := range due.mended {
-		write(func(ctx context.Context) error { return outboxstore.WakeTopic(ctx, f.Store, topic) })
+		f.write(ctx, func(ctx context.Context) error { return outboxstore.WakeTopic(ctx, f.Store, topic) })
 	}
+}
+
+// write tries statement until ctx ends. If it gives up, the leases expire and the rows are sent again.
+func (f *Forwarder) write(ctx context.Context, statement func(context.Context) error) {
+	loop := f.Telemetry.Loop("recording sent events", "cannot record what was sent; trying again")
+	_ = loop.Retry(ctx, outageBackoff(f.Config).After, f.Config.Lease, statement)
 }
 
 func (f *Forwarder) recordSent(ctx context.Context, seqs []int64) error {

@@ -8,7 +8,7 @@ import (
 const rememberedLanes = 1 << 17
 
 // shortcut looks at the newest rows, and then claims among their aggregates and those that are
-// already flowing. It may miss any, which a lap then finds.
+// already flowing. It may miss any, which a scan then finds.
 type shortcut struct {
 	wanted, busy, hasLooked bool
 	newest                  int64          // the last seq that a look has seen

@@ -13,11 +13,11 @@ import (
 )
 
 // A topic that is missing or forbidden refuses all its aggregates alike. Once their backoff is
-// at its longest, a few scouts keep that pace and the others rest far longer. The first
+// at its longest, a few keep that pace and the others rest far longer. The first
 // success wakes them all. Benchmark: blocked.
 const (
-	scoutsPerPeriod = 10
-	restFactor      = 20
+	keptPacePerPeriod = 10
+	restFactor        = 20
 )
 
 // TimeLimits say how far ahead a forwarder sets the times of the outbox's rows.
@@ -31,18 +31,18 @@ const (
 	classRefused = "refused"
 )
 
-// topicTrouble counts each topic's scouts and wake-ups in the current period.
+// topicTrouble counts, for each topic, in the current period, the aggregates that kept the pace and the wake-ups.
 type topicTrouble struct {
-	backoff wait.Backoff
-	since   time.Time
-	scouts  map[string]int
-	woken   map[string]bool
+	backoff  wait.Backoff
+	since    time.Time
+	keptPace map[string]int
+	woken    map[string]bool
 }
 
-// tally decides how long each failed row waits, and which topics are usable again.
-func (t *topicTrouble) tally(outcomes []outcome, now time.Time) *settlement {
+// decide decides how long each failed row waits, and which topics are usable again.
+func (t *topicTrouble) decide(outcomes []outcome, now time.Time) *settlement {
 	if now.Sub(t.since) > t.backoff.Max/8 {
-		t.since, t.scouts, t.woken = now, map[string]int{}, map[string]bool{}
+		t.since, t.keptPace, t.woken = now, map[string]int{}, map[string]bool{}
 	}
 	due := &settlement{outcomes: outcomes}
 	for _, o := range outcomes {
@@ -64,7 +64,7 @@ func (t *topicTrouble) failure(row *outboxstore.Row, err error) outboxstore.Fail
 		f.Class = classTopic
 	}
 	if f.Class == classTopic && f.Wait >= t.backoff.Max/2 {
-		if t.scouts[row.Topic]++; t.scouts[row.Topic] > scoutsPerPeriod {
+		if t.keptPace[row.Topic]++; t.keptPace[row.Topic] > keptPacePerPeriod {
 			f.Wait *= restFactor
 		}
 	}

@@ -9,22 +9,25 @@ import (
 	delayedstore "github.com/millrace/millrace/internal/store/delayed"
 )
 
-// PublishAt checks e as Publish does, and stores it apart from the outbox.
+// PublishAt checks e as PublishEvents does, and stores it apart from the outbox.
 func (o Outbox) PublishAt(ctx context.Context, tx *store.Tx, at time.Time, e Event) (id string, err error) {
 	if year := at.UTC().Year(); year < 1970 || year > 9998 { // the zero time is a field that was never set
 		return "", errors.New("the time must be in the years 1970 to 9998")
 	}
-	row, err := o.row(ctx, e)
+	out, err := fromEvent(e)
 	if err != nil {
+		return "", err
+	}
+	if err := o.admit(ctx, out); err != nil {
 		return "", err
 	}
 	if err := tx.RequireSchema(ctx); err != nil {
 		return "", err
 	}
-	if err := delayedstore.Delay(ctx, tx, row, at); err != nil {
+	if err := delayedstore.Delay(ctx, tx, rowOf(out.topic, out.key, out.kind, out.Message), at); err != nil {
 		return "", tx.Abort(err)
 	}
-	return row.ID, nil
+	return out.UUID, nil
 }
 
 // CancelPublish reports whether a delayed event was still waiting.

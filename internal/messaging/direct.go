@@ -1,17 +1,19 @@
 package messaging
 
 import (
+	"context"
 	"time"
-
-	"github.com/ThreeDotsLabs/watermill/message"
 )
 
-// DirectRecord checks e, which has its ID, and returns the record that the service source would send for it.
-func DirectRecord(e Event, source string) (Record, error) {
-	if err := e.check(); err != nil {
-		return Record{}, err
+// SendDirect checks e, which has its ID, and sends it as the service source would, with no outbox.
+func SendDirect(ctx context.Context, to Destination, e Event, source string) error {
+	out, err := fromEvent(e)
+	if err != nil {
+		return err
+	} else if err := out.check(); err != nil {
+		return err
 	}
-	msg := message.NewMessage(e.ID, e.Payload)
-	msg.Metadata = WireHeaders(e, source, time.Now())
-	return Record{Topic: e.Topic, Key: e.Key, Message: msg}, nil
+	out.Metadata = WireHeaders(e, source, time.Now())
+	out.SetContext(WithPlacement(ctx, Placement{Key: e.Key}))
+	return to.Publish(e.Topic, out.Message)
 }

@@ -20,6 +20,8 @@ const (
 	maxTopicBytes = 249
 )
 
+var errNoType = errors.New("field Type is required")
+
 var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 
 // Event mirrors millrace.Event.
@@ -43,12 +45,9 @@ func CheckTopic(topic string) error {
 }
 
 // check refuses what a database or Kafka would refuse later, or change.
-func (e Event) check() error {
-	if e.Type == "" {
-		return errors.Join(CheckTopic(e.Topic), errors.New("field Type is required"))
-	}
-	return errors.Join(CheckTopic(e.Topic), checkHeaders(e.Headers),
-		checkText("ID", e.ID, maxIDBytes), checkText("Key", e.Key, maxKeyBytes), checkText("Type", e.Type, maxTypeBytes))
+func (out outgoing) check() error {
+	return errors.Join(CheckTopic(out.topic), checkHeaders(out.Metadata),
+		checkText("ID", out.UUID, maxIDBytes), checkText("Key", out.key, maxKeyBytes), checkText("Type", out.kind, maxTypeBytes))
 }
 
 // checkHeaders names several at once, since headers copied from a dead letter have several that are binary.

@@ -40,7 +40,7 @@ func FuzzAnAcceptedEventArrivesAsItWasPublishedWhateverItsHeaders(f *testing.F) 
 			sent.Position = position
 		}
 		delete(sent.Headers, metadataKey) // With no Kafka record here, it carries the key.
-		if id == "" || sent.check() != nil {
+		if out, err := fromEvent(sent); id == "" || err != nil || out.check() != nil {
 			return
 		}
 		want := sent

@@ -21,17 +21,6 @@ import (
 // yearTenThousand is the first Unix time that does not fit a column.
 const yearTenThousand = 253402300800
 
-// EventToPublish reads a message that Watermill code hands to the outbox.
-func EventToPublish(topic string, msg *message.Message) Event {
-	headers := maps.Clone(msg.Metadata)
-	delete(headers, metadataKey)
-	delete(headers, metadataType)
-	return Event{
-		ID: msg.UUID, Topic: topic, Key: msg.Metadata[metadataKey], Payload: msg.Payload, Headers: headers,
-		Type: cmp.Or(msg.Metadata[metadataType], msg.Metadata[metadataName]),
-	}
-}
-
 // DeliveryOf reads a message from any subscriber, which anybody may have sent.
 func DeliveryOf(msg *message.Message) inboxstore.Delivery {
 	d := inboxstore.Delivery{Key: msg.Metadata[metadataKey], Headers: msg.Metadata, Payload: msg.Payload, Place: placeOf(msg.Context())}

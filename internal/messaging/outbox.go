@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
+	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	wsql "github.com/ThreeDotsLabs/watermill-sql/v3/pkg/sql"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/google/uuid"
@@ -24,115 +24,154 @@ import (
 // rowsPerInsert keeps a statement well inside both databases' limits.
 const rowsPerInsert = 200
 
+// untyped is the type of a message that names none, since CloudEvents and the outbox both require one.
+const untyped = "watermill.message"
+
 // Outbox writes one service's events.
 type Outbox struct {
 	Service         string
 	MaxMessageBytes int
 }
 
-// Publish inserts all the events or none, through watermill-sql's publisher bound to tx.
-func (o Outbox) Publish(ctx context.Context, tx *store.Tx, events []Event) error {
-	rows := make([]outboxstore.NewEvent, len(events))
-	for i, e := range events {
+// outgoing is a message of our own making on its way into the outbox. All its metadata becomes headers,
+// so the row's other columns lie beside it.
+type outgoing struct {
+	*message.Message
+	topic, key, kind string
+}
+
+// PublishEvents inserts all the events or none.
+func (o Outbox) PublishEvents(ctx context.Context, tx *store.Tx, events []Event) error {
+	return o.publish(ctx, tx, len(events), func(i int) (outgoing, error) { return fromEvent(events[i]) })
+}
+
+// Publish inserts all the messages or none, each under the key that key gives it. It does not change them.
+func (o Outbox) Publish(ctx context.Context, tx *store.Tx, topic string, key kafka.GeneratePartitionKey, messages ...*message.Message) error {
+	return o.publish(ctx, tx, len(messages), func(i int) (outgoing, error) { return fromMessage(topic, key, messages[i]) })
+}
+
+func fromEvent(e Event) (outgoing, error) {
+	if e.Type == "" {
+		return outgoing{}, errors.Join(CheckTopic(e.Topic), errNoType)
+	}
+	msg := &message.Message{UUID: e.ID, Payload: e.Payload, Metadata: ownHeaders(e.Headers)}
+	return outgoing{Message: msg, topic: e.Topic, key: e.Key, kind: e.Type}, nil
+}
+
+func fromMessage(topic string, keyOf kafka.GeneratePartitionKey, theirs *message.Message) (outgoing, error) {
+	key, err := keyOf(topic, theirs)
+	if err != nil {
+		return outgoing{}, err
+	}
+	msg := &message.Message{UUID: theirs.UUID, Payload: theirs.Payload, Metadata: ownHeaders(theirs.Metadata)}
+	delete(msg.Metadata, metadataKey)
+	delete(msg.Metadata, metadataType)
+	return outgoing{Message: msg, topic: topic, key: key, kind: cmp.Or(typeInMetadata(theirs), untyped)}, nil
+}
+
+// KeyInMetadata is the key function for messages that stand for events, and so must have a type.
+func KeyInMetadata(_ string, msg *message.Message) (string, error) {
+	if typeInMetadata(msg) == "" {
+		return "", errNoType
+	}
+	return msg.Metadata[metadataKey], nil
+}
+
+func typeInMetadata(msg *message.Message) string {
+	return cmp.Or(msg.Metadata[metadataType], msg.Metadata[metadataName])
+}
+
+// publish checks every message before it inserts the first, because it may need several statements.
+func (o Outbox) publish(ctx context.Context, tx *store.Tx, count int, next func(i int) (outgoing, error)) error {
+	all := make([]outgoing, count)
+	for i := range all {
 		var err error
-		if rows[i], err = o.row(ctx, e); err != nil {
-			return fmt.Errorf("event %d of %d: %w", i+1, len(events), err)
+		if all[i], err = next(i); err == nil {
+			err = o.admit(ctx, all[i])
+		}
+		if err != nil {
+			return fmt.Errorf("event %d of %d: %w", i+1, count, err)
 		}
 	}
 	if err := tx.RequireSchema(ctx); err != nil {
 		return err
 	}
 	// Two calls that take their aggregates' locks in one order cannot deadlock.
-	slices.SortStableFunc(rows, func(a, b outboxstore.NewEvent) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Key, b.Key))
+	slices.SortStableFunc(all, func(a, b outgoing) int {
+		return cmp.Or(cmp.Compare(a.topic, b.topic), cmp.Compare(a.key, b.key))
 	})
-	for len(rows) > 0 {
+	for len(all) > 0 {
 		n := 1
-		for n < min(len(rows), rowsPerInsert) && rows[n].Topic == rows[0].Topic {
+		for n < min(len(all), rowsPerInsert) && all[n].topic == all[0].topic {
 			n++
 		}
-		if err := insert(ctx, tx, rows[:n]); err != nil {
+		if err := insert(ctx, tx, all[:n]); err != nil {
 			return tx.Abort(err)
 		}
-		rows = rows[n:]
+		all = all[n:]
 	}
 	return nil
 }
 
-func (o Outbox) row(ctx context.Context, e Event) (outboxstore.NewEvent, error) {
-	if err := e.check(); err != nil {
-		return outboxstore.NewEvent{}, err
+// admit checks out, and gives it an id and what ctx carries. Baggage never makes it too large: it is left behind.
+func (o Outbox) admit(ctx context.Context, out outgoing) error {
+	if err := out.check(); err != nil {
+		return err
 	}
-	if e.ID == "" {
-		e.ID = uuid.Must(uuid.NewV7()).String()
+	if out.UUID == "" {
+		out.UUID = uuid.Must(uuid.NewV7()).String()
 	}
-	e.Headers, e.Position = ownHeaders(e.Headers), math.MaxInt64
-	o.addContext(ctx, e)
-	if err := o.checkSize(e); err != nil {
-		return outboxstore.NewEvent{}, err
+	_, ownBaggage := out.Metadata[telemetry.BaggageHeader]
+	telemetry.Inject(ctx, out.Metadata)
+	if !ownBaggage && out.Metadata[telemetry.BaggageHeader] != "" {
+		if out.Metadata[headerBaggageMark] = baggageMark(out.Metadata); o.checkSize(out) != nil {
+			delete(out.Metadata, telemetry.BaggageHeader)
+			delete(out.Metadata, headerBaggageMark)
+		}
 	}
-	headers, err := json.Marshal(e.Headers)
-	return outboxstore.NewEvent{ID: e.ID, Topic: e.Topic, Key: e.Key, Type: e.Type, Headers: string(headers), Payload: e.Payload}, err
+	return o.checkSize(out)
 }
 
-// addContext adds what ctx carries to e's headers. Baggage never makes an event too large: it is left behind.
-func (o Outbox) addContext(ctx context.Context, e Event) {
-	_, own := e.Headers[telemetry.BaggageHeader]
-	telemetry.Inject(ctx, e.Headers)
-	if own || e.Headers[telemetry.BaggageHeader] == "" {
-		return
-	}
-	if e.Headers[headerBaggageMark] = baggageMark(e.Headers); o.checkSize(e) != nil {
-		delete(e.Headers, telemetry.BaggageHeader)
-		delete(e.Headers, headerBaggageMark)
-	}
-}
-
-func (o Outbox) checkSize(e Event) error {
-	longestTime := time.UnixMicro(1)
-	_, err := CheckSize(e, len(e.Payload), WireHeaders(e, o.Service, longestTime), o.MaxMessageBytes)
+func (o Outbox) checkSize(out outgoing) error {
+	largest := Event{ID: out.UUID, Key: out.key, Type: out.kind, Headers: out.Metadata, Position: math.MaxInt64}
+	_, err := CheckSize(largest, len(out.Payload), o.Service, o.MaxMessageBytes)
 	return err
 }
 
-// The metadata in which a row's columns pass through watermill-sql.
-const (
-	columnKey     = "aggregate_key"
-	columnType    = "type"
-	columnHeaders = "headers"
-)
-
-func insert(ctx context.Context, tx *store.Tx, rows []outboxstore.NewEvent) error {
-	publisher, err := wsql.NewPublisher(executor{ctx: ctx, tx: tx, rows: len(rows)},
-		wsql.PublisherConfig{SchemaAdapter: schema{tx: tx}}, watermill.NopLogger{})
+// insert hands one topic's messages to a watermill-sql publisher that is bound to tx.
+func insert(ctx context.Context, tx *store.Tx, batch []outgoing) error {
+	// The publisher logs only its statement, with the payloads.
+	publisher, err := wsql.NewPublisher(executor{ctx: ctx, tx: tx, rows: len(batch)},
+		wsql.PublisherConfig{SchemaAdapter: schema{store: tx.Store(), batch: batch}}, watermill.NopLogger{})
 	if err != nil {
 		return err
 	}
-	messages := make([]*message.Message, len(rows))
-	for i, row := range rows {
-		messages[i] = &message.Message{
-			UUID: row.ID, Payload: row.Payload,
-			Metadata: message.Metadata{columnKey: row.Key, columnType: row.Type, columnHeaders: row.Headers},
-		}
+	messages := make([]*message.Message, len(batch))
+	for i, out := range batch {
+		messages[i] = out.Message
 	}
-	return publisher.Publish(rows[0].Topic, messages...)
+	return publisher.Publish(batch[0].topic, messages...)
 }
 
 // schema is the publishing half of a watermill-sql schema adapter; the other is never called.
 type schema struct {
 	wsql.SchemaAdapter
-	tx *store.Tx
+	store *store.Store
+	batch []outgoing // has the key and the type of each message
 }
 
 func (s schema) InsertQuery(topic string, messages message.Messages) (wsql.Query, error) {
 	rows := make([]outboxstore.NewEvent, len(messages))
 	for i, msg := range messages {
-		rows[i] = outboxstore.NewEvent{
-			ID: msg.UUID, Topic: topic, Payload: msg.Payload,
-			Key: msg.Metadata[columnKey], Type: msg.Metadata[columnType], Headers: msg.Metadata[columnHeaders],
-		}
+		rows[i] = rowOf(topic, s.batch[i].key, s.batch[i].kind, msg)
 	}
-	query, args := outboxstore.OutboxInsert(s.tx.Store(), rows)
+	query, args := outboxstore.InsertQuery(s.store, rows)
 	return wsql.Query{Query: query, Args: args}, nil
+}
+
+func rowOf(topic, key, kind string, msg *message.Message) outboxstore.NewEvent {
+	headers, _ := json.Marshal(msg.Metadata) // strings always encode
+	return outboxstore.NewEvent{ID: msg.UUID, Topic: topic, Key: key, Type: kind, Headers: string(headers), Payload: msg.Payload}
 }
 
 // executor restores the caller's context, which watermill-sql's publisher drops. That
@@ -145,5 +184,5 @@ type executor struct {
 }
 
 func (e executor) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
-	return driver.RowsAffected(e.rows), outboxstore.InsertIntoOutbox(e.ctx, e.tx, e.rows, query, args) // see the type
+	return outboxstore.Insert(e.ctx, e.tx, e.rows, query, args)
 }

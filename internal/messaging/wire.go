@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/telemetry"
 )
@@ -36,13 +37,21 @@ const (
 	metadataName = "name"
 )
 
+const specVersion = "1.0"
+
+func setOnSending(header string) bool {
+	switch header {
+	case kafka.UUIDHeaderKey, headerSpecVersion, headerID, headerType, headerSource, headerTime, headerPosition:
+		return true
+	}
+	return false
+}
+
 // ownHeaders returns a copy of headers without those that publishing and sending set.
 func ownHeaders(headers map[string]string) map[string]string {
 	own := make(map[string]string, len(headers))
 	for name, value := range headers {
-		switch name {
-		case kafka.UUIDHeaderKey, headerSpecVersion, headerID, headerType, headerSource, headerTime, headerPosition:
-		default:
+		if !setOnSending(name) {
 			own[name] = value
 		}
 	}
@@ -65,7 +74,7 @@ func WireHeaders(e Event, source string, created time.Time) map[string]string {
 	maps.Copy(headers, e.Headers)
 	delete(headers, kafka.UUIDHeaderKey)
 	delete(headers, headerPosition)
-	headers[headerSpecVersion] = "1.0"
+	headers[headerSpecVersion] = specVersion
 	headers[headerID] = e.ID
 	headers[headerType] = e.Type
 	headers[headerSource] = source
@@ -83,11 +92,29 @@ const (
 	headerOverhead = 10
 )
 
-// CheckSize returns the most that a batch of this one record could take, and fails if that is over limit.
-func CheckSize(e Event, payloadBytes int, wireHeaders map[string]string, limit int) (size int, err error) {
-	size = batchOverhead + recordOverhead + payloadBytes + len(e.Key) + headerOverhead + len(kafka.UUIDHeaderKey) + len(e.ID)
-	for name, value := range wireHeaders {
-		size += headerOverhead + len(name) + len(value)
+// RecordBytes is the most that a batch of one record could take, if msg has the headers that it is sent with.
+func RecordBytes(key string, msg *message.Message) int {
+	size := batchOverhead + recordOverhead + len(msg.Payload) + len(key) + headerBytes(kafka.UUIDHeaderKey, msg.UUID)
+	for name, value := range msg.Metadata {
+		size += headerBytes(name, value)
+	}
+	return size
+}
+
+// CheckSize returns the most that RecordBytes could give for e, without making its headers, and fails if that
+// is over limit. e's payload may be left out.
+func CheckSize(e Event, payloadBytes int, source string, limit int) (size int, err error) {
+	const longestTime = "2006-01-02T15:04:05.000001Z"
+	size = batchOverhead + recordOverhead + payloadBytes + len(e.Key) + headerBytes(kafka.UUIDHeaderKey, e.ID) +
+		headerBytes(headerSpecVersion, specVersion) + headerBytes(headerID, e.ID) + headerBytes(headerType, e.Type) +
+		headerBytes(headerSource, source) + headerBytes(headerTime, longestTime)
+	if e.Key != "" {
+		size += headerBytes(headerPosition, strconv.FormatInt(e.Position, 10))
+	}
+	for name, value := range e.Headers {
+		if !setOnSending(name) {
+			size += headerBytes(name, value)
+		}
 	}
 	if size > limit {
 		return size, fmt.Errorf("the event is too large: Payload (%d bytes), Key and Headers make a record of %d bytes, "+
@@ -95,3 +122,5 @@ func CheckSize(e Event, payloadBytes int, wireHeaders map[string]string, limit i
 	}
 	return size, nil
 }
+
+func headerBytes(name, value string) int { return headerOverhead + len(name) + len(value) }

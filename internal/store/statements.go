@@ -51,14 +51,18 @@ func (q Query) failed(err error) error {
 
 // Exec runs a statement and returns how many rows it changed. Outside a transaction, Write is the safer way.
 func Exec(ctx context.Context, on Querier, q Query, args ...any) (changed int64, err error) {
-	err = on.run(ctx, q, func(on executor, text string) error {
-		result, err := on.ExecContext(ctx, text, args...)
-		if err == nil {
+	_, changed, err = exec(ctx, on, q, args)
+	return changed, err
+}
+
+func exec(ctx context.Context, on Querier, q Query, args []any) (result sql.Result, changed int64, err error) {
+	err = on.run(ctx, q, func(on executor, text string) (err error) {
+		if result, err = on.ExecContext(ctx, text, args...); err == nil {
 			changed, err = result.RowsAffected()
 		}
 		return err
 	})
-	return changed, err
+	return result, changed, err
 }
 
 // Exec runs one of Millrace's statements, and returns how many rows it changed.
@@ -68,13 +72,19 @@ func (tx *Tx) Exec(ctx context.Context, q Query, args ...any) (int64, error) {
 
 // Change runs a statement that must change exactly that many rows.
 func (tx *Tx) Change(ctx context.Context, want int64, q Query, args ...any) error {
-	changed, err := tx.Exec(ctx, q, args...)
+	_, err := tx.ChangeWithResult(ctx, want, q, args...)
+	return err
+}
+
+// ChangeWithResult is Change for a caller that must pass the database's result on.
+func (tx *Tx) ChangeWithResult(ctx context.Context, want int64, q Query, args ...any) (sql.Result, error) {
+	result, changed, err := exec(ctx, tx, q, args)
 	if err == nil && changed != want {
-		return tx.Abort(fmt.Errorf("%s changed %d rows instead of %d: the transaction's own SQL, a trigger or a "+
+		return nil, tx.Abort(fmt.Errorf("%s changed %d rows instead of %d: the transaction's own SQL, a trigger or a "+
 			"row security policy has interfered with Millrace's tables", q.Name, changed, want))
 	}
 	tx.NoteWrite(err)
-	return err
+	return result, err
 }
 
 // Write runs a statement that commits by itself, and returns how many rows it changed.

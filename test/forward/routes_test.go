@@ -22,7 +22,7 @@ import (
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
-// sendSingly has each event go through the Watermill publisher, as none has another behind it.
+// sendSingly makes each event a run of its own, as none has another behind it.
 func sendSingly(r *rig.Rig, events ...millrace.Event) {
 	for _, e := range events {
 		r.Publish(e)
@@ -35,7 +35,7 @@ func onProduce(r *rig.Rig, see func(bytes int) error) {
 	cluster := r.Kafka.Cluster()
 	cluster.ControlKey(int16(kmsg.Produce), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		cluster.KeepControl()
-		assert.EqualValues(r.T, -1, request.(*kmsg.ProduceRequest).Acks, "both routes wait for every in-sync replica")
+		assert.EqualValues(r.T, -1, request.(*kmsg.ProduceRequest).Acks, "a send waits for every in-sync replica")
 		err := see(len(kmsg.NewRequestFormatter(kmsg.FormatterClientID("millrace")).AppendRequest(nil, request, 0)))
 		return nil, err, err != nil
 	})
@@ -112,27 +112,6 @@ func TestAnEventIsTracedAndCountedTheSameAloneAndInARun(t *testing.T) {
 	metrics := r.AdminPage("/metrics")
 	require.Regexp(t, `millrace_outbox_sent_total\{.*topic="loans".*\} 4\n`, metrics)
 	require.Regexp(t, `millrace_outbox_delay_seconds_count\S* 4\n`, metrics)
-}
-
-func TestSingleSendsAndRunsAgreeOnAKeysPartitionAfterPartitionsAreAdded(t *testing.T) {
-	r := rig.OnPostgres(t)
-	const key = "foobar" // murmur2 moves it when 4 partitions become 7
-	events, _ := rig.Series(key, 7)
-	r.Start()
-	sendSingly(r, events[0])
-	kafkatest.AddPartitions(t, r.Kafka.Addrs(), rig.Loans, 7)
-	for _, part := range [][]millrace.Event{events[1:3], events[3:4], events[4:6], events[6:]} {
-		r.Publish(part...)
-		r.AwaitCount(0, rig.PendingRows)
-	}
-	byPartition := map[int32]string{}
-	for _, record := range r.Drained() {
-		byPartition[record.Partition] += string(record.Value)
-	}
-	const hash = -790332482 & 0x7fffffff
-	require.Equal(t, map[int32]string{hash % 4: "1", hash % 7: "234567"}, byPartition)
-	require.Equal(t, 2, longestRun(kafkatest.Batches(t, r.Kafka.Addrs(), rig.Loans), key))
-	require.Zero(t, r.Count("millrace_outbox WHERE attempts > 0"))
 }
 
 func TestNoRequestIsLargerThanMaxRequestBytes(t *testing.T) {

@@ -151,17 +151,17 @@ func (k securedKafka) testChangedPassword(t *testing.T) {
 	t.Parallel()
 	const user, mechanism = "rotated", sarama.SCRAM_MECHANISM_SHA_256
 	k.setPassword(t, user, mechanism, "old")
-	destination := k.scramClient(user, mechanism, "old").Destination(patience)
+	destination := k.scramClient(user, mechanism, "old").Publisher(patience)
 	defer destination.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	record := messaging.Record{Topic: kafkatest.Topic(t, k.plaintext(), 1), Message: message.NewMessage("1", nil)}
-	require.NoError(t, destination.Send(ctx, record))
+	topic, msg := kafkatest.Topic(t, k.plaintext(), 1), message.NewMessageWithContext(ctx, "1", nil)
+	require.NoError(t, destination.Publish(topic, msg))
 
 	k.setPassword(t, user, mechanism, "new")
 
 	require.ErrorContains(t, destination.Probe(ctx), "wrong user name or password")
-	err := destination.Send(ctx, record)
+	err := destination.Publish(topic, msg)
 	require.ErrorIs(t, err, messaging.ErrUnanswered)
 	require.ErrorContains(t, err, "wrong user name or password")
 }

@@ -5,15 +5,11 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"testing"
 	"time"
 
 	"github.com/IBM/sarama"
-	wkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
-	"github.com/ThreeDotsLabs/watermill/message"
-	"github.com/eapache/go-resiliency/breaker"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -21,7 +17,6 @@ import (
 
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -51,10 +46,6 @@ func sourceOn(t *testing.T, cluster Cluster) Source {
 	return Source{Kafka: cluster, Group: "ledger:loans", Failed: func(error) {}, Store: db, Telemetry: telemetry.New("lending", log, noop.NewTracerProvider())}
 }
 
-func recordTo(topic string) messaging.Record {
-	return messaging.Record{Topic: topic, Key: "a", Message: message.NewMessage("1", []byte("value"))}
-}
-
 func TestASubscriptionEndsWithTheReasonWhenItCannotJoinItsGroup(t *testing.T) {
 	cluster, server := embedded(t)
 	server.Cluster().ControlKey(int16(kmsg.JoinGroup), func(request kmsg.Request) (kmsg.Response, error, bool) {
@@ -72,27 +63,6 @@ func TestASubscriptionEndsWithTheReasonWhenItCannotJoinItsGroup(t *testing.T) {
 	require.ErrorIs(t, err, sarama.ErrGroupAuthorizationFailed)
 }
 
-func TestASendToASilentBrokerEndsWithItsContext(t *testing.T) {
-	cluster, server := embedded(t)
-	p := producer{kafka: cluster, timeout: patience}
-	defer p.close()
-	require.NoError(t, p.send(t.Context(), recordTo("loans")))
-	server.Silence(true)
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	require.ErrorIs(t, p.send(ctx, recordTo("loans")), context.DeadlineExceeded)
-}
-
-func TestAProducerIsMadeWhileTheBrokerIsDown(t *testing.T) {
-	cluster, server := embedded(t)
-	server.Stop()
-	p := producer{kafka: cluster, timeout: patience}
-	defer p.close()
-	conn, err := p.acquire()
-	require.NoError(t, err)
-	conn.senders.Done()
-}
-
 func TestAClientsConnectionsEndWithItsContext(t *testing.T) {
 	cluster, server := embedded(t)
 	ctx, cut := context.WithCancel(t.Context())
@@ -105,29 +75,4 @@ func TestAClientsConnectionsEndWithItsContext(t *testing.T) {
 		_, err := conn.GetMetadata(&sarama.MetadataRequest{Version: 1})
 		return err != nil
 	}, patience, time.Millisecond)
-}
-
-func TestSaramaHidesAMissingTopicBehindItsCircuitBreakerAndWeDoNot(t *testing.T) {
-	cluster, _ := embedded(t)
-	bare, ours := producer{kafka: cluster, timeout: patience}, cluster.Destination(patience)
-	defer bare.close()
-	defer ours.Close()
-	var hidden bool
-	for range 10 {
-		hidden = hidden || errors.Is(bare.send(t.Context(), recordTo("missing")), breaker.ErrBreakerOpen)
-		require.ErrorIs(t, ours.Send(t.Context(), recordTo("missing")), messaging.ErrTopic)
-	}
-	require.True(t, hidden)
-}
-
-func TestOurRecordIsTheOneThatWatermillKafkaWouldMake(t *testing.T) {
-	msg := message.NewMessageWithContext(&sendContext{Context: t.Context()}, "1", []byte("value"))
-	msg.Metadata = message.Metadata{"a": "b", "empty": ""}
-	ours, err := recordMarshaler{}.Marshal("loans", msg)
-	require.NoError(t, err)
-	theirs, err := wkafka.DefaultMarshaler{}.Marshal("loans", msg)
-	require.NoError(t, err)
-	require.ElementsMatch(t, theirs.Headers, ours.Headers)
-	ours.Headers, theirs.Headers, ours.Metadata = nil, nil, nil
-	require.Equal(t, theirs, ours)
 }

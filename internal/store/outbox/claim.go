@@ -50,10 +50,10 @@ type ClaimRequest struct {
 	Lease               time.Duration
 }
 
-// Cursor is a place in a lap of the aggregates. The zero one begins a lap.
+// Cursor is a place in a scan of the aggregates. The zero one begins a scan.
 type Cursor struct {
 	after int64
-	// end is the newest lane when the lap began. New lanes could otherwise extend it for ever.
+	// end is the newest lane when the scan began. New lanes could otherwise extend it for ever.
 	end int64
 }
 
@@ -70,7 +70,7 @@ func headColumns(h *head) []any {
 }
 
 // Claim leases the next aggregates that are due and that nobody holds. The cursor that it returns
-// is zero once the lap is complete.
+// is zero once the scan is complete.
 func Claim(ctx context.Context, s *store.Store, req ClaimRequest, from Cursor) ([]Chain, Cursor, error) {
 	heads, err := store.Collect(ctx, s.Forwarding, queries.Named("find_heads"), headColumns, from.after, scanWindow, req.Chains)
 	if err != nil {
@@ -115,6 +115,17 @@ func ClaimLanes(ctx context.Context, s *store.Store, req ClaimRequest, lanes Las
 	return lease(ctx, s, wanted, req)
 }
 
+// LeasedError is the failure of a claim that may hold leases, which Release gives back.
+type LeasedError struct {
+	Heads []int64
+	Token int64
+	cause error
+}
+
+func (e *LeasedError) Error() string { return e.cause.Error() }
+
+func (e *LeasedError) Unwrap() error { return e.cause }
+
 func lease(ctx context.Context, s *store.Store, heads []int64, req ClaimRequest) ([]Chain, error) {
 	if len(heads) == 0 {
 		return nil, nil
@@ -122,10 +133,14 @@ func lease(ctx context.Context, s *store.Store, heads []int64, req ClaimRequest)
 	lease := Chain{Token: rand.Int64(), LeasedAt: time.Now()}
 	leased, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("lease_heads"), func(h *head) []any { return []any{&h.seq, &h.lane} },
 		store.List(heads), req.Lease.Seconds(), lease.Token)
-	if len(leased) == 0 {
-		return nil, err
+	var chains []Chain
+	if len(leased) > 0 {
+		chains, err = readChains(ctx, s, leased, lease, req)
 	}
-	return readChains(ctx, s, leased, lease, req)
+	if err != nil { // even a lease that failed may have committed
+		return nil, &LeasedError{Heads: heads, Token: lease.Token, cause: err}
+	}
+	return chains, nil
 }
 
 func chooseHeads(heads []head, req ClaimRequest) (seqs []int64, cursor int64) {

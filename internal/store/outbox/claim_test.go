@@ -44,7 +44,7 @@ func (o outbox) add(payloadBytes int, ids ...string) {
 			key, _, _ := strings.Cut(id, "/")
 			events[i] = NewEvent{ID: id, Topic: "loans", Key: key, Type: "T", Headers: "{}", Payload: make([]byte, payloadBytes)}
 		}
-		query, args := OutboxInsert(o.Store, events)
+		query, args := InsertQuery(o.Store, events)
 		_, err := o.DB().ExecContext(o.t.Context(), query, args...)
 		require.NoError(o.t, err)
 	}
@@ -205,7 +205,7 @@ func TestTheCursorReachesEveryAggregatePastAWindowOfBlockedHeads(t *testing.T) {
 			req.Chains = 2
 			var reached []int64
 			for claims, cursor := 0, (Cursor{}); claims == 0 || cursor != (Cursor{}); claims++ {
-				require.Less(t, claims, 10, "the lap must end")
+				require.Less(t, claims, 10, "the scan must end")
 				var chains []Chain
 				chains, cursor = o.claim(req, cursor)
 				for _, chain := range chains {
@@ -301,7 +301,7 @@ func TestNewAggregatesDoNotExtendALap(t *testing.T) {
 		req.Chains = 1
 		o.add(0, "/1", "/2", "/3")
 		for claims, cursor := 0, (Cursor{}); claims == 0 || cursor != (Cursor{}); claims++ {
-			require.Less(t, claims, 3, "the lap must end")
+			require.Less(t, claims, 3, "the scan must end")
 			_, cursor = o.claim(req, cursor)
 			o.add(0, "/later")
 		}

@@ -2,6 +2,7 @@ package outboxstore
 
 import (
 	"context"
+	"database/sql"
 	"strconv"
 	"strings"
 
@@ -18,13 +19,13 @@ type NewEvent struct {
 	Payload              []byte
 }
 
-// InsertIntoOutbox runs what OutboxInsert returned for that many events.
-func InsertIntoOutbox(ctx context.Context, tx *store.Tx, events int, query string, args []any) error {
-	return tx.Change(ctx, int64(events), store.Built("insert_outbox", query), args...)
+// Insert runs what InsertQuery returned for that many events.
+func Insert(ctx context.Context, tx *store.Tx, events int, query string, args []any) (sql.Result, error) {
+	return tx.ChangeWithResult(ctx, int64(events), store.Built("insert_outbox", query), args...)
 }
 
-// OutboxInsert returns the statement that adds events to the outbox, in order.
-func OutboxInsert(s *store.Store, events []NewEvent) (query string, args []any) {
+// InsertQuery returns the statement that adds events to the outbox, in order.
+func InsertQuery(s *store.Store, events []NewEvent) (query string, args []any) {
 	const columns = 6
 	var text strings.Builder
 	text.WriteString("INSERT INTO " + s.Qualify("millrace_outbox") + " (id, topic, aggregate_key, type, headers, payload) VALUES ")
