@@ -28,10 +28,7 @@ func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest 
 	if group == "" {
 		return &consumer{member: member, prune: c.pruneInbox}
 	}
-	source := kafka.Source{
-		Kafka: c.kafka, Group: group, Failed: member.Failed,
-		Telemetry: c.telemetry, Store: c.store, InboxRetention: c.cfg.Inbox.Retention,
-	}
+	source := kafka.Source{Kafka: c.kafka, Group: group, Failed: member.Failed, Telemetry: c.telemetry, Store: c.store}
 	if startAtNewest {
 		source.StartAfter = sync.OnceValue(time.Now)
 	}

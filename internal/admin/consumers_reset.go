@@ -60,7 +60,7 @@ func (o Operator) ResetConsumer(ctx context.Context, r ResetRequest) (report Res
 	case len(o.Config.Kafka.Brokers) == 0:
 		return report, refuse(ErrBadRequest, "a reset needs kafka.brokers")
 	}
-	source := kafka.Source{Kafka: kafka.NewCluster(o.Config.Service, o.Config.Kafka), Group: c.Group, Store: o.Store, InboxRetention: o.Config.Inbox.Retention}
+	source := kafka.Source{Kafka: kafka.NewCluster(o.Config.Service, o.Config.Kafka), Group: c.Group, Store: o.Store}
 	reset, err := source.PlanReset(ctx, r.Subscription, r.To)
 	if err != nil {
 		return report, fmt.Errorf("nothing was changed, since the topic cannot be read: %w", err)

@@ -6,14 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"net"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -61,7 +59,6 @@ func Start(opts Options) (*Broker, error) {
 		unlock()
 		return nil, fmt.Errorf("start the embedded broker: %w", err)
 	}
-	cluster.ControlKey(int16(kmsg.Fetch), liftResponseLimit)
 	b := &Broker{cluster: cluster, listener: listener}
 	b.close = sync.OnceFunc(func() {
 		_ = listener.Close() // First, because it waits for topics being created.
@@ -107,12 +104,3 @@ func (b *Broker) CreateTopic(name string, partitions int, configs map[string]str
 
 // Close drops the connections and frees the port and the directory. It may be called again.
 func (b *Broker) Close() { b.close() }
-
-// liftResponseLimit leaves a fetch only its partitions' limits. When kfake reaches the limit of a
-// whole response it omits the list of aborted transactions, whose records then look committed.
-func liftResponseLimit(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
-	if fetch, ok := request.(*kmsg.FetchRequest); ok {
-		fetch.MaxBytes = math.MaxInt32
-	}
-	return nil, nil, false
-}

@@ -3,6 +3,7 @@ package inbox_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"runtime/metrics"
 	"slices"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/millrace/millrace"
@@ -23,6 +26,13 @@ import (
 
 // repetitiveJSON is 100 kB that zstd makes over a thousand times smaller.
 var repetitiveJSON = "[" + strings.Repeat(`{"state":"approved"},`, 4761) + "{}]"
+
+// tenfoldText is 100 kB that zstd makes about ten times smaller.
+func tenfoldText() string {
+	noise := make([]byte, 10_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // never fails
+	return strings.Repeat(string(noise), 10)
+}
 
 // writeBatches gives each of the partitions so many record batches, of size records each.
 func writeBatches(t *testing.T, brokers []string, topic string, codec sarama.CompressionCodec, value string, batches, size int, partitions ...int32) {
@@ -69,14 +79,13 @@ func TestABacklogOnAHundredPartitionsTakesBoundedMemory(t *testing.T) {
 		codec         sarama.CompressionCodec
 		batches, size int
 	}{
-		"uncompressed":          {sarama.CompressionNone, 4, 5},
-		"zstd in small batches": {sarama.CompressionZSTD, 30, 1},
-		"zstd in large batches": {sarama.CompressionZSTD, 2, 20},
+		"uncompressed":       {sarama.CompressionNone, 4, 5},
+		"compressed tenfold": {sarama.CompressionZSTD, 30, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t, dbtest.Postgres(t), func(cfg *millrace.Config) { cfg.Inbox.Timeout = rig.Patience })
 			require.NoError(t, r.Kafka.CreateTopic("documents", 100, nil))
-			writeBatches(t, r.Config.Kafka.Brokers, "documents", c.codec, repetitiveJSON, c.batches, c.size, firstPartitions(100)...)
+			writeBatches(t, r.Config.Kafka.Brokers, "documents", c.codec, tenfoldText(), c.batches, c.size, firstPartitions(100)...)
 			require.NoError(t, r.Handle("ledger", "documents", func(ctx context.Context, _ *millrace.Tx, _ millrace.Event) error {
 				<-ctx.Done()
 				return ctx.Err()
@@ -149,8 +158,6 @@ func TestSmallEventsAreFetchedManyBatchesAtATime(t *testing.T) {
 
 			r.Await("every event", func() bool { return handled.Load() >= partitions*batches*size })
 			t.Logf("%d fetches", fetches.Load())
-			// A compressed partition takes about a dozen fetches to work up from one batch. Whether partitions
-			// share those depends on when each began, so the bound allows for none shared.
 			require.Less(t, fetches.Load(), int64(partitions*batches/5))
 		})
 	}
@@ -178,10 +185,40 @@ func TestAbortedRecordsAreLeftOutThoughATransactionSpansManyFetches(t *testing.T
 	})
 }
 
-func TestHealthyPartitionsFlowAfterARestartWhileOneHasNoLeader(t *testing.T) {
-	const topic, lost = "deeds", 2
+func TestFetchesAreSizedByTheNumberOfPartitionsUnlessTheSizeIsSet(t *testing.T) {
+	for name, c := range map[string]struct{ partitions, set, want int }{
+		"one partition":   {partitions: 1, want: 1 << 20},
+		"many partitions": {partitions: 64, want: 64 << 10},
+		"set":             {partitions: 64, set: 300_000, want: 300_000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.OnPostgres(t, func(cfg *millrace.Config) { cfg.Kafka.FetchBytes = c.set })
+			require.NoError(t, r.Kafka.CreateTopic("ticks", c.partitions, nil))
+			asked := make(chan int32, 1)
+			r.Kafka.Cluster().ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+				r.Kafka.Cluster().DropControl()
+				fetch, _ := request.(*kmsg.FetchRequest)
+				asked <- fetch.Topics[0].Partitions[0].PartitionMaxBytes
+				return nil, nil, false
+			})
+			require.NoError(t, r.Handle("ledger", "ticks", rig.Apply))
+
+			r.Start()
+
+			require.EqualValues(t, c.want, rig.Receive(t, asked))
+		})
+	}
+}
+
+// deeds is a topic on three brokers, of which each holds the only copy of the partition with its number.
+const deeds = "deeds"
+
+// consumedOnThreeBrokers returns a stopped consumer that has handled one record of each partition of deeds.
+// Each has three more.
+func consumedOnThreeBrokers(t *testing.T) (*rig.Rig, *kafkatest.Cluster) {
+	t.Helper()
 	t.Parallel()
-	cluster, err := kafkatest.StartCluster(t.Context(), kafkatest.ClusterOptions{Nodes: 3})
+	cluster, err := kafkatest.StartCluster(t.Context(), kafkatest.ClusterOptions{Nodes: 3, Proxied: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Close()) })
 	brokers := cluster.Addrs()
@@ -189,39 +226,88 @@ func TestHealthyPartitionsFlowAfterARestartWhileOneHasNoLeader(t *testing.T) {
 	require.NoError(t, err)
 	defer admin.Close()
 	one := "1"
-	require.NoError(t, admin.CreateTopic(topic, &sarama.TopicDetail{
-		NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: map[int32][]int32{0: {0}, 1: {1}, lost: {lost}},
+	require.NoError(t, admin.CreateTopic(deeds, &sarama.TopicDetail{
+		NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: map[int32][]int32{0: {0}, 1: {1}, 2: {2}},
 		ConfigEntries: map[string]*string{"min.insync.replicas": &one},
 	}, false))
-	r := rig.New(t, dbtest.Postgres(t), rig.QuickAlarms, func(cfg *millrace.Config) { cfg.Kafka.Brokers, cfg.Kafka.SessionTimeout = brokers, 10*time.Second })
+	r := rig.New(t, dbtest.Postgres(t), rig.QuickAlarms, func(cfg *millrace.Config) {
+		cfg.Kafka.Brokers, cfg.Kafka.SessionTimeout = cluster.ProxiedAddrs(), 6*time.Second
+	})
 	for partition := range int32(3) {
-		r.Await("a leader", func() bool { return hasLeader(brokers, topic, partition) })
+		r.Await("a leader", func() bool { return hasLeader(brokers, deeds, partition) })
 	}
-	write := func(n int, partitions ...int32) {
-		writeBatches(t, brokers, topic, sarama.CompressionNone, "x", 1, n, partitions...)
-	}
-	write(1, 0, 1, lost)
-	require.NoError(t, r.Handle("ledger", topic, rig.Apply))
+	writeBatches(t, brokers, deeds, sarama.CompressionNone, "x", 1, 1, 0, 1, 2)
+	require.NoError(t, r.Handle("ledger", deeds, rig.Apply))
 	stop := r.Start()
 	r.AwaitCount(3, "millrace_positions WHERE next_offset = 1")
 	stop()
-	write(3, 0, 1, lost)
-	kafkatest.DeleteRecords(t, brokers, topic, lost, 2)
+	writeBatches(t, brokers, deeds, sarama.CompressionNone, "x", 1, 3, 0, 1, 2)
+	r = r.Replica()
+	require.NoError(t, r.Handle("ledger", deeds, rig.Apply))
+	return r, cluster
+}
+
+func awaitAlarm(r *rig.Rig, cause string) {
+	r.T.Helper()
+	r.AwaitWarning("stalled", true)
+	r.Await("an alarm that says "+cause, func() bool { return strings.Contains(r.AdminPage("/api/status"), cause) })
+}
+
+func TestAPartitionWithNoLeaderHoldsUpTheJoinWithAnAlarmThatNamesIt(t *testing.T) {
+	const lost = 2
+	r, cluster := consumedOnThreeBrokers(t)
+	kafkatest.DeleteRecords(t, cluster.Addrs(), deeds, lost, 2)
 	require.NoError(t, cluster.Stop(t.Context(), lost))
 
-	r = r.Replica()
-	require.NoError(t, r.Handle("ledger", topic, rig.Apply))
 	r.Start()
 
-	r.AwaitCount(2, "millrace_positions WHERE next_offset = 4")
-	r.Await("an alarm that names the partition", func() bool { return strings.Contains(r.AdminPage("/api/status"), "partition 2 has no leader") })
-	require.Equal(t, 3+6, r.Count("effects"))
+	awaitAlarm(r, "partition 2 has no leader")
 
 	require.NoError(t, cluster.Start(t.Context(), lost))
 
 	r.AwaitCount(3+6+2, "effects")
 	r.AwaitWarning("stalled", false)
 	require.Equal(t, map[string]int{"records_dropped": 1}, r.Warnings())
+}
+
+func TestASilentLeaderHoldsUpOnlyItsOwnPartition(t *testing.T) {
+	r, cluster := consumedOnThreeBrokers(t)
+	client, err := sarama.NewClient(cluster.Addrs(), sarama.NewConfig())
+	require.NoError(t, err)
+	defer client.Close()
+	coordinator, err := client.Coordinator("ledger:" + deeds)
+	require.NoError(t, err)
+	silent := int(coordinator.ID()+1) % 3
+	cluster.Proxy(silent).Silence(true)
+
+	r.Start()
+
+	r.AwaitCount(2, "millrace_positions WHERE next_offset = 4")
+	awaitAlarm(r, fmt.Sprintf("the leader of partition %d does not answer", silent))
+	require.Equal(t, 3+6, r.Count("effects"))
+
+	cluster.Proxy(silent).Silence(false)
+
+	r.AwaitCount(3+9, "effects")
+	r.AwaitWarning("stalled", false)
+}
+
+func TestAPartitionThatCannotStartCausesNoRebalanceUntilItCan(t *testing.T) {
+	r := rig.OnPostgres(t, rig.QuickAlarms)
+	writeBatches(t, r.Config.Kafka.Brokers, rig.Loans, sarama.CompressionNone, "x", 1, 3, 0, 1, 2, 3)
+	broken := r.Kafka.Cluster().Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: rig.Loans, Partitions: []int32{2}, Err: kerr.KafkaStorageError, Count: -1})
+	r.HandleLoans(rig.Apply)
+
+	r.Start()
+
+	r.AwaitCount(3, "millrace_positions WHERE next_offset = 3")
+	awaitAlarm(r, "partition 2")
+	require.Equal(t, 3, r.Count("millrace_positions WHERE epoch = 1"))
+
+	broken.Remove()
+
+	r.AwaitCount(12, "effects")
+	r.AwaitWarning("stalled", false)
 }
 
 func hasLeader(brokers []string, topic string, partition int32) bool {

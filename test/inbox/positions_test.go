@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -212,15 +211,4 @@ func TestAConsumerWhosePositionWasTakenOverLeavesItAloneAndStartsAfresh(t *testi
 		require.Equal(t, []string{"1"}, r.Effects("a"))
 		require.Contains(t, r.AdminPage("/metrics"), `outcome="duplicate"`)
 	})
-}
-
-func TestAnIdlePositionIsKeptYoung(t *testing.T) {
-	rig.OnBoth(t, func(_ *testing.T, r *rig.Rig) {
-		const old = "'2020-01-01T00:00:00.000Z'"
-		r.HandleLoans(rig.Apply)
-		r.Start()
-		r.AwaitCount(4, "millrace_positions")
-		r.Exec("UPDATE millrace_positions SET saved_at = " + old)
-		r.AwaitCount(4, "millrace_positions WHERE saved_at > "+old)
-	}, func(cfg *millrace.Config) { cfg.Forwarder.Retention, cfg.Inbox.Retention = time.Second, 8*time.Second })
 }

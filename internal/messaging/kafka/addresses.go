@@ -19,7 +19,10 @@ const (
 
 // NewCluster returns a cluster that remembers its brokers, and so outlives those in kafka.brokers.
 func NewCluster(service string, cfg config.Kafka) Cluster {
-	return Cluster{Service: service, Config: cfg, learnt: &atomic.Pointer[[]string]{}, refused: newRefusals(), tokens: newTokenSource(cfg.SASL)}
+	return Cluster{
+		Service: service, Config: cfg,
+		learnt: &atomic.Pointer[[]string]{}, refused: newRefusals(), shared: &sharedClient{}, tokens: newTokenSource(cfg.SASL),
+	}
 }
 
 // addresses are the configured brokers, and then some that the cluster has named.

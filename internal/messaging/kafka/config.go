@@ -17,6 +17,7 @@ type Cluster struct {
 	Config  config.Kafka
 	learnt  *atomic.Pointer[[]string]
 	refused *refusals
+	shared  *sharedClient
 	tokens  tokenSource // nil unless the login is by token
 }
 
@@ -35,22 +36,4 @@ func (k Cluster) ClientConfig(ctx context.Context, timeout time.Duration) *saram
 	cfg.Metadata.RefreshFrequency = time.Minute
 	cfg.Admin.Timeout = timeout
 	return cfg
-}
-
-// plainTracer wraps nothing. watermill-kafka's tracing hook is the only way to the sarama
-// objects inside it.
-type plainTracer struct{}
-
-func (plainTracer) WrapConsumer(c sarama.Consumer) sarama.Consumer { return c }
-
-func (plainTracer) WrapPartitionConsumer(c sarama.PartitionConsumer) sarama.PartitionConsumer {
-	return c
-}
-
-func (plainTracer) WrapConsumerGroupHandler(h sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
-	return h
-}
-
-func (plainTracer) WrapSyncProducer(_ *sarama.Config, p sarama.SyncProducer) sarama.SyncProducer {
-	return p
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -62,6 +63,8 @@ type brokerConn struct {
 	failed   func(error) error
 	forget   func() bool
 	answered atomic.Bool
+	// silent is the timeout of the first answer. sarama would ask twice more, and wait as long each time.
+	silent atomic.Pointer[error]
 	// ifHungUp is set once the broker asks for a certificate. TLS 1.3 gives the verdict
 	// only after the handshake, to the first read or write.
 	ifHungUp error
@@ -97,6 +100,9 @@ func (c *brokerConn) secure(ctx context.Context, settings config.TLS, address st
 
 func (c *brokerConn) Read(into []byte) (int, error) {
 	n, err := c.Conn.Read(into)
+	if !c.answered.Load() && errors.Is(err, os.ErrDeadlineExceeded) {
+		c.silent.Store(new(err))
+	}
 	// As the size of a Kafka answer, the start of a TLS alert would be over 300 MB.
 	const tlsAlert = "\x15\x03"
 	if n > 0 && !c.answered.Swap(true) && bytes.HasPrefix(into[:n], []byte(tlsAlert)) {
@@ -107,6 +113,9 @@ func (c *brokerConn) Read(into []byte) (int, error) {
 }
 
 func (c *brokerConn) Write(data []byte) (int, error) {
+	if err := c.silent.Load(); err != nil {
+		return 0, *err
+	}
 	n, err := c.Conn.Write(data)
 	return n, c.explain(err)
 }

@@ -38,28 +38,22 @@ func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) 
 		}
 		g.reader = reader
 	}
-	if lag, err = g.measure(ctx); err != nil {
-		g.Close()
-	}
-	return lag, err
-}
-
-func (g *Gauge) measure(ctx context.Context) (consumerstore.Lag, error) {
 	partitions, err := g.source.survey(ctx, g.reader)
 	if err != nil {
-		return consumerstore.Lag{}, err
+		return lag, err
 	}
-	lag, skipsAll := consumerstore.Lag{NeverWritten: true}, g.source.StartAfter != nil && isNew(partitions)
+	lag.NeverWritten = true
+	skipsAll := g.source.StartAfter != nil && isNew(partitions)
 	for _, p := range partitions {
 		lag.NeverWritten = lag.NeverWritten && p.newest == 0
-		next := p.handled()
+		next := p.start.Next
 		if next >= p.newest || skipsAll {
 			continue
 		}
 		first, known := g.waiting[p.partition]
 		if !known || first.offset != next || first.topicID != p.topicID {
 			first = waitingRecord{topicID: p.topicID, offset: next}
-			if first.written, known, err = g.reader.firstRecord(p.partition, next); err != nil {
+			if first.written, known, err = g.reader.firstRecord(p.partitionLog, next); err != nil {
 				return lag, err
 			} else if !known {
 				continue
@@ -77,19 +71,23 @@ func (g *Gauge) measure(ctx context.Context) (consumerstore.Lag, error) {
 	return lag, nil
 }
 
-// handled is the first offset that no replica has handled. One of the first release saves no
-// position, so the group's offset counts too.
-func (p surveyed) handled() int64 {
-	if p.start.Replaced || p.committed > p.newest {
-		return p.start.Next
+// firstRecord returns the time of a log's first record from an offset on. There is none to find where
+// only markers and aborted records are left.
+func (r logReader) firstRecord(log partitionLog, from int64) (written time.Time, found bool, err error) {
+	for range mostPeeks {
+		got, err := r.peek(log, from)
+		if err != nil || got.found || got.next >= got.stableEnd {
+			return got.written, got.found, err
+		}
+		from = max(got.next, from+1) // sarama leaves out a batch that compaction has emptied
 	}
-	return max(p.start.Next, p.committed)
+	return written, true, nil
 }
 
-// Close ends the connections.
+// Close lets go of the connections.
 func (g *Gauge) Close() {
 	if g.reader.client != nil {
-		_ = g.reader.client.Close()
+		g.reader.close()
 		g.reader = logReader{}
 	}
 }

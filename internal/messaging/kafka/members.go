@@ -43,7 +43,7 @@ func (r logReader) members() ([]*sarama.GroupMemberDescription, error) {
 }
 
 // strangers names the services that take a share of the topic and are not replicas of self. A member
-// that does not say who it is may be an older build of self, so it is not among them.
+// that does not say who it is may be the consumer that self is replacing, so it is not among them.
 func (r logReader) strangers(self member) (map[string]bool, error) {
 	members, err := r.members()
 	services := map[string]bool{}

@@ -17,8 +17,6 @@ func isNew(partitions []surveyed) bool {
 // startAtNewest saves the end of every partition as a new subscription's position, all or none. Each
 // owner then commits it. A partition that is added later has none, and is read from its start.
 func (s *subscription) startAtNewest(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
 	if saved, err := consumerstore.Positions(ctx, s.Store, s.Subscription); err != nil || len(saved) > 0 {
 		return err
 	}

@@ -75,7 +75,7 @@ func (r *Reset) plan(ctx context.Context, to Target) error {
 		if err != nil {
 			return err
 		}
-		r.Moves = append(r.Moves, Move{Partition: p.partition, From: p.handled(), To: offset, Oldest: p.oldest, End: p.newest, Replaced: p.start.Replaced})
+		r.Moves = append(r.Moves, Move{Partition: p.partition, From: p.start.Next, To: offset, Oldest: p.oldest, End: p.newest, Replaced: p.start.Replaced})
 		r.takeovers = append(r.takeovers, p.movedTo(offset))
 	}
 	return nil
@@ -116,7 +116,7 @@ func (r *Reset) MayBeCompacted(ctx context.Context) bool {
 }
 
 // Close ends the connections.
-func (r *Reset) Close() { _ = r.reader.client.Close() }
+func (r *Reset) Close() { r.reader.close() }
 
 // commit sets the offsets of a group that has no members.
 func (r logReader) commit(positions []consumerstore.Takeover) error {

@@ -3,10 +3,16 @@ package kafka
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
 	"time"
+
+	"github.com/IBM/sarama"
+	wkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -22,13 +28,31 @@ type Source struct {
 	// StartAfter, if set, returns the time of its first call. A new consumer passes over the records up to then.
 	StartAfter func() time.Time
 	// Failed is told of the errors that are retried inside Consume.
-	Failed         func(error)
-	Telemetry      *telemetry.Telemetry
-	Store          *store.Store
-	InboxRetention time.Duration
+	Failed    func(error)
+	Telemetry *telemetry.Telemetry
+	Store     *store.Store
 }
 
-// Consume implements messaging.Source.
+// subscription is one call of Consume. It lasts through the group's rebalances, and each of those begins a session.
+type subscription struct {
+	Source
+	inboxstore.Subscription
+	receiver  messaging.Receiver
+	consuming func()
+	end       context.CancelCauseFunc
+	log       *slog.Logger
+	trouble   *trouble
+
+	self       member
+	reader     logReader
+	topic      topicWatch
+	config     *sarama.Config // the subscriber's
+	background sync.WaitGroup
+
+	session *session // the latest
+}
+
+// Consume implements messaging.Source. watermill-kafka's subscriber joins the group and fetches.
 func (s Source) Consume(ctx context.Context, sub inboxstore.Subscription, receiver messaging.Receiver, consuming func()) error {
 	if s.StartAfter != nil {
 		s.StartAfter()
@@ -37,25 +61,107 @@ func (s Source) Consume(ctx context.Context, sub inboxstore.Subscription, receiv
 		return err
 	}
 	ctx, end := context.WithCancelCause(ctx)
-	connections, cut := wait.Outlive(ctx, leaveGrace)
-	defer cut()
 	defer end(nil)
-	trouble := &trouble{watch: s.Telemetry.Stalls.Watch(messaging.LoopName("fetch", sub)), quiet: s.readTimeout() + 2*messaging.LongestBackoff}
-	defer trouble.watch.Passed()
-	stay := &subscription{
-		Source: s, Subscription: sub, receiver: receiver, trouble: trouble, end: end, consuming: consuming,
-		log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic), saves: s.Telemetry.Stalls.Watch(messaging.LoopName("positions", sub)),
-		takes: s.Telemetry.Stalls.Watch(messaging.LoopName("positions", sub)),
-	}
-	defer stay.saves.Passed()
-	defer stay.takes.Passed()
-	if err := stay.open(ctx); err != nil {
+	reader, err := s.openReader(ctx, sub)
+	if err != nil {
 		return err
 	}
-	defer stay.close()
-	err := stay.attend(ctx, s.groupConfig(connections, stay.self))
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
+	defer reader.close()
+	subscription := &subscription{
+		Source: s, Subscription: sub, receiver: receiver, consuming: consuming, end: end, reader: reader,
+		log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic), trouble: s.newTrouble(sub),
+	}
+	defer subscription.trouble.watch.Passed()
+	if err = subscription.prepare(ctx); err == nil {
+		err = subscription.receive(ctx)
+	}
+	end(err)
+	subscription.background.Wait()
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
 		return cause
 	}
-	return err
+	return nil
+}
+
+// prepare does what comes before the join, and begins to watch the topic.
+func (s *subscription) prepare(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	schema, err := consumerstore.Identity(bounded, s.Store)
+	if err != nil {
+		return err
+	}
+	s.self = member{Service: s.Kafka.Service, Schema: schema, Consumer: s.Consumer}
+	topic, err := s.reader.describe()
+	if err != nil {
+		return err
+	}
+	if err := topic.checkLeaders(topic.partitions()); err != nil { // sarama would refuse to join, and not name the partition
+		return err
+	}
+	if s.StartAfter != nil {
+		if err := s.startAtNewest(bounded); err != nil {
+			return err
+		}
+	}
+	s.Telemetry.Metrics.Dropped.WithLabelValues(s.Consumer, s.Topic) // a rise shows only after a zero
+	s.topic = topicWatch{reader: s.reader, id: topic.id, asked: wait.NewSignal()}
+	s.background.Go(func() { s.end(s.topic.run(ctx, s.trouble)) })
+	return nil
+}
+
+// receive offers the subscriber's messages to the inbox, until ctx ends.
+func (s *subscription) receive(ctx context.Context) error {
+	connections, cut := wait.Outlive(ctx, leaveGrace)
+	defer cut()
+	s.config = s.subscriberConfig(connections)
+	subscriber, err := wkafka.NewSubscriber(wkafka.SubscriberConfig{
+		Brokers: s.Kafka.addresses(), ConsumerGroup: s.Group, OverwriteSaramaConfig: s.config,
+		Unmarshaler: wkafka.DefaultMarshaler{}, Tracer: &groupHandler{of: s},
+	}, subscriberLog{trouble: s.trouble})
+	if err != nil {
+		return err
+	}
+	defer subscriber.Close()
+	messages, err := subscriber.Subscribe(ctx, s.Topic)
+	if err != nil {
+		return err
+	}
+	for msg := range messages {
+		inbox := s.session.inbox // a session lasts until its messages are acknowledged
+		// The subscriber gives a partition's next message only after an ack. So each partition has at most
+		// one of these goroutines, and one that is full holds up only itself.
+		s.background.Go(func() {
+			inbox.Offer(msg)
+			msg.Ack() // commits nothing: see session.MarkMessage
+		})
+	}
+	return nil
+}
+
+// rebalanceTimeout can be short: handlers are cancelled, so members rejoin promptly.
+func (s Source) rebalanceTimeout() time.Duration {
+	return max(s.Kafka.Config.SessionTimeout, 5*time.Second)
+}
+
+// readTimeout outlasts a rebalance, since a join is answered only when that is over.
+func (s Source) readTimeout() time.Duration { return s.rebalanceTimeout() + 2*time.Second }
+
+func (s *subscription) subscriberConfig(ctx context.Context) *sarama.Config {
+	cfg := s.Kafka.ClientConfig(ctx, s.readTimeout())
+	cfg.Metadata.Retry.Max, cfg.Metadata.AllowAutoTopicCreation = 2, false
+	cfg.ChannelBufferSize = 1 // counts records of any size, where readAhead counts bytes
+
+	group := &cfg.Consumer.Group
+	group.Member.UserData = s.self.userData()
+	group.Session.Timeout = s.Kafka.Config.SessionTimeout
+	group.Heartbeat.Interval = min(group.Session.Timeout/5, time.Second)
+	group.Rebalance.Timeout, group.Rebalance.Retry.Backoff = s.rebalanceTimeout(), 250*time.Millisecond
+	group.ResetInvalidOffsets = false // the session ends instead, and the next one counts the loss
+
+	cfg.Consumer.IsolationLevel = sarama.ReadCommitted
+	cfg.Consumer.MaxWaitTime = 250 * time.Millisecond // heartbeats, commits and a stop wait behind an idle fetch
+	cfg.Consumer.Return.Errors = true
+	cfg.Consumer.Retry.BackoffFunc = s.trouble.fetchBackoff
+	return cfg
 }

@@ -2,7 +2,8 @@ package kafka
 
 import (
 	"cmp"
-	"time"
+
+	"github.com/IBM/sarama"
 
 	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 )
@@ -13,7 +14,8 @@ const noOffset = -1
 // partitionLog is what Kafka says of one partition.
 type partitionLog struct {
 	partition      int32
-	topicID        string // empty before Kafka 2.8
+	leader         *sarama.Broker // only its id and address
+	topicID        string         // empty before Kafka 2.8
 	oldest, newest int64
 	committed      int64
 }
@@ -27,9 +29,8 @@ type start struct {
 }
 
 // decideStart weighs the saved position against the group's offset. Reading a record again is
-// safe, and skipping one is not, so the lower wins. The exception is a position older than
-// trust: a build that saves none may have gone on from it, and the inbox have forgotten that.
-func decideStart(saved consumerstore.Position, log partitionLog, trust time.Duration) start {
+// safe, and skipping one is not, so the lower wins.
+func decideStart(saved consumerstore.Position, log partitionLog) start {
 	known := saved.Epoch > 0
 	haveIDs := saved.TopicID != "" && log.topicID != ""
 	sameTopic, otherTopic := haveIDs && saved.TopicID == log.topicID, haveIDs && saved.TopicID != log.topicID
@@ -57,7 +58,7 @@ func decideStart(saved consumerstore.Position, log partitionLog, trust time.Dura
 		handled = log.oldest // a new consumer has missed nothing
 	case log.committed == noOffset:
 		log.committed = handled // the inbox may have forgotten what came before
-	case !known, s.ahead && saved.Age > trust && !beyondEnd:
+	case !known:
 		handled = log.committed
 	}
 	s.offset = max(min(log.committed, handled), log.oldest)

@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -18,7 +17,6 @@ func TestWhereAPartitionStarts(t *testing.T) {
 	var (
 		none = consumerstore.Position{}
 		at10 = consumerstore.Position{TopicID: "x", Next: 10, End: 15, Epoch: 1}
-		old  = consumerstore.Position{TopicID: "x", Next: 10, End: 15, Epoch: 1, Age: 2 * time.Hour}
 		noID = consumerstore.Position{Next: 10, End: 15, Epoch: 1}
 	)
 	log := func(id string, oldest, committed, newest int64) partitionLog {
@@ -29,26 +27,26 @@ func TestWhereAPartitionStarts(t *testing.T) {
 		log   partitionLog
 		want  outcome
 	}{
-		"a new consumer":                       {none, log("x", 30, noOffset, 50), outcome{offset: 30}},
-		"after an upgrade":                     {none, log("x", 0, 20, 50), outcome{offset: 20}},
-		"dropped before an upgrade":            {none, log("x", 30, 20, 50), outcome{offset: 30, dropped: 10}},
-		"replaced before an upgrade":           {none, log("x", 0, 60, 50), outcome{replaced: true}},
-		"a restart":                            {at10, log("x", 0, 10, 50), outcome{offset: 10}},
-		"rewound":                              {at10, log("x", 0, 4, 50), outcome{offset: 4}},
-		"rewound to handled, deleted records":  {at10, log("x", 8, 4, 50), outcome{offset: 8}},
-		"expired":                              {at10, log("x", 2, noOffset, 50), outcome{offset: 10}},
-		"expired and dropped":                  {old, log("x", 30, noOffset, 50), outcome{offset: 30, dropped: 20}},
-		"moved forward":                        {at10, log("x", 0, 40, 50), outcome{offset: 10}},
-		"moved forward over dropped records":   {at10, log("x", 30, 30, 50), outcome{offset: 30, dropped: 20}},
-		"ahead of a position that is too old":  {old, log("x", 30, 40, 50), outcome{offset: 40}},
-		"out of range":                         {old, log("x", 0, 99, 50), outcome{offset: 10}},
-		"another topic":                        {at10, log("y", 0, 10, 50), outcome{dropped: 5, replaced: true}},
-		"another topic that has lost its head": {old, log("y", 7, 10, 50), outcome{offset: 7, dropped: 12, replaced: true}},
-		"a lost tail":                          {at10, log("x", 3, 10, 12), outcome{offset: 3, dropped: 3, replaced: true}},
-		"a shorter log with no id":             {noID, log("", 0, noOffset, 8), outcome{dropped: 5, replaced: true}},
-		"a broker that has gained ids":         {noID, log("x", 0, 10, 50), outcome{offset: 10}},
+		"a new consumer":                        {none, log("x", 30, noOffset, 50), outcome{offset: 30}},
+		"a group with no position":              {none, log("x", 0, 20, 50), outcome{offset: 20}},
+		"dropped, with no position":             {none, log("x", 30, 20, 50), outcome{offset: 30, dropped: 10}},
+		"replaced, with no position":            {none, log("x", 0, 60, 50), outcome{replaced: true}},
+		"a restart":                             {at10, log("x", 0, 10, 50), outcome{offset: 10}},
+		"rewound":                               {at10, log("x", 0, 4, 50), outcome{offset: 4}},
+		"rewound to handled, deleted records":   {at10, log("x", 8, 4, 50), outcome{offset: 8}},
+		"expired":                               {at10, log("x", 2, noOffset, 50), outcome{offset: 10}},
+		"expired and dropped":                   {at10, log("x", 30, noOffset, 50), outcome{offset: 30, dropped: 20}},
+		"moved forward":                         {at10, log("x", 0, 40, 50), outcome{offset: 10}},
+		"moved forward over dropped records":    {at10, log("x", 30, 30, 50), outcome{offset: 30, dropped: 20}},
+		"moved forward, beyond dropped records": {at10, log("x", 30, 40, 50), outcome{offset: 30, dropped: 20}},
+		"out of range":                          {at10, log("x", 0, 99, 50), outcome{offset: 10}},
+		"another topic":                         {at10, log("y", 0, 10, 50), outcome{dropped: 5, replaced: true}},
+		"another topic that has lost its head":  {at10, log("y", 7, 10, 50), outcome{offset: 7, dropped: 12, replaced: true}},
+		"a lost tail":                           {at10, log("x", 3, 10, 12), outcome{offset: 3, dropped: 3, replaced: true}},
+		"a shorter log with no id":              {noID, log("", 0, noOffset, 8), outcome{dropped: 5, replaced: true}},
+		"a broker that has gained ids":          {noID, log("x", 0, 10, 50), outcome{offset: 10}},
 	} {
-		got := decideStart(c.saved, c.log, time.Hour)
+		got := decideStart(c.saved, c.log)
 		require.Equal(t, c.want, outcome{got.offset, got.Dropped, got.Replaced}, name)
 	}
 }
@@ -60,7 +58,7 @@ func TestAStartSkipsNothingAndReportsALossOnce(t *testing.T) {
 		log := partitionLog{topicID: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "id"), oldest: draw(0, 20, "oldest"), committed: draw(noOffset, 40, "committed")}
 		log.newest = draw(log.oldest, 30, "newest")
 
-		got := decideStart(saved, log, time.Hour)
+		got := decideStart(saved, log)
 
 		firstUnhandled := log.oldest
 		if log.topicID == saved.TopicID {
@@ -68,7 +66,7 @@ func TestAStartSkipsNothingAndReportsALossOnce(t *testing.T) {
 		}
 		require.GreaterOrEqual(t, got.offset, log.oldest)
 		require.LessOrEqual(t, got.offset, min(firstUnhandled, log.newest))
-		again := decideStart(got.Position, log, time.Hour) // after a crash that left the group's offset as it was
+		again := decideStart(got.Position, log) // after a crash that left the group's offset as it was
 		require.LessOrEqual(t, again.offset, firstUnhandled)
 		require.Zero(t, again.Dropped)
 		require.False(t, again.Replaced)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -39,6 +38,16 @@ func (w *topicWatch) confirm() <-chan struct{} {
 	return w.next
 }
 
+// await is confirm for a caller that waits.
+func (w *topicWatch) await(ctx context.Context) error {
+	select {
+	case <-w.confirm():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // run returns nil when ctx ends, and an error when the topic is gone or is another one.
 func (w *topicWatch) run(ctx context.Context, trouble *trouble) error {
 	var waiting []chan struct{}
@@ -48,14 +57,14 @@ func (w *topicWatch) run(ctx context.Context, trouble *trouble) error {
 			waiting, w.next = append(waiting, w.next), nil
 		}
 		w.mu.Unlock()
-		switch id, err := w.reader.topicID(); {
+		switch topic, err := w.reader.describe(); {
 		case ctx.Err() != nil:
 		case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
 			return err
 		case err != nil:
 			trouble.note(err)
 			rest = topicPoll / 4
-		case id != w.id:
+		case topic.id != w.id:
 			return errTopicReplaced
 		default:
 			for _, confirmed := range waiting {
@@ -66,29 +75,4 @@ func (w *topicWatch) run(ctx context.Context, trouble *trouble) error {
 		}
 	}
 	return nil
-}
-
-// trouble feeds a stall's watch from failures that are retried inside a subscription. sarama
-// reports no recovery, so trouble is over once a retry has had the time to fail, and has not.
-type trouble struct {
-	watch *telemetry.Watch
-	quiet time.Duration
-
-	mu   sync.Mutex
-	last time.Time
-}
-
-func (t *trouble) note(err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.last = time.Now()
-	t.watch.Failed(err)
-}
-
-func (t *trouble) clearIfQuiet() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if time.Since(t.last) > t.quiet {
-		t.watch.Passed()
-	}
 }

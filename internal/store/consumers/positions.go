@@ -20,7 +20,6 @@ type Position struct {
 	TopicID   string // empty if the broker gives none
 	Next, End int64  // the first offset that is not handled; the end of the log when last seen
 	Epoch     int64  // counts the partition's owners, so 0 means that nothing is saved
-	Age       time.Duration
 }
 
 // Takeover is the position from which a new owner goes on, and what it found.
@@ -32,14 +31,10 @@ type Takeover struct {
 
 // Positions reads a subscription's positions, by partition.
 func Positions(ctx context.Context, s *store.Store, sub inboxstore.Subscription) (map[int32]Position, error) {
-	var saved, now time.Time
 	positions := map[int32]Position{}
 	return positions, store.Each(ctx, s, queries.Named("read_positions"), func(p *Position) []any {
-		return []any{&p.Partition, &p.TopicID, &p.Next, &p.End, &p.Epoch, store.TimeColumn(&saved), store.TimeColumn(&now)}
-	}, func(p *Position) {
-		p.Age = store.Since(saved, now)
-		positions[p.Partition] = *p
-	}, sub.Consumer, sub.Topic)
+		return []any{&p.Partition, &p.TopicID, &p.Next, &p.End, &p.Epoch}
+	}, func(p *Position) { positions[p.Partition] = *p }, sub.Consumer, sub.Topic)
 }
 
 // TakePositions saves positions and their warnings together, so that a loss is counted once.

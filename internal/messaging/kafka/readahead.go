@@ -1,0 +1,103 @@
+package kafka
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+
+	"github.com/IBM/sarama"
+)
+
+const (
+	// A session asks for sessionFetchBytes at a time, as Kafka stores them, divided among its partitions.
+	sessionFetchBytes           = 4 << 20
+	smallestFetch, largestFetch = 16 << 10, 1 << 20
+	// It reads sessionAheadBytes ahead once they are decompressed, divided likewise.
+	sessionAheadBytes = 16 << 20
+	largestAhead      = 4 << 20
+	// recordStructBytes is about what is allocated around a record.
+	recordStructBytes = 256
+)
+
+// fetchBytes is how much to ask of each partition. sarama holds one answer for each, decompressed, until all of it is taken.
+func fetchBytes(configured, partitions int) int32 {
+	share := sessionFetchBytes / max(1, partitions)
+	return int32(cmp.Or(configured, min(max(share, smallestFetch), largestFetch))) // the configuration bounds it
+}
+
+// readAhead is a claim that takes its records in bursts. sarama fetches for no partition of a broker while one of
+// them is still taking its last answer, unless that one takes nothing for 200 ms. Read at a handler's steady pace,
+// one backlog would hold up all its neighbours.
+type readAhead struct {
+	sarama.ConsumerGroupClaim
+	limit   int
+	records chan *sarama.ConsumerMessage
+}
+
+func newReadAhead(claim sarama.ConsumerGroupClaim, partitions int) readAhead {
+	return readAhead{ConsumerGroupClaim: claim, limit: min(sessionAheadBytes/partitions, largestAhead), records: make(chan *sarama.ConsumerMessage)}
+}
+
+func (r readAhead) Messages() <-chan *sarama.ConsumerMessage { return r.records }
+
+// run fills its queue to the limit, and again when half is left. It passes a record on only after a
+// call of confirm, made once it had the record, has been answered.
+func (r readAhead) run(ctx context.Context, confirm func() <-chan struct{}) {
+	defer close(r.records)
+	var (
+		fetched          = r.ConsumerGroupClaim.Messages()
+		queue            []*sarama.ConsumerMessage
+		asked, confirmed int // counts of records at the front of the queue
+		answer           <-chan struct{}
+	)
+	for held, filling := 0, true; fetched != nil || len(queue) > 0; {
+		var (
+			in   <-chan *sarama.ConsumerMessage
+			out  chan<- *sarama.ConsumerMessage
+			next *sarama.ConsumerMessage
+		)
+		if filling {
+			in = fetched
+		}
+		if confirmed > 0 {
+			out, next = r.records, queue[0]
+		}
+		if answer == nil && confirmed < len(queue) {
+			asked, answer = len(queue), confirm()
+		}
+		select {
+		case record, open := <-in:
+			if !open {
+				fetched = nil
+				continue
+			}
+			queue, held = append(queue, detached(record)), held+heldBytes(record)
+			filling = held < r.limit
+		case <-answer:
+			confirmed, answer = asked, nil
+		case out <- next:
+			queue[0] = nil
+			queue, held, asked, confirmed = queue[1:], held-heldBytes(next), asked-1, confirmed-1
+			filling = filling || held <= r.limit/2
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// detached copies a record's bytes, which would keep alive a whole answer for many partitions.
+func detached(record *sarama.ConsumerMessage) *sarama.ConsumerMessage {
+	record.Key, record.Value = bytes.Clone(record.Key), bytes.Clone(record.Value)
+	for _, header := range record.Headers {
+		header.Key, header.Value = bytes.Clone(header.Key), bytes.Clone(header.Value)
+	}
+	return record
+}
+
+func heldBytes(record *sarama.ConsumerMessage) int {
+	size := recordStructBytes + len(record.Key) + len(record.Value)
+	for _, header := range record.Headers {
+		size += len(header.Key) + len(header.Value)
+	}
+	return size
+}

@@ -1,0 +1,101 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/IBM/sarama"
+
+	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/telemetry"
+)
+
+// groupHandler stands between sarama and the subscriber's own handler of a group's sessions. It chooses where each
+// partition starts, and holds offsets back. watermill-kafka's tracing hook is the only way to get there.
+type groupHandler struct {
+	of         *subscription
+	subscriber sarama.ConsumerGroupHandler
+}
+
+// session is the time for which a subscription owns some partitions.
+type session struct {
+	sarama.ConsumerGroupSession
+	of         *subscription
+	ctx        context.Context
+	rejoin     context.CancelFunc
+	partitions map[int32]*progress // those that were taken; fixed after Setup
+	inbox      messaging.Session
+	working    sync.WaitGroup
+}
+
+// Context also ends when the session asks to rejoin.
+func (s *session) Context() context.Context { return s.ctx }
+
+// MarkMessage ignores the subscriber's acks, which mean only that the inbox has queued a message. See save.
+func (*session) MarkMessage(*sarama.ConsumerMessage, string) {}
+
+// Setup finds where each partition starts, and opens the inbox's session.
+func (h *groupHandler) Setup(group sarama.ConsumerGroupSession) error {
+	of := h.of
+	s := &session{ConsumerGroupSession: group, of: of, partitions: map[int32]*progress{}}
+	s.ctx, s.rejoin = context.WithCancel(group.Context())
+	of.session = s
+	of.background.Go(func() { of.warnOfStrangers(s.ctx) })
+	of.consuming()
+
+	s.takeClaims()
+	of.config.Consumer.Fetch.Default = fetchBytes(of.Kafka.Config.FetchBytes, len(s.partitions))
+	s.inbox = of.receiver.Begin(s.ctx, s.taken(), func(partition int32, next int64) { s.partitions[partition].mark(next) })
+	s.working.Go(s.keepSaving)
+	return h.subscriber.Setup(s)
+}
+
+// ConsumeClaim gives one partition's records to the subscriber. The session ends when any call returns.
+func (h *groupHandler) ConsumeClaim(_ sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	s := h.of.session
+	if s.partitions[claim.Partition()] == nil {
+		return fmt.Errorf("partition %d began with no position: use the version of sarama that Millrace requires", claim.Partition())
+	}
+	ahead := newReadAhead(claim, len(s.partitions))
+	s.working.Go(func() { ahead.run(s.ctx, h.of.topic.confirm) })
+	h.of.background.Go(func() { s.followEnd(claim) })
+	return h.subscriber.ConsumeClaim(s, ahead)
+}
+
+// Cleanup saves what the inbox has finished. sarama then commits it.
+func (h *groupHandler) Cleanup(sarama.ConsumerGroupSession) error {
+	s := h.of.session
+	s.rejoin()
+	s.inbox.Wait()
+	s.working.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), leaveGrace/2)
+	defer cancel()
+	if err := s.save(ctx); err != nil {
+		h.of.Telemetry.Quiet.Warn("cannot save a consumer's last position, so some events will be read again",
+			"consumer", h.of.Consumer, "topic", h.of.Topic, "error", telemetry.ErrorText(err))
+	}
+	return h.subscriber.Cleanup(s)
+}
+
+// WrapConsumerGroupHandler is called a second time only if the subscriber has dropped out of the group.
+// It would try again with no pause, so the subscription ends instead.
+func (h *groupHandler) WrapConsumerGroupHandler(subscriber sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
+	if h.subscriber != nil {
+		h.of.end(h.of.trouble.latest())
+	}
+	h.subscriber = subscriber
+	return h
+}
+
+// The rest of the tracing hook wraps nothing.
+
+func (*groupHandler) WrapConsumer(c sarama.Consumer) sarama.Consumer { return c }
+
+func (*groupHandler) WrapPartitionConsumer(c sarama.PartitionConsumer) sarama.PartitionConsumer {
+	return c
+}
+
+func (*groupHandler) WrapSyncProducer(_ *sarama.Config, p sarama.SyncProducer) sarama.SyncProducer {
+	return p
+}
