@@ -61,16 +61,18 @@ func (s *subscriber) deliverChain(chain outboxstore.Chain) outcome {
 func (s *subscriber) deliverRun(ctx context.Context, rows []outboxstore.Row) ([]outboxstore.Row, error) {
 	head := &rows[0]
 	packed := run{Key: head.Key, Alone: head.ErrorClass == classRefused, Events: make([]runEvent, 0, len(rows))}
-	for i, room := 0, s.Destination.RunBytes(); i < len(rows); i++ {
+	codec, limit, bytes := s.codec, s.Destination.RunBytes(), 0
+	for i := range rows {
 		event, size, err := s.eventOf(&rows[i])
-		if room -= size; i > 0 && (err != nil || room < 0) {
+		if i > 0 && (err != nil || bytes+size > limit) {
 			break // a bad row fails when it comes first
 		} else if err != nil {
 			return nil, err
 		}
-		packed.Events = append(packed.Events, event)
+		packed.Events, bytes = append(packed.Events, event), bytes+size
 	}
-	payload, err := s.codec.Marshal(packed)
+	codec.capacity = bytes // records are larger than the run
+	payload, err := codec.Marshal(packed)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,7 @@ func (s *subscriber) deliverRun(ctx context.Context, rows []outboxstore.Row) ([]
 	msg.SetContext(ctx)
 	waiting := &delivery{to: s.messages}
 	// Only this publisher can make the envelope that Watermill's forwarder opens.
-	err = forwarder.NewPublisher(waiting, forwarder.PublisherConfig{ForwarderTopic: outboxTopic, Marshaler: s.codec}).Publish(head.Topic, msg)
+	err = forwarder.NewPublisher(waiting, forwarder.PublisherConfig{ForwarderTopic: outboxTopic, Marshaler: codec}).Publish(head.Topic, msg)
 	if err == nil {
 		err = waiting.await()
 	}

@@ -1,7 +1,9 @@
 package forwarder
 
 import (
+	"bytes"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -27,20 +29,35 @@ type runEvent struct {
 	ID, Type                string
 	Position, CreatedMicros int64
 	Headers                 map[string]string
-	Payload                 []byte
+	Payload                 sharedBytes
+}
+
+// sharedBytes decodes to a part of the encoded run, which nothing changes, and so saves a copy.
+type sharedBytes []byte
+
+func (b *sharedBytes) UnmarshalBinary(data []byte) error {
+	*b = slices.Clip(data)
+	return nil
 }
 
 // codec is the Marshaler of Watermill's forwarder, and encodes runs too. It is CBOR, because JSON takes
 // six times as long over a large payload.
-type codec struct{ cbor.DecMode }
+type codec struct {
+	cbor.DecMode
+	capacity int // that Marshal starts with, so that it need not grow
+}
 
 func newCodec() (codec, error) {
 	// It reads only what it wrote, and must not refuse what the outbox holds.
 	mode, err := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxMapPairs: math.MaxInt32}.DecMode()
-	return codec{mode}, err
+	return codec{DecMode: mode}, err
 }
 
-func (codec) Marshal(v any) ([]byte, error) { return cbor.Marshal(v) }
+func (c codec) Marshal(v any) ([]byte, error) {
+	encoded := bytes.NewBuffer(make([]byte, 0, c.capacity))
+	err := cbor.MarshalToBuffer(v, encoded)
+	return encoded.Bytes(), err
+}
 
 // unpacker decorates the destination. It makes a message of each event in a run, and starts its span.
 type unpacker struct {
@@ -78,7 +95,7 @@ func (u unpacker) publishRun(topic string, packed *message.Message) error {
 	messages := make([]*message.Message, len(r.Events))
 	for i, e := range r.Events {
 		event := messaging.Event{ID: e.ID, Key: r.Key, Type: e.Type, Position: e.Position, Headers: e.Headers}
-		msg := &message.Message{UUID: e.ID, Payload: e.Payload, Metadata: messaging.WireHeaders(event, u.service, time.UnixMicro(e.CreatedMicros))}
+		msg := &message.Message{UUID: e.ID, Payload: message.Payload(e.Payload), Metadata: messaging.WireHeaders(event, u.service, time.UnixMicro(e.CreatedMicros))}
 		msg.SetContext(ctx)
 		if msg.Metadata[messaging.HeaderTraceParent] != "" {
 			traced, span := u.tracer.Start(telemetry.Extract(ctx, msg.Metadata), "send "+topic, trace.WithSpanKind(trace.SpanKindProducer),
