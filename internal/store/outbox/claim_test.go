@@ -295,7 +295,7 @@ func TestAClaimByLaneNeverPassesARowThatIsPendingAgain(t *testing.T) {
 	})
 }
 
-func TestNewAggregatesDoNotExtendALap(t *testing.T) {
+func TestNewAggregatesDoNotExtendAScan(t *testing.T) {
 	onEachOutbox(t, func(t *testing.T, o outbox) {
 		req := roomy()
 		req.Chains = 1
