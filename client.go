@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
+
+	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/adapter"
 	"github.com/millrace/millrace/internal/admin"
@@ -42,14 +45,17 @@ type Client struct {
 	guarding   sync.Once // starts the pruning of requests
 	pruneInbox func()    // starts that, once
 
-	mu        sync.Mutex
-	running   bool
-	inboxes   map[inboxstore.Subscription]*consumer
-	consumers []*consumer // those that Run subscribes
-	slots     *inbox.Slots
-	engine    *runs.Engine
+	mu         sync.Mutex
+	running    bool
+	inboxes    map[inboxstore.Subscription]*consumer
+	consumers  []*consumer                       // those that Run subscribes
+	routers    []*atomic.Pointer[message.Router] // one for each plugin
+	publishers []*publisher                      // those whose names a router may know
+	slots      *inbox.Slots
+	engine     *runs.Engine
 	// misregistered is for Run to report, since a job's constructor returns no error.
 	misregistered error
+	keylessTopics sync.Map // of which Tx.Publisher has warned
 	subscribers   sync.Map // a domain event's type to its subscriberList
 }
 
@@ -93,7 +99,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c.background.Go(func() { c.wakeups.Announce(c.lifetime) })
 	c.background.Go(func() { c.monitor.Heartbeat(c.lifetime) })
 	if o.Opened != nil {
-		o.Opened(adapter.Parts{Store: c.store, Engine: c.engine, Destination: c.destination})
+		o.Opened(adapter.Parts{Store: c.store, Engine: c.engine, Destination: c.destination, AwaitsRouter: c.awaitsRouter})
 	}
 	return c, nil
 }

@@ -1,7 +1,10 @@
 package millrace
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -11,20 +14,56 @@ import (
 	"github.com/millrace/millrace/internal/messaging/control"
 	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/messaging/kafka"
+	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 // consumer joins the parts of one subscription.
 type consumer struct {
 	*inbox.Inbox
-	member *control.Member
-	prune  func()           // starts the client's one loop that forgets old rows
-	source messaging.Source // nil if a router of the user's feeds the inbox
+	member     *control.Member
+	prune      func() // starts the client's one loop that forgets old rows
+	middleware []message.HandlerMiddleware
+	source     messaging.Source
+}
+
+// newInbox registers a subscription. The caller holds mu.
+func (c *Client) newInbox(s subscribing) (*consumer, error) {
+	sub := inboxstore.Subscription{Consumer: s.consumer, Topic: s.topic}
+	if err := errors.Join(checkName("consumer name", s.consumer), messaging.CheckTopic(s.topic)); err != nil {
+		return nil, err
+	} else if c.inboxes[sub] != nil {
+		return nil, fmt.Errorf("consumer %q already handles topic %q: choose another name", s.consumer, s.topic)
+	}
+	o, err := c.resolve(s)
+	if err != nil {
+		return nil, err
+	}
+	group, err := c.groupOf(sub, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.transport != nil && (o.Concurrency > 0 || o.Batch > 1) {
+		c.telemetry.Log.Warn("inbox.concurrency and inbox.batch are ignored under HandlerSource and WithTransport, where each event has a transaction of its own",
+			"consumer", s.consumer, "topic", s.topic)
+		o.Concurrency, o.Batch = 0, 1
+	}
+	in := c.enrol(sub, group, o.startAtNewest)
+	if in.middleware = o.middleware; o.transport != nil {
+		in.source = o.transport
+	}
+	in.Inbox = inbox.New(inbox.Settings{
+		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers,
+		Store: c.store, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
+		Enter: func(ctx context.Context, inner *store.Tx) context.Context { return c.newTx(inner, nil).enter(ctx) },
+	})
+	c.inboxes[sub] = in
+	return in, nil
 }
 
 // enrol gives a subscription its heartbeat and, if it has a group, its Kafka source.
 func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest bool) *consumer {
-	member := control.New(control.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry, Closed: c.lifetime.Done()})
+	member := control.New(control.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry})
 	if group == "" {
 		return &consumer{member: member, prune: c.pruneInbox}
 	}
@@ -39,29 +78,38 @@ func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest 
 // run works until ctx ends, except while an operator has paused the consumer.
 func (c *consumer) run(ctx context.Context) {
 	c.prune()
+	defer c.Wait()
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	loops.Go(func() { c.member.UnlessPaused(ctx, c.Maintain) })
-	if c.source == nil {
-		c.member.SetConsuming(true) // a router cannot be asked
-	} else {
-		loops.Go(func() {
-			c.member.UnlessPaused(ctx, func(ctx context.Context) {
-				messaging.Consume(ctx, c.source, c.Subscription, c.Inbox, c.member, c.Telemetry)
-			})
+	loops.Go(func() {
+		c.member.UnlessPaused(ctx, func(ctx context.Context) {
+			messaging.Consume(ctx, c.source, c.Subscription, c.Inbox, c.member, c.Telemetry)
 		})
-	}
+	})
 	c.member.Keep(ctx)
 }
 
-// heldWhilePaused keeps a message of the user's own subscriber waiting, and so unacknowledged.
-func (c *consumer) heldWhilePaused(next message.HandlerFunc) message.HandlerFunc {
-	return func(msg *message.Message) ([]*message.Message, error) {
-		_, leave, err := c.member.Admit(msg.Context())
-		if err != nil {
-			return nil, err
-		}
-		defer leave()
-		return next(msg)
+// groupOf returns the group of a new subscription, or none if the subscriber is the user's.
+func (c *Client) groupOf(sub inboxstore.Subscription, o handlerOptions) (string, error) {
+	if o.transport != nil {
+		return "", nil
 	}
+	group := cmp.Or(o.group, messaging.GroupID(sub))
+	for _, other := range c.inboxes {
+		if other.Topic == sub.Topic && other.Group == group {
+			return "", fmt.Errorf("consumers %q and %q would share group %q, and each get only some of the events of topic %q", other.Consumer, sub.Consumer, group, sub.Topic)
+		}
+	}
+	return group, nil
+}
+
+// checkSource fails if a consumer would have nothing to read from. Its transport is nil for Kafka.
+func (c *Client) checkSource(transport *messaging.Transport) error {
+	if transport == nil && len(c.cfg.Kafka.Brokers) == 0 {
+		return errors.New("kafka.brokers is empty, but a handler needs it: set it, or use HandlerSource")
+	} else if transport != nil && transport.Subscribe == nil {
+		return errors.New("WithTransport has no subscribers, but there are handlers")
+	}
+	return nil
 }

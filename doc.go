@@ -97,7 +97,7 @@
 //
 //   - [Client.NewIdempotent] gives a repeated HTTP request its first answer.
 //   - [Client.Bind] publishes in a transaction of your own.
-//   - [Client.NewInbox] adds the inbox to a Watermill router that you already have.
+//   - [Client.Publisher], [Client.Subscriber] and [Client.InboxPlugin] serve a Watermill router that you already have.
 //   - [Client.AdminHandler] serves health checks, metrics and a console for operators.
 //   - [github.com/millrace/millrace/millracepgx] runs Millrace on native pgx.
 //   - [github.com/millrace/millrace/millracetest] tests a service with no servers to install.

@@ -2,17 +2,10 @@ package millrace
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync"
-
-	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/messaging/inbox"
-	"github.com/millrace/millrace/internal/store"
-	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -38,11 +31,11 @@ func (p permanent) Unwrap() []error { return []error{p.error, messaging.ErrPerma
 //
 // Replicas that use the same consumer name share the topic; different names each get all of it.
 func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx, Event) error, opts ...HandlerOption) error {
-	return c.subscribe(fn != nil, subscribing{consumer: consumerName, topic: topic, opts: opts}, func(in *inbox.Inbox) {
+	return c.subscribe(fn != nil, subscribing{consumer: consumerName, topic: topic, opts: opts}, func(in *consumer) {
 		in.HandleEach(func(ctx context.Context, e messaging.Event) error {
 			tx, _ := TxFrom(ctx)
 			return fn(ctx, tx, Event(e))
-		})
+		}, in.middleware)
 	})
 }
 
@@ -53,8 +46,8 @@ func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx
 //
 // If fn fails, the batch is rolled back and split, until the event at fault is alone. Only then does
 // that event spend attempts, and park. The others take effect once.
-func (c *Client) HandleBatch(consumer, topic string, fn func(context.Context, *Tx, []Event) error, opts ...HandlerOption) error {
-	return c.subscribe(fn != nil, subscribing{consumer: consumer, topic: topic, opts: opts, whole: true}, func(in *inbox.Inbox) {
+func (c *Client) HandleBatch(consumerName, topic string, fn func(context.Context, *Tx, []Event) error, opts ...HandlerOption) error {
+	return c.subscribe(fn != nil, subscribing{consumer: consumerName, topic: topic, opts: opts, by: batchFunction}, func(in *consumer) {
 		in.HandleBatch(func(ctx context.Context, batch []messaging.Event) error {
 			events := make([]Event, len(batch))
 			for i, e := range batch {
@@ -66,60 +59,22 @@ func (c *Client) HandleBatch(consumer, topic string, fn func(context.Context, *T
 	})
 }
 
-func (c *Client) subscribe(hasFunction bool, s subscribing, attach func(*inbox.Inbox)) error {
+func (c *Client) subscribe(hasFunction bool, s subscribing, attach func(*consumer)) error {
 	return c.register("a handler", func() error {
 		if !hasFunction {
 			return errNilFunction
 		}
-		s.direct = c.transport != nil
 		in, err := c.newInbox(s)
 		if err == nil {
-			attach(in.Inbox)
-			if s.direct {
-				in.source = c.transport
-			}
+			attach(in)
 			c.consumers = append(c.consumers, in)
 		}
 		return err
 	})
 }
 
-// NewInbox returns middleware that gives one handler in the caller's own Watermill router the
-// guarantees of [Client.Handle]. The handler finds its transaction with [TxFrom] and must
-// return no messages. From when the router starts until Close, the client also gives it the
-// parked events that fall due.
-func (c *Client) NewInbox(consumer, topic string, opts ...HandlerOption) (message.HandlerMiddleware, error) {
-	c.mu.Lock()
-	in, err := c.newInbox(subscribing{consumer: consumer, topic: topic, opts: opts, direct: true})
-	c.mu.Unlock()
-	if err != nil {
-		return nil, fmt.Errorf("millrace: Inbox: %w", err)
-	}
-	run := sync.OnceFunc(func() { c.untilClose(in.run) })
-	return func(handler message.HandlerFunc) message.HandlerFunc {
-		defer run()
-		return in.heldWhilePaused(in.Wrap(handler))
-	}, nil
-}
-
-// Inbox is [Client.NewInbox] with no error: with a bad argument, every message fails with the reason.
-func (c *Client) Inbox(consumer, topic string, opts ...HandlerOption) message.HandlerMiddleware {
-	middleware, err := c.NewInbox(consumer, topic, opts...)
-	if err == nil {
-		return middleware
-	}
-	c.telemetry.Log.Error("an inbox is unusable", "error", err)
-	stall := c.telemetry.Stalls.Watch("an unusable inbox")
-	return func(message.HandlerFunc) message.HandlerFunc {
-		return func(*message.Message) ([]*message.Message, error) {
-			stall.Failed(err)
-			return nil, err
-		}
-	}
-}
-
 // Subscriptions returns, for each topic, the sorted consumer names that [Client.Handle],
-// [Client.HandleBatch] and [Client.NewInbox] have been given.
+// [Client.HandleBatch] and the open subscriptions of a [Client.Subscriber] have been given.
 func (c *Client) Subscriptions() map[string][]string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -129,33 +84,6 @@ func (c *Client) Subscriptions() map[string][]string {
 		slices.Sort(consumers[sub.Topic])
 	}
 	return consumers
-}
-
-func (c *Client) newInbox(s subscribing) (*consumer, error) {
-	sub := inboxstore.Subscription{Consumer: s.consumer, Topic: s.topic}
-	if err := errors.Join(checkName("consumer name", s.consumer), messaging.CheckTopic(s.topic)); err != nil {
-		return nil, err
-	} else if c.inboxes[sub] != nil {
-		return nil, fmt.Errorf("consumer %q already handles topic %q: choose another name", s.consumer, s.topic)
-	}
-	o, err := s.resolve(c.cfg.Inbox, c.telemetry.Log)
-	if err != nil {
-		return nil, err
-	}
-	group, err := c.groupOf(s, o.groupOptions)
-	if err != nil {
-		return nil, err
-	}
-	in := c.enrol(sub, group, o.startAtNewest)
-	in.Inbox = inbox.New(inbox.Settings{
-		Group: group, Failed: in.member.Failed, Rehearse: c.rehearse,
-		Subscription: sub, Config: o.Inbox, Middleware: o.middleware, Headers: o.headers, Store: c.store, Slots: c.slots, Telemetry: c.telemetry,
-		Enter: func(ctx context.Context, inner *store.Tx) context.Context {
-			return c.newTx(inner, nil).enter(ctx)
-		},
-	})
-	c.inboxes[sub] = in
-	return in, nil
 }
 
 func checkName(what, name string) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -23,10 +22,13 @@ type HandlerOption func(*handlerOptions)
 
 type handlerOptions struct {
 	config.Inbox
-	groupOptions
+	group                    string
+	groupSet, startAtNewest  bool
 	concurrencySet, batchSet bool
 	middleware               []message.HandlerMiddleware
 	headers                  messaging.HeaderNames
+	transport                *messaging.Transport // nil for Millrace's own Kafka consumer
+	err                      error
 }
 
 // HandlerAttempts overrides inbox.attempts.
@@ -44,7 +46,7 @@ func HandlerTimeout(limit time.Duration) HandlerOption {
 // waits for its next attempt holds up its own aggregate only. With 0, each partition has one
 // transaction at a time.
 //
-// It is an error under [Client.NewInbox] and [WithTransport], where Millrace cannot hold offsets back.
+// It is an error under [HandlerSource] and [WithTransport], where Millrace cannot hold offsets back.
 func HandlerConcurrency(n int) HandlerOption {
 	return func(o *handlerOptions) { o.Concurrency, o.concurrencySet = n, true }
 }
@@ -53,17 +55,52 @@ func HandlerConcurrency(n int) HandlerOption {
 // and one time limit. A batch never waits to fill. A handler can notice: its locks last longer, the
 // database's now() stands still, and one event's SET LOCAL lasts into the next.
 //
-// It is an error under [Client.NewInbox] and [WithTransport], where Millrace cannot hold offsets back.
+// It is an error under [HandlerSource] and [WithTransport], where Millrace cannot hold offsets back.
 func HandlerBatch(n int) HandlerOption {
 	return func(o *handlerOptions) { o.Batch, o.batchSet = n, true }
 }
 
-// HandlerMiddleware puts Watermill middleware, such as Throttle or CircuitBreaker, around each of the
-// handler's transactions. The first is the outermost. Only a commit or parking finishes an event,
+// HandlerMiddleware puts Watermill middleware, such as Throttle or CircuitBreaker, around each call of
+// the function given to [Client.Handle]. The first is the outermost. Only a commit or parking finishes an event,
 // whatever the middleware returns. An event that it keeps from the handler spends no attempt, unless
-// the error is [Permanent], and raises an alarm if that lasts. It is an error with batches.
+// the error is [Permanent], and raises an alarm if that lasts.
+//
+// An event that is alone gets a transaction inside the middleware. In a batch, the middleware runs inside
+// the shared transaction. It is an error with [Client.HandleBatch].
 func HandlerMiddleware(m ...message.HandlerMiddleware) HandlerOption {
 	return func(o *handlerOptions) { o.middleware = append(o.middleware, m...) }
+}
+
+// HandlerSource has the events come from a subscriber of your own, such as one for NATS, in place of
+// Millrace's Kafka consumer. A message is acked only after its event has committed or parked. Its key
+// is that of its Kafka record, or else the metadata "partitionkey". Order holds only if the subscriber
+// delivers each key's messages in order. A pause ends the subscription, and a resume subscribes again.
+// Close the subscriber after the client.
+func HandlerSource(s message.Subscriber) HandlerOption {
+	return func(o *handlerOptions) {
+		if s == nil {
+			o.err = errors.New("HandlerSource was given nil: pass a Watermill subscriber, or leave it out to read from Kafka")
+		}
+		o.transport = &messaging.Transport{Subscribe: func(string, string) (message.Subscriber, error) { return s, nil }}
+	}
+}
+
+// HandlerGroup sets the id of the handler's Kafka consumer group, which is otherwise the consumer's
+// name, a colon and the topic. Use it where a cluster's access rules prescribe the id, or to go on
+// from the offsets of a consumer that Millrace replaces. The inbox still goes by the consumer's name.
+//
+// It is an error under [HandlerSource] and [WithTransport], where the subscriber is yours.
+func HandlerGroup(id string) HandlerOption {
+	return func(o *handlerOptions) { o.group, o.groupSet = id, true }
+}
+
+// HandlerStartAtNewest makes a new consumer pass over the records that the topic holds when it first
+// starts. It does so once: after that, the consumer misses nothing that is written while it is
+// down. It has no effect on a group that has offsets, or on a consumer that has saved a position.
+//
+// It is an error under [HandlerSource] and [WithTransport], where the subscriber is yours.
+func HandlerStartAtNewest() HandlerOption {
+	return func(o *handlerOptions) { o.startAtNewest = true }
 }
 
 // HandlerHeaders names the headers in which another producer puts an event's id and its type, such
@@ -81,35 +118,50 @@ func HandlerHeaders(id, typ string) HandlerOption {
 type subscribing struct {
 	consumer, topic string
 	opts            []HandlerOption
-	whole           bool // the handler takes batches
-	direct          bool // the subscriber is the user's
+	by              reader
 }
 
+// reader is what takes a subscription's events.
+type reader int
+
+const (
+	eventFunction reader = iota
+	batchFunction
+	watermillCode
+)
+
 // resolve applies the options to the configured settings.
-func (s subscribing) resolve(configured config.Inbox, log *slog.Logger) (handlerOptions, error) {
-	o := handlerOptions{Inbox: configured}
+func (c *Client) resolve(s subscribing) (handlerOptions, error) {
+	o := handlerOptions{Inbox: c.cfg.Inbox, transport: c.transport}
 	for _, opt := range s.opts {
 		opt(&o)
 	}
-	if err := errors.Join(o.checkRanges(), checkHeaderNames(o.headers)); err != nil {
+	if err := cmp.Or(o.err, o.checkRanges(), checkHeaderNames(o.headers), o.checkFit(s.by)); err != nil {
 		return o, err
 	}
-	if s.whole {
+	if s.by == batchFunction {
 		o.Batch = cmp.Or(o.Batch, wholeBatch)
 	}
-	if s.direct && (o.concurrencySet && o.Concurrency > 0 || o.batchSet && o.Batch > 1) {
-		return o, errors.New("HandlerConcurrency and HandlerBatch need Millrace's own Kafka consumer, which can hold offsets back: " +
-			"use Handle without WithTransport, or leave them out")
-	} else if s.direct && (o.Concurrency > 0 || o.Batch > 1) {
-		log.Warn("inbox.concurrency and inbox.batch are ignored under Inbox and WithTransport, where each event has a transaction of its own",
-			"consumer", s.consumer, "topic", s.topic)
-		o.Concurrency, o.Batch = 0, 1
-	}
-	if o.Batch = max(o.Batch, 1); len(o.middleware) > 0 && (o.Batch > 1 || s.whole) {
-		return o, errors.New("HandlerMiddleware wraps one message, so it cannot go with HandleBatch, or with HandlerBatch or inbox.batch above 1: " +
-			"use Handle with HandlerBatch(1)")
-	}
+	o.Batch = max(o.Batch, 1)
 	return o, nil
+}
+
+// checkFit finds options that cannot go together.
+func (o handlerOptions) checkFit(by reader) error {
+	switch {
+	case o.transport != nil && (o.concurrencySet && o.Concurrency > 0 || o.batchSet && o.Batch > 1):
+		return errors.New("HandlerConcurrency and HandlerBatch need Millrace's own Kafka consumer, which can hold offsets back: " +
+			"leave them out, or leave out HandlerSource and WithTransport")
+	case o.transport != nil && (o.groupSet || o.startAtNewest):
+		return errors.New("HandlerGroup and HandlerStartAtNewest need Millrace's own Kafka consumer: set the same on your subscriber")
+	case len(o.middleware) > 0 && by == batchFunction:
+		return errors.New("HandlerMiddleware wraps one message, so it cannot go with HandleBatch: use Handle with HandlerBatch")
+	case len(o.middleware) > 0 && by == watermillCode:
+		return errors.New("HandlerMiddleware is for Handle: write router.AddMiddleware instead")
+	case o.groupSet:
+		return checkName("id of HandlerGroup", o.group)
+	}
+	return nil
 }
 
 func (o handlerOptions) checkRanges() error {

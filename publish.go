@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/ThreeDotsLabs/watermill/message"
-
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 )
@@ -51,21 +49,3 @@ func (tx *Tx) publish(ctx context.Context, insert func(messaging.Outbox) error) 
 func (c *Client) outbox() messaging.Outbox {
 	return messaging.Outbox{Service: c.cfg.Service, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes}
 }
-
-// Publisher returns a Watermill publisher that works as [Tx.Publish] does. The metadata "partitionkey"
-// is the Key, and "type", or else the "name" that Watermill's CQRS bus sets, is the Type.
-func (tx *Tx) Publisher() message.Publisher { return txPublisher{tx} }
-
-type txPublisher struct{ tx *Tx }
-
-func (p txPublisher) Publish(topic string, messages ...*message.Message) error {
-	ctx := p.tx.ctx
-	if len(messages) > 0 && messages[0].Context() != context.Background() {
-		ctx = messages[0].Context()
-	}
-	return p.tx.publish(ctx, func(outbox messaging.Outbox) error {
-		return outbox.Publish(ctx, p.tx.inner, topic, messaging.KeyInMetadata, messages...)
-	})
-}
-
-func (txPublisher) Close() error { return nil }

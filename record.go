@@ -20,7 +20,7 @@ type Record struct {
 }
 
 // RecordOf returns the Kafka record of an event, given the context with which it was delivered. A
-// parked event keeps its record. In middleware and under [Client.Inbox], pass msg.Context() and
+// parked event keeps its record. In middleware and under a router, pass msg.Context() and
 // Event{ID: msg.UUID}.
 //
 // It reports false, with a zero Record, if e was not delivered with ctx. It also reports false if e

@@ -53,7 +53,7 @@ func (c *Client) Run(ctx context.Context) error {
 func (c *Client) beginRun() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sends, receives := c.cfg.Forwarder.Enabled && c.cfg.Forwarder.DebeziumSlot == "", len(c.consumers) > 0
+	sends := c.cfg.Forwarder.Enabled && c.cfg.Forwarder.DebeziumSlot == ""
 	switch {
 	case c.lifetime.Err() != nil:
 		return errClosed
@@ -63,12 +63,16 @@ func (c *Client) beginRun() error {
 		return errors.New("millrace: forwarder.debezium_slot needs PostgreSQL")
 	case c.misregistered != nil:
 		return c.misregistered
-	case c.transport == nil && len(c.cfg.Kafka.Brokers) == 0 && (sends || receives):
-		return errors.New("millrace: kafka.brokers is empty, but the forwarder or a handler needs it: a service with no events sets forwarder.enabled to false")
+	case c.transport == nil && len(c.cfg.Kafka.Brokers) == 0 && sends:
+		return errors.New("millrace: kafka.brokers is empty, but the forwarder needs it: a service with no events sets forwarder.enabled to false")
 	case c.transport != nil && sends && c.transport.Publisher == nil:
 		return errors.New("millrace: WithTransport has no publisher, but forwarder.enabled is true")
-	case c.transport != nil && receives && c.transport.Subscribe == nil:
-		return errors.New("millrace: WithTransport has no subscribers, but there are handlers")
+	}
+	for _, consumer := range c.consumers {
+		transport, _ := consumer.source.(*messaging.Transport)
+		if err := c.checkSource(transport); err != nil {
+			return fmt.Errorf("millrace: %w", err)
+		}
 	}
 	c.running = true
 	c.background.Add(1)

@@ -45,12 +45,18 @@ func (c *Client) Wake() {
 // TxFrom returns the transaction of the command or handler that ctx belongs to.
 func TxFrom(ctx context.Context) (*Tx, bool) {
 	tx, ok := ctx.Value(txKey{}).(*Tx)
-	return tx, ok
+	return tx, ok && tx != nil
+}
+
+// ContextWithTx returns a context in which [TxFrom] and a [Client.Publisher] find tx. A transaction
+// from [Client.Bind] needs it; those of commands and handlers are in their contexts already.
+func ContextWithTx(ctx context.Context, tx *Tx) context.Context {
+	return context.WithValue(ctx, txKey{}, tx)
 }
 
 // enter returns the context of code that runs inside tx.
 func (tx *Tx) enter(ctx context.Context) context.Context {
-	tx.ctx = context.WithValue(ctx, txKey{}, tx)
+	tx.ctx = ContextWithTx(ctx, tx)
 	return tx.ctx
 }
 

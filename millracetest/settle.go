@@ -73,6 +73,9 @@ func (s *Service) await(ctx context.Context, pending func(context.Context) ([]st
 }
 
 func (s *Service) look(ctx context.Context) (work, error) {
+	if s.parts.AwaitsRouter() {
+		return work{pending: []string{"a router has the inbox plugin, but is not running: call its Run"}}, nil
+	}
 	// Counted first: a handler that ends after this count then looks unfinished, never the reverse.
 	_, endedHooks := s.parts.Engine.HookTries()
 	ended, err := s.endedDeliveries()

@@ -50,6 +50,8 @@ type Parts struct {
 	Engine *runs.Engine
 	// Destination makes a new one, which the caller closes.
 	Destination func() messaging.Destination
+	// AwaitsRouter reports whether a router that was given the inbox plugin has yet to subscribe.
+	AwaitsRouter func() bool
 }
 
 // Transaction is the store's side of a millrace.Tx, which embeds it. It shows nothing to other modules.

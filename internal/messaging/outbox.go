@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
@@ -17,6 +18,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/millrace/millrace/internal/store"
+	delayedstore "github.com/millrace/millrace/internal/store/delayed"
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
@@ -38,6 +40,8 @@ type Outbox struct {
 type outgoing struct {
 	*message.Message
 	topic, key, kind string
+	// due is zero unless it is a delayed event.
+	due time.Time
 }
 
 // PublishEvents inserts all the events or none.
@@ -66,20 +70,13 @@ func fromMessage(topic string, keyOf kafka.GeneratePartitionKey, theirs *message
 	msg := &message.Message{UUID: theirs.UUID, Payload: theirs.Payload, Metadata: ownHeaders(theirs.Metadata)}
 	delete(msg.Metadata, metadataKey)
 	delete(msg.Metadata, metadataType)
-	return outgoing{Message: msg, topic: topic, key: key, kind: cmp.Or(typeInMetadata(theirs), untyped)}, nil
+	msg.SetContext(theirs.Context())
+	due, err := dueTime(theirs.Metadata, time.Now())
+	return outgoing{Message: msg, topic: topic, key: key, kind: cmp.Or(theirs.Metadata[metadataType], theirs.Metadata[metadataName], untyped), due: due}, err
 }
 
-// KeyInMetadata is the key function for messages that stand for events, and so must have a type.
-func KeyInMetadata(_ string, msg *message.Message) (string, error) {
-	if typeInMetadata(msg) == "" {
-		return "", errNoType
-	}
-	return msg.Metadata[metadataKey], nil
-}
-
-func typeInMetadata(msg *message.Message) string {
-	return cmp.Or(msg.Metadata[metadataType], msg.Metadata[metadataName])
-}
+// KeyInMetadata returns the key that a message names by the convention of Millrace's own subscriber.
+func KeyInMetadata(msg *message.Message) string { return msg.Metadata[metadataKey] }
 
 // publish checks every message before it inserts the first, because it may need several statements.
 func (o Outbox) publish(ctx context.Context, tx *store.Tx, count int, next func(i int) (outgoing, error)) error {
@@ -93,9 +90,22 @@ func (o Outbox) publish(ctx context.Context, tx *store.Tx, count int, next func(
 			return fmt.Errorf("event %d of %d: %w", i+1, count, err)
 		}
 	}
+	return write(ctx, tx, all)
+}
+
+// write stores messages that admit has passed.
+func write(ctx context.Context, tx *store.Tx, all []outgoing) error {
 	if err := tx.RequireSchema(ctx); err != nil {
 		return err
 	}
+	for _, out := range all {
+		if out.due.IsZero() {
+			continue
+		} else if err := delayedstore.Delay(ctx, tx, rowOf(out.topic, out.key, out.kind, out.Message), out.due); err != nil {
+			return tx.Abort(err)
+		}
+	}
+	all = slices.DeleteFunc(all, func(out outgoing) bool { return !out.due.IsZero() })
 	// Two calls that take their aggregates' locks in one order cannot deadlock.
 	slices.SortStableFunc(all, func(a, b outgoing) int {
 		return cmp.Or(cmp.Compare(a.topic, b.topic), cmp.Compare(a.key, b.key))
@@ -113,13 +123,16 @@ func (o Outbox) publish(ctx context.Context, tx *store.Tx, count int, next func(
 	return nil
 }
 
-// admit checks out, and gives it an id and what ctx carries. Baggage never makes it too large: it is left behind.
+// admit checks out, and gives it an id and what its context, or else ctx, carries. Baggage never makes it too large: it is left behind.
 func (o Outbox) admit(ctx context.Context, out outgoing) error {
 	if err := out.check(); err != nil {
 		return err
 	}
 	if out.UUID == "" {
 		out.UUID = uuid.Must(uuid.NewV7()).String()
+	}
+	if own := out.Context(); own != context.Background() {
+		ctx = own
 	}
 	_, ownBaggage := out.Metadata[telemetry.BaggageHeader]
 	telemetry.Inject(ctx, out.Metadata)

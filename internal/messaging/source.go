@@ -19,9 +19,8 @@ type Source interface {
 
 // Receiver is the inbox, as a source sees it.
 type Receiver interface {
-	// Receive returns nil once msg is applied, parked or known as a duplicate. It fails only if
-	// the message's context ends.
-	Receive(msg *message.Message) error
+	// Read is for any Watermill subscriber. It returns when ctx ends or messages is closed, and nacks what is unfinished.
+	Read(ctx context.Context, messages <-chan *message.Message)
 	// Begin is for a source that can hold offsets back. Until ctx ends, the session calls mark
 	// whenever all of a partition's events before next are finished.
 	Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64)) Session
@@ -41,10 +40,20 @@ func (t Transport) Consume(ctx context.Context, sub inboxstore.Subscription, rec
 	if err != nil {
 		return err
 	}
-	defer time.AfterFunc(LongestBackoff, consuming).Stop()
-	return Route(ctx, subscriber, sub, func(msg *message.Message) error {
-		// Not every subscriber gives its messages the subscription's context.
-		defer EndWith(ctx, msg)()
-		return receiver.Receive(msg)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	messages, err := wait.Get(ctx, func(ctx context.Context) (<-chan *message.Message, error) {
+		return subscriber.Subscribe(ctx, sub.Topic)
 	})
+	if err != nil {
+		return err
+	}
+	defer time.AfterFunc(LongestBackoff, consuming).Stop()
+	receiver.Read(ctx, messages)
+	go func() { // a subscriber may close its channel only once somebody has taken what it was sending
+		for msg := range messages {
+			msg.Nack()
+		}
+	}()
+	return nil
 }

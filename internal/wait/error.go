@@ -40,3 +40,11 @@ func isNilPointer(value any) bool {
 	v := reflect.ValueOf(value)
 	return v.Kind() == reflect.Pointer && v.IsNil()
 }
+
+// Original returns the error that users' code gave to Call, for other code of theirs.
+func Original(err error) error {
+	if c, isOurs := err.(contained); isOurs { //nolint:errorlint // what wraps it says more than it does
+		return c.err
+	}
+	return err
+}

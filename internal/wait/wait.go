@@ -64,3 +64,16 @@ func Retry(ctx context.Context, backoff func(failures int) time.Duration, limit 
 		}
 	}
 }
+
+// Either returns a context with the values and the deadline of ctx, which also ends when other does.
+func Either(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	joined, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(other, cancel)
+	if other.Err() != nil {
+		cancel()
+	}
+	return joined, func() {
+		stop()
+		cancel()
+	}
+}

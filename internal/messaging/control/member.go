@@ -4,7 +4,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/google/uuid"
@@ -29,8 +28,6 @@ type Settings struct {
 	Gauge     Gauge
 	Store     *store.Store
 	Telemetry *telemetry.Telemetry
-	// Closed ends every wait for a resume, which nobody would see.
-	Closed <-chan struct{}
 }
 
 // Member is one subscription in one process. It allows no work until Keep has found it not paused.
@@ -72,9 +69,9 @@ func (m *Member) Failed(err error) {
 	m.newError = text
 }
 
-// Admit waits out a pause. The member does not count as paused again until the caller has called
-// leave. The returned context ends when a pause is asked for. Admit fails only if ctx ends or the client closes.
-func (m *Member) Admit(ctx context.Context) (turn context.Context, leave func(), err error) {
+// admit waits out a pause. The member does not count as paused again until the caller has called
+// leave. The returned context ends when a pause is asked for. admit fails only if ctx ends.
+func (m *Member) admit(ctx context.Context) (turn context.Context, leave func(), err error) {
 	for {
 		m.mu.Lock()
 		turn, allowed := m.turn, m.allowed
@@ -86,8 +83,6 @@ func (m *Member) Admit(ctx context.Context) (turn context.Context, leave func(),
 		m.mu.Unlock()
 		select {
 		case <-allowed:
-		case <-m.Closed:
-			return nil, nil, errors.New("millrace: the client is closed")
 		case <-ctx.Done():
 			return nil, nil, ctx.Err()
 		}
@@ -105,15 +100,13 @@ func (m *Member) leave() {
 // UnlessPaused runs loop until ctx ends. A pause ends the loop's context, and a resume runs it again.
 func (m *Member) UnlessPaused(ctx context.Context, loop func(context.Context)) {
 	for ctx.Err() == nil {
-		turn, leave, err := m.Admit(ctx)
+		turn, leave, err := m.admit(ctx)
 		if err != nil {
 			return
 		}
-		both, cancel := context.WithCancel(ctx)
-		stop := context.AfterFunc(turn, cancel)
+		both, release := wait.Either(ctx, turn)
 		loop(both)
-		stop()
-		cancel()
+		release()
 		leave()
 	}
 }

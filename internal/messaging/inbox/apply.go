@@ -10,34 +10,39 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
-	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// apply gives entries to the handler, in order.
-func (in *Inbox) apply(ctx context.Context, tx *store.Tx, entries []*entry, amend func(inboxstore.Delivery) inboxstore.Delivery) error {
-	h := in.handler.Load()
-	if h.batch != nil {
-		ctx, events := messaging.DeliveredBatch(ctx, in.Topic, deliveriesOf(entries))
-		return in.call(ctx, tx, func(span trace.Span) { describeBatch(span, entries) }, func(ctx context.Context) error { return h.batch(ctx, events) })
-	}
-	for _, e := range entries {
-		d := e.Delivery
-		if amend != nil {
-			d = amend(d)
+// applyFunc gives entries to the handler, in order.
+type applyFunc func(ctx context.Context, tx *store.Tx, entries []*entry) error
+
+func (in *Inbox) applyWhole(ctx context.Context, tx *store.Tx, entries []*entry) error {
+	ctx, events := messaging.DeliveredBatch(ctx, in.Topic, deliveriesOf(entries))
+	return in.call(ctx, tx, func(span trace.Span) { describeBatch(span, entries) }, func(ctx context.Context) error { return in.batch(ctx, events) })
+}
+
+func applyEach(apply func(context.Context, *store.Tx, *entry) error) applyFunc {
+	return func(ctx context.Context, tx *store.Tx, entries []*entry) error {
+		for _, e := range entries {
+			if err := apply(ctx, tx, e); err != nil {
+				e.most = 1 // which saves halving the batch until it is found
+				return err
+			} else if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
 		}
-		err := in.call(telemetry.Extract(e.context(ctx, in.Topic), d.Headers), tx,
-			func(span trace.Span) { span.SetAttributes(attribute.String("messaging.message.id", d.Label())) },
-			func(ctx context.Context) error { return h.each(ctx, d) })
-		if err != nil {
-			e.most = 1 // which saves halving the batch until it is found
-			return err
-		} else if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
+		return nil
 	}
-	return nil
+}
+
+func (in *Inbox) applyEvent(ctx context.Context, tx *store.Tx, e *entry) error {
+	event := messaging.DeliveredEvent(in.Topic, e.Delivery)
+	return in.call(telemetry.Extract(e.context(ctx, in.Topic), e.Headers), tx, e.describe, func(ctx context.Context) error { return in.each(ctx, event) })
+}
+
+func (e *entry) describe(span trace.Span) {
+	span.SetAttributes(attribute.String("messaging.message.id", e.Label()))
 }
 
 // describeBatch links the span to its events' traces, since it can have only one parent.

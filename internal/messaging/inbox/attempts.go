@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -36,7 +35,7 @@ func (t *attempts) add(r result) bool {
 	if !r.handled {
 		return false
 	}
-	if r.cancelled || errors.Is(r.err, store.ErrUnavailable) && !errors.Is(r.err, context.DeadlineExceeded) {
+	if r.cancelled || r.isOutage() {
 		if t.excused++; t.excused <= messaging.FreeTries {
 			return false
 		}

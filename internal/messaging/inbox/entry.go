@@ -22,7 +22,8 @@ type entry struct {
 	age int64
 
 	// These are a live event's.
-	values    context.Context // its message's, whose values a handler may ask for
+	values    context.Context  // its message's, whose values a handler may ask for
+	message   *message.Message // only if it waits for an ack
 	partition int32
 	offset    int64
 	place     *list.Element // in its partition's backlog

@@ -7,7 +7,6 @@ package inbox
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -26,15 +25,15 @@ type Settings struct {
 	// Failed is told of each try that fails.
 	Failed func(error)
 	// Config.Batch is at least 1.
-	Config config.Inbox
-	// Middleware goes around each transaction. It needs a batch of 1.
-	Middleware []message.HandlerMiddleware
-	Headers    messaging.HeaderNames
-	Store      *store.Store
-	Slots      *Slots
-	Telemetry  *telemetry.Telemetry
+	Config    config.Inbox
+	Headers   messaging.HeaderNames
+	Store     *store.Store
+	Slots     *Slots
+	Telemetry *telemetry.Telemetry
 	// Rehearse rolls back each event's first success, which lets users' tests find effects outside the transaction.
 	Rehearse bool
+	// PublishReturned takes the messages that a router's handler returns, and that handler's context.
+	PublishReturned func(ctx context.Context, messages []*message.Message) error
 	// Enter returns the context in which a handler finds its transaction.
 	Enter func(ctx context.Context, tx *store.Tx) context.Context
 }
@@ -42,37 +41,23 @@ type Settings struct {
 // Inbox makes one subscription's events take effect once, and in order.
 type Inbox struct {
 	Settings
+	outlet
 	holder     *holder
-	wrapper    message.HandlerFunc // Middleware around a transaction, or nil
-	handler    atomic.Pointer[handler]
 	unfinished keptAttempts
-	direct     directDeliveries
-}
-
-// handler is a user's code, in one of two forms.
-type handler struct {
-	each  func(context.Context, inboxstore.Delivery) error
-	batch func(context.Context, []messaging.Event) error
+	// stragglers wait for middleware that goes on after its try has ended.
+	stragglers sync.WaitGroup
 }
 
 // New returns an inbox that has no handler yet.
 func New(settings Settings) *Inbox {
-	in := &Inbox{Settings: settings, holder: settings.Slots.join(settings.Config.Concurrency), wrapper: wrapTransactions(settings.Middleware)}
-	in.direct.first = newFirstTries(directWatched)
-	return in
+	return &Inbox{Settings: settings, holder: settings.Slots.join(settings.Config.Concurrency)}
 }
 
-// HandleEach has fn called for one event at a time.
-func (in *Inbox) HandleEach(fn func(context.Context, messaging.Event) error) {
-	in.handler.Store(&handler{each: func(ctx context.Context, d inboxstore.Delivery) error {
-		return fn(ctx, messaging.DeliveredEvent(in.Topic, d))
-	}})
-}
+// Wait returns once no middleware runs any more. It follows the end of Maintain and of every source.
+func (in *Inbox) Wait() { in.stragglers.Wait() }
 
-// HandleBatch has fn called with all the events of a transaction.
-func (in *Inbox) HandleBatch(fn func(context.Context, []messaging.Event) error) {
-	in.handler.Store(&handler{batch: fn})
-}
+// Close gives up the subscription's share of the slots.
+func (in *Inbox) Close() { in.Slots.leave(in.holder) }
 
 // Prune forgets the old rows of all subscriptions, until ctx ends.
 func Prune(ctx context.Context, s *store.Store, cfg config.Inbox, t *telemetry.Telemetry) {

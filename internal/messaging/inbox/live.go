@@ -21,7 +21,7 @@ const (
 func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries) verdict {
 	parking := batch[0].attempts.exhausted(in.Config.Attempts) // an entry that has failed comes alone
 	var outcomes map[string]int
-	t := transaction{batch: batch, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+	t := transaction{batch: batch, body: func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
 		outcomes = map[string]int{}
 		fresh, err := in.admit(ctx, tx, batch, outcomes)
 		switch {
@@ -39,7 +39,7 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries)
 		r = in.safely(func() result { return in.transact(ctx, t) })
 	} else {
 		t.first = watch
-		r = in.safely(func() result { return in.throughMiddleware(ctx, t) })
+		r = in.safely(func() result { return in.try(ctx, t) })
 	}
 	if r.err != nil {
 		v := in.judge(batch, r)

@@ -76,15 +76,7 @@ func (p *parked) feed() {
 		poll = max(min(poll, interval/2), 10*time.Millisecond)
 	}
 	loop := p.Telemetry.Loop(messaging.LoopName("inbox", p.Subscription), "cannot look for parked events")
-	// Waiting first gives a router the time to show that it has put the inbox on several handlers.
-	p.hungry.Wait(p.ctx, poll)
-	loop.Repeat(p.ctx, p.hungry, func() (time.Duration, error) {
-		if p.handler.Load() == nil {
-			p.Telemetry.Quiet.Error("parked events wait, since one Inbox is on several handlers: give each its own", "consumer", p.Consumer, "topic", p.Topic)
-			return poll, nil
-		}
-		return poll, p.look()
-	})
+	loop.Repeat(p.ctx, p.hungry, func() (time.Duration, error) { return poll, p.look() })
 	p.keepAttempts(p.wait()...)
 }
 
@@ -118,7 +110,7 @@ func (p *parked) look() error {
 // retry makes one try at a batch of parked events. An event that only queued gets its full attempts.
 func (p *parked) retry(ctx context.Context, batch []*entry, watch *firstTries) verdict {
 	var taken []*entry
-	t := transaction{batch: batch, parked: true, first: watch, body: func(ctx context.Context, tx *store.Tx, apply applyFunc) (err error) {
+	t := transaction{batch: batch, parked: true, first: watch, body: func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
 		if taken, err = p.take(ctx, tx, batch); err != nil || len(taken) == 0 {
 			return err
 		}
@@ -136,10 +128,10 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *firstTries) v
 		e.standing = inLine
 	}
 	r := p.safely(func() result {
-		if err := p.preview(ctx, batch[0]); err != nil || batch[0].standing == inOthersHands {
+		if err := p.preview(ctx, batch); err != nil || batch[0].standing == inOthersHands {
 			return result{err: err, cancelled: ctx.Err() != nil}
 		}
-		return p.throughMiddleware(ctx, t)
+		return p.try(ctx, t)
 	})
 	if r.err != nil {
 		return p.recordFailure(ctx, batch, r)
@@ -148,12 +140,13 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *firstTries) v
 	return verdict{done: true}
 }
 
-// preview reads an event for the middleware, which sees it before any transaction. One that has left
+// preview reads a lone event for the middleware, which sees it before any transaction. One that has left
 // its queue is missed here, since middleware that refuses it would hold up that queue for ever.
-func (p *parked) preview(ctx context.Context, e *entry) error {
-	if p.wrapper == nil {
+func (p *parked) preview(ctx context.Context, batch []*entry) error {
+	if len(batch) > 1 || !p.takesMessages() {
 		return nil
 	}
+	e := batch[0]
 	ctx, cancel := context.WithTimeout(ctx, p.hold())
 	defer cancel()
 	d, found, err := inboxstore.ReadParked(ctx, p.Store, e.row.Seq)

@@ -52,6 +52,13 @@ func (s *Slots) join(most int) *holder {
 	return s.holders[len(s.holders)-1]
 }
 
+func (s *Slots) leave(h *holder) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.holders = slices.DeleteFunc(s.holders, func(other *holder) bool { return other == h })
+	s.grant()
+}
+
 // warnIfShort says when the pool cannot give a subscription what it should have.
 func (s *Slots) warnIfShort(own *holder, log *slog.Logger) {
 	s.mu.Lock()

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
-	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -19,17 +18,14 @@ var errSilentDatabase = fmt.Errorf("%w: it gave no connection, lock or answer in
 
 var errRehearsed = errors.New("the transaction was a rehearsal")
 
-// applyFunc calls the handler for these entries.
-type applyFunc func([]*entry) error
-
 // transaction is one try at a batch.
 type transaction struct {
 	batch  []*entry
 	parked bool
-	body   func(context.Context, *store.Tx, applyFunc) error
-	first  *firstTries // nil if no handler will be called
-	// amend, if set, gives an event as middleware has left it.
-	amend func(inboxstore.Delivery) inboxstore.Delivery
+	// body decides which entries are to be applied, and calls apply with them.
+	body  func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) error
+	first *firstTries // nil if no handler will be called
+	apply applyFunc
 }
 
 // result is how a try went.
@@ -39,6 +35,11 @@ type result struct {
 	cancelled bool // by a shutdown or a rebalance, as far as we can tell
 	refused   bool // by middleware, before any transaction
 	took      time.Duration
+}
+
+// isOutage reports whether the database is to blame. A handler that hangs also costs its connection.
+func (r result) isOutage() bool {
+	return errors.Is(r.err, store.ErrUnavailable) && !errors.Is(r.err, context.DeadlineExceeded)
 }
 
 // hold is how long the database lets a frozen process keep an aggregate's lock.
@@ -75,7 +76,7 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 				defer time.AfterFunc(in.Config.Timeout, func() {
 					cancel(fmt.Errorf("the handler passed its time limit of %s: %w", in.Config.Timeout, context.DeadlineExceeded))
 				}).Stop()
-				if err := in.apply(ctx, tx, entries, t.amend); err != nil {
+				if err := t.apply(ctx, tx, entries); err != nil {
 					return err
 				}
 				return in.rehearse(entries)
