@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
 func unstartedClient(t *testing.T, tune func(*millrace.Config), opts ...millrace.Option) *millrace.Client {
@@ -27,13 +28,16 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func TestABadArgumentToMiddlewareIsAnErrorAtStartUp(t *testing.T) {
 	client, nobody := unstartedClient(t, untuned), func(*http.Request) string { return "" }
-	require.NoError(t, errorOf(client.NewInbox("ledger", "loans")))
+	source := millrace.HandlerSource(make(rig.Feed))
+	subscriber, err := client.Subscriber("ledger", source)
+	require.NoError(t, err)
+	require.NoError(t, errorOf(subscriber.Subscribe(t.Context(), "loans")))
 	require.NoError(t, errorOf(client.NewIdempotent(nobody)))
 	for cause, err := range map[string]error{
-		"already handles":    errorOf(client.NewInbox("ledger", "loans")),
-		"consumer name":      errorOf(client.NewInbox("", "loans")),
-		"is illegal":         errorOf(client.NewInbox("mail", "no spaces")),
-		"HandlerAttempts":    errorOf(client.NewInbox("mail", "loans", millrace.HandlerAttempts(0))),
+		"already handles":    errorOf(subscriber.Subscribe(t.Context(), "loans")),
+		"consumer name":      errorOf(client.Subscriber("", source)),
+		"is illegal":         errorOf(subscriber.Subscribe(t.Context(), "no spaces")),
+		"HandlerAttempts":    errorOf(client.Subscriber("mail", source, millrace.HandlerAttempts(0))),
 		"a caller function":  errorOf(client.NewIdempotent(nil)),
 		"IdempotentFor":      errorOf(client.NewIdempotent(nobody, millrace.IdempotentFor(0))),
 		"IdempotentMaxBytes": errorOf(client.NewIdempotent(nobody, millrace.IdempotentMaxBytes(-1))),

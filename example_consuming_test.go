@@ -10,6 +10,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
+	"github.com/ThreeDotsLabs/watermill/pubsub/gochannel"
 
 	"github.com/millrace/millrace"
 )
@@ -134,25 +135,20 @@ func ExampleHandlerBatch() {
 	// 3 LoanClosed
 }
 
-// A mistake shows at start-up, and the middleware drops a repeat.
-func ExampleClient_NewInbox() {
-	service := openExampleService(context.Background())
+// The events come from a subscriber of your own, and the inbox drops a repeat.
+func ExampleHandlerSource() {
+	ctx, done := context.Background(), make(chan struct{})
+	service := openExampleService(ctx)
 	defer service.remove()
 
-	_, err := service.NewInbox("ledger", "loans", millrace.HandlerAttempts(0))
-	fmt.Println(err)
-
-	inbox, err := service.NewInbox("ledger", "loans")
-	exitOn(err)
-	handle := inbox(func(msg *message.Message) ([]*message.Message, error) {
-		fmt.Println("handling", msg.UUID)
-		return nil, nil
-	})
-	for range 2 {
-		_, err = handle(message.NewMessage("event-1", nil))
-		exitOn(err)
-	}
-	// Output:
-	// millrace: Inbox: HandlerAttempts and HandlerTimeout must be above zero
-	// handling event-1
+	channel := gochannel.NewGoChannel(gochannel.Config{Persistent: true}, nil)
+	defer channel.Close()
+	exitOn(channel.Publish("payments", message.NewMessage("event-1", nil), message.NewMessage("event-1", nil)))
+	exitOn(service.Handle("ledger", "payments", func(_ context.Context, _ *millrace.Tx, e millrace.Event) error {
+		fmt.Println("handling", e.ID)
+		close(done)
+		return nil
+	}, millrace.HandlerSource(channel)))
+	service.runUntil(ctx, done)
+	// Output: handling event-1
 }

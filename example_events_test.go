@@ -121,33 +121,33 @@ func ExampleWithCorrelationID() {
 	// Output: request-7
 }
 
-// One line gives a handler in a Watermill router the inbox.
-func ExampleClient_Inbox() {
-	ctx := context.Background()
+// A Watermill router gets its messages from the outbox, and each handler a transaction.
+func ExampleClient_InboxPlugin() {
+	ctx, done := context.Background(), make(chan struct{})
 	service := openExampleService(ctx)
 	defer service.remove()
 
-	channel := gochannel.NewGoChannel(gochannel.Config{BlockPublishUntilSubscriberAck: true}, nil)
-	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
+	subscriber, err := service.Subscriber("ledger")
 	exitOn(err)
+	router := message.NewDefaultRouter(nil)
 	defer router.Close()
-	handler := router.AddConsumerHandler("ledger", "loans", channel, func(msg *message.Message) error {
-		fmt.Println("handling", msg.UUID)
-		tx, _ := millrace.TxFrom(msg.Context())
-		_, err := tx.ExecContext(msg.Context(), `INSERT INTO loans VALUES ($1)`, string(msg.Payload))
-		return err
+	router.AddPlugin(service.InboxPlugin())
+	router.AddConsumerHandler("ledger", "loans", subscriber, func(msg *message.Message) error {
+		_, inTransaction := millrace.TxFrom(msg.Context())
+		fmt.Println(msg.UUID, msg.Metadata["partitionkey"], inTransaction)
+		close(done)
+		return nil
 	})
-	handler.AddMiddleware(service.Inbox("ledger", "loans"))
-
 	go func() { exitOn(router.Run(ctx)) }()
-	<-router.Running()
-	for range 2 {
-		exitOn(channel.Publish("loans", message.NewMessage("event-1", []byte("loan-1"))))
-	}
-	fmt.Println("loans:", service.countLoans(ctx))
-	// Output:
-	// handling event-1
-	// loans: 1
+
+	publisher := service.Publisher(func(_ string, msg *message.Message) (string, error) { return msg.Metadata["loan"], nil })
+	exitOn(service.Command(ctx, func(ctx context.Context, _ *millrace.Tx) error {
+		msg := message.NewMessageWithContext(ctx, "event-1", []byte(`{}`))
+		msg.Metadata["loan"] = "loan-1"
+		return publisher.Publish("loans", msg)
+	}))
+	service.runUntil(ctx, done)
+	// Output: event-1 loan-1 true
 }
 
 // Code written for a Watermill publisher publishes to the outbox.

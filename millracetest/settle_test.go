@@ -7,9 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/rig"
 	"github.com/millrace/millrace/millracetest"
 )
 
@@ -60,7 +62,13 @@ func TestSettleWaitsForAConsumerThatHasNotStarted(t *testing.T) {
 	s := millracetest.New(t)
 	publish(t, s, event("loans", "loan-1"))
 	s.Settle()
-	s.Inbox("router", "loans")
+	plugin := s.InboxPlugin()
+	require.ErrorContains(t, s.TrySettle(briefly(t)), "a router has the inbox plugin, but is not running")
+	router := message.NewDefaultRouter(nil)
+	router.AddPlugin(plugin)
+	r := rig.Around(t, s.Client)
+	router.AddConsumerHandler("router", "loans", r.NewSubscriber("router", millrace.HandlerSource(make(rig.Feed))), rig.AsWatermillHandler(rig.Apply))
+	r.StartRouter(router)
 	require.ErrorContains(t, s.TrySettle(briefly(t)), `of topic "loans" for consumer "router": not handled yet`)
 }
 

@@ -254,12 +254,12 @@ func TestForgettingLeavesTheParkedEventsOfACompactedTopicAlone(t *testing.T) {
 func TestAPauseHoldsTheMessagesOfAUsersOwnRouter(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		s := steer(t, rig.LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: rig.Loans})
-		inbox := r.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(rig.Apply))
-		require.NoError(t, rig.DeliverTo(t.Context(), inbox, "a", "1"))
+		inbox := r.FeedLoans(rig.Apply)
+		require.NoError(t, inbox.Deliver(t.Context(), "a", "1"))
 		s.awaitState("up", func(c admin.ConsumerStatus) bool { return c.Up && !c.LagKnown })
 		s.do("pause")
 		delivered := make(chan error, 1)
-		go func() { delivered <- rig.DeliverTo(t.Context(), inbox, "a", "2") }()
+		go func() { delivered <- inbox.Deliver(t.Context(), "a", "2") }()
 		s.refuses("subscriber of the service's own", "reset", "--to", "oldest")
 		require.Never(t, func() bool { return len(delivered) > 0 }, 300*time.Millisecond, 10*time.Millisecond)
 
@@ -272,6 +272,7 @@ func TestAPauseHoldsTheMessagesOfAUsersOwnRouter(t *testing.T) {
 		require.Equal(t, []string{"1", "2"}, r.Effects("a"))
 
 		require.NoError(t, r.Close())
-		require.ErrorContains(t, rig.DeliverTo(t.Context(), inbox, "a", "3"), "the client is closed")
+		_, err := r.NewSubscriber("ledger").Subscribe(t.Context(), rig.Loans)
+		require.ErrorContains(t, err, "client is closed")
 	})
 }

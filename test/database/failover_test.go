@@ -118,7 +118,8 @@ func TestACommitThatTheStandbyLacksIsNeverReportedAsDone(t *testing.T) {
 
 func TestWhatOnlyThePrimaryHasIsNeitherFoundByARetryNorSent(t *testing.T) {
 	r := newReplicated(t)
-	inbox := r.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(func(context.Context, *millrace.Tx, millrace.Event) error { return nil }))
+	inbox := r.FeedLoans(func(context.Context, *millrace.Tx, millrace.Event) error { return nil })
+	require.NoError(t, inbox.Deliver(t.Context(), "a", "0")) // the consumer is up
 	require.NoError(t, r.standby.Stop())
 	result := make(chan error, 1)
 	go func() { result <- r.Command(t.Context(), lending) }()
@@ -130,11 +131,15 @@ func TestWhatOnlyThePrimaryHasIsNeitherFoundByARetryNorSent(t *testing.T) {
 	require.Equal(t, 1, r.direct.Count("effects"))
 	require.ErrorIs(t, r.giveUpOnceItWaits(func(ctx context.Context) error { return r.Command(ctx, lending) }), millrace.ErrCommitUnknown)
 
-	deliver := func(ctx context.Context) error { return rig.DeliverTo(ctx, inbox, "a", "1") }
-	require.Error(t, r.giveUpOnceItWaits(deliver))
-	r.direct.Exec("SELECT pg_cancel_backend(pid) FROM " + awaitingStandby)
-	r.direct.AwaitCount(1, "millrace_inbox")
-	require.Error(t, r.giveUpOnceItWaits(deliver), "the repeat was acknowledged as a duplicate")
+	const commits = awaitingStandby + " AND query = 'COMMIT'"
+	acked := make(chan error, 1)
+	go func() { acked <- inbox.Deliver(t.Context(), "a", "1") }()
+	r.Await("an operator's cancel to show the inbox's row", func() bool {
+		r.direct.Exec("SELECT pg_cancel_backend(pid) FROM " + awaitingStandby)
+		return r.direct.Count("millrace_inbox") == 2
+	})
+	r.Await("the repeat to wait, or end", func() bool { return r.direct.Count(commits) > 0 || len(acked) > 0 })
+	require.Empty(t, acked, "the repeat was acknowledged as a duplicate")
 
 	r.Start()
 	r.Await("the forwarder's claim", func() bool {
@@ -143,6 +148,7 @@ func TestWhatOnlyThePrimaryHasIsNeitherFoundByARetryNorSent(t *testing.T) {
 	require.Empty(t, kafkatest.Records(t, r.Config.Kafka.Brokers, rig.Loans))
 	require.NoError(t, r.standby.Restart())
 	require.Len(t, r.Drained(), 1)
+	require.NoError(t, rig.Receive(t, acked))
 }
 
 func TestWorkResumesAfterTheAddressHasLedToAStandby(t *testing.T) {

@@ -39,9 +39,9 @@ func TestInstancesDeleteOldSentRowsAndNoOthers(t *testing.T) {
 func TestInstancesForgetOldInboxRowsButNotThoseOfParkedEvents(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		h := rig.FailingOn("parked", "skipped")
-		inbox := r.Inbox("ledger", rig.Loans, millrace.HandlerAttempts(1))(rig.AsWatermillHandler(h.Handle))
+		inbox := r.FeedLoans(h.Handle, millrace.HandlerAttempts(1))
 		for _, e := range append(rig.Named("a", "old", "recent", "parked", "queued"), rig.Named("b", "skipped")...) {
-			require.NoError(t, rig.DeliverTo(t.Context(), inbox, e.Key, e.ID))
+			require.NoError(t, inbox.Deliver(t.Context(), e.Key, e.ID))
 		}
 		r.SkipParked("skipped")
 		r.Exec("UPDATE millrace_parked SET parked_at = " + pastRetention)
@@ -50,7 +50,7 @@ func TestInstancesForgetOldInboxRowsButNotThoseOfParkedEvents(t *testing.T) {
 		r.Exec(thousands + "INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) SELECT " + hash + ", 'ledger', 'loans', 'old', '2002-01-01T00:00:00.000Z', false FROM n")
 		for range 3 {
 			instance := r.Replica()
-			instance.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(h.Handle))
+			instance.FeedLoans(h.Handle)
 		}
 		r.AwaitCount(0, "millrace_inbox WHERE event_id = 'old'")
 		require.Equal(t, []string{"parked", "queued", "recent", "skipped"}, r.Column("SELECT event_id FROM millrace_inbox ORDER BY event_id"))

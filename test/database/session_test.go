@@ -120,16 +120,16 @@ func TestACommandSurvivesAUsersDiscardOfPreparedStatements(t *testing.T) {
 func TestAHandlerThatEndsItsTransactionParksWithNoEffect(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		statements := []string{"COMMIT", "rollback", "/* tidy */ END TRANSACTION;", "SELECT ';'; COMMIT; BEGIN", "ROLLBACK; BEGIN"}
-		inbox := r.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		inbox := r.FeedLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
 			_ = rig.Apply(ctx, tx, e)
 			_ = rig.ExecIn(ctx, tx, string(e.Payload))
 			if rig.Apply(ctx, tx, e) != nil {
 				return rig.ErrBroken
 			}
 			return nil
-		}))
+		})
 		for _, statement := range statements {
-			require.NoError(t, rig.DeliverTo(t.Context(), inbox, statement, statement))
+			require.NoError(t, inbox.Deliver(t.Context(), statement, statement))
 		}
 		require.Zero(t, r.Count("effects"))
 		require.Equal(t, len(statements), r.Count(rig.ParkedHead+" AND last_error LIKE 'the function ran %, but only Millrace may end%'"))
@@ -206,16 +206,16 @@ func TestHandlersKeepToTheirShareOfAPoolThatStatesNoLimit(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	var inside, most atomic.Int32
-	inbox := r.Replica(millrace.WithDB(db)).Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(func(ctx context.Context, tx *millrace.Tx, _ millrace.Event) error {
+	inbox := r.Replica(millrace.WithDB(db)).FeedLoans(func(ctx context.Context, tx *millrace.Tx, _ millrace.Event) error {
 		defer inside.Add(-1)
 		if n := inside.Add(1); n > 2 {
 			most.Store(n)
 		}
 		return rig.ExecIn(ctx, tx, "SELECT pg_sleep(0.1)")
-	}))
+	})
 	delivered := make(chan error)
 	for _, key := range strings.Split("abcdefgh", "") {
-		go func() { delivered <- rig.DeliverTo(t.Context(), inbox, key, key) }()
+		go func() { delivered <- inbox.Deliver(t.Context(), key, key) }()
 	}
 	for range 8 {
 		require.NoError(t, rig.Receive(t, delivered))

@@ -109,17 +109,14 @@ func TestAnEventParksThoughOuterMiddlewareEndsEachOfItsDeliveries(t *testing.T) 
 	for cause, outer := range map[string]message.HandlerMiddleware{"deadline": middleware.Timeout(300 * time.Millisecond), "cut short": cancelling} {
 		t.Run(cause, func(t *testing.T) {
 			rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
-				channel := gochannel.NewGoChannel(gochannel.Config{}, watermill.NopLogger{})
-				router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
-				require.NoError(t, err)
-				router.AddConsumerHandler("ledger", rig.Loans, channel, func(msg *message.Message) error {
+				feed := make(rig.Feed)
+				router := r.NewRouter()
+				router.AddConsumerHandler("ledger", rig.Loans, r.NewSubscriber("ledger", millrace.HandlerSource(feed), millrace.HandlerAttempts(2)), func(msg *message.Message) error {
 					<-msg.Context().Done()
 					return msg.Context().Err()
-				}).AddMiddleware(outer, r.Inbox("ledger", rig.Loans, millrace.HandlerAttempts(2)))
-				go func() { assert.NoError(t, router.Run(t.Context())) }()
-				defer router.Close()
-				<-router.Running()
-				require.NoError(t, channel.Publish(rig.Loans, message.NewMessage("1", nil)))
+				}).AddMiddleware(outer)
+				r.StartRouter(router)
+				require.NoError(t, feed.Deliver(t.Context(), "", "1"))
 				r.AwaitCount(1, rig.ParkedHead+" AND attempts = 2 AND last_error LIKE '%"+cause+"%'")
 			}, rig.RetriedByHand)
 		})
@@ -151,10 +148,10 @@ func TestAnInboxThatCannotWorkRaisesAnAlarmUntilItCan(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {
 		r := rig.New(t, url, func(cfg *millrace.Config) { cfg.Forwarder.AlarmAge = 50 * time.Millisecond })
-		inbox := r.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(rig.Apply))
+		inbox := r.FeedLoans(rig.Apply)
 		r.Exec("ALTER TABLE millrace_inbox RENAME TO misplaced")
 		delivered := make(chan error, 1)
-		go func() { delivered <- rig.DeliverTo(t.Context(), inbox, "a", "1") }()
+		go func() { delivered <- inbox.Deliver(t.Context(), "a", "1") }()
 		r.AwaitLog(`msg="alarm raised" service=lending alarm=stall loop="inbox ledger of loans"`)
 		r.Exec("ALTER TABLE misplaced RENAME TO millrace_inbox")
 		require.NoError(t, rig.Receive(t, delivered))
@@ -164,10 +161,10 @@ func TestAnInboxThatCannotWorkRaisesAnAlarmUntilItCan(t *testing.T) {
 
 func TestEachRepeatRenewsTheInboxsMemory(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
-		inbox := r.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(rig.Apply))
-		require.NoError(t, rig.DeliverTo(t.Context(), inbox, "a", "1"))
+		inbox := r.FeedLoans(rig.Apply)
+		require.NoError(t, inbox.Deliver(t.Context(), "a", "1"))
 		r.Exec("UPDATE millrace_inbox SET received_at = " + rig.PastTimestamp)
-		require.NoError(t, rig.DeliverTo(t.Context(), inbox, "a", "1"))
+		require.NoError(t, inbox.Deliver(t.Context(), "a", "1"))
 		require.Equal(t, 1, r.Count("millrace_inbox WHERE received_at > "+rig.PastTimestamp))
 		require.Equal(t, []string{"1"}, r.Effects("a"))
 	}, rig.KeepingEverything)

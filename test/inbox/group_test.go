@@ -75,6 +75,6 @@ func TestGroupOptionsThatCannotWorkAreRefused(t *testing.T) {
 	r.HandleLoans(rig.Apply)
 	require.ErrorContains(t, r.Handle("audit", rig.Loans, rig.Apply, millrace.HandlerGroup("")), "HandlerGroup must be")
 	require.ErrorContains(t, r.Handle("audit", rig.Loans, rig.Apply, millrace.HandlerGroup("ledger:loans")), "would share group")
-	_, err := r.NewInbox("audit", rig.Loans, millrace.HandlerStartAtNewest())
+	_, err := r.Subscriber("audit", millrace.HandlerSource(make(rig.Feed)), millrace.HandlerStartAtNewest())
 	require.ErrorContains(t, err, "set the same on your subscriber")
 }

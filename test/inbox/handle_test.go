@@ -12,6 +12,7 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/ThreeDotsLabs/watermill/message"
+	"github.com/ThreeDotsLabs/watermill/pubsub/gochannel"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
@@ -109,17 +110,16 @@ func TestEachConsumerNameGetsEveryEvent(t *testing.T) {
 	})
 }
 
-func TestUnderInboxReturnedMessagesAreAnErrorThatPointsToTxFrom(t *testing.T) {
+func TestMessagesReturnedToAnotherPublisherParkTheEventWithNoEffect(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
-		handler := r.Inbox("ledger", rig.Loans)(func(msg *message.Message) ([]*message.Message, error) {
-			tx, _ := millrace.TxFrom(msg.Context())
-			return []*message.Message{msg.Copy()}, rig.Apply(msg.Context(), tx, rig.Event("a", "1"))
+		feed, router, other := make(rig.Feed), r.NewRouter(), gochannel.NewGoChannel(gochannel.Config{}, nil)
+		router.AddHandler("ledger", rig.Loans, r.NewSubscriber("ledger", millrace.HandlerSource(feed)), "next", other, func(msg *message.Message) ([]*message.Message, error) {
+			return []*message.Message{msg.Copy()}, rig.AsWatermillHandler(rig.Apply)(msg)
 		})
-		returned, err := handler(message.NewMessage("m", nil))
-		require.NoError(t, err)
-		require.Empty(t, returned)
+		r.StartRouter(router)
+		require.NoError(t, feed.Deliver(t.Context(), "a", "1"))
 		require.Zero(t, r.Count("effects"))
-		require.Contains(t, r.Column("SELECT last_error FROM millrace_parked")[0], "TxFrom")
+		require.Contains(t, r.Column("SELECT last_error FROM millrace_parked")[0], "the publisher from client.Publisher")
 	})
 }
 

@@ -109,7 +109,7 @@ func TestHeaderNamesThatCannotWorkAreRefused(t *testing.T) {
 	for _, names := range [][2]string{{"id", "id"}, {"id ", ""}, {"", "\x00"}, {"\xff", ""}, {"id", strings.Repeat("t", 201)}} {
 		opt := millrace.HandlerHeaders(names[0], names[1])
 		require.ErrorContains(t, r.Handle("ledger", rig.Loans, rig.Apply, opt), "HandlerHeaders")
-		_, err := r.NewInbox("ledger", rig.Loans, opt)
+		_, err := r.Subscriber("ledger", opt)
 		require.ErrorContains(t, err, "HandlerHeaders")
 	}
 	require.Empty(t, r.Subscriptions())

@@ -32,7 +32,7 @@ func TestAHandlerOptionThatCannotWorkIsAnErrorThatNamesIt(t *testing.T) {
 		"inbox.batch) must be 1 to 5000, not 0":          {millrace.HandlerBatch(0)},
 		"inbox.batch) must be 1 to 5000, not 5001":       {millrace.HandlerBatch(5001)},
 		"HandlerMiddleware was given nil":                {millrace.HandlerMiddleware(nil)},
-		"HandlerMiddleware wraps one message":            {wrapped, millrace.HandlerBatch(2)},
+		"HandlerSource was given nil":                    {millrace.HandlerSource(nil)},
 	} {
 		require.ErrorContains(t, r.Handle("ledger", rig.Loans, rig.Apply, opts...), want)
 		require.ErrorContains(t, r.HandleBatch("ledger", rig.Loans, ignoreBatch, opts...), want)
@@ -40,22 +40,16 @@ func TestAHandlerOptionThatCannotWorkIsAnErrorThatNamesIt(t *testing.T) {
 	require.ErrorContains(t, r.HandleBatch("ledger", rig.Loans, ignoreBatch, wrapped, millrace.HandlerBatch(1)), "HandleBatch")
 	require.ErrorContains(t, r.HandleBatch("ledger", rig.Loans, nil), "nil")
 	for _, opt := range []millrace.HandlerOption{millrace.HandlerConcurrency(1), millrace.HandlerBatch(2)} {
-		_, err := r.NewInbox("ledger", rig.Loans, opt)
+		_, err := r.Subscriber("ledger", millrace.HandlerSource(make(rig.Feed)), opt)
 		require.ErrorContains(t, err, "need Millrace's own Kafka consumer")
 		require.ErrorContains(t, overChannels(r).Handle("ledger", rig.Loans, rig.Apply, opt), "need Millrace's own Kafka consumer")
 	}
-
-	r.Config.Inbox.Batch = 10
-	configured := r.Replica()
-	require.ErrorContains(t, configured.Handle("ledger", rig.Loans, rig.Apply, wrapped), "inbox.batch")
-	require.NoError(t, configured.Handle("ledger", rig.Loans, rig.Apply, wrapped, millrace.HandlerBatch(1)))
 }
 
 func TestTheKeysOfBatchesAndConcurrencyAreIgnoredWithAWarningOnAnothersSubscriber(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Inbox.Concurrency, cfg.Inbox.Batch = 4, 10 })
-	_, err := r.NewInbox("routed", rig.Loans)
-	require.NoError(t, err)
+	require.NoError(t, r.Handle("routed", rig.Loans, rig.Apply, millrace.HandlerSource(make(rig.Feed))))
 	r = overChannels(r)
 	require.NoError(t, r.HandleBatch("ledger", rig.Loans, func(ctx context.Context, tx *millrace.Tx, events []millrace.Event) error {
 		return rig.Apply(ctx, tx, events[0])

@@ -21,18 +21,17 @@ import (
 func TestAHandlerThatPassesItsTimeLimitParksAndWritesNothing(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		wake, lateWrite := make(chan struct{}), make(chan error, 1)
-		inbox := r.Inbox("ledger", rig.Loans, millrace.HandlerAttempts(1), millrace.HandlerTimeout(300*time.Millisecond))(
-			rig.AsWatermillHandler(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
-				err := rig.Apply(ctx, tx, e)
-				if e.Key == "deaf" {
-					<-wake
-					lateWrite <- rig.Apply(context.WithoutCancel(ctx), tx, e)
-				}
-				<-ctx.Done()
-				return err // success comes too late
-			}))
-		require.NoError(t, rig.DeliverTo(t.Context(), inbox, "slow", "1"))
-		require.NoError(t, rig.DeliverTo(t.Context(), inbox, "deaf", "2"))
+		inbox := r.FeedLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+			err := rig.Apply(ctx, tx, e)
+			if e.Key == "deaf" {
+				<-wake
+				lateWrite <- rig.Apply(context.WithoutCancel(ctx), tx, e)
+			}
+			<-ctx.Done()
+			return err // success comes too late
+		}, millrace.HandlerAttempts(1), millrace.HandlerTimeout(300*time.Millisecond))
+		require.NoError(t, inbox.Deliver(t.Context(), "slow", "1"))
+		require.NoError(t, inbox.Deliver(t.Context(), "deaf", "2"))
 		require.Equal(t, 2, r.Count(rig.ParkedHead+" AND last_error LIKE '%time limit of 300ms%'"))
 		close(wake)
 		require.Error(t, rig.Receive(t, lateWrite))
@@ -44,8 +43,8 @@ func TestAHandlerMayHaveAnyTimeLimit(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		ctx, cancel := context.WithTimeout(t.Context(), rig.Patience/6)
 		defer cancel()
-		inbox := r.Inbox("ledger", rig.Loans, millrace.HandlerTimeout(math.MaxInt64))(rig.AsWatermillHandler(rig.Apply))
-		require.NoError(t, rig.DeliverTo(ctx, inbox, "a", "1"))
+		inbox := r.FeedLoans(rig.Apply, millrace.HandlerTimeout(math.MaxInt64))
+		require.NoError(t, inbox.Deliver(ctx, "a", "1"))
 		require.Equal(t, []string{"1"}, r.Effects("a"))
 	})
 }
@@ -98,8 +97,8 @@ func TestARebalanceOrAShutdownCancelsAHandlerAndParksNothing(t *testing.T) {
 func TestAShutdownDuringARetrySpendsNoAttempt(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		broken := r.Replica()
-		inbox := broken.Inbox("ledger", rig.Loans, millrace.HandlerAttempts(1))(rig.AsWatermillHandler(rig.FailingOn("1").Handle))
-		require.NoError(t, errors.Join(rig.DeliverTo(t.Context(), inbox, "a", "1"), broken.Close()))
+		inbox := broken.FeedLoans(rig.FailingOn("1").Handle, millrace.HandlerAttempts(1))
+		require.NoError(t, errors.Join(inbox.Deliver(t.Context(), "a", "1"), broken.Close()))
 		r.RetryParked()
 		stuck := handleStuckOnce(r)
 		stop := r.Start()
@@ -127,16 +126,15 @@ func TestAnUnreachableDatabaseSpendsNoAttempt(t *testing.T) {
 			require.NoError(t, err)
 			r := rig.New(t, url, rig.RetriedByHand)
 			var calls atomic.Int32
-			inbox := r.Inbox("ledger", rig.Loans, millrace.HandlerAttempts(1))(
-				rig.AsWatermillHandler(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
-					if calls.Add(1) > 1 {
-						return rig.Apply(ctx, tx, e)
-					}
-					assert.NoError(t, server.Crash())
-					return next(ctx, tx, e)
-				}))
+			inbox := r.FeedLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+				if calls.Add(1) > 1 {
+					return rig.Apply(ctx, tx, e)
+				}
+				assert.NoError(t, server.Crash())
+				return next(ctx, tx, e)
+			}, millrace.HandlerAttempts(1))
 			delivered := make(chan error, 1)
-			go func() { delivered <- rig.DeliverTo(t.Context(), inbox, "a", "1") }()
+			go func() { delivered <- inbox.Deliver(t.Context(), "a", "1") }()
 			r.AwaitLog("the inbox cannot use the database")
 			require.NoError(t, server.Restart())
 			require.NoError(t, rig.Receive(t, delivered))
@@ -181,20 +179,20 @@ func (hook logHook) Write(line []byte) (int, error) {
 
 func TestAnEvictedConsumerCannotParkWhatItsHeirApplied(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
-		heir := r.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(rig.Apply))
+		heir := r.FeedLoans(rig.Apply)
 		// The failure is logged after its rollback, and before the transaction that parks.
 		takeOver := logHook(func(line string) {
 			if strings.Contains(line, "a handler failed") {
-				assert.NoError(t, rig.DeliverTo(t.Context(), heir, "a", "1"))
+				assert.NoError(t, heir.Deliver(t.Context(), "a", "1"))
 			}
 		})
 		evicted, err := millrace.Open(t.Context(), r.Config, millrace.WithLogger(slog.New(slog.NewTextHandler(takeOver, nil))))
 		require.NoError(t, err)
 		defer evicted.Close()
-		inbox := evicted.Inbox("ledger", rig.Loans, millrace.HandlerAttempts(1))(rig.AsWatermillHandler(rig.FailingOn("1").Handle))
-		require.NoError(t, rig.DeliverTo(t.Context(), inbox, "a", "1"))
+		inbox := rig.Around(t, evicted).FeedLoans(rig.FailingOn("1").Handle, millrace.HandlerAttempts(1))
+		require.NoError(t, inbox.Deliver(t.Context(), "a", "1"))
 		require.Zero(t, r.Count("millrace_parked"))
-		require.NoError(t, rig.DeliverTo(t.Context(), heir, "a", "2"))
+		require.NoError(t, heir.Deliver(t.Context(), "a", "2"))
 		require.Equal(t, []string{"1", "2"}, r.Effects("a"))
 	}, rig.RetriedByHand)
 }

@@ -41,19 +41,11 @@ func TestLiveEventsQueueWhileARetryHangs(t *testing.T) {
 	require.Equal(t, []string{"1", "2", "4"}, r.Effects("a"))
 }
 
-func TestAnInboxOnSeveralHandlersGivesParkedEventsOnlyToItsOwn(t *testing.T) {
-	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
-		own, other := rig.FailingOn("1"), rig.FailingOn()
-		inbox := r.Inbox("ledger", rig.Loans)
-		guarded := inbox(rig.AsWatermillHandler(own.Handle))
-		inbox(rig.AsWatermillHandler(other.Handle))
-		r.AwaitLog("one Inbox is on several handlers")
-		require.NoError(t, rig.DeliverTo(t.Context(), guarded, "a", "1"))
-		own.Set("1", nil)
-		r.RetryParked()
-		r.AwaitCount(1, "effects")
-		require.Zero(t, other.Called("1"))
-	}, rig.RetriedByHand)
+func TestOneConsumerNameCannotFeedTwoHandlersOfATopic(t *testing.T) {
+	r := rig.OnPostgres(t)
+	r.RouteLoans(rig.Apply)
+	_, err := r.NewSubscriber("ledger").Subscribe(t.Context(), rig.Loans)
+	require.ErrorContains(t, err, "already handles")
 }
 
 func TestMostAggregatesOfAMissingTopicRestUntilItAppears(t *testing.T) {

@@ -1,7 +1,6 @@
 package inbox_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -25,7 +23,7 @@ type inboxHistory struct {
 	operator admin.Operator
 	handler  *rig.FlawedHandler
 	client   *millrace.Client
-	inbox    message.HandlerFunc
+	inbox    rig.Feed
 	sent     []millrace.Event
 	skipped  map[string]bool
 }
@@ -34,13 +32,11 @@ func (h *inboxHistory) open(t *rapid.T) {
 	var err error
 	h.client, err = millrace.Open(t.Context(), h.rig.Config, millrace.WithLogger(slog.New(slog.DiscardHandler)))
 	require.NoError(t, err)
-	h.inbox = h.client.Inbox("ledger", rig.Loans)(rig.AsWatermillHandler(h.handler.Handle))
+	h.inbox = rig.Around(h.rig.T, h.client).FeedLoans(h.handler.Handle)
 }
 
 func (h *inboxHistory) deliver(t *rapid.T, e millrace.Event) {
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
-	defer cancel()
-	require.NoError(t, rig.DeliverTo(ctx, h.inbox, e.Key, e.ID))
+	require.NoError(t, h.inbox.Deliver(t.Context(), e.Key, e.ID))
 }
 
 func (h *inboxHistory) send(t *rapid.T) {

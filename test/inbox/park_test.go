@@ -1,14 +1,10 @@
 package inbox_test
 
 import (
-	"context"
+	"errors"
 	"testing"
 	"time"
 
-	"github.com/IBM/sarama"
-	"github.com/ThreeDotsLabs/watermill"
-	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
-	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -138,42 +134,27 @@ func TestAParkedKeylessEventHoldsUpNothing(t *testing.T) {
 }
 
 // routeWithInbox runs a router such as a user would write, with stock watermill-kafka and without Client.Run.
-func routeWithInbox(r *rig.Rig, handler message.HandlerFunc) (stop func()) {
-	t, cfg := r.T, kafka.DefaultSaramaSubscriberConfig()
-	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
-	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
-		Brokers: r.Config.Kafka.Brokers, ConsumerGroup: "own", Unmarshaler: kafka.DefaultMarshaler{}, OverwriteSaramaConfig: cfg,
-	}, watermill.NopLogger{})
-	require.NoError(t, err)
-	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
-	require.NoError(t, err)
-	router.AddConsumerHandler("ledger", rig.Loans, subscriber, func(msg *message.Message) error {
-		_, err := handler(msg)
-		return err
-	}).AddMiddleware(r.Inbox("ledger", rig.Loans))
-	ctx, cancel := context.WithCancel(t.Context())
-	ended := make(chan error, 1)
-	go func() { ended <- router.Run(ctx) }()
+func routeWithInbox(r *rig.Rig, h *rig.FlawedHandler) (stop func()) {
+	subscriber := stockSubscriber(r)
+	stopRouter := r.RouteLoans(h.Handle, millrace.HandlerSource(subscriber))
 	return func() {
-		cancel()
-		assert.NoError(t, rig.Receive(t, ended))
-		assert.NoError(t, subscriber.Close())
-		assert.NoError(t, r.Close())
+		stopRouter()
+		assert.NoError(r.T, errors.Join(r.Close(), subscriber.Close()))
 	}
 }
 
-func TestParkingWorksUnderInboxInAUsersOwnRouter(t *testing.T) {
+func TestParkingWorksOnAUsersOwnSubscriber(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		h := rig.FailingOn("a1")
 		r.Start()
-		stop := routeWithInbox(r.Replica(), rig.AsWatermillHandler(h.Handle))
+		stop := routeWithInbox(r.Replica(), h)
 		r.Publish(append(rig.Named("a", "a1", "a2", "a2", "a3"), rig.Named("b", "b1")...)...)
 		r.AwaitCount(3, rig.ParkedRows)
 		r.AwaitCount(1, "effects WHERE aggregate = 'b'")
 		stop()
 
 		h.Set("a1", nil)
-		defer routeWithInbox(r.Replica(), rig.AsWatermillHandler(h.Handle))()
+		defer routeWithInbox(r.Replica(), h)()
 		r.AwaitCount(0, rig.ParkedRows) // with no new message to prompt it
 		r.Publish(rig.Named("a", "a1", "a4")...)
 		r.AwaitCount(1, "effects WHERE value = 'a4'")

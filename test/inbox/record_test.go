@@ -111,13 +111,13 @@ func TestAnExistingRouterGetsNamedHeadersAndRecords(t *testing.T) {
 		l := newLane(r)
 		l.Topic = kafkatest.Topic(t, l.Brokers, 5) // which puts the key "a" in partition 1
 		l.send(l.foreign("id", "1", "__TypeId__", "Opened"), l.foreign("id", "1"), l.foreign("id", "2"))
-		router, subscriber := stockRouter(r)
+		router, subscriber := r.NewRouter(), r.NewSubscriber("ledger", millrace.HandlerSource(stockSubscriber(r)), springHeaders)
 		router.AddConsumerHandler("ledger", l.Topic, subscriber, func(msg *message.Message) error {
 			tx, _ := millrace.TxFrom(msg.Context())
 			record, found := millrace.RecordOf(msg.Context(), millrace.Event{ID: msg.UUID})
 			return rig.Apply(msg.Context(), tx, rig.Event("a", fmt.Sprintf("%s %d %d %t", msg.Metadata["type"], record.Partition, record.Offset, found)))
-		}).AddMiddleware(r.Inbox("ledger", l.Topic, springHeaders))
-		startRouter(r, router)
+		})
+		r.StartRouter(router)
 		r.AwaitAtLeast(2, "effects")
 		require.Equal(t, []string{"Opened 1 0 true", " 1 2 true"}, r.Effects("a"))
 	})

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/IBM/sarama"
-	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/pubsub/gochannel"
@@ -20,43 +19,35 @@ import (
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
-// stockRouter returns a router and a Kafka subscriber as a service without Millrace has them.
-func stockRouter(r *rig.Rig) (*message.Router, message.Subscriber) {
+// stockSubscriber returns a Kafka subscriber as a service without Millrace has it.
+func stockSubscriber(r *rig.Rig) message.Subscriber {
 	cfg := kafka.DefaultSaramaSubscriberConfig()
 	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
 	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
 		Brokers: r.Kafka.Addrs(), ConsumerGroup: "ledger", Unmarshaler: kafka.DefaultMarshaler{}, OverwriteSaramaConfig: cfg,
 	}, nil)
 	require.NoError(r.T, err)
-	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
-	require.NoError(r.T, err)
-	return router, subscriber
+	r.T.Cleanup(func() { assert.NoError(r.T, subscriber.Close()) })
+	return subscriber
 }
 
-func startRouter(r *rig.Rig, router *message.Router) {
-	ended := make(chan error, 1)
-	go func() { ended <- router.Run(r.T.Context()) }()
-	r.T.Cleanup(func() { assert.NoError(r.T, rig.Receive(r.T, ended)) })
-}
-
-func TestAnExistingRouterGainsTheInboxWithOneLine(t *testing.T) {
+func TestAnExistingRouterGainsTheInboxAndKeepsItsSubscriber(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		var mended atomic.Bool
-		router, subscriber := stockRouter(r)
-		handler := router.AddConsumerHandler("ledger", rig.Loans, subscriber, func(msg *message.Message) error {
+		router, subscriber := r.NewRouter(), r.NewSubscriber("ledger", millrace.HandlerSource(stockSubscriber(r)))
+		router.AddConsumerHandler("ledger", rig.Loans, subscriber, func(msg *message.Message) error {
 			if string(msg.Payload) == "2" && !mended.Load() {
 				return errors.New("not yet")
 			}
 			tx, _ := millrace.TxFrom(msg.Context())
 			return rig.Apply(msg.Context(), tx, rig.Event(msg.Metadata["partitionkey"], string(msg.Payload)))
 		})
-		handler.AddMiddleware(r.Inbox("ledger", rig.Loans))
 
 		events, values := rig.Series("a", 3)
 		events[0].ID = "repeated"
 		r.Publish(append([]millrace.Event{events[0]}, events...)...)
 		r.Start()
-		startRouter(r, router)
+		r.StartRouter(router)
 		r.AwaitCount(2, "millrace_parked")
 		require.Equal(t, values[:1], r.Effects("a"))
 		mended.Store(true)

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/ThreeDotsLabs/watermill/message"
-
 	"github.com/millrace/millrace"
 )
 
@@ -52,20 +50,4 @@ func (h *FlawedHandler) Called(value string) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.calls[value]
-}
-
-// AsWatermillHandler is fn as a user of Client.Inbox would write it.
-func AsWatermillHandler(fn func(context.Context, *millrace.Tx, millrace.Event) error) message.HandlerFunc {
-	return func(msg *message.Message) ([]*message.Message, error) {
-		tx, _ := millrace.TxFrom(msg.Context())
-		return nil, fn(msg.Context(), tx, millrace.Event{ID: msg.UUID, Key: msg.Metadata["partitionkey"], Payload: msg.Payload})
-	}
-}
-
-// DeliverTo does a subscriber's job, with a message whose id is its value.
-func DeliverTo(ctx context.Context, inbox message.HandlerFunc, key, value string) error {
-	msg := message.NewMessageWithContext(ctx, value, []byte(value))
-	msg.Metadata["partitionkey"] = key
-	_, err := inbox(msg)
-	return err
 }
