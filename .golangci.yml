@@ -86,6 +86,7 @@ linters:
             - github.com/millrace/millrace/internal/config
             - github.com/millrace/millrace/internal/forwarder
             - github.com/millrace/millrace/internal/messaging
+            - github.com/millrace/millrace/internal/order
             - github.com/millrace/millrace/internal/requests
             - github.com/millrace/millrace/internal/runs
             - github.com/millrace/millrace/internal/store
@@ -107,6 +108,7 @@ linters:
           files: ["${base-path}/internal/store/**", "!$test"]
           allow:
             - github.com/millrace/millrace/internal/config
+            - github.com/millrace/millrace/internal/order
             - github.com/millrace/millrace/internal/store
             - github.com/millrace/millrace/internal/telemetry
             - github.com/millrace/millrace/internal/wait
@@ -114,7 +116,7 @@ linters:
             - {pkg: github.com/millrace/millrace, desc: the store imports only the leaves}
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/{broker,config,telemetry,wait,testkit/netfault,testkit/proctest}/**", "!$test"]
+          files: ["${base-path}/internal/{broker,config,order,telemetry,wait,testkit/netfault,testkit/proctest}/**", "!$test"]
           allow: [github.com/millrace/millrace/internal/wait]
           deny:
             - {pkg: github.com/millrace/millrace, desc: a leaf imports nothing of Millrace but wait}

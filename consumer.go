@@ -53,7 +53,7 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 		in.source = o.transport
 	}
 	in.Inbox = inbox.New(inbox.Settings{
-		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers,
+		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers, AllowGaps: o.allowGaps,
 		Store: c.store, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
 		Enter: func(ctx context.Context, inner *store.Tx) context.Context { return c.newTx(inner, nil).enter(ctx) },
 	})

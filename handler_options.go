@@ -24,6 +24,7 @@ type handlerOptions struct {
 	config.Inbox
 	group                    string
 	groupSet, startAtNewest  bool
+	allowGaps                bool
 	concurrencySet, batchSet bool
 	middleware               []message.HandlerMiddleware
 	headers                  messaging.HeaderNames
@@ -69,6 +70,13 @@ func HandlerBatch(n int) HandlerOption {
 // the shared transaction. It is an error with [Client.HandleBatch].
 func HandlerMiddleware(m ...message.HandlerMiddleware) HandlerOption {
 	return func(o *handlerOptions) { o.middleware = append(o.middleware, m...) }
+}
+
+// HandlerAllowGaps is for a handler that needs only each aggregate's newest event, as on a compacted topic. An
+// event that is ahead of missing ones is applied at once, and one that comes after a later one is dropped.
+// Without it, the first kind waits and the second is set aside, each with an alarm.
+func HandlerAllowGaps() HandlerOption {
+	return func(o *handlerOptions) { o.allowGaps = true }
 }
 
 // HandlerSource has the events come from a subscriber of your own, such as one for NATS, in place of

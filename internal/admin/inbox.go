@@ -41,7 +41,7 @@ func inboxEvent(e inboxstore.ParkedEntry) InboxEvent {
 	state := "queued"
 	if !e.SkippedAt.IsZero() {
 		state = "skipped"
-	} else if e.IsHead && e.Attempts > 0 {
+	} else if e.IsHead && (e.Attempts > 0 || e.Hold != "") {
 		state = "blocked"
 	}
 	return InboxEvent{
@@ -106,7 +106,7 @@ func (o Operator) RetryInbox(ctx context.Context, s Selection) (Changed, error) 
 		func(seqs []int64) (int64, error) { return inboxstore.RetryParked(ctx, o.Store, seqs) })
 }
 
-// skippedTogether bounds a transaction, which takes a lock for each aggregate from a table that all sessions share.
+// skippedTogether bounds a transaction, which holds up the handlers of its aggregates.
 const skippedTogether = 1000
 
 // SkipInbox gives up on parked events for good, which frees those behind them.

@@ -41,6 +41,9 @@ func (o Operator) Acknowledge(ctx context.Context, sub inboxstore.Subscription) 
 		return nil, err
 	}
 	rows, err := warningstore.AcknowledgeWarnings(ctx, o.Store, sub)
+	if err == nil {
+		err = inboxstore.ReleaseUnseen(ctx, o.Store, sub)
+	}
 	return explainAll(rows, o.Config.Service), err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/google/uuid"
 
+	"github.com/millrace/millrace/internal/order"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
@@ -126,4 +127,14 @@ func placeOf(ctx context.Context) (place sql.Null[inboxstore.Place]) {
 		place.V.Time = written.UTC()
 	}
 	return place
+}
+
+// OrderOf reads what a delivery tells of its place in its aggregate.
+func OrderOf(topic string, d inboxstore.Delivery) order.Event {
+	if stamp, valid := order.Parse(d.Headers[order.Header], topic, d.Key, d.ID); valid && d.Distinction == "" {
+		return order.Event{Kind: order.Stamped, Stamp: stamp}
+	} else if d.Key != "" && d.Headers[headerPosition] != "" {
+		return order.Event{Kind: order.Numbered}
+	}
+	return order.Event{}
 }

@@ -77,8 +77,6 @@ func (postgres) classify(err error) fault {
 			return faultReadOnly
 		case code == "08P01": // PgBouncer's word for any trouble, and the server's for a wrong number of arguments
 			return faultConnection
-		case code == "53200":
-			return faultNoMemory
 		case code == "53400": // a limit such as temp_file_limit, which the statement itself passed
 			return faultOther
 		// Lost connections, exhausted resources, shutdown, I/O, an idle timeout.

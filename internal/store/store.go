@@ -114,3 +114,6 @@ func (s *Store) SchemaKnown() bool { return s.schemaKnown.Load() }
 
 // HasReplicationSlots reports whether the database has the log that LoggedRows and SlotPosition read.
 func (s *Store) HasReplicationSlots() bool { return s.dialect.hasReplicationSlots() }
+
+// HasFunctions reports whether the schema has functions, which do several steps in one round trip.
+func (s *Store) HasFunctions() bool { return s.dialect.name() == postgresName }

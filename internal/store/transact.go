@@ -20,7 +20,6 @@ const (
 	faultDenied           // the session's role lacks a right
 	faultUnprepared       // a user has discarded the session's prepared statements
 	faultOutage           // the server says that it cannot work
-	faultNoMemory         // an outage that a full lock table also causes
 	faultReadOnly         // a standby says this, but so does a transaction that a user made read-only
 	faultConnection       // no proper answer; the error may also be a bad statement's, or some other server's
 )
@@ -133,7 +132,7 @@ func (tx *Tx) blame(ctx context.Context, err error) error {
 	}
 	if tx.progress.Load() == ranOutOfPatience || errors.Is(err, context.DeadlineExceeded) {
 		return err // drivers drop the connection of a statement whose caller's patience ran out
-	} else if kind := tx.store.dialect.classify(err); lost || kind == faultOutage || kind == faultNoMemory {
+	} else if kind := tx.store.dialect.classify(err); lost || kind == faultOutage {
 		return unavailable(ctx, err)
 	}
 	return err
@@ -156,8 +155,5 @@ func (s *Store) IsOutage(err error) bool {
 // IsLockTimeout reports whether a wait for a lock passed the limit that its transaction had set.
 func (s *Store) IsLockTimeout(err error) bool { return s.dialect.classify(err) == faultLocked }
 
-// IsCrowded reports whether a smaller transaction may escape err: a deadlock, or a full lock table.
-func (s *Store) IsCrowded(err error) bool {
-	kind := s.dialect.classify(err)
-	return kind == faultConflict || kind == faultNoMemory
-}
+// IsConflict reports whether err is a deadlock or a serialization failure, which a smaller transaction may escape.
+func (s *Store) IsConflict(err error) bool { return s.dialect.classify(err) == faultConflict }

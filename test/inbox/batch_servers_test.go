@@ -12,7 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
-func TestAFullLockTableShrinksBatchesAndBlamesNobody(t *testing.T) {
+func TestAHandlerThatFillsTheLockTableInABatchBlamesNobody(t *testing.T) {
 	t.Parallel()
 	server, err := dbtest.Start(dbtest.Options{Settings: map[string]string{"max_locks_per_transaction": "10", "max_connections": "20"}})
 	require.NoError(t, err)
@@ -28,7 +28,21 @@ func TestAFullLockTableShrinksBatchesAndBlamesNobody(t *testing.T) {
 	}, millrace.HandlerAttempts(1))
 	l.awaitEnd()
 	l.awaitExactly(values...)
-	require.Contains(t, l.AwaitLog("a batch was too large"), "out of shared memory")
+}
+
+func TestABatchTakesNoPlaceInTheLockTableForItsAggregates(t *testing.T) {
+	l, locks := newLane(rig.OnPostgres(t)), make(chan int, 1)
+	l.open("a")
+	l.write(rounds(1, manyKeys(60)...)...)
+	l.consume(batched, func(ctx context.Context, tx *millrace.Tx, _ millrace.Event) error {
+		var held int
+		err := tx.QueryRowContext(ctx, "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid() AND locktype <> 'relation'").Scan(&held)
+		if l.givenTo(ctx) > 5 && len(locks) == 0 {
+			locks <- held
+		}
+		return err
+	})
+	require.LessOrEqual(t, rig.Receive(t, locks), 2, "its own two transaction ids")
 }
 
 func TestBatchesParkAndDrainBehindPgBouncer(t *testing.T) {

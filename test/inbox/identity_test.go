@@ -16,7 +16,7 @@ import (
 func storeAsSchema4Did(r *rig.Rig, at string, ids ...string) {
 	sub := inboxstore.Subscription{Consumer: r.Column("SELECT DISTINCT consumer FROM millrace_inbox")[0], Topic: rig.Loans}
 	for _, id := range ids {
-		hash := []byte(sub.Identity(inboxstore.Delivery{ID: id}))
+		hash := []byte(sub.Identity(r.Operator().Store, inboxstore.Delivery{ID: id}))
 		r.Exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) VALUES ($1, $2, $3, $4, "+at+", false)",
 			hash, sub.Consumer, sub.Topic, id)
 		r.Exec("UPDATE millrace_inbox SET is_alias = NULL WHERE event_hash = $1", hash)

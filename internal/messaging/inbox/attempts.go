@@ -46,6 +46,13 @@ func (t *attempts) add(r result) bool {
 	return true
 }
 
+// passed ends the alarm, if any, of an event that is finished.
+func (t *attempts) passed() {
+	if t != nil {
+		t.stall.Passed()
+	}
+}
+
 func (t *attempts) exhausted(limit int) bool {
 	return t != nil && (t.failures >= limit || errors.Is(t.last, messaging.ErrPermanent))
 }
@@ -59,7 +66,7 @@ func (in *Inbox) judge(batch []*entry, r result) (v verdict) {
 	if errors.Is(r.err, errSuspects) {
 		return v
 	} else if len(batch) > 1 {
-		if in.Store.IsCrowded(r.err) || r.handled && errors.Is(r.err, context.DeadlineExceeded) {
+		if in.Store.IsConflict(r.err) || r.handled && errors.Is(r.err, context.DeadlineExceeded) {
 			v.oversized = r.took
 			in.Telemetry.Quiet.Warn("a batch was too large, so the next ones are smaller",
 				"consumer", in.Consumer, "topic", in.Topic, "events", len(batch), "error", telemetry.ErrorText(r.err))

@@ -29,7 +29,7 @@ type entry struct {
 	place     *list.Element // in its partition's backlog
 
 	// These are a parked event's.
-	row      inboxstore.Queued
+	row      inboxstore.QueueRow
 	standing standing
 
 	lane *lane
@@ -63,7 +63,7 @@ const (
 
 func (in *Inbox) entryOf(msg *message.Message) *entry {
 	e := &entry{Delivery: in.Headers.Identified(in.Headers.Typed(messaging.DeliveryOf(msg))), values: msg.Context()}
-	e.identity = in.Identity(e.Delivery)
+	e.identity, e.Order = in.Identity(in.Store, e.Delivery), messaging.OrderOf(in.Topic, e.Delivery)
 	e.partition, e.offset = e.Place.V.Partition, e.Place.V.Offset
 	e.bytes = entryOverhead + len(e.ID) + len(e.Key) + len(e.Payload)
 	for name, value := range e.Headers {

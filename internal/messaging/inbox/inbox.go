@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
 )
 
 // Settings describe one subscription.
@@ -30,6 +31,8 @@ type Settings struct {
 	Store     *store.Store
 	Slots     *Slots
 	Telemetry *telemetry.Telemetry
+	// AllowGaps applies an event that is ahead of missing ones, and drops one that is late.
+	AllowGaps bool
 	// Rehearse rolls back each event's first success, which lets users' tests find effects outside the transaction.
 	Rehearse bool
 	// PublishReturned takes the messages that a router's handler returns, and that handler's context.
@@ -44,13 +47,15 @@ type Inbox struct {
 	outlet
 	holder     *holder
 	unfinished keptAttempts
+	// due is raised when a parked event may have become due.
+	due wait.Signal
 	// stragglers wait for middleware that goes on after its try has ended.
 	stragglers sync.WaitGroup
 }
 
 // New returns an inbox that has no handler yet.
 func New(settings Settings) *Inbox {
-	return &Inbox{Settings: settings, holder: settings.Slots.join(settings.Config.Concurrency)}
+	return &Inbox{Settings: settings, due: wait.NewSignal(), holder: settings.Slots.join(settings.Config.Concurrency)}
 }
 
 // Wait returns once no middleware runs any more. It follows the end of Maintain and of every source.
@@ -67,5 +72,6 @@ func Prune(ctx context.Context, s *store.Store, cfg config.Inbox, t *telemetry.T
 		loops.Go(func() { s.Prune(ctx, inboxstore.SkippedParked, keep, t) })
 	}
 	loops.Go(func() { s.Prune(ctx, inboxstore.RecordedTries, cfg.Retention, t) })
+	loops.Go(func() { s.Prune(ctx, inboxstore.IdleMarks, cfg.Retention, t) })
 	s.Prune(ctx, inboxstore.InboxRows, cfg.Retention, t)
 }

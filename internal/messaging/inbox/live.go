@@ -8,30 +8,24 @@ import (
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
-// The outcomes of a delivery, as the metrics name them.
-const (
-	outcomeApplied   = "applied"
-	outcomeDuplicate = "duplicate"
-	outcomeParked    = "parked"
-	outcomeQueued    = "queued"
-)
-
 // receive makes one try at a batch from the topic. When it is done, each of its events is
-// applied, parked, queued behind a parked one, or known as a duplicate.
+// applied, stored to be applied later, or known to need no handling.
 func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries) verdict {
 	parking := batch[0].attempts.exhausted(in.Config.Attempts) // an entry that has failed comes alone
-	var outcomes map[string]int
+	var outcomes []inboxstore.Outcome
 	t := transaction{batch: batch, body: func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
-		outcomes = map[string]int{}
-		fresh, err := in.admit(ctx, tx, batch, outcomes)
-		switch {
-		case err != nil || len(fresh) == 0:
+		if outcomes, err = in.enter(ctx, tx, batch, parking); err != nil {
 			return err
-		case parking:
-			outcomes[outcomeParked]++
-			return inboxstore.Park(ctx, tx, in.Subscription, fresh[0].Delivery, fresh[0].attempts.failures, fresh[0].attempts.failure(true))
 		}
-		outcomes[outcomeApplied] = len(fresh)
+		var fresh []*entry
+		for i, e := range batch {
+			if outcomes[i] == inboxstore.Applied {
+				fresh = append(fresh, e)
+			}
+		}
+		if len(fresh) == 0 {
+			return nil
+		}
 		return apply(fresh)
 	}}
 	var r result
@@ -49,38 +43,42 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries)
 		return v
 	}
 	in.report(batch, outcomes)
+	batch[0].attempts.passed()
 	return verdict{done: true}
 }
 
-// admit enters batch in the inbox, queues what must wait, and returns what is to be applied.
-func (in *Inbox) admit(ctx context.Context, tx *store.Tx, batch []*entry, outcomes map[string]int) (fresh []*entry, err error) {
-	deliveries := deliveriesOf(batch)
-	admissions, err := inboxstore.EnterInbox(ctx, tx, in.Subscription, deliveries, in.hold())
-	for i := 0; i < len(admissions) && err == nil; i++ {
-		switch admissions[i] {
-		case inboxstore.Fresh:
-			fresh = append(fresh, batch[i])
-		case inboxstore.Duplicate:
-			outcomes[outcomeDuplicate]++
-		case inboxstore.Behind:
-			outcomes[outcomeQueued]++
-			err = inboxstore.Queue(ctx, tx, in.Subscription, deliveries[i])
-		}
+// enter lets batch into the inbox, which stores the events that must wait.
+func (in *Inbox) enter(ctx context.Context, tx *store.Tx, batch []*entry, parking bool) ([]inboxstore.Outcome, error) {
+	entry := inboxstore.Entry{Subscription: in.Subscription, Tx: tx, Hold: in.hold(), Retention: in.Config.Retention, AllowGaps: in.AllowGaps}
+	if parking {
+		entry.Failure, entry.Attempts = new(batch[0].attempts.failure(true)), batch[0].attempts.failures
 	}
-	return fresh, err
+	outcomes, err := entry.Enter(ctx, deliveriesOf(batch))
+	if entry.Released {
+		tx.AfterCommit(func(context.Context) { in.due.Raise() })
+	}
+	return outcomes, err
 }
 
-func (in *Inbox) report(batch []*entry, outcomes map[string]int) {
-	for outcome, n := range outcomes {
-		in.Telemetry.Metrics.Received.WithLabelValues(in.Consumer, in.Topic, outcome).Add(float64(n))
+// report counts and logs the outcomes of the entries of a transaction that has committed.
+func (in *Inbox) report(entries []*entry, outcomes []inboxstore.Outcome) {
+	counts := map[inboxstore.Outcome]int{}
+	for i, e := range entries {
+		counts[outcomes[i]]++
+		alarm := func(text string, attrs ...any) {
+			in.Telemetry.Quiet.Error(text, append([]any{"consumer", in.Consumer, "topic", in.Topic, "id", e.Label()}, attrs...)...)
+		}
+		switch outcomes[i] {
+		case inboxstore.Parked:
+			alarm("parked an event; its aggregate waits behind it", "error", telemetry.ErrorText(e.attempts.last))
+		case inboxstore.Waiting:
+			alarm("an event waits for missing ones: see `millrace inbox list`", "position", e.Order.Position, "producer", inboxstore.Producer(e.Headers))
+		case inboxstore.Late:
+			alarm("set aside an event that came after later ones: see `millrace inbox list`", "position", e.Order.Position, "producer", inboxstore.Producer(e.Headers))
+		default:
+		}
 	}
-	lone := batch[0]
-	if lone.attempts == nil {
-		return
-	}
-	lone.attempts.stall.Passed()
-	if outcomes[outcomeParked] > 0 {
-		in.Telemetry.Quiet.Error("parked an event; its aggregate waits behind it", "consumer", in.Consumer, "topic", in.Topic,
-			"id", lone.Label(), "error", telemetry.ErrorText(lone.attempts.last))
+	for outcome, n := range counts {
+		in.Telemetry.Metrics.Received.WithLabelValues(in.Consumer, in.Topic, string(outcome)).Add(float64(n))
 	}
 }

@@ -31,6 +31,7 @@ func (in *Inbox) Maintain(ctx context.Context) {
 		workers = min(workers, in.Config.Concurrency)
 	}
 	drain := in.newParked(ctx, workers, in.Config.Batch, 0)
+	drain.hungry = in.due
 	if in.Config.RetryParked > 0 {
 		// These have failed before, and may well hang. They get few slots and no company.
 		retries := in.newParked(ctx, max(1, workers/3), 1, in.Config.RetryParked)
@@ -86,13 +87,13 @@ func (p *parked) look() error {
 	defer cancel()
 	heads, err := inboxstore.DueHeads(ctx, p.Store, p.Subscription, p.restedFor, queuesPerLook)
 	p.mu.Lock()
-	heads = slices.DeleteFunc(heads, func(head inboxstore.Queued) bool { return p.queue.lanes[head.Aggregate] != nil })
+	heads = slices.DeleteFunc(heads, func(head inboxstore.QueueRow) bool { return p.queue.lanes[head.Aggregate] != nil })
 	heads = heads[:min(len(heads), max(0, 2*queuesPerLook-len(p.queue.lanes)))]
 	p.mu.Unlock()
 	if err != nil || len(heads) == 0 {
 		return err
 	}
-	var followers []inboxstore.Queued
+	var followers []inboxstore.QueueRow
 	if p.restedFor == 0 {
 		if followers, err = inboxstore.Followers(ctx, p.Store, heads, max(queueDepth, min(p.queue.batch, eventsPerLook/len(heads)))-1); err != nil {
 			return err
@@ -136,7 +137,8 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *firstTries) v
 	if r.err != nil {
 		return p.recordFailure(ctx, batch, r)
 	}
-	p.report(batch, map[string]int{outcomeApplied: len(taken)})
+	p.report(taken, slices.Repeat([]inboxstore.Outcome{inboxstore.Applied}, len(taken)))
+	batch[0].attempts.passed()
 	return verdict{done: true}
 }
 
@@ -202,8 +204,8 @@ func (p *parked) recordFailure(ctx context.Context, batch []*entry, r result) ve
 	return v
 }
 
-func rowsOf(entries []*entry) []inboxstore.Queued {
-	rows := make([]inboxstore.Queued, len(entries))
+func rowsOf(entries []*entry) []inboxstore.QueueRow {
+	rows := make([]inboxstore.QueueRow, len(entries))
 	for i, e := range entries {
 		rows[i] = e.row
 	}

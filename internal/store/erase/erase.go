@@ -65,7 +65,7 @@ func Erase(ctx context.Context, s *store.Store, e Erasure) (erased Erased, err e
 	subscriptions = slices.DeleteFunc(subscriptions, func(sub inboxstore.Subscription) bool { return e.Topic != "" && e.Topic != sub.Topic })
 	err = s.Transact(ctx, store.TxOptions{Name: "erase", IdleLimit: inboxstore.OperatorHold}, func(tx *store.Tx) (err error) {
 		// Like a handler, an erasure takes these locks before the counter's.
-		if err := inboxstore.LockKey(ctx, tx, subscriptions, e.Key); err != nil {
+		if err := inboxstore.EraseMarks(ctx, tx, subscriptions, e.Key); err != nil {
 			return err
 		}
 		if erased, err = eraseRows(ctx, tx, e); err != nil {

@@ -25,7 +25,7 @@ func withHistory(t *testing.T, url string) *store.Store {
 	storetest.Exec(t, s, "INSERT INTO millrace_outbox (id, topic, aggregate_key, type) VALUES ('1', 'loans', 'ann', 'T'), ('2', 'loans', 'ann', 'T')",
 		"UPDATE millrace_outbox SET sent_at = created_at")
 	require.NoError(t, s.Transact(t.Context(), store.TxOptions{}, func(tx *store.Tx) error {
-		_, err := inboxstore.EnterInbox(t.Context(), tx, ledger(), []inboxstore.Delivery{{ID: "1", Key: "ann"}}, storetest.Patience)
+		_, err := (&inboxstore.Entry{Subscription: ledger(), Tx: tx, Hold: storetest.Patience}).Enter(t.Context(), []inboxstore.Delivery{{ID: "1", Key: "ann"}})
 		return err
 	}))
 	return s
@@ -69,11 +69,9 @@ func TestEraseWaitsForWorkOnTheKeyAndThenRefuses(t *testing.T) {
 			return err
 		}, "pending events (2)"},
 		"park": {func(ctx context.Context, tx *store.Tx) error {
-			d := inboxstore.Delivery{ID: "2", Key: "ann"}
-			if _, err := inboxstore.EnterInbox(ctx, tx, ledger(), []inboxstore.Delivery{d}, storetest.Patience); err != nil {
-				return err
-			}
-			return inboxstore.Park(ctx, tx, ledger(), d, 1, inboxstore.ParkedFailure{Error: "no"})
+			entry := inboxstore.Entry{Subscription: ledger(), Tx: tx, Hold: storetest.Patience, Failure: &inboxstore.ParkedFailure{Error: "no"}, Attempts: 1}
+			_, err := entry.Enter(ctx, []inboxstore.Delivery{{ID: "2", Key: "ann"}})
+			return err
 		}, "parked events (1)"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,12 +16,17 @@ import (
 
 func ledger() Subscription { return Subscription{Consumer: "ledger", Topic: "loans"} }
 
-func enterAlone(ctx context.Context, tx *store.Tx, sub Subscription, d Delivery, hold time.Duration) (Admission, error) {
-	admissions, err := EnterInbox(ctx, tx, sub, []Delivery{d}, hold)
+func enterAlone(ctx context.Context, tx *store.Tx, sub Subscription, d Delivery, hold time.Duration) (Outcome, error) {
+	outcomes, err := (&Entry{Subscription: sub, Tx: tx, Hold: hold}).Enter(ctx, []Delivery{d})
 	if err != nil {
-		return Duplicate, err
+		return "", err
 	}
-	return admissions[0], nil
+	return outcomes[0], nil
+}
+
+func park(ctx context.Context, tx *store.Tx, d Delivery) error {
+	_, err := (&Entry{Subscription: ledger(), Tx: tx, Hold: time.Hour, Failure: &ParkedFailure{Error: "no"}, Attempts: 1}).Enter(ctx, []Delivery{d})
+	return err
 }
 
 func TestPostgresEndsASessionThatIdlesHoldingAnAggregatesLock(t *testing.T) {
@@ -47,7 +52,7 @@ func TestPostgresEndsASessionThatIdlesHoldingAnAggregatesLock(t *testing.T) {
 				require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(heir *store.Tx) error {
 					admission, err := enterAlone(ctx, heir, ledger(), d, time.Hour)
 					require.NoError(t, err)
-					require.Equal(t, Fresh, admission)
+					require.Equal(t, Applied, admission)
 					return nil
 				}))
 				return nil
@@ -78,7 +83,7 @@ func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
 	t.Parallel()
 	s, ctx := storetest.Migrated(t, dbtest.Postgres(t)), t.Context()
 	head, next := Delivery{ID: "1", Key: "a"}, Delivery{ID: "2", Key: "a"}
-	require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error { return Park(ctx, tx, ledger(), head, 1, ParkedFailure{Error: "no"}) }))
+	require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error { return park(ctx, tx, head) }))
 	_, err := RetryAllParked(ctx, s, ledger())
 	require.NoError(t, err)
 	heads, err := DueHeads(ctx, s, ledger(), 0, 10)
@@ -88,7 +93,7 @@ func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
 	require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
 		admission, err := enterAlone(ctx, tx, ledger(), next, time.Hour)
 		require.NoError(t, err)
-		require.Equal(t, Behind, admission)
+		require.Equal(t, Queued, admission)
 		go func() {
 			unparked <- s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
 				if taken, err := TakeParked(ctx, tx, heads, 0, time.Hour); len(taken) == 0 {
@@ -100,10 +105,10 @@ func TestAnEventThatArrivesWhileItsQueueEmptiesIsNotStranded(t *testing.T) {
 		require.Eventually(t, func() bool {
 			var waiting bool
 			err := s.DB().QueryRowContext(ctx, "SELECT count(*) > 0 FROM pg_stat_activity "+
-				"WHERE datname = current_database() AND wait_event = 'advisory'").Scan(&waiting)
+				"WHERE datname = current_database() AND wait_event_type = 'Lock'").Scan(&waiting)
 			return err == nil && waiting || len(unparked) > 0
 		}, storetest.Patience, 10*time.Millisecond)
-		return Queue(ctx, tx, ledger(), next)
+		return nil
 	}))
 	require.NoError(t, <-unparked)
 	due, err := DueHeads(ctx, s, ledger(), 0, 10)
@@ -116,7 +121,7 @@ func TestAnIdIsTextToTheInboxAndItsRowRollsBack(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, url string) {
 		s, sub := storetest.Migrated(t, url), Subscription{Consumer: `o'neil\`, Topic: "loans"}
 		for _, id := range []string{`'); DROP TABLE millrace_inbox; --`, `\'`, "$1 $2", `é\\`} {
-			enter := func(outcome error) (admission Admission) {
+			enter := func(outcome error) (admission Outcome) {
 				require.ErrorIs(t, s.Transact(t.Context(), store.TxOptions{}, func(tx *store.Tx) (err error) {
 					admission, err = enterAlone(t.Context(), tx, sub, Delivery{ID: id}, time.Hour)
 					require.NoError(t, err)
@@ -124,7 +129,7 @@ func TestAnIdIsTextToTheInboxAndItsRowRollsBack(t *testing.T) {
 				}), outcome)
 				return admission
 			}
-			require.Equal(t, []Admission{Fresh, Fresh, Duplicate}, []Admission{enter(store.ErrChanged), enter(nil), enter(nil)})
+			require.Equal(t, []Outcome{Applied, Applied, Duplicate}, []Outcome{enter(store.ErrChanged), enter(nil), enter(nil)})
 			var stored int
 			require.NoError(t, s.DB().QueryRow("SELECT count(*) FROM millrace_inbox WHERE event_id = $1 AND consumer = $2", id, sub.Consumer).Scan(&stored))
 			require.Equal(t, 1, stored, id)
@@ -135,7 +140,7 @@ func TestAnIdIsTextToTheInboxAndItsRowRollsBack(t *testing.T) {
 func TestATryIsNotRecordedForAParkedEventThatAPeerIsTrying(t *testing.T) {
 	t.Parallel()
 	s, ctx := storetest.Migrated(t, dbtest.Postgres(t)), t.Context()
-	require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error { return Park(ctx, tx, ledger(), Delivery{ID: "1"}, 1, ParkedFailure{}) }))
+	require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error { return park(ctx, tx, Delivery{ID: "1"}) }))
 	heads, err := DueHeads(ctx, s, ledger(), time.Nanosecond, 1)
 	require.NoError(t, err)
 	noted := func() map[string]int {

@@ -2,8 +2,8 @@ package inboxstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"slices"
 	"time"
 
@@ -25,6 +25,10 @@ type ParkedEntry struct {
 	Attempts                     int
 	LastError                    string
 	ParkedAt, TriedAt, SkippedAt time.Time
+	// Hold is empty unless the check of order keeps it. If it is the head behind a gap, the positions
+	// after Reached and up to Follows are missing.
+	Hold             Hold
+	Reached, Follows int64
 
 	eventHash, aggregate, headers []byte
 }
@@ -35,12 +39,17 @@ func ListParked(ctx context.Context, s *store.Store, state string, f store.Filte
 	if f.Key != "" {
 		key = []byte(f.Key)
 	}
-	entries, err := store.Collect(ctx, s, queries.Named("list_parked"), func(e *ParkedEntry) []any {
+	return collectEntries(ctx, s, queries.Named("list_parked"),
+		store.List(f.IDs), f.Consumer, f.Topic, store.Blob(key), state, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq)
+}
+
+func collectEntries(ctx context.Context, s *store.Store, q store.Query, args ...any) ([]ParkedEntry, error) {
+	entries, err := store.Collect(ctx, s, q, func(e *ParkedEntry) []any {
 		return []any{
 			&e.Seq, &e.eventHash, &e.aggregate, &e.ID, &e.Consumer, &e.Topic, &e.Key, &e.headers, &e.IsHead, &e.Attempts,
-			&e.LastError, store.TimeColumn(&e.ParkedAt), store.TimeColumn(&e.TriedAt), store.TimeColumn(&e.SkippedAt),
+			&e.LastError, store.TimeColumn(&e.ParkedAt), store.TimeColumn(&e.TriedAt), store.TimeColumn(&e.SkippedAt), &e.Hold, &e.Reached, &e.Follows,
 		}
-	}, store.List(f.IDs), f.Consumer, f.Topic, store.Blob(key), state, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq)
+	}, args...)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		entries[i].Headers, err = decodeHeaders(entries[i].headers)
 	}
@@ -57,44 +66,59 @@ func ParkedContent(ctx context.Context, s *store.Store, seq int64) (store.Conten
 	return s.ReadContent(ctx, queries.Named("read_parked_content"), seq, decodeHeaders)
 }
 
-// RetryParked makes the queues of these events due, and returns how many queues that is.
+// RetryParked makes the queues of these events due, and returns how many queues that is. It accepts the gap before a waiting one.
 func RetryParked(ctx context.Context, s *store.Store, seqs []int64) (int64, error) {
-	return s.Write(ctx, queries.Named("retry_parked"), store.List(seqs))
+	due, err := s.Write(ctx, queries.Named("retry_parked"), store.List(seqs))
+	if err != nil || len(seqs) == 0 {
+		return 0, err
+	}
+	held, err := letGo(ctx, s, seqs, Subscription{}, false)
+	return due + held, err
 }
 
-// RetryAllParked makes every queue due, or those of one consumer or topic.
+// RetryAllParked is RetryParked for every queue, or for those of one consumer or topic.
 func RetryAllParked(ctx context.Context, s *store.Store, sub Subscription) (int64, error) {
-	return s.Write(ctx, queries.Named("retry_parked_all"), sub.Consumer, sub.Topic)
+	due, err := s.Write(ctx, queries.Named("retry_parked_all"), sub.Consumer, sub.Topic)
+	if err != nil {
+		return 0, err
+	}
+	held, err := letGo(ctx, s, nil, sub, false)
+	return due + held, err
 }
 
 // SkipParked gives up on all these distinct events, or on none, and lets their successors go.
 func SkipParked(ctx context.Context, s *store.Store, entries []ParkedEntry) error {
 	entries = slices.Clone(entries)
-	slices.SortFunc(entries, func(a, b ParkedEntry) int { return bytes.Compare(a.aggregate, b.aggregate) })
-	return s.Transact(ctx, store.TxOptions{Name: "inbox skip", IdleLimit: OperatorHold}, func(tx *store.Tx) error {
-		for _, e := range entries {
-			if skipped, err := tx.Exec(ctx, queries.Named("skip_parked"), e.Seq); err != nil {
-				return err
-			} else if skipped == 0 {
-				return store.ErrChanged
-			}
-			if err := advanceQueue(ctx, tx, e.eventHash, e.aggregate, OperatorHold); err != nil {
-				return err
+	// A waiting head goes last, since its skip moves those behind it.
+	slices.SortFunc(entries, func(a, b ParkedEntry) int {
+		return cmp.Or(bytes.Compare(a.aggregate, b.aggregate), cmp.Compare(b.Follows, a.Follows))
+	})
+	return s.Transact(ctx, store.TxOptions{Name: "inbox skip", IdleLimit: OperatorHold}, func(tx *store.Tx) (err error) {
+		for i := 0; i < len(entries) && err == nil; i++ {
+			if e := entries[i]; e.Hold != "" {
+				err = skipHeld(ctx, tx, e)
+			} else if err = markSkipped(ctx, tx, e); err == nil {
+				err = advanceQueue(ctx, tx, e.aggregate)
 			}
 		}
-		return nil
+		return err
 	})
 }
 
+func markSkipped(ctx context.Context, tx *store.Tx, e ParkedEntry) error {
+	if skipped, err := tx.Exec(ctx, queries.Named("skip_parked"), e.Seq); err != nil || skipped == 0 {
+		return cmp.Or(err, store.ErrChanged)
+	}
+	_, err := tx.Exec(ctx, queries.Named("touch_inbox"), e.eventHash)
+	return err
+}
+
 // advanceQueue follows an event's leaving its queue. Without the lock it could miss an event that is just joining.
-func advanceQueue(ctx context.Context, tx *store.Tx, eventHash, aggregate []byte, hold time.Duration) error {
-	if err := lockAggregate(ctx, tx, aggregate, hold); err != nil {
+func advanceQueue(ctx context.Context, tx *store.Tx, aggregate Aggregate) error {
+	if err := lockAggregate(ctx, tx, aggregate, OperatorHold); err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, queries.Named("touch_inbox"), eventHash); err != nil {
-		return err
-	}
-	_, err := tx.Exec(ctx, queries.Named("promote_parked"), aggregate)
+	_, err := tx.Exec(ctx, queries.Named("promote_parked"), []byte(aggregate))
 	return err
 }
 
@@ -117,19 +141,4 @@ func ParkedPlaces(ctx context.Context, s *store.Store, sub Subscription) ([]Park
 func CountApplied(ctx context.Context, s *store.Store, sub Subscription) (int64, error) {
 	count, _, err := store.First(ctx, s, queries.Named("count_inbox"), store.Single[int64], sub.Consumer, sub.Topic)
 	return count, err
-}
-
-// ForgetEvents makes a subscription's applied and parked events new to it again. It deletes a 256th
-// of the inbox at a time, so that other consumers go on.
-func ForgetEvents(ctx context.Context, s *store.Store, sub Subscription) error {
-	_, err := s.Write(ctx, queries.Named("forget_parked"), sub.Consumer, sub.Topic)
-	if err == nil {
-		_, err = s.Write(ctx, queries.Named("renew_skipped"), sub.Consumer, sub.Topic)
-	}
-	for slice := 0; slice < 256 && err == nil; slice++ {
-		lowest := []byte{byte(slice)}
-		highest := append(bytes.Clone(lowest), bytes.Repeat([]byte{0xff}, sha256.Size)...)
-		_, err = s.Write(ctx, queries.Named("forget_inbox"), sub.Consumer, sub.Topic, lowest, highest)
-	}
-	return err
 }

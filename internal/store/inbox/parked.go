@@ -2,7 +2,6 @@ package inboxstore
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -14,19 +13,19 @@ import (
 // operatorsOnly puts a rest beyond never.sql, where no build retries it and no repair of the clock brings it back.
 const operatorsOnly = 200 * 365 * 24 * time.Hour
 
-// Queued is an event in an aggregate's queue, without its content.
-type Queued struct {
+// QueueRow is an event in an aggregate's queue, without its content.
+type QueueRow struct {
 	Seq int64
 	// Aggregate and Identity are hashes.
 	Aggregate, Identity, Label string
 	Bytes, Attempts            int
 }
 
-func queuedColumns(q *Queued) []any {
+func queuedColumns(q *QueueRow) []any {
 	return []any{&q.Seq, &q.Aggregate, &q.Identity, &q.Label, &q.Bytes, &q.Attempts}
 }
 
-func seqsOf(rows []Queued) string {
+func seqsOf(rows []QueueRow) string {
 	seqs := make([]int64, len(rows))
 	for i, row := range rows {
 		seqs[i] = row.Seq
@@ -34,8 +33,8 @@ func seqsOf(rows []Queued) string {
 	return store.List(seqs)
 }
 
-// Parked is the content of an event in a queue.
-type Parked struct {
+// ParkedEvent is the content of an event in a queue.
+type ParkedEvent struct {
 	Delivery
 	Attempts int
 }
@@ -82,27 +81,9 @@ func decodeHeaders(data []byte) (map[string]string, error) {
 	return headers, nil
 }
 
-// Park makes d, which EnterInbox found Fresh, the head of its aggregate's queue.
-func Park(ctx context.Context, tx *store.Tx, sub Subscription, d Delivery, attempts int, failure ParkedFailure) error {
-	headers, err := encodeHeaders(d.Headers)
-	if err != nil {
-		return err
-	}
-	return tx.Change(ctx, 1, queries.Named("park"), sub.eventHash(d), []byte(sub.aggregate(d)), sub.Consumer, sub.Topic,
-		tx.Store().Storable(d.Label()), append([]byte{}, d.ID...), append([]byte{}, d.Key...), headers, store.Blob(d.Payload),
-		attempts > 0, attempts, tx.Store().Storable(failure.Error), failure.secondsToRest(),
-		sql.NullInt32{Int32: d.Place.V.Partition, Valid: d.Place.Valid}, sql.NullInt64{Int64: d.Place.V.Offset, Valid: d.Place.Valid},
-		store.TimeArg(d.Place.V.Time))
-}
-
-// Queue puts d, which EnterInbox found Behind, at the end of its aggregate's queue.
-func Queue(ctx context.Context, tx *store.Tx, sub Subscription, d Delivery) error {
-	return Park(ctx, tx, sub, d, 0, ParkedFailure{})
-}
-
 // DueHeads lists the first events of up to limit queues, oldest first: those that failed at least
 // restedFor ago or, with 0, those that were never tried or that an operator wants tried.
-func DueHeads(ctx context.Context, s *store.Store, sub Subscription, restedFor time.Duration, limit int) ([]Queued, error) {
+func DueHeads(ctx context.Context, s *store.Store, sub Subscription, restedFor time.Duration, limit int) ([]QueueRow, error) {
 	if restedFor == 0 {
 		return store.Collect(ctx, s, queries.Named("untried_heads"), queuedColumns, sub.Consumer, sub.Topic, limit)
 	}
@@ -110,7 +91,7 @@ func DueHeads(ctx context.Context, s *store.Store, sub Subscription, restedFor t
 }
 
 // Followers lists up to limit events behind each head, oldest first.
-func Followers(ctx context.Context, s *store.Store, heads []Queued, limit int) ([]Queued, error) {
+func Followers(ctx context.Context, s *store.Store, heads []QueueRow, limit int) ([]QueueRow, error) {
 	return store.Collect(ctx, s, queries.Named("list_followers"), queuedColumns, seqsOf(heads), limit)
 }
 
@@ -121,9 +102,9 @@ func ReadParked(ctx context.Context, s *store.Store, seq int64) (Delivery, bool,
 	return row.Delivery, found, err
 }
 
-func readParked(ctx context.Context, q store.Querier, name string, args ...any) (map[int64]Parked, error) {
+func readParked(ctx context.Context, q store.Querier, name string, args ...any) (map[int64]ParkedEvent, error) {
 	type stored struct {
-		Parked
+		ParkedEvent
 		seq       int64
 		headers   []byte
 		tombstone bool
@@ -134,13 +115,13 @@ func readParked(ctx context.Context, q store.Querier, name string, args ...any) 
 			&r.Place.Valid, &r.Place.V.Partition, &r.Place.V.Offset, store.TimeColumn(&r.Place.V.Time),
 		}
 	}, args...)
-	bySeq := make(map[int64]Parked, len(rows))
+	bySeq := make(map[int64]ParkedEvent, len(rows))
 	for _, row := range rows {
 		row.Payload = store.RestoreEmpty(row.Payload, row.tombstone)
 		if row.Headers, err = decodeHeaders(row.headers); err != nil {
 			return nil, err
 		}
-		bySeq[row.seq] = row.Parked
+		bySeq[row.seq] = row.ParkedEvent
 	}
 	return bySeq, err
 }
@@ -148,18 +129,18 @@ func readParked(ctx context.Context, q store.Querier, name string, args ...any) 
 // TakeParked locks and reads events that DueHeads and Followers listed, given queue by queue. Of each
 // queue it returns an unbroken start: nothing, unless the first is a due head in nobody's hands.
 // It leaves the aggregates' own locks to Unpark, so that live events can queue meanwhile.
-func TakeParked(ctx context.Context, tx *store.Tx, wanted []Queued, restedFor, hold time.Duration) (map[int64]Parked, error) {
-	take := func(rows []Queued, heads bool) (map[int64]Parked, error) {
+func TakeParked(ctx context.Context, tx *store.Tx, wanted []QueueRow, restedFor, hold time.Duration) (map[int64]ParkedEvent, error) {
+	take := func(rows []QueueRow, heads bool) (map[int64]ParkedEvent, error) {
 		return readParked(ctx, tx, "take_parked", seqsOf(rows), heads, restedFor.Seconds(), hold.Milliseconds())
 	}
-	heads := slices.CompactFunc(slices.Clone(wanted), func(a, b Queued) bool { return a.Aggregate == b.Aggregate })
+	heads := slices.CompactFunc(slices.Clone(wanted), func(a, b QueueRow) bool { return a.Aggregate == b.Aggregate })
 	taken, err := take(heads, true)
 	if err != nil {
 		return nil, err
 	}
 	// Only a head's owner locks its followers, or two replicas would each hold a part of the queue.
 	ours := map[string]bool{}
-	var followers []Queued
+	var followers []QueueRow
 	for _, row := range wanted {
 		if _, isHead := taken[row.Seq]; isHead {
 			ours[row.Aggregate] = true
@@ -181,7 +162,7 @@ func TakeParked(ctx context.Context, tx *store.Tx, wanted []Queued, restedFor, h
 }
 
 // Unpark removes events that have taken effect in tx, and makes their successors due.
-func Unpark(ctx context.Context, tx *store.Tx, rows []Queued, hold time.Duration) error {
+func Unpark(ctx context.Context, tx *store.Tx, rows []QueueRow, hold time.Duration) error {
 	return tx.Change(ctx, int64(len(rows)), queries.Named("unpark"), seqsOf(rows), hold.Milliseconds())
 }
 

@@ -11,12 +11,13 @@ import (
 var files embed.FS
 
 var queries = &store.Queries{Files: files, Prepared: []string{
-	"enter_inbox", "enter_batch", "applied_by_id_alone", "unpark",
+	"enter_event", "lock_marks", "write_marks", "enter_batch", "applied_by_id_alone", "unpark",
 }}
 
 // The rows that Store.Prune deletes once they are old.
 var (
 	RecordedTries = queries.Named("prune_tries")
+	IdleMarks     = queries.Named("prune_marks")
 	InboxRows     = queries.Named("prune_inbox")
 	SkippedParked = queries.Named("prune_skipped_parked")
 )

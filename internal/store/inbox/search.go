@@ -22,14 +22,5 @@ func SearchApplied(ctx context.Context, s *store.Store, text string, limit int) 
 
 // SearchParked returns the newest parked, queued and skipped events whose key or id is text.
 func SearchParked(ctx context.Context, s *store.Store, text string, limit int) ([]ParkedEntry, error) {
-	entries, err := store.Collect(ctx, s, queries.Named("search_parked"), func(e *ParkedEntry) []any {
-		return []any{
-			&e.Seq, &e.eventHash, &e.aggregate, &e.ID, &e.Consumer, &e.Topic, &e.Key, &e.headers, &e.IsHead, &e.Attempts,
-			&e.LastError, store.TimeColumn(&e.ParkedAt), store.TimeColumn(&e.TriedAt), store.TimeColumn(&e.SkippedAt),
-		}
-	}, []byte(text), s.Storable(Delivery{ID: text}.Label()), limit)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		entries[i].Headers, err = decodeHeaders(entries[i].headers)
-	}
-	return entries, err
+	return collectEntries(ctx, s, queries.Named("search_parked"), []byte(text), s.Storable(Delivery{ID: text}.Label()), limit)
 }

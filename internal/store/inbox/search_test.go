@@ -27,13 +27,13 @@ func TestSearchFindsAppliedEventsApartFromParkedOnes(t *testing.T) {
 
 		stuck := Delivery{ID: "stuck", Key: key, Distinction: "/other"}
 		require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
-			_, err := EnterInbox(ctx, tx, ledger(), []Delivery{
-				{ID: "1", Key: key}, {ID: "1", Key: key}, {ID: "2", Key: "bob"}, {ID: "foreign", Key: key, Distinction: "/other"}, stuck,
-			}, storetest.Patience)
+			_, err := (&Entry{Subscription: ledger(), Tx: tx, Hold: storetest.Patience}).Enter(ctx, []Delivery{
+				{ID: "1", Key: key}, {ID: "1", Key: key}, {ID: "2", Key: "bob"}, {ID: "foreign", Key: key, Distinction: "/other"},
+			})
 			require.NoError(t, err)
 			_, err = enterAlone(ctx, tx, Subscription{Consumer: "audit", Topic: "loans"}, Delivery{ID: "1", Key: key}, storetest.Patience)
 			require.NoError(t, err)
-			return Park(ctx, tx, ledger(), stuck, 1, ParkedFailure{Error: "no"})
+			return park(ctx, tx, stuck)
 		}))
 		require.ElementsMatch(t, []string{"ledger 1", "ledger foreign", "audit 1"}, applied(key))
 		require.ElementsMatch(t, []string{"ledger 1", "audit 1"}, applied("1"))

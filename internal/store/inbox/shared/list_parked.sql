@@ -1,6 +1,5 @@
 -- $5 is a state. An empty filter matches all. The order is each queue's own.
-SELECT seq, event_hash, aggregate_hash, event_id, consumer, topic, aggregate_key, headers, is_head, attempts,
-    coalesce(last_error, ''), parked_at, tried_at, skipped_at
+SELECT {{template "entry_columns.sql"}}
 FROM millrace_parked
 WHERE ($1 = '[]' OR event_id {{amongTexts "$1"}}) AND ($2 = '' OR consumer = $2) AND ($3 = '' OR topic = $3)
     AND (aggregate_key = $4 OR $4 IS NULL) AND ($7 = '[]' OR seq {{among "$7"}})

@@ -1,0 +1,143 @@
+package order
+
+import "slices"
+
+// Event is what the check knows of a delivery.
+type Event struct {
+	Kind Kind
+	// Stamp is that of a Stamped event.
+	Stamp
+	// Repeat says that the inbox knows its id. Nothing else ever proves a repeat.
+	Repeat bool
+}
+
+// Kind is what a record tells of its place.
+type Kind int
+
+// The kinds. A Numbered record has a position that nothing vouches for, as from Debezium or an older forwarder.
+const (
+	Unplaced Kind = iota
+	Numbered
+	Stamped
+)
+
+// Rules are a subscription's.
+type Rules struct {
+	AllowGaps bool
+	// Strict means that an aggregate with no mark may have lost its first events.
+	Strict bool
+	// A replayed event from before Since is older than the consumer's start, or than its memory.
+	Since int64
+}
+
+// Verdict is what becomes of an event.
+type Verdict int
+
+// The verdicts.
+const (
+	Apply    Verdict = iota
+	Drop             // a repeat
+	PassOver         // a replay that is not for this consumer
+	Wait             // for missing events before it
+	SetAside         // it is late, and an operator decides
+	Discard          // it is late, and the handler allows gaps
+)
+
+// NeedsRules is false if Strict and Since make no difference to e, which spares reading them.
+func NeedsRules(ms Marks, e Event) bool {
+	return e.Kind == Stamped && (e.Replayed || ms.Of(e.Aggregate).Position == 0 && (e.Previous > 0 || e.Repeat))
+}
+
+// Decide returns e's verdict, and its key's marks after it.
+func Decide(ms Marks, e Event, rules Rules) (Verdict, Marks) {
+	switch {
+	case e.Kind == Stamped:
+		return decideStamped(ms, e, rules)
+	case e.Repeat:
+		return Drop, ms
+	case e.Kind == Numbered: // it has a position, which would otherwise look missing
+		return Apply, slices.DeleteFunc(slices.Clone(ms), func(m Mark) bool { return m.Awaited == 0 })
+	}
+	return Apply, ms
+}
+
+func decideStamped(ms Marks, e Event, rules Rules) (Verdict, Marks) {
+	m := ms.Of(e.Aggregate)
+	place := placeOf(ms, m, e.Stamp, rules)
+	reached := Reached(e.Stamp)
+	reached.Awaited = m.Awaited
+	// Whatever lies beyond an event that the consumer has applied is new to it, however old.
+	provedNew := m.Position > 0 && !m.PassedOver && e.Position > m.Position
+	switch {
+	case e.Repeat || e.Replayed && e.Time < rules.Since && !provedNew:
+		verdict := Drop
+		if reached.PassedOver = !e.Repeat; reached.PassedOver {
+			verdict = PassOver
+		}
+		// An event that needs no handling also shows where an aggregate stands, unless it may be one that waits.
+		if place == next || place == ahead && m.Position == 0 && (m.Awaited == 0 || e.Position <= m.Awaited) {
+			ms = ms.With(reached)
+		}
+		return verdict, ms
+	case place == behind && rules.AllowGaps:
+		return Discard, ms
+	case place == behind:
+		return SetAside, ms
+	case place == ahead && (!rules.AllowGaps || m.Awaited > 0): // Release sorts it among those that wait
+		if m.Awaited == 0 || e.Previous < m.Awaited {
+			m.Awaited = e.Previous
+		}
+		return Wait, ms.With(m)
+	}
+	return Apply, ms.With(reached)
+}
+
+// place is where an event lies from its aggregate's mark.
+type place int
+
+const (
+	next     place = iota
+	first          // of those that the consumer sees, with no reason to think that any was lost
+	restored       // its position was reached, but it is newer: its producer went back in time
+	ahead
+	behind
+)
+
+func placeOf(ms Marks, m Mark, s Stamp, rules Rules) place {
+	if m.Position == 0 && m.Awaited == 0 {
+		otherLane := slices.IndexFunc(ms, func(other Mark) bool { return other.Outbox == s.Outbox && other.Position > 0 })
+		if otherLane >= 0 && ms[otherLane].Time > s.Time {
+			return behind
+		} else if otherLane < 0 && !rules.Strict {
+			return first
+		}
+	}
+	switch {
+	case s.Previous > m.Position:
+		return ahead
+	case s.Position > m.Position:
+		return next
+	case s.Time > m.Time:
+		return restored
+	}
+	return behind
+}
+
+// Release walks an aggregate's waiting events, which are sorted by position, and crosses up to that many
+// gaps. The first few may be late, because the mark has passed them. The next few are due, and the rest wait on.
+func Release(m Mark, waiting []Stamp, gaps int) (late, due int, _ Mark) {
+	for late < len(waiting) && waiting[late].Position <= m.Position && waiting[late].Time <= m.Time {
+		late++
+	}
+	m.Awaited = 0
+	for _, s := range waiting[late:] {
+		if s.Previous > m.Position {
+			if gaps--; gaps < 0 {
+				m.Awaited = s.Previous
+				break
+			}
+		}
+		m.Position, m.Time, m.PassedOver, due = s.Position, s.Time, false, due+1
+	}
+	return late, due, m
+}

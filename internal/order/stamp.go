@@ -1,0 +1,78 @@
+// Package order lets a consumer check each aggregate's order itself. It does no I/O.
+//
+// A forwarder puts a Stamp on each keyed event. For each key, a consumer keeps the Marks of the
+// last events that it let in, and Decide compares the two.
+package order
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Header is the record's header that holds the stamp.
+const Header = "millrace_order"
+
+// Stamp is an event's place in its aggregate.
+type Stamp struct {
+	Aggregate
+	Position int64
+	// Previous is the position of the last event before this one that was not skipped, or 0.
+	Previous int64
+	// Time is when the event got its position, in microseconds of Unix time. It rises with the position,
+	// unless the producer's database was restored.
+	Time     int64
+	Replayed bool
+}
+
+// Aggregate tells apart the aggregates that share a topic and a key. Outbox is the id of the producer's
+// schema, in hexadecimal. Lane changes when the key is erased.
+type Aggregate struct {
+	Outbox string
+	Lane   int64
+}
+
+// At is Time as a time.
+func (s Stamp) At() time.Time { return time.UnixMicro(s.Time) }
+
+// Encode returns the header's value. Its checksum fails on a header that was copied to another event.
+func (s Stamp) Encode(topic, key, id string) string {
+	text := appendFields(make([]byte, 0, 128), s.Outbox, s.Replayed, s.Lane, s.Position, s.Previous, s.Time)
+	return string(strconv.AppendUint(append(text, '.'), checksum(string(text), topic, key, id), 16))
+}
+
+// LongestHeader bounds what Encode returns.
+const LongestHeader = longestOutbox + 4*(1+20) + 2 + 1 + 8
+
+const longestOutbox = 32
+
+// Parse reports false unless header is the stamp of this very event.
+func Parse(header, topic, key, id string) (s Stamp, valid bool) {
+	end := strings.LastIndexByte(header, '.')
+	if end < 0 || key == "" {
+		return s, false
+	} else if sum, err := strconv.ParseUint(header[end+1:], 16, 32); err != nil || sum != checksum(header[:end], topic, key, id) {
+		return s, false
+	}
+	valid = parseFields(header[:end], &s.Outbox, &s.Replayed, &s.Lane, &s.Position, &s.Previous, &s.Time)
+	return s, valid && 0 <= s.Previous && s.Previous < s.Position
+}
+
+// checksum separates its parts by NUL, which none of them holds in an outbox.
+func checksum(fields, topic, key, id string) uint64 {
+	text := append(make([]byte, 0, 256), fields...)
+	for _, part := range [...]string{topic, key, id} {
+		text = append(append(text, 0), part...)
+	}
+	return uint64(crc32.ChecksumIEEE(text))
+}
+
+// Missing names the positions after one and up to another, as in "positions 3 to 5".
+func Missing(after, upTo int64) string {
+	if upTo == after+1 {
+		return fmt.Sprintf("position %d", upTo)
+	}
+	return fmt.Sprintf("positions %d to %d", after+1, upTo)
+}

@@ -1,0 +1,1 @@
+DELETE FROM millrace_marks WHERE aggregate_hash = $1 AND NOT waiting

@@ -1,0 +1,1 @@
+DELETE FROM millrace_parked WHERE seq {{among "$1"}}

@@ -1,0 +1,1 @@
+SELECT marks FROM millrace_marks WHERE aggregate_hash = $1
