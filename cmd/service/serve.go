@@ -65,7 +65,7 @@ func serve(ctx context.Context, f flags, stdout io.Writer, log *slog.Logger) err
 	group, ctx := errgroup.WithContext(ctx)
 	for _, s := range services {
 		if !s.simulated() {
-			group.Go(func() error { return s.client.Run(ctx) })
+			group.Go(func() error { return s.app.Run(ctx) })
 		}
 	}
 	group.Go(func() error { return serveHTTP(ctx, public, h.public, log) })

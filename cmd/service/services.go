@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/handlers/account"
 	"github.com/millrace/millrace/internal/handlers/approval"
@@ -21,6 +20,7 @@ import (
 	"github.com/millrace/millrace/internal/handlers/risk"
 	"github.com/millrace/millrace/internal/handlers/simulated/bank"
 	"github.com/millrace/millrace/internal/handlers/simulated/registry"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 )
 
 // host is all that the services of one process share.
@@ -36,42 +36,42 @@ type host struct {
 func allServices() []*service {
 	rules, paying := risk.DefaultRules(), payout.DefaultSettings()
 	return []*service{
-		{name: calculator.Name, register: func(ctx context.Context, c *millrace.Client, h host) error {
+		{name: calculator.Name, register: func(ctx context.Context, app *wiring.App, h host) error {
 			page.Register(h.public)
-			return calculator.Register(ctx, c, h.public, h.log)
+			return calculator.Register(ctx, app, h.public, h.log)
 		}},
-		{name: identity.Name, register: func(_ context.Context, c *millrace.Client, h host) error {
-			return identity.Register(c, h.outsideURL)
+		{name: identity.Name, register: func(_ context.Context, app *wiring.App, h host) error {
+			return identity.Register(app, h.outsideURL)
 		}},
-		{name: risk.Name, register: func(ctx context.Context, c *millrace.Client, _ host) error {
-			return risk.Register(ctx, c, rules)
+		{name: risk.Name, register: func(ctx context.Context, app *wiring.App, _ host) error {
+			return risk.Register(ctx, app, rules)
 		}, keys: []config.Key{
 			percentKey("risk.rate_percent", &rules.Rate),
 			percentKey("risk.min_rate_percent", &rules.MinRate),
 			percentKey("risk.max_loan_to_value_percent", &rules.MaxLoanToValue),
 			percentKey("risk.max_payment_to_income_percent", &rules.MaxPaymentToIncome),
 		}},
-		{name: approval.Name, register: func(ctx context.Context, c *millrace.Client, _ host) error {
-			return approval.Register(ctx, c)
+		{name: approval.Name, register: func(ctx context.Context, app *wiring.App, _ host) error {
+			return approval.Register(ctx, app)
 		}},
-		{name: account.Name, register: func(ctx context.Context, c *millrace.Client, _ host) error {
-			return account.Register(ctx, c)
+		{name: account.Name, register: func(ctx context.Context, app *wiring.App, _ host) error {
+			return account.Register(ctx, app)
 		}},
-		{name: documents.Name, register: func(ctx context.Context, c *millrace.Client, h host) error {
-			return documents.Register(ctx, c, h.public, h.log)
+		{name: documents.Name, register: func(ctx context.Context, app *wiring.App, h host) error {
+			return documents.Register(ctx, app, h.public, h.log)
 		}},
-		{name: payout.Name, register: func(ctx context.Context, c *millrace.Client, h host) error {
-			return payout.Register(ctx, c, h.outsideURL, paying, h.log)
+		{name: payout.Name, register: func(ctx context.Context, app *wiring.App, h host) error {
+			return payout.Register(ctx, app, h.outsideURL, paying, h.log)
 		}, keys: []config.Key{
 			config.Duration("payout.reconcile_every", &paying.ReconcileEvery, time.Second),
 		}},
 
-		{name: registry.Name, simulatedFor: []string{identity.Name}, register: func(ctx context.Context, c *millrace.Client, h host) error {
-			return registry.Register(ctx, c, h.outside, h.log)
+		{name: registry.Name, simulatedFor: []string{identity.Name}, register: func(ctx context.Context, app *wiring.App, h host) error {
+			return registry.Register(ctx, app.Client, h.outside, h.log)
 		}},
 		// The calculator's page shows the bank's ledger and turns its fault switch.
-		{name: bank.Name, simulatedFor: []string{payout.Name, calculator.Name}, register: func(ctx context.Context, c *millrace.Client, h host) error {
-			return bank.Register(ctx, c, h.outside, h.public, h.log)
+		{name: bank.Name, simulatedFor: []string{payout.Name, calculator.Name}, register: func(ctx context.Context, app *wiring.App, h host) error {
+			return bank.Register(ctx, app.Client, h.outside, h.public, h.log)
 		}},
 	}
 }

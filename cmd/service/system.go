@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/handlers/simulated"
@@ -37,9 +39,11 @@ type serviceState struct {
 	Console    string `json:"console"`
 }
 
-// registerOverview mounts each service's console, their figures, and the fault panel if kafka is not nil.
+// registerOverview mounts each service's console and metrics, their figures, and the fault panel if kafka is not nil.
 func registerOverview(ctx context.Context, h host, services []*service, kafka *broker.Broker) error {
 	var o overview
+	process := prometheus.NewRegistry()
+	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, s := range services {
 		if s.simulated() {
 			continue
@@ -49,6 +53,8 @@ func registerOverview(ctx context.Context, h host, services []*service, kafka *b
 			return err
 		}
 		h.public.Handle(prefix+"/", http.StripPrefix(prefix, s.client.AdminHandler()))
+		// The admin handler's own page knows nothing of the router.
+		h.public.Handle("GET "+prefix+"/metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics, s.metrics, process}, promhttp.HandlerOpts{}))
 		o.consoles = append(o.consoles, console{s.name, prefix + "/", metrics})
 	}
 	if kafka != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -82,6 +83,20 @@ func TestTheFaultPanelHoldsALoanBackAndRefusesBadRequests(t *testing.T) {
 	require.Equal(t, faults{BrokerStopped: true, BankFlaky: true}, s.setFaults(`{"bank_flaky":true}`))
 	s.setFaults(`{"broker_stopped":false,"bank_flaky":false}`)
 	require.Equal(t, "paid_out", s.ending(id).Status)
+}
+
+func TestOnePageHasTheMetricsOfAServicesRouterAndOfItsClient(t *testing.T) {
+	t.Parallel()
+	s := launch(t, nil, "--data", t.TempDir()).ready()
+	s.ending(s.apply("4500000"))
+	answer, err := http.Get(s.url + "/console/risk/metrics")
+	require.NoError(t, err)
+	defer answer.Body.Close()
+	page, err := io.ReadAll(answer.Body)
+	require.NoError(t, err)
+	require.Contains(t, string(page), `watermill_handler_execution_time_seconds_count{handler_name="mortgage.applications",success="true"} 1`)
+	require.Regexp(t, `millrace_inbox_events_total\{.*outcome="applied".*\} 1`, string(page))
+	require.Contains(t, string(page), "go_goroutines")
 }
 
 func TestRiskFollowsTheRulesInTheFile(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/payout"
 	"github.com/millrace/millrace/internal/handlers/simulated/bank"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
@@ -23,7 +24,9 @@ func startPayout(r *rig.Rig, onOrder func(bank http.Handler, w http.ResponseWrit
 	front.Handle("/", api)
 	front.HandleFunc("POST /payments", func(w http.ResponseWriter, r *http.Request) { onOrder(api, w, r) })
 	settings := payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}
-	run(r, payout.Register(r.T.Context(), r.Client, serve(r.T, front), settings, quiet()))
+	run(r, func(app *wiring.App) error {
+		return payout.Register(r.T.Context(), app, serve(r.T, front), settings, quiet())
+	})
 	return ledger
 }
 
@@ -93,7 +96,9 @@ func TestAWrongAmountFailsTheReconciliationAndAnOutageDoesNot(t *testing.T) {
 			}
 			_, _ = w.Write([]byte(`{"payments":[{"reference":"r","amount":"1.00"}]}`))
 		}))
-		run(r, payout.Register(t.Context(), r.Client, bankURL, payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}, quiet()))
+		run(r, func(app *wiring.App) error {
+			return payout.Register(t.Context(), app, bankURL, payout.Settings{Attempts: 1, ReconcileEvery: 200 * time.Millisecond}, quiet())
+		})
 		opened, ready := halves(t)
 		deliver(r, opened, ready)
 		const failedTicks = "millrace_runs WHERE kind <> 'pay_out' AND last_error <> ''"

@@ -9,12 +9,14 @@ import (
 	"testing"
 
 	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/money"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/rig"
@@ -38,10 +40,14 @@ func open(t *testing.T, url string, brokers []string) *rig.Rig {
 	return rig.Connect(t, cfg)
 }
 
-// run takes the error of a service's Register.
-func run(r *rig.Rig, registered error) {
-	require.NoError(r.T, registered)
-	r.Start()
+// run runs the service that register sets up, until the test ends.
+func run(r *rig.Rig, register func(*wiring.App) error) {
+	app, err := wiring.New(r.Client, prometheus.NewRegistry(), slog.New(slog.NewTextHandler(r.Logs, nil)))
+	require.NoError(r.T, err)
+	require.NoError(r.T, register(app))
+	ended := make(chan error, 1)
+	go func() { ended <- app.Run(r.T.Context()) }()
+	r.T.Cleanup(func() { require.NoError(r.T, rig.Receive(r.T, ended)) })
 }
 
 // deliver waits until each event is handled. Each gets a new ID, so the inbox stops no repeat.

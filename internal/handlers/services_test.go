@@ -15,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/handlers/identity"
 	"github.com/millrace/millrace/internal/handlers/simulated"
 	"github.com/millrace/millrace/internal/handlers/simulated/registry"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
@@ -25,7 +26,7 @@ func TestIdentityOutlastsAFlakyRegistryAndAsksItOncePerApplicant(t *testing.T) {
 		require.NoError(t, registry.Register(t.Context(), outside.Client, mux, quiet()))
 		faults := simulated.Faults{DB: outside.DB()}
 		require.NoError(t, faults.SetFlaky(t.Context(), true))
-		run(r, identity.Register(r.Client, serve(t, mux)))
+		run(r, func(app *wiring.App) error { return identity.Register(app, serve(t, mux)) })
 		for range 10 {
 			for _, name := range []string{"Test Applicant", "Unknown Applicant"} {
 				a := approved(t, name)
@@ -44,7 +45,7 @@ func TestIdentityOutlastsAFlakyRegistryAndAsksItOncePerApplicant(t *testing.T) {
 
 func TestApprovalDecidesOnceWhicheverReportComesFirst(t *testing.T) {
 	each(t, func(t *testing.T, r *rig.Rig) {
-		run(r, approval.Register(t.Context(), r.Client))
+		run(r, func(app *wiring.App) error { return approval.Register(t.Context(), app) })
 		var together []events.Contract
 		for range 20 {
 			a := approved(t, "Test Applicant")
@@ -70,7 +71,7 @@ func TestApprovalDecidesOnceWhicheverReportComesFirst(t *testing.T) {
 
 func TestALoanApprovedTwiceHasOneAccount(t *testing.T) {
 	each(t, func(t *testing.T, r *rig.Rig) {
-		run(r, account.Register(t.Context(), r.Client))
+		run(r, func(app *wiring.App) error { return account.Register(t.Context(), app) })
 		loan := approved(t, "Test Applicant")
 		deliver(r, loan, loan)
 		require.Equal(t, "3000000.00", published[events.AccountOpened](r, 1)[0].Amount.String())
@@ -81,7 +82,7 @@ func TestALoanApprovedTwiceHasOneAccount(t *testing.T) {
 func TestDocumentsResumeFromTheirCheckpointAndKeepMarkupAsText(t *testing.T) {
 	each(t, func(t *testing.T, r *rig.Rig) {
 		mux, loan := http.NewServeMux(), approved(t, "<script>alert(1)</script>")
-		run(r, documents.Register(t.Context(), r.Client, mux, quiet()))
+		run(r, func(app *wiring.App) error { return documents.Register(t.Context(), app, mux, quiet()) })
 		get := func(path string) *httptest.ResponseRecorder {
 			answer := httptest.NewRecorder()
 			mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/api/applications/"+path, nil))

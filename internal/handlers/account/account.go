@@ -5,11 +5,13 @@ import (
 	"context"
 	"embed"
 
+	"github.com/ThreeDotsLabs/watermill/components/cqrs"
 	"github.com/google/uuid"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/schema"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 )
 
 // Name is the service's name, as a producer and as a consumer.
@@ -18,16 +20,19 @@ const Name = "account"
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// Register creates the service's tables, and adds its handler to client.
-func Register(ctx context.Context, client *millrace.Client) error {
-	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
+type service struct{ bus *cqrs.EventBus }
+
+// Register creates the service's tables, and adds its handler to app.
+func Register(ctx context.Context, app *wiring.App) error {
+	if err := schema.Migrate(ctx, app.Client, Name, migrations); err != nil {
 		return err
 	}
-	return events.Consume(client, Name, events.On(onApproved))
+	return app.Subscribe(Name, cqrs.NewGroupEventHandler(service{app.Bus}.onApproved))
 }
 
 // onApproved opens no second account, even for an approval that the inbox takes for a new one.
-func onApproved(ctx context.Context, tx *millrace.Tx, loan events.ApplicationApproved) error {
+func (s service) onApproved(ctx context.Context, loan *events.ApplicationApproved) error {
+	tx, _ := millrace.TxFrom(ctx)
 	id := uuid.NewString()
 	opened, err := schema.Changed(tx.ExecContext(ctx, `
 		INSERT INTO accounts (id, application_id, holder, principal, rate, years)
@@ -36,5 +41,5 @@ func onApproved(ctx context.Context, tx *millrace.Tx, loan events.ApplicationApp
 	if err != nil || !opened {
 		return err
 	}
-	return events.Publish(ctx, tx, events.AccountOpened{Fact: events.Now(loan.ApplicationID), AccountID: id, Amount: loan.Amount})
+	return s.bus.Publish(ctx, events.AccountOpened{Fact: events.Now(loan.ApplicationID), AccountID: id, Amount: loan.Amount})
 }

@@ -9,9 +9,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ThreeDotsLabs/watermill/components/cqrs"
+
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/schema"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 )
 
 // Name is the service's name, as a producer and as a consumer.
@@ -34,32 +37,40 @@ const (
 		RETURNING identity, risk`
 )
 
-// Register creates the service's tables, and adds its handlers to client.
-func Register(ctx context.Context, client *millrace.Client) error {
-	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
+type service struct{ bus *cqrs.EventBus }
+
+// Register creates the service's tables, and adds its handlers to app.
+func Register(ctx context.Context, app *wiring.App) error {
+	if err := schema.Migrate(ctx, app.Client, Name, migrations); err != nil {
 		return err
 	}
-	return events.Consume(client, Name, events.On(onVerified), events.On(onUnverified), events.On(onAssessed))
+	s := service{app.Bus}
+	return app.Subscribe(Name,
+		cqrs.NewGroupEventHandler(s.onVerified),
+		cqrs.NewGroupEventHandler(s.onUnverified),
+		cqrs.NewGroupEventHandler(s.onAssessed),
+	)
 }
 
-func onVerified(ctx context.Context, tx *millrace.Tx, e events.IdentityVerified) error {
-	return file(ctx, tx, fileIdentity, e.ApplicationID, identity{Verified: true, Applicant: e.Applicant})
+func (s service) onVerified(ctx context.Context, e *events.IdentityVerified) error {
+	return file(ctx, s.bus, fileIdentity, e.ApplicationID, identity{Verified: true, Applicant: e.Applicant})
 }
 
-func onUnverified(ctx context.Context, tx *millrace.Tx, e events.IdentityRejected) error {
-	return file(ctx, tx, fileIdentity, e.ApplicationID, identity{Reasons: []string{e.Reason}})
+func (s service) onUnverified(ctx context.Context, e *events.IdentityRejected) error {
+	return file(ctx, s.bus, fileIdentity, e.ApplicationID, identity{Reasons: []string{e.Reason}})
 }
 
-func onAssessed(ctx context.Context, tx *millrace.Tx, e events.RiskAssessed) error {
-	return file(ctx, tx, fileRisk, e.ApplicationID, e)
+func (s service) onAssessed(ctx context.Context, e *events.RiskAssessed) error {
+	return file(ctx, s.bus, fileRisk, e.ApplicationID, *e)
 }
 
 // file stores a report, and publishes the decision if the other one is there.
-func file[R identity | events.RiskAssessed](ctx context.Context, tx *millrace.Tx, upsert, applicationID string, report R) error {
+func file[R identity | events.RiskAssessed](ctx context.Context, bus *cqrs.EventBus, upsert, applicationID string, report R) error {
 	encoded, err := json.Marshal(report)
 	if err != nil {
 		return err
 	}
+	tx, _ := millrace.TxFrom(ctx)
 	var identityJSON, riskJSON []byte
 	err = tx.QueryRowContext(ctx, upsert, applicationID, string(encoded)).Scan(&identityJSON, &riskJSON)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
@@ -73,5 +84,5 @@ func file[R identity | events.RiskAssessed](ctx context.Context, tx *millrace.Tx
 	if err := errors.Join(json.Unmarshal(identityJSON, &who), json.Unmarshal(riskJSON, &risk)); err != nil {
 		return fmt.Errorf("read the case: %w", err)
 	}
-	return events.Publish(ctx, tx, decide(events.Now(applicationID), who, risk))
+	return bus.Publish(ctx, decide(events.Now(applicationID), who, risk))
 }

@@ -7,10 +7,13 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/ThreeDotsLabs/watermill/components/cqrs"
+
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/schema"
 	"github.com/millrace/millrace/internal/handlers/web"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 )
 
 // Name is the service's name, as a producer and as a consumer.
@@ -19,15 +22,18 @@ const Name = "calculator"
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-type service struct{ client *millrace.Client }
+type service struct {
+	client *millrace.Client
+	bus    *cqrs.EventBus
+}
 
-// Register creates the service's tables, and adds its handlers to client and its routes to mux.
-func Register(ctx context.Context, client *millrace.Client, mux *http.ServeMux, log *slog.Logger) error {
-	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
+// Register creates the service's tables, and adds its handlers to app and its routes to mux.
+func Register(ctx context.Context, app *wiring.App, mux *http.ServeMux, log *slog.Logger) error {
+	if err := schema.Migrate(ctx, app.Client, Name, migrations); err != nil {
 		return err
 	}
-	s := service{client}
-	repeatable, err := client.NewIdempotent(caller)
+	s := service{app.Client, app.Bus}
+	repeatable, err := app.Client.NewIdempotent(caller)
 	if err != nil {
 		return err
 	}
@@ -35,7 +41,7 @@ func Register(ctx context.Context, client *millrace.Client, mux *http.ServeMux, 
 	mux.Handle("GET /api/schedule", web.Handler(log, getSchedule))
 	mux.Handle("POST /api/applications", web.Limit(log, repeatable(web.Handler(log, s.postApplication))))
 	mux.Handle("GET /api/applications/{id}", web.Handler(log, s.getApplication))
-	return events.Consume(client, Name,
+	return app.Subscribe(Name,
 		follow[events.IdentityVerified](),
 		follow[events.IdentityRejected](),
 		follow[events.RiskAssessed](),

@@ -8,12 +8,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/handlers/calculator"
 	"github.com/millrace/millrace/internal/handlers/web"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
 const valid = `{"applicant":"Test Applicant","amount":"3000000","property_value":"4500000","monthly_income":"90000","years":30}`
@@ -27,12 +31,15 @@ type rig struct {
 func newRig(t *testing.T, url string) rig {
 	cfg := millrace.DefaultConfig()
 	cfg.Service, cfg.Database.URL = calculator.Name, url
+	cfg.Kafka.Brokers = kafkatest.Fake(t, broker.Options{}).Addrs()
 	client, err := millrace.Open(t.Context(), cfg)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, client.Close()) })
 	require.NoError(t, client.Migrate(t.Context()))
-	mux := http.NewServeMux()
-	require.NoError(t, calculator.Register(t.Context(), client, mux, slog.New(slog.DiscardHandler)))
+	mux, log := http.NewServeMux(), slog.New(slog.DiscardHandler)
+	app, err := wiring.New(client, prometheus.NewRegistry(), log)
+	require.NoError(t, err)
+	require.NoError(t, calculator.Register(t.Context(), app, mux, log))
 	return rig{t, client, mux}
 }
 

@@ -38,7 +38,7 @@ func (s service) postApplication(w http.ResponseWriter, r *http.Request) error {
 
 	location := "/api/applications/" + id
 	err = s.client.Command(r.Context(), func(ctx context.Context, tx *millrace.Tx) error {
-		return submit(ctx, tx, application)
+		return s.submit(ctx, tx, application)
 	})
 	if errors.Is(err, millrace.ErrCommitUnknown) {
 		return errors.Join(err, &web.RequestError{
@@ -54,7 +54,7 @@ func (s service) postApplication(w http.ResponseWriter, r *http.Request) error {
 
 // submit stores the application and its event in one transaction: both exist, or neither.
 // The rate, if there is one, is kept with the event on the timeline.
-func submit(ctx context.Context, tx *millrace.Tx, a events.ApplicationSubmitted) error {
+func (s service) submit(ctx context.Context, tx *millrace.Tx, a events.ApplicationSubmitted) error {
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO applications (id, applicant, amount, property_value, monthly_income, years)
 		VALUES ($1, $2, $3, $4, $5, $6)`,
@@ -65,5 +65,5 @@ func submit(ctx context.Context, tx *millrace.Tx, a events.ApplicationSubmitted)
 	if err := record(ctx, tx, a); err != nil {
 		return err
 	}
-	return events.Publish(ctx, tx, a)
+	return s.bus.Publish(ctx, a)
 }

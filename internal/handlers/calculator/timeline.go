@@ -8,15 +8,18 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/components/cqrs"
+
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
 )
 
 // follow records another service's events. Appending is not idempotent by itself: it is the
 // inbox that keeps a repeat off the timeline.
-func follow[E events.Contract]() events.Handler {
-	return events.On(func(ctx context.Context, tx *millrace.Tx, event E) error {
-		return record(ctx, tx, event)
+func follow[E events.Contract]() cqrs.GroupEventHandler {
+	return cqrs.NewGroupEventHandler(func(ctx context.Context, event *E) error {
+		tx, _ := millrace.TxFrom(ctx)
+		return record(ctx, tx, *event)
 	})
 }
 

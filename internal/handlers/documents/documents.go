@@ -11,10 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/components/cqrs"
+
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/schema"
 	"github.com/millrace/millrace/internal/handlers/web"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 )
 
 // Name is the service's name, as a producer and as a consumer.
@@ -25,6 +28,7 @@ var migrations embed.FS
 
 type service struct {
 	client  *millrace.Client
+	bus     *cqrs.EventBus
 	writing *millrace.Job[events.ApplicationApproved]
 }
 
@@ -33,27 +37,28 @@ type progress struct {
 	Written int `json:"written"` // how many of forms()
 }
 
-// Register creates the service's tables, and adds its handler and job to client and its route to mux.
-func Register(ctx context.Context, client *millrace.Client, mux *http.ServeMux, log *slog.Logger) error {
-	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
+// Register creates the service's tables, and adds its handler and job to app and its route to mux.
+func Register(ctx context.Context, app *wiring.App, mux *http.ServeMux, log *slog.Logger) error {
+	if err := schema.Migrate(ctx, app.Client, Name, migrations); err != nil {
 		return err
 	}
-	s := &service{client: client}
+	s := &service{client: app.Client, bus: app.Bus}
 	// Nothing else would pick a loan up again, so the run outlasts any outage or crash.
-	s.writing = millrace.Durable(client, "write_documents", s.write,
+	s.writing = millrace.Durable(app.Client, "write_documents", s.write,
 		millrace.JobAttempts(math.MaxInt32), millrace.JobCrashes(math.MaxInt32),
 		millrace.JobBackoff(millrace.Backoff{Min: 200 * time.Millisecond, Max: 30 * time.Second}))
 	mux.Handle("GET /api/applications/{id}/documents/{name}", web.Handler(log, s.getDocument))
-	return events.Consume(client, Name, events.On(s.onApproved))
+	return app.Subscribe(Name, cqrs.NewGroupEventHandler(s.onApproved))
 }
 
-func (s *service) onApproved(ctx context.Context, tx *millrace.Tx, loan events.ApplicationApproved) error {
+func (s *service) onApproved(ctx context.Context, loan *events.ApplicationApproved) error {
+	tx, _ := millrace.TxFrom(ctx)
 	first, err := schema.Changed(tx.ExecContext(ctx,
 		`INSERT INTO folders (application_id) VALUES ($1) ON CONFLICT DO NOTHING`, loan.ApplicationID))
 	if err != nil || !first {
 		return err
 	}
-	_, err = s.writing.Enqueue(ctx, tx, loan)
+	_, err = s.writing.Enqueue(ctx, tx, *loan)
 	return err
 }
 
@@ -77,7 +82,7 @@ func (s *service) write(ctx context.Context, loan events.ApplicationApproved, cp
 			if err := cp.Save(ctx, progress{Written: i + 1}); err != nil || i+1 < len(all) {
 				return err
 			}
-			return events.Publish(ctx, tx, events.DocumentsReady{Fact: events.Now(loan.ApplicationID)})
+			return s.bus.Publish(ctx, events.DocumentsReady{Fact: events.Now(loan.ApplicationID)})
 		})
 		if err != nil {
 			return fmt.Errorf("store the %s: %w", form.name, err)

@@ -9,9 +9,12 @@ import (
 	"math"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/components/cqrs"
+
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/web"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 )
 
 // Name is the service's name, as a producer and as a consumer.
@@ -19,6 +22,7 @@ const Name = "identity"
 
 type service struct {
 	client      *millrace.Client
+	bus         *cqrs.EventBus
 	registryURL string
 	verifying   *millrace.Job[check]
 }
@@ -32,18 +36,19 @@ type finding struct {
 	Known *bool `json:"known"` // a pointer, so that an answer without it rejects nobody
 }
 
-// Register adds the service's handler and job to client.
-func Register(client *millrace.Client, registryURL string) error {
-	s := &service{client: client, registryURL: registryURL}
+// Register adds the service's handler and job to app.
+func Register(app *wiring.App, registryURL string) error {
+	s := &service{client: app.Client, bus: app.Bus, registryURL: registryURL}
 	// Nothing else would pick an application up again, so the run outlasts any outage or crash.
-	s.verifying = millrace.FireAndForget(client, "verify_identity", s.verify,
+	s.verifying = millrace.FireAndForget(app.Client, "verify_identity", s.verify,
 		millrace.JobAttempts(math.MaxInt32), millrace.JobCrashes(math.MaxInt32),
 		millrace.JobBackoff(millrace.Backoff{Min: 200 * time.Millisecond, Max: 30 * time.Second}))
-	return events.Consume(client, Name, events.On(s.onSubmitted))
+	return app.Subscribe(Name, cqrs.NewGroupEventHandler(s.onSubmitted))
 }
 
 // onSubmitted is inside a transaction, so it leaves the call to a run.
-func (s *service) onSubmitted(ctx context.Context, tx *millrace.Tx, e events.ApplicationSubmitted) error {
+func (s *service) onSubmitted(ctx context.Context, e *events.ApplicationSubmitted) error {
+	tx, _ := millrace.TxFrom(ctx)
 	_, err := s.verifying.Enqueue(ctx, tx, check{ApplicationID: e.ApplicationID, Name: e.Applicant})
 	return err
 }
@@ -59,11 +64,11 @@ func (s *service) verify(ctx context.Context, c check) error {
 	if found.Known == nil {
 		return errors.New("the registry's answer has no finding")
 	}
-	return s.client.WithTx(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+	return s.client.WithTx(ctx, func(ctx context.Context, _ *millrace.Tx) error {
 		fact := events.Now(c.ApplicationID)
 		if !*found.Known {
-			return events.Publish(ctx, tx, events.IdentityRejected{Fact: fact, Reason: "the applicant is not in the registry"})
+			return s.bus.Publish(ctx, events.IdentityRejected{Fact: fact, Reason: "the applicant is not in the registry"})
 		}
-		return events.Publish(ctx, tx, events.IdentityVerified{Fact: fact, Applicant: c.Name})
+		return s.bus.Publish(ctx, events.IdentityVerified{Fact: fact, Applicant: c.Name})
 	})
 }

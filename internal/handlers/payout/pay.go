@@ -37,7 +37,7 @@ func (s *service) settle(ctx context.Context, o order, paid payment) error {
 			return err
 		}
 		completed := events.PayoutCompleted{Fact: events.Now(o.ApplicationID), Amount: paid.Amount, BankReference: paid.Reference}
-		if err := events.Publish(ctx, tx, completed); err != nil {
+		if err := s.bus.Publish(ctx, completed); err != nil {
 			return err
 		}
 		return millrace.Raise(tx, completed)

@@ -9,9 +9,12 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/components/cqrs"
+
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/events"
 	"github.com/millrace/millrace/internal/handlers/schema"
+	"github.com/millrace/millrace/internal/handlers/wiring"
 )
 
 // Name is the service's name, as a producer and as a consumer.
@@ -31,39 +34,42 @@ func DefaultSettings() Settings { return Settings{Attempts: 20, ReconcileEvery: 
 
 type service struct {
 	client *millrace.Client
+	bus    *cqrs.EventBus
 	bank   bank
 	log    *slog.Logger
 	paying *millrace.Job[order]
 }
 
-// Register creates the service's tables, and adds its handlers, job and schedule to client.
-func Register(ctx context.Context, client *millrace.Client, bankURL string, settings Settings, log *slog.Logger) error {
-	if err := schema.Migrate(ctx, client, Name, migrations); err != nil {
+// Register creates the service's tables, and adds its handlers, job and schedule to app.
+func Register(ctx context.Context, app *wiring.App, bankURL string, settings Settings, log *slog.Logger) error {
+	if err := schema.Migrate(ctx, app.Client, Name, migrations); err != nil {
 		return err
 	}
-	s := &service{client: client, bank: bank{bankURL}, log: log}
-	s.paying = millrace.FireAndForget(client, "pay_out", s.pay, millrace.JobAttempts(settings.Attempts),
+	s := &service{client: app.Client, bus: app.Bus, bank: bank{bankURL}, log: log}
+	s.paying = millrace.FireAndForget(app.Client, "pay_out", s.pay, millrace.JobAttempts(settings.Attempts),
 		millrace.JobBackoff(millrace.Backoff{Min: 200 * time.Millisecond, Max: 30 * time.Second}))
 	// A domain event fits: the line must not be written for a transaction that rolls back,
 	// and a crash may lose it.
-	millrace.On(client, func(ctx context.Context, e events.PayoutCompleted) error {
+	millrace.On(app.Client, func(ctx context.Context, e events.PayoutCompleted) error {
 		log.InfoContext(ctx, "paid out", "application", e.ApplicationID)
 		return nil
 	})
 	return errors.Join(
-		client.Schedule("reconcile_payouts", "@every "+settings.ReconcileEvery.String(), s.reconcile),
-		events.Consume(client, Name, events.On(s.onAccountOpened), events.On(s.onDocumentsReady)),
+		app.Client.Schedule("reconcile_payouts", "@every "+settings.ReconcileEvery.String(), s.reconcile),
+		app.Subscribe(Name, cqrs.NewGroupEventHandler(s.onAccountOpened), cqrs.NewGroupEventHandler(s.onDocumentsReady)),
 	)
 }
 
-func (s *service) onAccountOpened(ctx context.Context, tx *millrace.Tx, e events.AccountOpened) error {
+func (s *service) onAccountOpened(ctx context.Context, e *events.AccountOpened) error {
+	tx, _ := millrace.TxFrom(ctx)
 	return s.payIfReady(ctx, tx, e.ApplicationID, tx.QueryRowContext(ctx, `
 		INSERT INTO payouts (application_id, amount) VALUES ($1, $2)
 		ON CONFLICT (application_id) DO UPDATE SET amount = excluded.amount WHERE payouts.amount IS NULL
 		RETURNING amount, documents_ready`, e.ApplicationID, e.Amount.String()))
 }
 
-func (s *service) onDocumentsReady(ctx context.Context, tx *millrace.Tx, e events.DocumentsReady) error {
+func (s *service) onDocumentsReady(ctx context.Context, e *events.DocumentsReady) error {
+	tx, _ := millrace.TxFrom(ctx)
 	return s.payIfReady(ctx, tx, e.ApplicationID, tx.QueryRowContext(ctx, `
 		INSERT INTO payouts (application_id, documents_ready) VALUES ($1, TRUE)
 		ON CONFLICT (application_id) DO UPDATE SET documents_ready = TRUE WHERE NOT payouts.documents_ready
