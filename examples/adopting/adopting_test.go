@@ -1,12 +1,10 @@
-// Package adopting follows the guide in docs/adopting.md, whose SQL it runs as it is written.
+// Package adopting follows the guide in docs/adopting.md, whose diff it applies and whose SQL it runs as it is written.
 package adopting
 
 import (
 	"context"
 	"database/sql"
 	"errors"
-	"os"
-	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -25,7 +23,10 @@ import (
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
 
-const loans = 8
+const (
+	loans           = 8
+	millraceBacklog = "SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL"
+)
 
 // service writes rounds of events: one for each loan, whose payload is the round's number.
 type service struct {
@@ -35,18 +36,17 @@ type service struct {
 }
 
 func TestAServiceLeavesTheStockOutboxWithNothingLostOrReordered(t *testing.T) {
-	page, err := os.ReadFile("../../docs/adopting.md")
-	require.NoError(t, err)
-	blocks := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	blocks := guideBlocks(t, "sql")
 	require.Len(t, blocks, 2)
-	redirect, stockBacklog := blocks[0][1], blocks[1][1]
+	redirect, stockBacklog := blocks[0], blocks[1]
 	brokers := kafkatest.Fake(t, broker.Options{AutoCreateTopics: true, Partitions: 7}).Addrs()
-	s := newService(t, brokers)
+	s := open(t, ownServer(t), brokers)
+	require.NoError(t, s.Migrate(t.Context()))
 
 	stock := s.stockForwarder(brokers)
 	s.write(s.oldBuild)
 	s.write(s.oldBuild)
-	_, err = s.DB().Exec(redirect)
+	_, err := s.DB().Exec(redirect)
 	require.NoError(t, err)
 	for range 3 { // a rolling deploy
 		s.write(s.newBuild)
@@ -61,7 +61,7 @@ func TestAServiceLeavesTheStockOutboxWithNothingLostOrReordered(t *testing.T) {
 	go func() { ended <- s.Run(t.Context()) }()
 	s.write(s.oldBuild)
 	s.write(s.newBuild)
-	s.awaitZero("SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL")
+	s.awaitZero(millraceBacklog)
 	require.NoError(t, errors.Join(s.Close(), <-ended))
 
 	type place struct {
@@ -80,16 +80,20 @@ func TestAServiceLeavesTheStockOutboxWithNothingLostOrReordered(t *testing.T) {
 	}
 }
 
-// newService has a server to itself: any open transaction there holds up the stock forwarder.
-func newService(t *testing.T, brokers []string) *service {
+// ownServer is needed since any open transaction on a server holds up the stock forwarder.
+func ownServer(t *testing.T) (url string) {
 	server, err := dbtest.Start(dbtest.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
+	return server.URL()
+}
+
+func open(t *testing.T, url string, brokers []string) *service {
 	cfg := millrace.DefaultConfig()
-	cfg.Service, cfg.Database.URL, cfg.Kafka.Brokers, cfg.Kafka.Partitioner = "lending", server.URL(), brokers, "sarama"
+	cfg.Service, cfg.Database.URL, cfg.Kafka.Brokers, cfg.Kafka.Partitioner = "lending", url, brokers, "sarama"
 	client, err := millrace.Open(t.Context(), cfg)
 	require.NoError(t, err)
-	require.NoError(t, client.Migrate(t.Context()))
+	t.Cleanup(func() { assert.NoError(t, client.Close()) })
 	return &service{Client: client, t: t}
 }
 

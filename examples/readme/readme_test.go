@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -39,7 +40,7 @@ func TestALoanIsBookedAndItsMailSent(t *testing.T) {
 	err = client.Migrate(ctx)
 	require.NoError(t, err)
 	defer client.Close()
-	_, err = client.DB().Exec("CREATE TABLE loans (id text); CREATE TABLE ledger (loan text)")
+	_, err = client.DB().Exec("CREATE TABLE loans (id text); CREATE TABLE ledger (loan text); CREATE TABLE audit (loan text)")
 	require.NoError(t, err)
 
 	err = client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
@@ -63,15 +64,29 @@ func TestALoanIsBookedAndItsMailSent(t *testing.T) {
 	})
 	require.NoError(t, err)
 
+	router, err := message.NewRouter(message.RouterConfig{}, nil)
+	require.NoError(t, err)
+	router.AddPlugin(client.InboxPlugin())
+	subscriber, err := client.Subscriber("audit")
+	require.NoError(t, err)
+	router.AddConsumerHandler("audit", "loans", subscriber, func(msg *message.Message) error {
+		tx, _ := millrace.TxFrom(msg.Context())
+		_, err := tx.ExecContext(msg.Context(), "INSERT INTO audit (loan) VALUES ($1)", msg.Metadata.Get("partitionkey"))
+		return err
+	})
+	routed := make(chan error, 1)
+	go func() { routed <- router.Run(ctx) }()
+
 	go func() {
 		defer stop()
 		assert.Eventually(t, func() bool {
 			var booked string
-			return client.DB().QueryRow("SELECT loan FROM ledger").Scan(&booked) == nil && booked == id && len(mailed) == 1
+			return client.DB().QueryRow("SELECT loan FROM ledger JOIN audit USING (loan)").Scan(&booked) == nil && booked == id && len(mailed) == 1
 		}, time.Minute, 10*time.Millisecond)
 	}()
 	err = client.Run(ctx)
 	require.NoError(t, err)
+	require.NoError(t, <-routed)
 	require.Len(t, mailed, 1)
 	require.Equal(t, id, <-mailed)
 }
