@@ -9,7 +9,7 @@ vars:
   CONCURRENT: >-
     . ./millracepgx/... ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/messaging/...
     ./internal/requests/... ./internal/runs/... ./internal/store/... ./internal/wait/...
-    ./test/database/... ./test/forward/... ./test/inbox/... ./test/requests/... ./test/runs/...
+    ./test/database/... ./test/forward/... ./test/inbox/... ./test/requests/... ./test/router/... ./test/runs/...
   # These have dependencies that users must not inherit, and reach this module through a replace directive.
   OTHER_MODULES: examples test/browser
   # Most tests wait on servers, so more of them run at once than there are cores.
@@ -54,7 +54,7 @@ tasks:
     desc: Run the database suite on a pgx pool (POOL=20 sets its size, and SUITES=./test/runs the packages)
     deps: [setup]
     vars:
-      SUITES: '{{.SUITES | default "./test/database ./test/forward ./test/inbox ./test/requests ./test/runs"}}'
+      SUITES: '{{.SUITES | default "./test/database ./test/forward ./test/inbox ./test/requests ./test/router ./test/runs"}}'
     env:
       MILLRACE_TEST_PGX: '{{.POOL | default 4}}'
     cmd: "{{.GO_TEST}} {{.SUITES}} -skip '/(sqlite|apache)|Debezium|ThreeBrokers' {{.CLI_ARGS}}"

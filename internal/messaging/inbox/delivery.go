@@ -64,8 +64,9 @@ func (d *delivery) enter(msg *message.Message, next message.HandlerFunc) error {
 	}
 	ctx, release := wait.Either(msg.Context(), d.ctx)
 	defer release()
+	r := d.safely(func() result { return d.handle(ctx, msg, next) })
 	// A later call that never reached the handler does not excuse its failure.
-	if r := d.handle(ctx, msg, next); d.last == nil || r.err == nil || r.handled || !d.last.handled {
+	if d.last == nil || r.err == nil || r.handled || !d.last.handled {
 		d.last = &r
 	}
 	err := d.ownFailure(*d.last)
