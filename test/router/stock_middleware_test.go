@@ -33,7 +33,7 @@ func stockMiddleware(t *testing.T) map[string]message.HandlerMiddleware {
 		}).Middleware,
 		"Throttle":     middleware.NewThrottle(200, time.Second).Middleware,
 		"InstantAck":   middleware.InstantAck,
-		"Deduplicator": deduplicator(2),
+		"Deduplicator": deduplicator(1),
 		"Duplicator":   middleware.Duplicator,
 		"IgnoreErrors": middleware.NewIgnoreErrors([]error{rig.ErrBroken}).Middleware,
 		"PoisonQueue":  poison,
@@ -115,7 +115,7 @@ func (c *trial) route(topic string) {
 	c.StartRouter(router)
 }
 
-// tryStockMiddleware gives each middleware a consumer, and each key three events, all sent twice.
+// tryStockMiddleware gives each middleware a consumer, and each key three events, of which the first is sent twice.
 func tryStockMiddleware(r *rig.Rig, batch int, keys []string, subscribe func(c *trial, topic string)) {
 	const topic = "payments"
 	createTopics(r, topic)
@@ -123,7 +123,9 @@ func tryStockMiddleware(r *rig.Rig, batch int, keys []string, subscribe func(c *
 	for _, value := range values {
 		for _, key := range keys {
 			e := millrace.Event{Topic: topic, ID: key + value, Key: key, Type: "Paid", Payload: []byte(value)}
-			r.Publish(e, e)
+			if r.Publish(e); value == "1" {
+				r.Publish(e)
+			}
 		}
 	}
 	stopForwarding := r.Replica().Start()

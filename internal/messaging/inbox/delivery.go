@@ -23,6 +23,8 @@ const (
 	// ackGrace is how long a message that was acked may take to reach the inbox, as under InstantAck.
 	// It grows with each try in which the message did not.
 	ackGrace = time.Second
+	// batchAckGrace is shorter, since a batch holds its locks meanwhile. An event that misses it comes again alone.
+	batchAckGrace = 50 * time.Millisecond
 )
 
 var (
@@ -169,7 +171,9 @@ func (d *delivery) awaitArrival(e *entry) {
 	default:
 	}
 	grace := ackGrace
-	if e.attempts != nil {
+	if d.spoiled != nil {
+		grace = batchAckGrace
+	} else if e.attempts != nil {
 		grace = min(ackGrace*time.Duration(1+e.attempts.tries), d.hold())
 	}
 	select {
