@@ -16,6 +16,7 @@ import (
 const (
 	styleHandle      = "handle"
 	styleHandleBatch = "handle-batch"
+	styleRouter      = "router"
 	styleByHand      = "by-hand"
 	stylePrepared    = "prepared"
 	styleAckOnly     = "ack-only"

@@ -22,6 +22,8 @@ func targetsOf(workload string) []target {
 			rateAtLeast(millraceName, 1, releaseName),
 			rateAtLeast(batchedName, 1, inRelease(batchedName)),
 			rateAtLeast(styleHandleBatch, 1, inRelease(styleHandleBatch)),
+			rateAtLeast(styleRouter, 0.9, millraceName),
+			rateAtLeast(routerBatchedName, 0.9, batchedName),
 		}
 	case "100-partitions", "zstd":
 		return []target{memoryUnder(300)}

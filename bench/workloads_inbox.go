@@ -7,8 +7,11 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// batchedName is Handle with inbox.batch at 100.
-const batchedName = "batch-100"
+// These are Handle, and a handler under a router, with inbox.batch at 100.
+const (
+	batchedName       = "batch-100"
+	routerBatchedName = "router-batch-100"
+)
 
 // inboxWorkloads measure a consumer, apart from the forwarder. All are on Apache Kafka, whose limits on a fetch kfake lacks.
 func inboxWorkloads(n scaled) []workload {
@@ -34,13 +37,16 @@ func inboxWorkloads(n scaled) []workload {
 		layout: inboxLayout(styleByHand, stylePrepared),
 		remark: `"by-hand" begins, inserts the id, applies the effect and commits, on watermill-kafka's subscriber. "prepared" keeps that` + "\n" +
 			`insert prepared. A "release" is the same program, built against the last release.` + "\n" +
+			`A "router" is the same handler under a Watermill router, on Client.Subscriber.` + "\n" +
 			"Those with batches get more events, so that each runs for a few seconds.",
 		entries: []entry{
 			inbox(millraceName, usual(10_000), consumer{style: styleHandle}),
+			inbox(styleRouter, usual(10_000), consumer{style: styleRouter}),
 			inbox(releaseName, usual(10_000), consumer{style: styleHandle, released: true}),
 			inbox(styleByHand, usual(10_000), consumer{style: styleByHand}),
 			inbox(stylePrepared, usual(10_000), consumer{style: stylePrepared}),
 			inbox(batchedName, usual(20_000), consumer{style: styleHandle, inbox: "batch: 100"}),
+			inbox(routerBatchedName, usual(20_000), consumer{style: styleRouter, inbox: "batch: 100"}),
 			inbox(inRelease(batchedName), usual(20_000), consumer{style: styleHandle, inbox: "batch: 100", released: true}),
 			inbox(styleHandleBatch, usual(80_000), whole),
 			inbox(inRelease(styleHandleBatch), usual(80_000), consumer{style: styleHandleBatch, released: true}),

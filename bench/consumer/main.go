@@ -30,7 +30,7 @@ func main() {
 func run() (err error) {
 	var s service
 	configFile := flag.String("config", "", "Millrace's configuration `file`, which the hand-written inboxes follow too")
-	style := flag.String("style", "", "handle, handle-batch, by-hand, prepared or ack-only")
+	style := flag.String("style", "", "handle, handle-batch, router, by-hand, prepared or ack-only")
 	count := flag.Int("count", 0, "for ack-only: say how long this many events took")
 	profileFile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.StringVar(&s.name, "name", "", "the consumer's name")
@@ -60,6 +60,8 @@ func run() (err error) {
 		return s.runMillrace(ctx, s.handle)
 	case "handle-batch":
 		return s.runMillrace(ctx, s.handleBatch)
+	case "router":
+		return s.runMillrace(ctx, s.route)
 	case "by-hand":
 		return s.runByHand(ctx, false)
 	case "prepared":
