@@ -92,9 +92,15 @@ func (s *subscriber) eventOf(row *outboxstore.Row) (event runEvent, size int, er
 	if err != nil {
 		return event, 0, err
 	}
+	// An older build left no room for the stamp. Its event goes over the limit, or without one if Kafka refuses that.
 	size, err = messaging.CheckSize(messaging.Event{ID: row.ID, Key: row.Key, Type: row.Type, Position: row.Position, Headers: headers},
-		row.PayloadBytes, s.Service, s.MaxMessageBytes)
-	return runEvent{ID: row.ID, Type: row.Type, Position: row.Position, CreatedMicros: row.CreatedAt.UnixMicro(), Headers: headers, Payload: row.Payload}, size, err
+		row.PayloadBytes, 0, s.Service, s.MaxMessageBytes)
+	event = runEvent{ID: row.ID, Type: row.Type, Position: row.Position, CreatedMicros: row.CreatedAt.UnixMicro(), Headers: headers, Payload: row.Payload}
+	size += messaging.StampBytes(row.Key)
+	if row.Key != "" && (size <= s.MaxMessageBytes || row.ErrorClass != classRefused) {
+		event.Stamp = row.Encode(row.Topic, row.Key, row.ID)
+	}
+	return event, size, err
 }
 
 func decodeHeaders(text string) (map[string]string, error) {

@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/order"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -26,7 +27,7 @@ type run struct {
 
 type runEvent struct {
 	_                       struct{} `cbor:",toarray"`
-	ID, Type                string
+	ID, Type, Stamp         string
 	Position, CreatedMicros int64
 	Headers                 map[string]string
 	Payload                 sharedBytes
@@ -96,6 +97,9 @@ func (u unpacker) publishRun(topic string, packed *message.Message) error {
 	for i, e := range r.Events {
 		event := messaging.Event{ID: e.ID, Key: r.Key, Type: e.Type, Position: e.Position, Headers: e.Headers}
 		msg := &message.Message{UUID: e.ID, Payload: message.Payload(e.Payload), Metadata: messaging.WireHeaders(event, u.service, time.UnixMicro(e.CreatedMicros))}
+		if e.Stamp != "" {
+			msg.Metadata[order.Header] = e.Stamp
+		}
 		msg.SetContext(ctx)
 		if msg.Metadata[messaging.HeaderTraceParent] != "" {
 			traced, span := u.tracer.Start(telemetry.Extract(ctx, msg.Metadata), "send "+topic, trace.WithSpanKind(trace.SpanKindProducer),

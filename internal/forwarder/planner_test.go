@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/order"
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
@@ -63,7 +64,7 @@ func (c *clocked) runSettling() *settlement {
 
 func chainOf(lane int64, positions ...int64) (chain outboxstore.Chain) {
 	for _, position := range positions {
-		chain.Lane, chain.Rows = lane, append(chain.Rows, outboxstore.Row{Seq: position, Position: position, Topic: "loans", Key: "a"})
+		chain.Lane, chain.Rows = lane, append(chain.Rows, outboxstore.Row{Seq: position, Stamp: order.Stamp{Position: position}, Topic: "loans", Key: "a"})
 	}
 	return chain
 }

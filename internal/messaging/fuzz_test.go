@@ -45,7 +45,7 @@ func FuzzAnAcceptedEventArrivesAsItWasPublishedWhateverItsHeaders(f *testing.F) 
 		}
 		want := sent
 		want.Headers = maps.Clone(sent.Headers)
-		for name := range strings.FieldsSeq(kafka.UUIDHeaderKey + " ce_specversion ce_id ce_type ce_source ce_time ce_millraceposition traceparent tracestate") {
+		for name := range strings.FieldsSeq(kafka.UUIDHeaderKey + " ce_specversion ce_id ce_type ce_source ce_time ce_millraceposition millrace_order traceparent tracestate") {
 			delete(want.Headers, name)
 		}
 

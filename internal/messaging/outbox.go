@@ -147,7 +147,7 @@ func (o Outbox) admit(ctx context.Context, out outgoing) error {
 
 func (o Outbox) checkSize(out outgoing) error {
 	largest := Event{ID: out.UUID, Key: out.key, Type: out.kind, Headers: out.Metadata, Position: math.MaxInt64}
-	_, err := CheckSize(largest, len(out.Payload), o.Service, o.MaxMessageBytes)
+	_, err := CheckSize(largest, len(out.Payload), StampBytes(out.key), o.Service, o.MaxMessageBytes)
 	return err
 }
 

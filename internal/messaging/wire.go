@@ -10,6 +10,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 
+	"github.com/millrace/millrace/internal/order"
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
@@ -41,7 +42,7 @@ const specVersion = "1.0"
 
 func setOnSending(header string) bool {
 	switch header {
-	case kafka.UUIDHeaderKey, headerSpecVersion, headerID, headerType, headerSource, headerTime, headerPosition:
+	case kafka.UUIDHeaderKey, headerSpecVersion, headerID, headerType, headerSource, headerTime, headerPosition, order.Header:
 		return true
 	}
 	return false
@@ -68,12 +69,13 @@ func baggageMark(headers map[string]string) string {
 	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(headers[telemetry.BaggageHeader])))
 }
 
-// WireHeaders returns the headers of e's record, but for the id that watermill-kafka adds.
+// WireHeaders returns the headers of e's record, but for the id that watermill-kafka adds and the forwarder's stamp.
 func WireHeaders(e Event, source string, created time.Time) map[string]string {
-	headers := make(map[string]string, len(e.Headers)+6)
+	headers := make(map[string]string, len(e.Headers)+7)
 	maps.Copy(headers, e.Headers)
 	delete(headers, kafka.UUIDHeaderKey)
 	delete(headers, headerPosition)
+	delete(headers, order.Header)
 	headers[headerSpecVersion] = specVersion
 	headers[headerID] = e.ID
 	headers[headerType] = e.Type
@@ -101,11 +103,19 @@ func RecordBytes(key string, msg *message.Message) int {
 	return size
 }
 
-// CheckSize returns the most that RecordBytes could give for e, without making its headers, and fails if that
-// is over limit. e's payload may be left out.
-func CheckSize(e Event, payloadBytes int, source string, limit int) (size int, err error) {
+// StampBytes is the most that the stamp adds to the record of an event with that key.
+func StampBytes(key string) int {
+	if key == "" {
+		return 0
+	}
+	return headerBytes(order.Header, "") + order.LongestHeader
+}
+
+// CheckSize returns the most that RecordBytes could give for e with a stamp of that size, without making its
+// headers, and fails if that is over limit. e's payload may be left out.
+func CheckSize(e Event, payloadBytes, stampBytes int, source string, limit int) (size int, err error) {
 	const longestTime = "2006-01-02T15:04:05.000001Z"
-	size = batchOverhead + recordOverhead + payloadBytes + len(e.Key) + headerBytes(kafka.UUIDHeaderKey, e.ID) +
+	size = batchOverhead + recordOverhead + payloadBytes + stampBytes + len(e.Key) + headerBytes(kafka.UUIDHeaderKey, e.ID) +
 		headerBytes(headerSpecVersion, specVersion) + headerBytes(headerID, e.ID) + headerBytes(headerType, e.Type) +
 		headerBytes(headerSource, source) + headerBytes(headerTime, longestTime)
 	if e.Key != "" {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
@@ -67,13 +68,22 @@ func leaveWorkHalfDone(r *rig.Rig) {
 
 func finishStoredWork(t *testing.T, url string) {
 	t.Helper()
-	r := rig.Open(t, url, rig.KeepingEverything)
+	r := rig.Open(t, url, rig.KeepingEverything, func(cfg *millrace.Config) { cfg.Forwarder.Enabled = false })
 	require.NoError(t, r.Kafka.CreateTopic(reminders, 1, nil))
 	r.HandleLoans(rig.Apply)
 	importing(r, func(context.Context, int) error { return nil })
 	ticks := r.Ticking("@every 1h")
 	r.Publish(rig.Named("sent", "s1", "s4")...) // s1 is a repeat, which the stored inbox must know
+	const partitions = "millrace_positions WHERE topic = 'loans'"
+	stored := r.Count(partitions)
 	r.Start()
+	if stored > 0 { // the broker is new, and until that loss is acknowledged an aggregate must begin at 1
+		r.AwaitCount(stored, partitions+" AND replaced_at IS NOT NULL")
+		_, err := r.Operator().Acknowledge(t.Context(), inboxstore.Subscription{Consumer: "ledger", Topic: rig.Loans})
+		require.NoError(t, err)
+	}
+	r.Config.Forwarder.Enabled = true
+	r.Replica().Start()
 	require.Equal(t, 2020, rig.Receive(t, ticks).Year())
 	r.AwaitCount(3, "millrace_parked")
 	r.RetryParked()

@@ -89,6 +89,7 @@ func awkwardEvents(topic, stage string) []millrace.Event {
 func requireLikeOurs(t *testing.T, ours, theirs kafkatest.Record) {
 	t.Helper()
 	want := maps.Clone(ours.Headers)
+	delete(want, "millrace_order")
 	want["millrace_headers"] = "{}"
 	if contentType, has := want["content-type"]; has {
 		want["millrace_headers"] = fmt.Sprintf(`{"content-type": %q}`, contentType)

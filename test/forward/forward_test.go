@@ -29,7 +29,9 @@ func TestARecordHasTheDocumentedShape(t *testing.T) {
 		sent, err := time.Parse(time.RFC3339Nano, records[0].Headers["ce_time"])
 		require.NoError(t, err)
 		require.WithinDuration(t, time.Now(), sent, time.Hour)
+		require.EqualValues(t, 1, stampOf(t, records[0]).Position)
 		delete(records[0].Headers, "ce_time")
+		delete(records[0].Headers, "millrace_order")
 		require.Equal(t, map[string]string{
 			"_watermill_message_uuid": "e-1", "ce_specversion": "1.0", "ce_id": "e-1", "ce_type": "Opened",
 			"ce_source": "lending", "ce_millraceposition": "1", "content-type": "x/y", "näme": "välue",
@@ -53,6 +55,7 @@ func TestKeysArePlacedAsJavaPlacesThemAndKeylessEventsSpread(t *testing.T) {
 			if record.Key == nil {
 				spread[record.Partition] = true
 				require.NotContains(t, record.Headers, "ce_millraceposition")
+				require.NotContains(t, record.Headers, "millrace_order")
 			} else {
 				require.Equal(t, (hashes[string(record.Key)]&0x7fffffff)%4, record.Partition, string(record.Key))
 			}

@@ -62,7 +62,7 @@ func TestARecordIsTheSameAloneAndInARun(t *testing.T) {
 			for _, record := range r.Drained() {
 				require.WithinRange(t, record.Timestamp, began, time.Now())
 				require.Len(t, record.RawHeaders, len(record.Headers))
-				for _, own := range []string{"_watermill_message_uuid", "ce_id", "ce_time", "ce_millraceposition"} {
+				for _, own := range []string{"_watermill_message_uuid", "ce_id", "ce_time", "ce_millraceposition", "millrace_order"} {
 					require.NotEmpty(t, record.Headers[own])
 					delete(record.Headers, own)
 				}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace/millrace/internal/order"
 	"github.com/millrace/millrace/internal/store"
 )
 
@@ -25,8 +26,9 @@ const (
 type Row struct {
 	Seq                  int64
 	ID, Topic, Key, Type string
-	Position             int64
 	Headers              string // a JSON object
+	// Of a row with no key, the stamp means nothing.
+	order.Stamp
 	// Payload is left unread if PayloadBytes is over the claim's MaxPayload.
 	Payload      []byte
 	PayloadBytes int
@@ -169,6 +171,7 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 		Row
 		head, createdMicros int64
 		payloadBytes        sql.Null[int]
+		outbox              sql.NullString // on a head
 	}
 	depth := max(1, req.Rows/len(heads))
 	byHead := make(map[int64][]Row, len(heads))
@@ -176,10 +179,11 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 		return []any{
 			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
 			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.ErrorClass,
+			&l.outbox, &l.Previous, &l.Time, &l.Replayed,
 		}
 	}, func(l *link) {
 		l.Payload, l.PayloadBytes = store.RestoreEmpty(l.Payload, !l.payloadBytes.Valid), l.payloadBytes.V
-		l.CreatedAt = time.UnixMicro(l.createdMicros)
+		l.CreatedAt, l.Outbox = time.UnixMicro(l.createdMicros), l.outbox.String
 		byHead[l.head] = append(byHead[l.head], l.Row)
 	}, store.List(heads), depth, req.Bytes/len(heads), req.MaxPayload)
 	if err != nil {
@@ -191,6 +195,9 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 		slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position, b.Position) })
 		// A head that was skipped since we leased it covers nothing.
 		if len(rows) > 0 && rows[0].Seq == h.seq {
+			for i := range rows {
+				rows[i].Aggregate = order.Aggregate{Outbox: rows[0].Outbox, Lane: h.lane}
+			}
 			lease.Rows, lease.Lane = rows, h.lane
 			chains = append(chains, lease)
 		}

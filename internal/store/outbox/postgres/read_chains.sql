@@ -2,11 +2,15 @@
 -- alone, and a payload over $4 bytes stays unread, since it cannot be sent.
 SELECT head.seq, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.headers::text,
     octet_length(e.payload), CASE WHEN octet_length(e.payload) <= $4 THEN e.payload END,
-    (extract(epoch FROM e.created_at) * 1000000)::bigint, e.attempts, coalesce(e.error_class, '')
+    (extract(epoch FROM e.created_at) * 1000000)::bigint, e.attempts, coalesce(e.error_class, ''),
+    CASE WHEN e.seq = head.seq THEN (SELECT id FROM millrace_identity WHERE only_row) END,
+    {{template "previous_position.sql"}},
+    (date_part('epoch', coalesce(e.numbered_at, least(e.created_at, (SELECT numbered_since FROM millrace_identity WHERE only_row)))) * 1000000)::bigint,
+    e.replayed_at IS NOT NULL
 FROM millrace_outbox head, LATERAL (
     SELECT *, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS bytes
     FROM (
-        SELECT seq, id, topic, aggregate_key, type, position, headers, payload, size, created_at, attempts, error_class
+        SELECT seq, lane, id, topic, aggregate_key, type, position, headers, payload, size, created_at, numbered_at, replayed_at, attempts, error_class
         FROM millrace_outbox
         WHERE lane = head.lane AND position >= head.position AND sent_at IS NULL AND skipped_at IS NULL
         ORDER BY position LIMIT $2

@@ -1,7 +1,11 @@
 -- Each leased head and the rows behind it, as on PostgreSQL.
 SELECT chain.head, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.headers,
     length(e.payload), CASE WHEN length(e.payload) <= $4 THEN e.payload END,
-    CAST(round(unixepoch(e.created_at, 'subsec') * 1000) AS INTEGER) * 1000, e.attempts, coalesce(e.error_class, '')
+    CAST(round(unixepoch(e.created_at, 'subsec') * 1000) AS INTEGER) * 1000, e.attempts, coalesce(e.error_class, ''),
+    CASE WHEN e.seq = chain.head THEN (SELECT id FROM millrace_identity) END,
+    {{template "previous_position.sql"}},
+    CAST(round(unixepoch(coalesce(e.numbered_at, min(e.created_at, (SELECT numbered_since FROM millrace_identity)), e.created_at), 'subsec') * 1000) AS INTEGER) * 1000,
+    e.replayed_at IS NOT NULL
 FROM (
     SELECT head.seq AS head, head.attempts, behind.seq,
         sum(behind.size) OVER (PARTITION BY head.seq ORDER BY behind.position) AS bytes
