@@ -93,10 +93,15 @@ var ErrNacked = errors.New("the message was nacked")
 
 // Deliver hands in a message whose id is its value, and waits for its ack.
 func (f Feed) Deliver(ctx context.Context, key, value string) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
-	defer cancel()
 	msg := message.NewMessage(value, []byte(value))
 	msg.Metadata["partitionkey"] = key
+	return f.Hand(ctx, msg)
+}
+
+// Hand hands in msg, and waits for its ack.
+func (f Feed) Hand(ctx context.Context, msg *message.Message) error {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
 	select {
 	case f <- msg:
 	case <-ctx.Done():
