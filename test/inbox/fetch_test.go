@@ -188,7 +188,7 @@ func TestAbortedRecordsAreLeftOutThoughATransactionSpansManyFetches(t *testing.T
 func TestFetchesAreSizedByTheNumberOfPartitionsUnlessTheSizeIsSet(t *testing.T) {
 	for name, c := range map[string]struct{ partitions, set, want int }{
 		"one partition":   {partitions: 1, want: 1 << 20},
-		"many partitions": {partitions: 64, want: 64 << 10},
+		"many partitions": {partitions: 64, want: 88 << 10},
 		"set":             {partitions: 64, set: 300_000, want: 300_000},
 	} {
 		t.Run(name, func(t *testing.T) {

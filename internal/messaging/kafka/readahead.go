@@ -10,7 +10,7 @@ import (
 
 const (
 	// A session asks for sessionFetchBytes at a time, as Kafka stores them, divided among its partitions.
-	sessionFetchBytes           = 4 << 20
+	sessionFetchBytes           = 5.5 * (1 << 20)
 	smallestFetch, largestFetch = 16 << 10, 1 << 20
 	// It reads sessionAheadBytes ahead once they are decompressed, divided likewise.
 	sessionAheadBytes = 16 << 20
@@ -21,7 +21,7 @@ const (
 
 // fetchBytes is how much to ask of each partition. sarama holds one answer for each, decompressed, until all of it is taken.
 func fetchBytes(configured, partitions int) int32 {
-	share := sessionFetchBytes / max(1, partitions)
+	share := int(sessionFetchBytes) / max(1, partitions)
 	return int32(cmp.Or(configured, min(max(share, smallestFetch), largestFetch))) // the configuration bounds it
 }
 
