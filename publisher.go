@@ -131,7 +131,7 @@ func (p txPublisher) Publish(topic string, messages ...*message.Message) error {
 func (p txPublisher) key(topic string, msg *message.Message) (string, error) {
 	c, key := p.tx.client, messaging.KeyInMetadata(msg)
 	if key != "" || messaging.CheckTopic(topic) != nil {
-		return key, nil
+		return key, nil //nolint:nilerr // the outbox reports a bad topic
 	} else if _, warned := c.keylessTopics.LoadOrStore(topic, true); !warned {
 		c.telemetry.Log.Warn(`a message has no metadata "partitionkey", so it has no order: set that, or use Client.Publisher with a key function`, "topic", topic)
 	}

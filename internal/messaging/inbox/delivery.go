@@ -81,7 +81,7 @@ func (d *delivery) enter(msg *message.Message, next message.HandlerFunc) error {
 // ownFailure hides from middleware what is not the event's fault, such as a stop or an outage.
 func (d *delivery) ownFailure(r result) error {
 	if !r.handled || d.ctx.Err() != nil || r.isOutage() || d.spoiled != nil && d.Store.IsOutage(r.err) {
-		return nil
+		return nil //nolint:nilerr // the event comes again
 	}
 	return wait.Original(r.err)
 }

@@ -134,7 +134,7 @@ func (w way) await(ctx context.Context, spoiled <-chan struct{}) (over bool, err
 // drain waits for middleware that await has left behind. ctx is its message's.
 func (w way) drain(ctx context.Context) {
 	if w.returned != nil {
-		<-w.returned
+		<-w.returned //nolint:errcheck // its try has ended, so its error counts for nothing
 	} else if w.acked != nil {
 		_, _ = w.await(ctx, nil)
 	}
