@@ -63,7 +63,7 @@ func parseFlags(args []string) ([]options, error) {
 	flags.IntVar(&o.rate, "rate", 250, "events a second, in the first profile")
 	flags.Int64Var(&o.events, "events", 0, "the first profile injects faults until this many events were committed and applied amid them")
 	flags.IntVar(&o.posting, "posting", usualPosting, "events in each of the writers' transactions, in the first profile")
-	modeNames := flags.String("modes", strings.Join(modes(), ","), "the modes that the four consumers take in turn, in the first profile")
+	modeNames := flags.String("modes", strings.Join(modes(), ","), "the modes that the five consumers take in turn, in the first profile")
 	flags.BoolVar(&o.timed, "timed", true, "judge recovery times, growth and storms, which needs an idle machine")
 	flags.StringVar(&o.out, "out", filepath.Join("out", "chaos"), "the directory for reports")
 	if err := flags.Parse(args); err != nil {

@@ -10,7 +10,7 @@ import (
 
 // modes are the ways of consuming. Unless told otherwise, each has one replica. All are in one group, so every
 // rebalance also hands partitions from one mode to another.
-func modes() []string { return []string{"default", "concurrency", "batch", "handle-batch"} }
+func modes() []string { return []string{"default", "concurrency", "batch", "handle-batch", "router"} }
 
 // modeOf lets the seed choose the mode of replica 0, which is never killed. Seed 1 spares the default.
 func (o options) modeOf(number int) string {

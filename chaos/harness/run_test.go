@@ -19,7 +19,7 @@ func play(t *testing.T, profile string, faults ...string) *report {
 	t.Helper()
 	o, err := options{seed: 1, rate: shortRate, posting: usualPosting, modes: modes(), out: filepath.Join("..", "..", "out", "chaos", "short")}.with(profile, faults...)
 	require.NoError(t, err)
-	if profile == "light" { // thirteen processes take turns at SQLite's one writer
+	if profile == "light" { // fourteen processes take turns at SQLite's one writer
 		o.rate /= 2
 	}
 	built := programs{role: proctest.Build(t, "chaos/role"), checker: proctest.Build(t, "chaos/checker"), millrace: proctest.Build(t, "cmd/millrace")}

@@ -89,7 +89,10 @@ func audit(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
 func (p *process) failOneIn() int64 { return int64(postingsPerFailure * p.postingSize) }
 
 func (p *process) consume(ctx context.Context) error {
-	if err := p.subscribe(&ledger{mode: p.mode, traps: p.traps, failOneIn: p.failOneIn()}); err != nil {
+	l := &ledger{mode: p.mode, traps: p.traps, failOneIn: p.failOneIn()}
+	if p.mode == "router" {
+		return p.consumeUnderRouter(ctx, l)
+	} else if err := p.subscribe(l); err != nil {
 		return err
 	}
 	return p.run(ctx)

@@ -39,7 +39,7 @@ func main() {
 	p := &process{traps: listenForTraps()}
 	config := flag.String("config", "", "Millrace's configuration file")
 	flag.StringVar(&p.name, "name", "", "this process's name in the history")
-	flag.StringVar(&p.mode, "mode", "default", "how a consumer handles events: default, concurrency, batch or handle-batch")
+	flag.StringVar(&p.mode, "mode", "default", "how a consumer handles events: default, concurrency, batch, handle-batch or router")
 	flag.Float64Var(&p.rate, "rate", 100, "events that a writer commits each second")
 	flag.IntVar(&p.postingSize, "posting", 10, "events in each of the writers' transactions")
 	flag.BoolVar(&p.setsDeadlines, "deadlines", false, "whether a writer sets and cancels deadlines")
