@@ -14,7 +14,6 @@ import (
 	"github.com/millrace/millrace/internal/messaging/control"
 	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/messaging/kafka"
-	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
@@ -55,7 +54,7 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 	in.Inbox = inbox.New(inbox.Settings{
 		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers, AllowGaps: o.allowGaps,
 		Store: c.store, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
-		Enter: func(ctx context.Context, inner *store.Tx) context.Context { return c.newTx(inner, nil).enter(ctx) },
+		Enter: c.enterHandler,
 	})
 	c.inboxes[sub] = in
 	return in, nil

@@ -82,7 +82,9 @@ func addKind[A any](c *Client, name string, opts []JobOption, work func(context.
 	return nil
 }
 
-// Enqueue adds a run, which exists only if tx commits, and returns its id.
+// Enqueue adds a run, which exists only if tx commits, and returns its id. In a handler or a failure
+// hook the id is derived as an event's is (see [Tx.Publish]), from the job's kind and the unique key. If a
+// run with that id is still retained, Enqueue adds no other.
 func (j *Job[A]) Enqueue(ctx context.Context, tx *Tx, args A, opts ...EnqueueOption) (id string, err error) {
 	if j.err != nil {
 		return "", j.err
@@ -109,6 +111,7 @@ func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOpti
 	if err := errors.Join(o.err, tx.checkFenced(ctx), tx.inner.RequireSchema(ctx)); err != nil {
 		return "", err
 	}
+	run.ID = tx.cause.RunID(j.client.cfg.Service, j.kind, run.UniqueKey)
 	tx.inner.AfterCommit(func(context.Context) { tx.client.wakeups.Committed(store.Runs) })
 	id, err := runstore.Enqueue(ctx, tx.inner, run)
 	if err == nil && tx.claim != nil && id == tx.claim.ID {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 )
@@ -36,6 +37,7 @@ func (j *Job[A]) OnFailure(fn func(ctx context.Context, tx *Tx, args A, cause er
 				return err
 			}
 			tx := c.newTx(inner, claim)
+			tx.cause = messaging.FailureCause(claim.ID)
 			return fn(tx.enter(ctx), tx, args, cause)
 		})
 		return nil

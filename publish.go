@@ -25,6 +25,10 @@ type Event struct {
 // Publish adds events to the outbox; they are sent only if tx commits. A crash can send one
 // twice under the same ID, and the inbox absorbs the repeat. If any event is invalid, none
 // is added. Other transactions that publish to the same aggregates wait until tx ends.
+//
+// In a handler or a failure hook, an empty ID is derived from the event or the run at hand, from the new
+// event's Topic, Key and Type, and from how many such came before it. So consumers see no repeat if a restore
+// of the database has that work done again. In a command, a run and [Client.HandleBatch] it is random.
 func (tx *Tx) Publish(ctx context.Context, events ...Event) error {
 	batch := make([]messaging.Event, len(events))
 	for i, e := range events {
@@ -39,13 +43,14 @@ func (tx *Tx) publish(ctx context.Context, insert func(messaging.Outbox) error) 
 		return err
 	}
 	c := tx.client
-	if err := insert(c.outbox()); err != nil {
+	if err := insert(tx.outbox()); err != nil {
 		return fmt.Errorf("millrace: publish: %w", err)
 	}
 	tx.inner.AfterCommit(func(context.Context) { c.wakeups.Committed(store.Events) })
 	return nil
 }
 
-func (c *Client) outbox() messaging.Outbox {
-	return messaging.Outbox{Service: c.cfg.Service, MaxMessageBytes: c.cfg.Kafka.MaxMessageBytes}
+func (tx *Tx) outbox() messaging.Outbox {
+	cfg := &tx.client.cfg
+	return messaging.Outbox{Service: cfg.Service, MaxMessageBytes: cfg.Kafka.MaxMessageBytes, Cause: tx.cause}
 }

@@ -17,7 +17,7 @@ func (tx *Tx) PublishAt(ctx context.Context, at time.Time, e Event) (id string, 
 	if err := tx.checkFenced(ctx); err != nil {
 		return "", err
 	}
-	if id, err = tx.client.outbox().PublishAt(ctx, tx.inner, at, messaging.Event(e)); err != nil {
+	if id, err = tx.outbox().PublishAt(ctx, tx.inner, at, messaging.Event(e)); err != nil {
 		return "", fmt.Errorf("millrace: publish: %w", err)
 	}
 	return id, nil

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/millrace/millrace/internal/adapter"
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
 )
@@ -16,8 +17,9 @@ type Tx struct {
 	sealedTx
 	client *Client
 	inner  *store.Tx
-	claim  *runs.Claim     // the run that fences it, if any
-	ctx    context.Context // for Publisher, whose messages may have none
+	claim  *runs.Claim      // the run that fences it, if any
+	cause  *messaging.Cause // of the ids that it draws, if it has one
+	ctx    context.Context  // for Publisher, whose messages may have none
 }
 
 // sealedTx is how millracepgx finds inner.
@@ -58,6 +60,13 @@ func ContextWithTx(ctx context.Context, tx *Tx) context.Context {
 func (tx *Tx) enter(ctx context.Context) context.Context {
 	tx.ctx = ContextWithTx(ctx, tx)
 	return tx.ctx
+}
+
+// enterHandler returns the context of one call of a handler.
+func (c *Client) enterHandler(ctx context.Context, inner *store.Tx, cause *messaging.Cause) context.Context {
+	tx := c.newTx(inner, nil)
+	tx.cause = cause
+	return tx.enter(ctx)
 }
 
 // checkFenced catches a run that began a transaction on a pool of the caller's own.

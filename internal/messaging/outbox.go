@@ -15,7 +15,6 @@ import (
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	wsql "github.com/ThreeDotsLabs/watermill-sql/v3/pkg/sql"
 	"github.com/ThreeDotsLabs/watermill/message"
-	"github.com/google/uuid"
 
 	"github.com/millrace/millrace/internal/store"
 	delayedstore "github.com/millrace/millrace/internal/store/delayed"
@@ -33,6 +32,8 @@ const untyped = "watermill.message"
 type Outbox struct {
 	Service         string
 	MaxMessageBytes int
+	// Cause gives an id to each event that has none.
+	Cause *Cause
 }
 
 // outgoing is a message of our own making on its way into the outbox. All its metadata becomes headers,
@@ -129,7 +130,7 @@ func (o Outbox) admit(ctx context.Context, out outgoing) error {
 		return err
 	}
 	if out.UUID == "" {
-		out.UUID = uuid.Must(uuid.NewV7()).String()
+		out.UUID = o.Cause.EventID(o.Service, out.topic, out.key, out.kind)
 	}
 	if own := out.Context(); own != context.Background() {
 		ctx = own

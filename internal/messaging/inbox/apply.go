@@ -19,7 +19,7 @@ type applyFunc func(ctx context.Context, tx *store.Tx, entries []*entry) error
 
 func (in *Inbox) applyWhole(ctx context.Context, tx *store.Tx, entries []*entry) error {
 	ctx, events := messaging.DeliveredBatch(ctx, in.Topic, deliveriesOf(entries))
-	return in.call(ctx, tx, func(span trace.Span) { describeBatch(span, entries) }, func(ctx context.Context) error { return in.batch(ctx, events) })
+	return in.call(ctx, tx, nil, func(span trace.Span) { describeBatch(span, entries) }, func(ctx context.Context) error { return in.batch(ctx, events) })
 }
 
 func applyEach(apply func(context.Context, *store.Tx, *entry) error) applyFunc {
@@ -38,7 +38,7 @@ func applyEach(apply func(context.Context, *store.Tx, *entry) error) applyFunc {
 
 func (in *Inbox) applyEvent(ctx context.Context, tx *store.Tx, e *entry) error {
 	event := messaging.DeliveredEvent(in.Topic, e.Delivery)
-	return in.call(telemetry.Extract(e.context(ctx, in.Topic), e.Headers), tx, e.describe, func(ctx context.Context) error { return in.each(ctx, event) })
+	return in.call(telemetry.Extract(e.context(ctx, in.Topic), e.Headers), tx, in.causeOf(e), e.describe, func(ctx context.Context) error { return in.each(ctx, event) })
 }
 
 func (e *entry) describe(span trace.Span) {
@@ -56,7 +56,7 @@ func describeBatch(span trace.Span, entries []*entry) {
 }
 
 // call makes one call of the handler, with its span and its metric.
-func (in *Inbox) call(ctx context.Context, tx *store.Tx, describe func(trace.Span), fn func(context.Context) error) (err error) {
+func (in *Inbox) call(ctx context.Context, tx *store.Tx, cause *messaging.Cause, describe func(trace.Span), fn func(context.Context) error) (err error) {
 	ctx, span := in.Telemetry.Tracer.Start(ctx, "process "+in.Topic, trace.WithSpanKind(trace.SpanKindConsumer))
 	if span.IsRecording() {
 		span.SetAttributes(attribute.String("messaging.destination.name", in.Topic),
@@ -68,5 +68,5 @@ func (in *Inbox) call(ctx context.Context, tx *store.Tx, describe func(trace.Spa
 		in.Telemetry.Metrics.HandlerSeconds.WithLabelValues(in.Consumer, in.Topic).Observe(time.Since(started).Seconds())
 		telemetry.End(span, err)
 	}()
-	return wait.Call(in.Enter(ctx, tx), fn)
+	return wait.Call(in.Enter(ctx, tx, cause), fn)
 }

@@ -7,6 +7,7 @@ package inbox
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -37,8 +38,8 @@ type Settings struct {
 	Rehearse bool
 	// PublishReturned takes the messages that a router's handler returns, and that handler's context.
 	PublishReturned func(ctx context.Context, messages []*message.Message) error
-	// Enter returns the context in which a handler finds its transaction.
-	Enter func(ctx context.Context, tx *store.Tx) context.Context
+	// Enter returns the context in which a handler finds its transaction. A batch has no cause.
+	Enter func(ctx context.Context, tx *store.Tx, cause *messaging.Cause) context.Context
 }
 
 // Inbox makes one subscription's events take effect once, and in order.
@@ -47,6 +48,8 @@ type Inbox struct {
 	outlet
 	holder     *holder
 	unfinished keptAttempts
+	salt       atomic.Pointer[string]
+	saltKnown  atomic.Bool
 	// due is raised when a parked event may have become due.
 	due wait.Signal
 	// stragglers wait for middleware that goes on after its try has ended.

@@ -36,7 +36,7 @@ func (in *Inbox) handleMessage(ctx context.Context, tx *store.Tx, e *entry, msg 
 	own := msg.Copy()
 	// Middleware may have started a span, which stays the parent, or have changed the other headers.
 	traced := trace.ContextWithSpan(telemetry.Extract(ctx, msg.Metadata), trace.SpanFromContext(ctx))
-	err := in.call(traced, tx, e.describe, func(ctx context.Context) error {
+	err := in.call(traced, tx, in.causeOf(e), e.describe, func(ctx context.Context) error {
 		own.SetContext(ctx)
 		switch returned, err := next(own); {
 		case err != nil:

@@ -23,6 +23,7 @@ const (
 
 // Maintain works the parked events until ctx ends.
 func (in *Inbox) Maintain(ctx context.Context) {
+	in.forgetSalt()
 	in.Slots.warnIfShort(in.holder, in.Telemetry.Log.With("consumer", in.Consumer, "topic", in.Topic))
 	var loops sync.WaitGroup
 	defer loops.Wait()

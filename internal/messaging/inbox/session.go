@@ -30,6 +30,7 @@ type partition struct {
 
 // Begin implements messaging.Receiver.
 func (in *Inbox) Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64)) messaging.Session {
+	in.forgetSalt()
 	s := &session{inbox: in, share: sessionBytes / max(1, len(partitions)), partitions: map[int32]*partition{}}
 	for _, id := range partitions {
 		s.partitions[id] = &partition{lane: strconv.Itoa(int(id)), eased: wait.NewSignal()}

@@ -70,6 +70,8 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 			tx.AfterCommit(func(context.Context) { release() }) // before the subscribers of domain events
 			if err := tx.RequireSchema(ctx); err != nil {
 				return err
+			} else if err := in.loadSalt(ctx, tx); err != nil {
+				return err
 			}
 			return t.body(ctx, tx, func(entries []*entry) error {
 				r.handled = true

@@ -68,7 +68,7 @@ func Enqueue(ctx context.Context, tx *store.Tx, run NewRun) (string, error) {
 		id, found, err := store.First(ctx, tx, queries.Named("enqueue_run"), store.Single[string],
 			run.ID, run.Kind, run.UniqueKey, run.Headers, run.Args, store.TimeArg(run.At), run.Delay.Seconds(), run.Hooked)
 		if err == nil && !found {
-			id, found, err = store.First(ctx, tx, queries.Named("find_unique_run"), store.Single[string], run.Kind, run.UniqueKey)
+			id, found, err = store.First(ctx, tx, queries.Named("find_enqueued_run"), store.Single[string], run.Kind, run.UniqueKey, run.ID)
 		}
 		if err != nil || found {
 			return id, err
