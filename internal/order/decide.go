@@ -1,6 +1,9 @@
 package order
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Event is what the check knows of a delivery.
 type Event struct {
@@ -65,7 +68,7 @@ func decideStamped(ms Marks, e Event, rules Rules) (Verdict, Marks) {
 	m := ms.Of(e.Aggregate)
 	place := placeOf(ms, m, e.Stamp, rules)
 	reached := Reached(e.Stamp)
-	reached.Awaited = m.Awaited
+	reached.Awaited, reached.Time = m.Awaited, max(m.Time, e.Time) // a repeat may be from before a restore
 	// Whatever lies beyond an event that the consumer has applied is new to it, however old.
 	provedNew := m.Position > 0 && !m.PassedOver && e.Position > m.Position
 	switch {
@@ -123,21 +126,24 @@ func placeOf(ms Marks, m Mark, s Stamp, rules Rules) place {
 	return behind
 }
 
-// Release walks an aggregate's waiting events, which are sorted by position, and crosses up to that many
-// gaps. The first few may be late, because the mark has passed them. The next few are due, and the rest wait on.
-func Release(m Mark, waiting []Stamp, gaps int) (late, due int, _ Mark) {
-	for late < len(waiting) && waiting[late].Position <= m.Position && waiting[late].Time <= m.Time {
-		late++
-	}
+// Release walks an aggregate's waiting events, which are sorted by position, and crosses up to that many gaps.
+// Each gets Apply or Wait, or SetAside if a later event has gone before it. That includes one whose position is
+// still to come, if its producer has since been restored to before it.
+func Release(m Mark, waiting []Stamp, gaps int) ([]Verdict, Mark) {
+	verdicts := make([]Verdict, len(waiting))
 	m.Awaited = 0
-	for _, s := range waiting[late:] {
-		if s.Previous > m.Position {
-			if gaps--; gaps < 0 {
-				m.Awaited = s.Previous
-				break
+	for i, s := range waiting {
+		switch {
+		case s.Time < m.Time || s.Time == m.Time && s.Position <= m.Position:
+			verdicts[i] = SetAside
+		case m.Awaited > 0 || s.Previous > m.Position && gaps == 0:
+			verdicts[i], m.Awaited = Wait, cmp.Or(m.Awaited, s.Previous)
+		default:
+			if s.Previous > m.Position {
+				gaps--
 			}
+			verdicts[i], m.Position, m.Time, m.PassedOver = Apply, s.Position, s.Time, false
 		}
-		m.Position, m.Time, m.PassedOver, due = s.Position, s.Time, false, due+1
 	}
-	return late, due, m
+	return verdicts, m
 }

@@ -82,6 +82,20 @@ func TestAReplayFromBeforeTheStartLeadsUpToTheEventsAfterIt(t *testing.T) {
 	require.True(t, marks[0].GapClosed())
 }
 
+func TestAnEventThatWaitedThroughItsProducersRestoreIsLate(t *testing.T) {
+	after := func(position int64) Stamp {
+		s := stampAt(position)
+		s.Time += 100
+		return s
+	}
+	verdicts, mark := Release(Reached(stampAt(4)), []Stamp{stampAt(5), after(5), stampAt(6), after(7), stampAt(8)}, 0)
+	require.Equal(t, []Verdict{Apply, Apply, SetAside, Wait, SetAside}, verdicts)
+	require.EqualValues(t, 6, mark.Awaited)
+
+	_, marks := Decide(Marks{mark}, Event{Kind: Stamped, Stamp: stampAt(6), Repeat: true}, Rules{})
+	require.Equal(t, after(5).Time, marks[0].Time)
+}
+
 func TestAStampThatWasCopiedOrChangedIsNone(t *testing.T) {
 	want := stampAt(7)
 	want.Replayed = true

@@ -10,7 +10,7 @@ import (
 // Mark is how far a consumer has let one aggregate's events in, to be applied or to queue in order.
 type Mark struct {
 	Aggregate
-	// Position and Time are those of the last event. They are 0 before the first.
+	// Position is that of the last event, and Time the latest of any. They are 0 before the first.
 	Position, Time int64
 	// Awaited is the position that the first waiting event follows, or 0 if none waits.
 	Awaited int64

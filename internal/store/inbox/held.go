@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/millrace/millrace/internal/order"
 	"github.com/millrace/millrace/internal/store"
@@ -64,17 +65,22 @@ func (e *Entry) release(ctx context.Context, a *aggregateState, mark order.Mark,
 	if err != nil {
 		return err
 	}
-	late, due, reached := order.Release(mark, stamps, gaps)
-	if a.marks = a.marks.With(reached); late > 0 {
-		_, err = e.Tx.Exec(ctx, queries.Named("set_aside"), store.List(seqs[:late]), e.Tx.Store().Storable(lateReason(headers)), mark.Position, operatorsOnly.Seconds())
+	verdicts, reached := order.Release(mark, stamps, gaps)
+	byVerdict := map[order.Verdict][]int64{}
+	for i, verdict := range verdicts {
+		byVerdict[verdict] = append(byVerdict[verdict], seqs[i])
+	}
+	late, due := byVerdict[order.SetAside], byVerdict[order.Apply]
+	if a.marks = a.marks.With(reached); len(late) > 0 {
+		_, err = e.Tx.Exec(ctx, queries.Named("set_aside"), store.List(late), e.Tx.Store().Storable(lateReason(headers)), mark.Position, operatorsOnly.Seconds())
 	}
 	if err == nil {
-		_, err = e.Tx.Exec(ctx, queries.Named("end_holds"), store.List(seqs[:late+due]))
+		_, err = e.Tx.Exec(ctx, queries.Named("end_holds"), store.List(slices.Concat(late, due)))
 	}
 	if err != nil {
 		return err
 	}
-	return e.queueHeld(ctx, a, seqs[late:late+due])
+	return e.queueHeld(ctx, a, due)
 }
 
 // queueHeld moves held events to the end of their aggregate's own queue.
