@@ -9,7 +9,11 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/order"
 )
+
+// outboxID is as long as that of a real outbox.
+const outboxID = "5f0c1a9e7b3d4c62a8e1f04b9d27c635"
 
 // A backlog is a topic's events, as a plain producer sends them where no forwarder is measured.
 type backlog struct {
@@ -63,7 +67,13 @@ func (b backlog) record(topic string, number int) *sarama.ProducerMessage {
 	e := b.events.at(number)
 	sent := messaging.Event(e.forMillrace(topic))
 	sent.Position = int64(1 + number/b.events.aggregates)
-	headers := []sarama.RecordHeader{{Key: []byte(idHeader), Value: []byte(e.id)}}
+	stamp := order.Stamp{
+		Aggregate: order.Aggregate{Outbox: outboxID, Lane: int64(1 + number%b.events.aggregates)},
+		Position:  sent.Position, Previous: sent.Position - 1, Time: time.Now().UnixMicro(),
+	}
+	headers := []sarama.RecordHeader{
+		{Key: []byte(idHeader), Value: []byte(e.id)}, {Key: []byte(order.Header), Value: []byte(stamp.Encode(topic, e.key, e.id))},
+	}
 	for name, value := range messaging.WireHeaders(sent, "bench", time.Now()) {
 		headers = append(headers, sarama.RecordHeader{Key: []byte(name), Value: []byte(value)})
 	}

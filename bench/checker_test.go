@@ -55,7 +55,7 @@ func TestCheckerNamesEachViolation(t *testing.T) {
 		"6 of 6 events are missing":            arriving(),
 		"changed payload":                      editing(func(r *record) { slices.Reverse(r.payload) }),
 		"has the key":                          editing(func(r *record) { r.key = "" }),
-		"never published":                      editing(func(r *record) { r.id = idPrefix + "000000000006" }),
+		"never published":                      editing(func(r *record) { r.id = idOf(6) }),
 		"split over partitions":                editing(func(r *record) { r.partition = 1 }),
 	} {
 		t.Run(want, func(t *testing.T) { require.ErrorContains(t, judge(change), want) })

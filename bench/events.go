@@ -12,8 +12,10 @@ import (
 const (
 	eventType = "Measured"
 	keyPrefix = "aggregate-"
-	idPrefix  = "00000000-0000-4000-8000-" // with a number, as long as a UUID
 	idHeader  = "_watermill_message_uuid"
+
+	// The times in ids, in milliseconds, are those of eight events a second.
+	firstIDTime, idInterval = 1_800_000_000_000, 125
 
 	maxBatchEvents = 1000
 	maxBatchBytes  = 16 << 20
@@ -37,7 +39,7 @@ func (e events) String() string {
 
 func (e events) at(number int) event {
 	return event{
-		id:      fmt.Sprintf("%s%012d", idPrefix, number),
+		id:      idOf(number),
 		key:     keyPrefix + strconv.Itoa(number%e.aggregates),
 		payload: e.payload(number),
 	}
@@ -56,9 +58,14 @@ func (e events) payload(number int) []byte {
 }
 
 func (e events) numberOf(id string) (number int, ok bool) {
-	digits, ours := strings.CutPrefix(id, idPrefix)
-	number, err := strconv.Atoi(digits)
-	return number, ours && err == nil && number >= 0 && number < e.count
+	number, err := strconv.Atoi(id[strings.LastIndexByte(id, '-')+1:])
+	return number, err == nil && number < e.count && id == idOf(number)
+}
+
+// idOf is a UUIDv7, as Millrace's ids are, which ends in the number.
+func idOf(number int) string {
+	at := firstIDTime + int64(number)*idInterval
+	return fmt.Sprintf("%08x-%04x-7000-8000-%012d", at>>16, at&0xffff, number)
 }
 
 func (e events) batchSize() int { return max(1, min(maxBatchEvents, maxBatchBytes/e.bytes)) }

@@ -27,6 +27,7 @@ type options struct {
 	workloads   []workload
 	rounds      int
 	scale       float64
+	inboxRows   int
 	only        string
 	profileDir  string
 	jsonFile    string
@@ -40,13 +41,14 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.SetOutput(help)
 	flags.IntVar(&opts.rounds, "rounds", 3, "how often to measure each contender")
 	flags.Float64Var(&opts.scale, "scale", 1, "multiply the numbers of events and runs by this")
+	flags.IntVar(&opts.inboxRows, "inbox-rows", usualInboxRows, "the rows that \"large-inbox\" begins with, before -scale")
 	flags.StringVar(&opts.only, "only", "", "measure only the contenders with these comma-separated `names`")
 	flags.StringVar(&opts.profileDir, "cpuprofile", "", "write CPU profiles of the last round, of Millrace and of every consumer, to this `directory`")
 	flags.StringVar(&opts.jsonFile, "json", "", "write the results to this `file` too, after each workload")
 	flags.StringVar(&opts.chartFile, "chart", "", "measure nothing, and draw the drains in the results given to this SVG `file`")
 	flags.Usage = func() {
 		fmt.Fprint(help, usage, "\n")
-		for _, w := range workloads(1) {
+		for _, w := range workloads(1, usualInboxRows) {
 			fmt.Fprintf(help, "  %-18s %s\n", w.name, w.about)
 		}
 		fmt.Fprintln(help)
@@ -64,11 +66,14 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	if opts.rounds < 1 {
 		return opts, fmt.Errorf("-rounds is %d: it must be 1 or more", opts.rounds)
 	}
+	if opts.inboxRows < 1 {
+		return opts, fmt.Errorf("-inbox-rows is %d: it must be 1 or more", opts.inboxRows)
+	}
 	if inRange := opts.scale > 0 && opts.scale <= maxScale; !inRange {
 		return opts, fmt.Errorf("-scale is %g: it must be above 0 and at most %d", opts.scale, maxScale)
 	}
 	var err error
-	if opts.workloads, err = choose(workloads(opts.scale), flags.Args()); err != nil {
+	if opts.workloads, err = choose(workloads(opts.scale, opts.inboxRows), flags.Args()); err != nil {
 		return opts, err
 	}
 	return opts, opts.dropOtherContenders()
@@ -117,4 +122,6 @@ func (o options) dropOtherContenders() error {
 }
 
 // standard is whether the figures are those that the targets speak of.
-func (o options) standard() bool { return o.scale == 1 && o.rounds >= 3 && o.profileDir == "" }
+func (o options) standard() bool {
+	return o.scale == 1 && o.inboxRows == usualInboxRows && o.rounds >= 3 && o.profileDir == ""
+}

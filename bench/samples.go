@@ -10,6 +10,7 @@ type sample struct {
 	events          int
 	elapsed, cpu    time.Duration
 	peakBytes       int64
+	walBytes        int64
 	delays          []time.Duration
 	backlogGrowth   int // in events that were committed and had not arrived
 	repeats, unsent int
@@ -21,6 +22,7 @@ func (s sample) rate() float64           { return float64(s.events) / s.elapsed.
 func (s sample) microsPerEvent() float64 { return s.cpu.Seconds() * 1e6 / float64(s.events) }
 func (s sample) growth() float64         { return float64(s.backlogGrowth) }
 func (s sample) megabytes() float64      { return float64(s.peakBytes) / 1e6 }
+func (s sample) walPerEvent() float64    { return float64(s.walBytes) / float64(s.events) }
 
 // delayPercentile is the shortest delay that so many in a hundred do not exceed.
 func (s sample) delayPercentile(percent int) time.Duration {

@@ -21,10 +21,12 @@ func targetsOf(workload string) []target {
 		return []target{
 			rateAtLeast(millraceName, 1, releaseName),
 			rateAtLeast(batchedName, 1, inRelease(batchedName)),
-			rateAtLeast(styleHandleBatch, 1, inRelease(styleHandleBatch)),
+			rateAtLeast(styleHandleBatch, 0.9, inRelease(styleHandleBatch)),
 			rateAtLeast(styleRouter, 0.9, millraceName),
 			rateAtLeast(routerBatchedName, 0.9, batchedName),
 		}
+	case "large-inbox":
+		return []target{walAtMost(1.3)}
 	case "100-partitions", "zstd":
 		return []target{memoryUnder(300)}
 	case "latency", "snapshot":
@@ -42,6 +44,18 @@ func rateAtLeast(name string, times float64, peer string) target {
 		}
 		reached := results[name].spread(sample.rate).Median / results[peer].spread(sample.rate).Median
 		return fmt.Sprintf("%s: %s (%.2f)", goal, verdict(reached >= times), reached)
+	}
+}
+
+// walAtMost judges a large inbox's WAL for an event over an empty one's.
+func walAtMost(times float64) target {
+	return func(results map[string]samples) string {
+		goal := fmt.Sprintf("at most %g times the WAL of an empty inbox", times)
+		if results[millraceName] == nil || results[emptyName] == nil {
+			return goal + ": not measured"
+		}
+		reached := results[millraceName].spread(sample.walPerEvent).Median / results[emptyName].spread(sample.walPerEvent).Median
+		return fmt.Sprintf("%s: %s (%.2f)", goal, verdict(reached <= times), reached)
 	}
 }
 

@@ -26,7 +26,7 @@ func TestTargetsJudgeMedianRatesAndTheWorstMemory(t *testing.T) {
 
 func TestEveryTargetNamesContendersOfItsWorkload(t *testing.T) {
 	var judged []string
-	for _, w := range workloads(1) {
+	for _, w := range workloads(1, usualInboxRows) {
 		results := map[string]samples{}
 		for _, e := range w.entries {
 			results[e.name] = samples{{events: 1, elapsed: time.Second}}

@@ -35,10 +35,10 @@ const (
 
 // workloads is the table of all that can be measured. The first is the default.
 // Those on Apache Kafka stand together, so that it starts once.
-func workloads(scale float64) []workload {
+func workloads(scale float64, inboxRows int) []workload {
 	n := func(count int) int { return max(1, int(math.Round(float64(count)*scale))) }
-	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), serviceWorkloads(n),
-		delayedWorkloads(n), searchWorkloads(n), pgxWorkloads(n))
+	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), largeInboxWorkloads(n, inboxRows),
+		serviceWorkloads(n), delayedWorkloads(n), searchWorkloads(n), pgxWorkloads(n))
 }
 
 func (e entry) named(name string) entry {
