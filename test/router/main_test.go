@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
@@ -124,4 +125,5 @@ func deduplicator(repeats int) message.HandlerMiddleware {
 	return (&middleware.Deduplicator{KeyFactory: byID, Repository: &forgetful{repeats: repeats, seen: map[string]int{}}}).Middleware
 }
 
-func quickRetries(cfg *millrace.Config) { cfg.Inbox.RetryParked = cfg.Inbox.Backoff.Max }
+// quickRetries is no quicker, since each consumer polls at this pace, and a rig may have many.
+func quickRetries(cfg *millrace.Config) { cfg.Inbox.RetryParked = time.Second }
