@@ -47,7 +47,7 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 			"consumer", s.consumer, "topic", s.topic)
 		o.Concurrency, o.Batch = 0, 1
 	}
-	in := c.enrol(sub, group, o.startAtNewest)
+	in := c.enrol(sub, group, o)
 	if in.middleware = o.middleware; o.transport != nil {
 		in.source = o.transport
 	}
@@ -61,13 +61,13 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 }
 
 // enrol gives a subscription its heartbeat and, if it has a group, its Kafka source.
-func (c *Client) enrol(sub inboxstore.Subscription, group string, startAtNewest bool) *consumer {
-	member := control.New(control.Settings{Subscription: sub, Group: group, Store: c.store, Telemetry: c.telemetry})
+func (c *Client) enrol(sub inboxstore.Subscription, group string, o handlerOptions) *consumer {
+	member := control.New(control.Settings{Subscription: sub, Group: group, AllowGaps: o.allowGaps, Store: c.store, Telemetry: c.telemetry})
 	if group == "" {
 		return &consumer{member: member, prune: c.pruneInbox}
 	}
-	source := kafka.Source{Kafka: c.kafka, Group: group, Failed: member.Failed, Telemetry: c.telemetry, Store: c.store}
-	if startAtNewest {
+	source := kafka.Source{Kafka: c.kafka, Group: group, AllowGaps: o.allowGaps, Failed: member.Failed, Telemetry: c.telemetry, Store: c.store}
+	if o.startAtNewest {
 		source.StartAfter = sync.OnceValue(time.Now)
 	}
 	member.Gauge = source.Gauge(sub)

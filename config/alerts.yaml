@@ -146,6 +146,20 @@ groups:
           summary: "{{ $labels.service }} and {{ $labels.other_service }} each get only some of the events of {{ $labels.topic }}."
           runbook: docs/operations.md#millracegroupshared
 
+      - alert: MillraceOffsetsMoved
+        expr: max by (service, consumer, topic) (millrace:database:last_known{gauge="millrace_warning", kind="offsets_moved"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.consumer }} of {{ $labels.service }} waits, since another program has moved its offsets in {{ $labels.topic }}."
+          runbook: docs/operations.md#millraceoffsetsmoved
+
+      - alert: MillraceTopicCompacted
+        expr: max by (service, consumer, topic) (millrace:database:last_known{gauge="millrace_warning", kind="topic_compacted"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The topic {{ $labels.topic }} is compacted, so {{ $labels.consumer }} of {{ $labels.service }} may miss events."
+          runbook: docs/operations.md#millracetopiccompacted
+
       - alert: MillraceSchemaShared
         expr: max by (service, other_service) (millrace:database:last_known{gauge="millrace_warning", kind="shared_schema"}) == 1
         for: 5m

@@ -224,6 +224,42 @@ tests:
       - {alertname: MillraceGroupShared, eval_time: 44m, exp_alerts: *groupShared}
       - {alertname: MillraceGroupShared, eval_time: 45m, exp_alerts: []}
 
+  - name: MillraceOffsetsMoved lasts through outages, and clears when it is over
+    interval: 1m
+    input_series:
+      - *outages
+      - series: 'millrace_warning{service="lending", instance="a", kind="offsets_moved", consumer="ledger", topic="loans"}'
+        values: _x5 1x9 stale
+    alert_rule_test:
+      - {alertname: MillraceOffsetsMoved, eval_time: 4m, exp_alerts: []}
+      - alertname: MillraceOffsetsMoved
+        eval_time: 14m
+        exp_alerts: &offsetsMoved
+          - exp_labels: {severity: critical, service: lending, consumer: ledger, topic: loans}
+            exp_annotations:
+              summary: ledger of lending waits, since another program has moved its offsets in loans.
+              runbook: docs/operations.md#millraceoffsetsmoved
+      - {alertname: MillraceOffsetsMoved, eval_time: 44m, exp_alerts: *offsetsMoved}
+      - {alertname: MillraceOffsetsMoved, eval_time: 45m, exp_alerts: []}
+
+  - name: MillraceTopicCompacted lasts through outages, and clears when it is over
+    interval: 1m
+    input_series:
+      - *outages
+      - series: 'millrace_warning{service="lending", instance="a", kind="topic_compacted", consumer="ledger", topic="loans"}'
+        values: _x5 1x9 stale
+    alert_rule_test:
+      - {alertname: MillraceTopicCompacted, eval_time: 4m, exp_alerts: []}
+      - alertname: MillraceTopicCompacted
+        eval_time: 14m
+        exp_alerts: &topicCompacted
+          - exp_labels: {severity: warning, service: lending, consumer: ledger, topic: loans}
+            exp_annotations:
+              summary: The topic loans is compacted, so ledger of lending may miss events.
+              runbook: docs/operations.md#millracetopiccompacted
+      - {alertname: MillraceTopicCompacted, eval_time: 44m, exp_alerts: *topicCompacted}
+      - {alertname: MillraceTopicCompacted, eval_time: 45m, exp_alerts: []}
+
   - name: MillraceSchemaShared lasts through outages, and clears when it is over
     interval: 1m
     input_series:

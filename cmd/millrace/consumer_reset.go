@@ -16,14 +16,20 @@ import (
 func (t *tool) resetCommand() *cobra.Command {
 	var request admin.ResetRequest
 	cmd := t.onConsumer(&cobra.Command{
-		Use: "reset", Short: "Move a paused consumer to the oldest or newest record, or to a time",
+		Use: "reset", Short: "Move a paused consumer to another place in its topic",
 		Long: `Move a paused consumer to the oldest or newest record, or to a time. It stays paused. The inbox
-drops the events that it still knows, so reading them again changes nothing. Parked events stay.
-Records that it passes over never take effect.
+drops the events that it still knows, so reading them again changes nothing, and a reset to
+before inbox.retention is refused. Parked events stay. Records that it passes over never take
+effect, and nor does a replay of older events.
 
-With --to oldest --forget, every event takes effect again, which rebuilds a read model. Whatever
-the handler publishes and enqueues then repeats too. Parked events come again from Kafka, and
-the reset is refused if Kafka may no longer hold one of them. Skipped events stay skipped.
+If another program has moved the group's offset, the consumer waits for your choice. --to saved
+handles the records since the position in the database. --to group leaves them to that program.
+
+With --forget, every event from the oldest record or the time on takes effect again, which
+rebuilds a read model. Whatever the handler publishes and enqueues then repeats too. Parked
+events come again from Kafka, and the reset is refused if one of them may not. Skipped events
+stay skipped. Add --from-start to rebuild from the producer's outbox: each aggregate then waits
+for its first event, which "millrace outbox replay" sends again.
 
 A time is RFC 3339 (2026-03-01T09:30:00+01:00), a date (2026-03-01, from midnight UTC) or a
 duration ago (90m, 2d). If a reset is cut short, run it again.`,
@@ -36,23 +42,24 @@ duration ago (90m, 2d). If a reset is cut short, run it again.`,
 		}
 		return report(t, done, printReset)
 	})
-	cmd.Flags().Func("to", "oldest, newest or a `time` (required)", func(text string) (err error) {
+	cmd.Flags().Func("to", "oldest, newest, saved, group or a `time` (required)", func(text string) (err error) {
 		request.To, err = parseTarget(text, time.Now())
 		return err
 	})
 	_ = cmd.MarkFlagRequired("to") // it exists
-	cmd.Flags().BoolVar(&request.Forget, "forget", false, "make the events take effect again; only with --to oldest")
+	cmd.Flags().BoolVar(&request.Forget, "forget", false, "make the events take effect again")
+	cmd.Flags().BoolVar(&request.FromStart, "from-start", false, "with --forget: have each aggregate wait for its first event")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "say what would happen, and change nothing")
 	return cmd
 }
 
 func parseTarget(text string, now time.Time) (kafka.Target, error) {
-	if end, named := map[string]kafka.Target{"oldest": kafka.Oldest, "newest": kafka.Newest}[text]; named {
-		return end, nil
+	if target, named := kafka.NamedTargets()[text]; named {
+		return target, nil
 	}
 	at, err := parseTime(text, now)
 	if err != nil {
-		return 0, fmt.Errorf("give oldest or newest, or %w", err)
+		return 0, fmt.Errorf("give oldest or newest, saved or group, or %w", err)
 	} else if at.After(now) {
 		return 0, errors.New("that is in the future: give oldest, newest or a time in the past")
 	}

@@ -37,6 +37,8 @@ type ConsumerStatus struct {
 	NeverWritten bool `json:"never_written"`
 	// Stopping counts the replicas that have not yet obeyed a pause.
 	Stopping int `json:"stopping"`
+	// AllowsGaps says that its handler has HandlerAllowGaps.
+	AllowsGaps bool `json:"-"`
 }
 
 // Consumers lists the subscriptions that any replica has had, until they are removed.
@@ -52,7 +54,7 @@ func ReadConsumers(ctx context.Context, from *store.Store, cfg config.Config) ([
 		c := ConsumerStatus{
 			Consumer: s.Consumer, Topic: s.Topic, Group: s.Group, Up: s.Consuming > 0, Paused: !s.PausedAt.IsZero(), Replicas: s.Replicas,
 			Lag: s.Records, LagKnown: s.Now.Sub(s.MeasuredAt).Abs() < consumerstore.HeartbeatLifetime, NeverWritten: s.NeverWritten,
-			LastError: s.LastError, LastErrorAt: s.LastErrorAt, SeenAt: s.SeenAt, UnfinishedReset: s.UnfinishedReset,
+			LastError: s.LastError, LastErrorAt: s.LastErrorAt, SeenAt: s.SeenAt, UnfinishedReset: s.UnfinishedReset, AllowsGaps: s.AllowsGaps,
 		}
 		c.Down = !c.Up && !c.Paused
 		if c.Paused {

@@ -30,7 +30,7 @@ func (o Operator) ResumeConsumer(ctx context.Context, sub inboxstore.Subscriptio
 func (o Operator) RemoveConsumer(ctx context.Context, sub inboxstore.Subscription) error {
 	if c, err := o.Consumer(ctx, sub); err != nil {
 		return err
-	} else if c.UnfinishedReset == forgetFlags { // if it came back, a part of its events would take effect again
+	} else if c.isHalfForgotten() { // if it came back, a part of its events would take effect again
 		return c.halfReset()
 	} else if c.Replicas > 0 {
 		return refuse(store.ErrChanged, "a process still has consumer %q of topic %q: deploy the service without it first. "+

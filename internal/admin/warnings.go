@@ -51,6 +51,11 @@ func explainAll(rows []warningstore.Warning, service string) []Warning {
 	return mapped(rows, func(row warningstore.Warning) Warning { return explain(row, service) })
 }
 
+// CompactionWarning is what a running consumer raises, for a caller that has looked at the topic itself.
+func CompactionWarning(sub inboxstore.Subscription) Warning {
+	return explain(warningstore.Warning{Kind: warningstore.TopicCompacted, Subscription: sub}, "")
+}
+
 // explain puts a warning into the words that every view of it shows.
 func explain(row warningstore.Warning, service string) Warning {
 	w := Warning{
@@ -71,7 +76,14 @@ func explain(row warningstore.Warning, service string) Warning {
 			other += " on another database"
 		}
 		w.Detail = fmt.Sprintf("services %s and %s both consume topic %s as %s, so each gets only some of its events", service, other, w.Topic, w.Consumer)
-		w.Remedy = "give one of the consumers another name, and rewind the group of the other"
+		w.Remedy = "stop the one that does not belong there, or give its consumer another name; the other then catches up by itself"
+	case warningstore.OffsetsMoved:
+		w.Detail = fmt.Sprintf("consumer %s of topic %s waits, since another program has moved its group's offset past records that it has not handled (%s)",
+			w.Consumer, w.Topic, row.Cause)
+		w.Remedy = "pause it, run `millrace consumer reset` with `--to saved` to handle those records or with `--to group` if that program has, and resume it"
+	case warningstore.TopicCompacted:
+		w.Detail = fmt.Sprintf("topic %s is compacted, so Kafka may remove events before consumer %s has handled them", w.Topic, w.Consumer)
+		w.Remedy = "set the topic's cleanup.policy to delete or, if only each key's last event matters, give the handler HandlerAllowGaps"
 	case warningstore.SharedSchema:
 		w.Detail = fmt.Sprintf("services %s and %s use the same tables, so each takes the other's runs and sends its events", service, w.OtherService)
 		w.Remedy = "give each service a database or a schema of its own"

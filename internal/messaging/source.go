@@ -6,6 +6,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
+	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/wait"
 )
@@ -23,8 +24,11 @@ type Receiver interface {
 	Read(ctx context.Context, messages <-chan *message.Message)
 	// Begin is for a source that can hold offsets back. Until ctx ends, the session calls mark
 	// whenever all of a partition's events before next are finished.
-	Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64)) Session
+	Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64), check DatabaseCheck) Session
 }
+
+// DatabaseCheck fails, and ends the session, if the database may have lost events that the session has finished.
+type DatabaseCheck func(ctx context.Context, on store.Querier) error
 
 // Session takes the messages of some partitions, each partition's one at a time and in order.
 type Session interface {

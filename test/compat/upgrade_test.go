@@ -45,6 +45,7 @@ func TestARollingUpgradeAndARollbackLoseAndRepeatNothing(t *testing.T) {
 		for _, build := range []string{released, current} {
 			t.Logf("The %s build starts again, and reads every record and a copy of it.", build)
 			d.rewind()
+			d.db.Exec("UPDATE millrace_positions SET next_offset = 0, epoch = epoch + 1") // the current build goes by these alone
 			d.start(build)
 			d.awaitFinished()
 			d.stop(build)

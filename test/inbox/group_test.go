@@ -1,7 +1,9 @@
 package inbox_test
 
 import (
+	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -29,6 +31,23 @@ func TestStartingAtTheNewestRecordSkipsOnlyWhatCameBeforeTheFirstStart(t *testin
 		require.Equal(t, []string{"4", "5"}, r.Effects("a"))
 		require.Empty(t, r.Warnings())
 	})
+}
+
+func TestARecordThatIsDatedAheadDoesNotMakeOldRecordsNew(t *testing.T) {
+	for name, ahead := range map[string]int{"first": 0, "among them": 40, "last": 100} {
+		t.Run(name, func(t *testing.T) {
+			rig.OnEveryBroker(t, func(t *testing.T, r rig.LogRig) {
+				records, producer := r.Records(1, 101), r.Producer("")
+				records[ahead].Timestamp = time.Now().Add(10 * time.Minute)
+				require.NoError(t, errors.Join(producer.SendMessages(records), producer.Close()))
+				consumeWith(r, millrace.HandlerStartAtNewest())
+				r.AwaitCount(1, "millrace_positions")
+				r.Write(102, 102)
+				r.AwaitEffect(102)
+				require.Equal(t, []string{"102"}, r.Effects("a"))
+			})
+		})
+	}
 }
 
 func TestStartingAtTheNewestRecordMissesNothingOfATopicThatIsMadeLater(t *testing.T) {

@@ -2,6 +2,7 @@ package inbox_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"testing"
@@ -159,38 +160,25 @@ func TestDeletingHandledRecordsAndTransactionMarkersIsNoLoss(t *testing.T) {
 }
 
 func TestChangedOffsetsLoseAndRepeatNothing(t *testing.T) {
-	for name, c := range map[string]struct {
-		offset  int64
-		logged  bool
-		repeats string
-	}{
-		"moved forward": {offset: 18, logged: true},
-		"out of range":  {offset: 1000, logged: true},
-		"rewound":       {offset: 4, repeats: "6"},
-		"expired":       {offset: -1},
-	} {
+	for name, offset := range map[string]int64{"out of range": 1000, "rewound": 4, "expired": -1} {
 		t.Run(name, func(t *testing.T) {
 			rig.OnEveryBroker(t, func(t *testing.T, r rig.LogRig) {
 				r.Write(1, 10)
 				r.ConsumeThrough(10)
 				r.Write(11, 20)
-				if c.offset < 0 {
+				if offset < 0 {
 					kafkatest.DeleteGroup(t, r.Brokers, r.Group)
 				} else {
-					kafkatest.SetOffset(t, r.Brokers, r.Group, r.Topic, 0, c.offset)
+					kafkatest.SetOffset(t, r.Brokers, r.Group, r.Topic, 0, offset)
 				}
 
 				metrics := r.ConsumeThrough(20).AdminPage("/metrics")
 
 				require.Equal(t, rig.Numbers(1, 20), r.Effects("a"))
 				require.Empty(t, r.Warnings())
-				if c.logged {
+				require.NotContains(t, metrics, `outcome="duplicate"`)
+				if offset > 20 {
 					require.Contains(t, r.Logs.String(), "ahead of the saved position; going back")
-				}
-				if c.repeats == "" {
-					require.NotContains(t, metrics, `outcome="duplicate"`)
-				} else {
-					require.Regexp(t, `outcome="duplicate".*\} `+c.repeats+"\n", metrics)
 				}
 			})
 		})
@@ -199,10 +187,11 @@ func TestChangedOffsetsLoseAndRepeatNothing(t *testing.T) {
 
 func TestAConsumerWhosePositionWasTakenOverLeavesItAloneAndStartsAfresh(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
-		r.HandleLoans(rig.Apply)
+		r.HandleLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+			return errors.Join(rig.Apply(ctx, tx, e), rig.ExecIn(ctx, tx, "UPDATE millrace_positions SET epoch = 100"))
+		})
 		r.Start()
 		r.AwaitCount(4, "millrace_positions")
-		r.Exec("UPDATE millrace_positions SET epoch = 100")
 
 		r.Publish(rig.Event("a", "1"))
 

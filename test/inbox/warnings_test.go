@@ -3,12 +3,14 @@ package inbox_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/millrace/millrace"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
@@ -47,6 +49,18 @@ func TestReplicasRaiseNoWarning(t *testing.T) {
 		r.AwaitCount(1, "millrace_services")
 		require.Empty(t, r.Warnings())
 	})
+}
+
+func TestReplicasAreNotTakenForCopiesOfTheirDatabase(t *testing.T) {
+	r := rig.OnPostgres(t, func(cfg *millrace.Config) { cfg.Kafka.SessionTimeout = 3 * time.Second })
+	for range 2 {
+		replica := r.Replica()
+		replica.HandleLoans(rig.Apply)
+		replica.Start()
+	}
+	r.AwaitCount(2, "millrace_replicas WHERE state = 'consuming'")
+	const untilACopyIsNamed = consumerstore.HeartbeatLifetime + 10*time.Second
+	require.Never(t, func() bool { return strings.Contains(r.Logs.String(), "shares this consumer group") }, untilACopyIsNamed, 250*time.Millisecond)
 }
 
 func TestServicesThatShareASchemaNameEachOtherWithoutRun(t *testing.T) {

@@ -26,8 +26,12 @@ func (d Doctor) consumers(ctx context.Context, db *store.Store, topics map[strin
 		f.Topic = c.Topic
 		findings = append(findings, f)
 		if c.Group != "" {
-			was := topics[c.Topic]
-			topics[c.Topic] = use{sent: was.sent, consumed: true, needed: was.needed || c.Replicas > 0}
+			u := topics[c.Topic]
+			u.consumed, u.needed = true, u.needed || c.Replicas > 0
+			if !c.AllowsGaps {
+				u.needEveryEvent = append(u.needEveryEvent, c.Consumer)
+			}
+			topics[c.Topic] = u
 		}
 	}
 	return findings

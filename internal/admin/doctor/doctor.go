@@ -67,6 +67,8 @@ type Doctor struct {
 type use struct {
 	sent, consumed bool
 	needed         bool // now, and not only in the past
+	// needEveryEvent are the consumers that do not allow gaps.
+	needEveryEvent []string
 }
 
 // Examine runs every check that the failure of another leaves possible.
@@ -74,8 +76,12 @@ func (d Doctor) Examine(ctx context.Context) Report {
 	topics := map[string]use{}
 	findings := d.examineDatabase(ctx, topics)
 	for _, name := range d.Topics {
-		topics[name] = use{sent: true, consumed: true, needed: true}
+		topics[name] = use{sent: true, consumed: true, needed: true, needEveryEvent: topics[name].needEveryEvent}
 	}
-	findings = append(findings, d.examineKafka(ctx, topics)...)
+	for _, f := range d.examineKafka(ctx, topics) {
+		if !slices.Contains(findings, f) { // else the running service has warned of it too
+			findings = append(findings, f)
+		}
+	}
 	return Report{Findings: findings, Failed: slices.ContainsFunc(findings, func(f Finding) bool { return f.Level == Failure })}
 }

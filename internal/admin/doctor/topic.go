@@ -36,6 +36,9 @@ func (d Doctor) examineTopic(admin *kafka.Inspector, name string, u use) []Findi
 	if u.consumed {
 		findings = append(findings, d.inboxRetention(retention, segmentMillis(s), s.values["cleanup.policy"], u))
 	}
+	if kafka.Compacts(s.values["cleanup.policy"]) {
+		findings = append(findings, compaction(name, u.needEveryEvent)...)
+	}
 	return findings
 }
 

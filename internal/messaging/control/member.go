@@ -25,6 +25,7 @@ type Gauge interface {
 type Settings struct {
 	inboxstore.Subscription
 	Group     string
+	AllowGaps bool
 	Gauge     Gauge
 	Store     *store.Store
 	Telemetry *telemetry.Telemetry
@@ -141,7 +142,7 @@ func (m *Member) forbid() {
 func (m *Member) heartbeat() (h consumerstore.Heartbeat, told func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	h = consumerstore.Heartbeat{Subscription: m.Subscription, Group: m.Group, Replica: m.replica, State: consumerstore.ReplicaWaiting, NewError: m.newError}
+	h = consumerstore.Heartbeat{Subscription: m.Subscription, Group: m.Group, Replica: m.replica, AllowsGaps: m.AllowGaps, State: consumerstore.ReplicaWaiting, NewError: m.newError}
 	if m.paused && m.working == 0 {
 		h.State = consumerstore.ReplicaPaused
 	} else if m.consuming {

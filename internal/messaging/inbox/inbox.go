@@ -50,6 +50,8 @@ type Inbox struct {
 	unfinished keptAttempts
 	salt       atomic.Pointer[string]
 	saltKnown  atomic.Bool
+	// failures counts the transactions that have failed.
+	failures atomic.Int64
 	// due is raised when a parked event may have become due.
 	due wait.Signal
 	// stragglers wait for middleware that goes on after its try has ended.

@@ -10,10 +10,13 @@ import (
 
 // receive makes one try at a batch from the topic. When it is done, each of its events is
 // applied, stored to be applied later, or known to need no handling.
-func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries) verdict {
+func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries, guard *fence) verdict {
 	parking := batch[0].attempts.exhausted(in.Config.Attempts) // an entry that has failed comes alone
 	var outcomes []inboxstore.Outcome
 	t := transaction{batch: batch, body: func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
+		if err := guard.pass(ctx, tx); err != nil {
+			return err
+		}
 		if outcomes, err = in.enter(ctx, tx, batch, parking); err != nil {
 			return err
 		}

@@ -29,15 +29,16 @@ type partition struct {
 }
 
 // Begin implements messaging.Receiver.
-func (in *Inbox) Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64)) messaging.Session {
+func (in *Inbox) Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64), check messaging.DatabaseCheck) messaging.Session {
 	in.forgetSalt()
 	s := &session{inbox: in, share: sessionBytes / max(1, len(partitions)), partitions: map[int32]*partition{}}
 	for _, id := range partitions {
 		s.partitions[id] = &partition{lane: strconv.Itoa(int(id)), eased: wait.NewSignal()}
 	}
 	watch := newFirstTries(max(1, in.Config.Concurrency) * in.Config.Batch)
+	guard := &fence{check: check, failures: &in.failures}
 	s.ctx, s.queue = ctx, newDispatcher(in.Config.Concurrency, in.Config.Batch)
-	s.work = func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, watch) }
+	s.work = func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, watch, guard) }
 	s.done = func(batch []*entry) {
 		for _, e := range batch {
 			p := s.partitions[e.partition]

@@ -17,7 +17,7 @@ func (in *Inbox) Read(ctx context.Context, messages <-chan *message.Message) {
 	first := newFirstTries(streamWatched)
 	stream := &engine{
 		ctx: ctx, queue: newDispatcher(0, 1),
-		work: func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, first) },
+		work: func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, first, nil) },
 		done: func(batch []*entry) { batch[0].message.Ack() },
 	}
 	defer func() {

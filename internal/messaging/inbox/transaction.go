@@ -59,6 +59,7 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 	defer release()
 	endRecord, err := in.recordTry(ctx, t)
 	if err != nil {
+		in.failures.Add(1)
 		return result{err: err, handled: errors.Is(err, errDeadly)}.explained(ctx)
 	}
 	defer func() { endRecord(r) }()
@@ -85,7 +86,9 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 			})
 		})
 	}
-	r.took = time.Since(started)
+	if r.took = time.Since(started); r.err != nil {
+		in.failures.Add(1)
+	}
 	return r.explained(ctx)
 }
 

@@ -38,7 +38,11 @@ func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) 
 		}
 		g.reader = reader
 	}
-	partitions, err := g.source.survey(ctx, g.reader)
+	self, err := g.source.member(ctx, g.sub)
+	if err != nil {
+		return lag, err
+	}
+	partitions, err := g.source.survey(ctx, g.reader, self)
 	if err != nil {
 		return lag, err
 	}

@@ -126,7 +126,7 @@ func (r logReader) logs(partitions []int32) ([]partitionLog, error) {
 	byLeader := map[*sarama.Broker][]partitionLog{}
 	for _, partition := range partitions {
 		if leader := topic.leaders[partition]; leader != nil {
-			byLeader[leader] = append(byLeader[leader], partitionLog{partition: partition, leader: leader, topicID: topic.id, committed: committed[partition]})
+			byLeader[leader] = append(byLeader[leader], partitionLog{partition: partition, leader: leader, topicID: topic.id, groupOffset: committed[partition]})
 		}
 	}
 	groups := slices.Collect(maps.Values(byLeader))
@@ -142,27 +142,36 @@ func (r logReader) logs(partitions []int32) ([]partitionLog, error) {
 }
 
 // committed reads the group's offsets, by partition.
-func (r logReader) committed(partitions []int32) (map[int32]int64, error) {
-	return askCoordinator(r, func(b *sarama.Broker) (map[int32]int64, error) {
+func (r logReader) committed(partitions []int32) (map[int32]groupOffset, error) {
+	return askCoordinator(r, func(b *sarama.Broker) (map[int32]groupOffset, error) {
 		response, err := b.FetchOffset(sarama.NewOffsetFetchRequest(r.client.Config().Version, r.group, map[string][]int32{r.sub.Topic: partitions}))
 		if err != nil {
 			return nil, err
 		}
-		offsets := map[int32]int64{}
+		offsets := map[int32]groupOffset{}
 		for _, partition := range partitions {
 			switch block := response.GetBlock(r.sub.Topic, partition); {
 			case errors.Is(response.Err, sarama.ErrGroupIDNotFound): // the embedded broker says so of a group that nobody has joined
-				offsets[partition] = noOffset
+				offsets[partition] = groupOffset{committed: noOffset}
 			case block == nil:
 				return nil, fmt.Errorf("%w: %w", sarama.ErrIncompleteResponse, response.Err)
 			case !errors.Is(block.Err, sarama.ErrNoError):
 				return nil, block.Err
 			default:
-				offsets[partition] = max(block.Offset, noOffset)
+				offsets[partition] = groupOffset{committed: max(block.Offset, noOffset), signed: parseSignature(block.Metadata)}
 			}
 		}
 		return offsets, nil
 	})
+}
+
+// log reads one partition.
+func (r logReader) log(partition int32) (partitionLog, error) {
+	logs, err := r.logs([]int32{partition})
+	if err != nil {
+		return partitionLog{}, err
+	}
+	return logs[0], nil
 }
 
 // withEnds adds their ends to logs that have one leader. It returns those that it could read, and an error if any is missing.

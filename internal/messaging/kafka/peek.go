@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -45,17 +46,9 @@ func (r logReader) peekAt(partition int32, from int64) (peeked, error) {
 // peek is peekAt for a log whose leader is known.
 func (r logReader) peek(log partitionLog, from int64) (got peeked, err error) {
 	for range mostPeeks {
-		request := &sarama.FetchRequest{Version: peekVersion, MaxBytes: math.MaxInt32, Isolation: sarama.ReadCommitted, SessionEpoch: -1}
-		request.AddBlock(r.sub.Topic, log.partition, from, peekBytes, -1)
-		response, err := askLeader(r, log, func(b *sarama.Broker) (*sarama.FetchResponse, error) { return b.Fetch(request) })
+		block, err := r.fetch(log, from, peekBytes)
 		if err != nil {
 			return got, err
-		}
-		block := response.GetBlock(r.sub.Topic, log.partition)
-		if block == nil {
-			return got, sarama.ErrIncompleteResponse
-		} else if !errors.Is(block.Err, sarama.ErrNoError) {
-			return got, block.Err
 		}
 		if got = readBlock(block, from); got.found || got.next == from || got.next >= got.stableEnd {
 			break
@@ -65,34 +58,69 @@ func (r logReader) peek(log partitionLog, from int64) (got peeked, err error) {
 	return got, nil
 }
 
+func (r logReader) fetch(log partitionLog, from int64, bytes int32) (*sarama.FetchResponseBlock, error) {
+	request := &sarama.FetchRequest{Version: peekVersion, MaxBytes: math.MaxInt32, Isolation: sarama.ReadCommitted, SessionEpoch: -1}
+	request.AddBlock(r.sub.Topic, log.partition, from, bytes, -1)
+	response, err := askLeader(r, log, func(b *sarama.Broker) (*sarama.FetchResponse, error) { return b.Fetch(request) })
+	if err != nil {
+		return nil, err
+	}
+	block := response.GetBlock(r.sub.Topic, log.partition)
+	if block == nil {
+		return nil, sarama.ErrIncompleteResponse
+	} else if !errors.Is(block.Err, sarama.ErrNoError) {
+		return nil, block.Err
+	}
+	return block, nil
+}
+
 // readBlock reads a block that was fetched from an offset as read_committed.
 func readBlock(block *sarama.FetchResponseBlock, from int64) peeked {
-	got, aborted := peeked{next: from, stableEnd: block.LastStableOffset}, block.AbortedTransactions
-	for _, set := range block.RecordsSet {
-		batch := set.RecordBatch
-		if batch == nil { // a format from before Kafka 0.11, and so before transactions
+	got := peeked{next: from, stableEnd: block.LastStableOffset}
+	for batch, forHandlers := range batchesOf(block) {
+		if batch == nil {
 			got.found = true
 			return got
 		}
-		if batch.PartialTrailingRecord {
-			break
-		}
-		itsOwn := func(t *sarama.AbortedTransaction) bool {
-			return t.ProducerID == batch.ProducerID && t.FirstOffset <= batch.LastOffset()
-		}
 		first := slices.IndexFunc(batch.Records, func(r *sarama.Record) bool { return batch.FirstOffset+r.OffsetDelta >= from })
-		switch {
-		case batch.Control:
-			aborted = slices.DeleteFunc(aborted, itsOwn)
-		case batch.IsTransactional && slices.ContainsFunc(aborted, itsOwn):
-		case first >= 0:
-			got.found, got.written = true, batch.FirstTimestamp.Add(batch.Records[first].TimestampDelta)
-			if batch.LogAppendTime {
-				got.written = batch.MaxTimestamp
-			}
+		if forHandlers && first >= 0 {
+			got.found, got.written = true, timeOf(batch, batch.Records[first])
 			return got
 		}
 		got.next = max(got.next, batch.LastOffset()+1)
 	}
 	return got
+}
+
+// batchesOf yields a block's whole batches, and whether each is for handlers: not a marker, and not aborted.
+// A batch is nil if its format is from before Kafka 0.11.
+func batchesOf(block *sarama.FetchResponseBlock) iter.Seq2[*sarama.RecordBatch, bool] {
+	return func(yield func(*sarama.RecordBatch, bool) bool) {
+		aborted := block.AbortedTransactions
+		for _, set := range block.RecordsSet {
+			batch, forHandlers := set.RecordBatch, true
+			itsOwn := func(t *sarama.AbortedTransaction) bool {
+				return t.ProducerID == batch.ProducerID && t.FirstOffset <= batch.LastOffset()
+			}
+			switch {
+			case batch == nil:
+			case batch.PartialTrailingRecord:
+				return
+			case batch.Control:
+				aborted, forHandlers = slices.DeleteFunc(aborted, itsOwn), false
+			case batch.IsTransactional:
+				forHandlers = !slices.ContainsFunc(aborted, itsOwn)
+			}
+			if !yield(batch, forHandlers) {
+				return
+			}
+		}
+	}
+}
+
+func timeOf(batch *sarama.RecordBatch, record *sarama.Record) time.Time {
+	if batch.LogAppendTime {
+		return batch.MaxTimestamp
+	}
+	return batch.FirstTimestamp.Add(record.TimestampDelta)
 }

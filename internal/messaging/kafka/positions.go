@@ -3,8 +3,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -21,36 +19,37 @@ const (
 	storeTimeout = 30 * time.Second
 )
 
-// progress is one partition's, in one session.
-type progress struct {
-	saved consumerstore.Position
-	// passedOn is the last mark that Kafka was given. After a rewind it is below saved.Next.
-	passedOn int64
-	end      atomic.Int64 // of the log, when last seen
-
-	mu     sync.Mutex
-	marked int64 // everything before it is finished
-}
-
-// mark never moves back, and returns where the mark is.
-func (p *progress) mark(offset int64) (marked int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.marked = max(p.marked, offset)
-	return p.marked
-}
-
-// keepSaving saves the positions as they move, until the session ends.
+// keepSaving saves the positions as they move, until the session ends. After an outage, what the session
+// remembers proves nothing, so the next one starts from the database.
 func (s *session) keepSaving() {
 	s.of.positionsLoop("cannot save a consumer's position; trying again").Repeat(s.ctx, nil, func() (time.Duration, error) {
 		bounded, cancel := context.WithTimeout(s.ctx, storeTimeout)
 		defer cancel()
-		err := s.save(bounded)
-		if errors.Is(err, consumerstore.ErrPositionTaken) {
-			s.of.end(err)
+		err := s.checkPositions(bounded)
+		if err == nil {
+			err = s.save(bounded)
 		}
-		return saveEvery, s.failed(err)
+		switch err = s.failed(err); {
+		case errors.Is(err, consumerstore.ErrPositionTaken):
+			s.outdated = true
+			s.of.end(err)
+		case err != nil && bounded.Err() == nil && s.of.Store.IsOutage(err) && !s.of.Store.IsConflict(err):
+			s.outdated = true
+			s.rejoin()
+		}
+		return saveEvery, err
 	})
+}
+
+// checkPositions fails unless the positions are where the session left them. A quiet partition has no save to tell.
+func (s *session) checkPositions(ctx context.Context) error {
+	stored, err := consumerstore.Positions(ctx, s.of.Store, s.of.Subscription)
+	for partition, p := range s.partitions {
+		if err == nil && stored[partition] != p.saved {
+			return consumerstore.ErrPositionTaken
+		}
+	}
+	return err
 }
 
 func (s *subscription) positionsLoop(failure string) *telemetry.Loop {
@@ -66,27 +65,22 @@ func (s *session) failed(err error) error {
 }
 
 // save writes the positions that have moved to the database, and only then gives them to Kafka.
-// So a group's offset that is ahead of the saved position was never put there by this code.
 func (s *session) save(ctx context.Context) error {
-	var moved []consumerstore.Position
-	marks := map[int32]int64{}
-	for partition, p := range s.partitions {
-		now, marked := p.saved, p.mark(0)
-		now.Next, now.End = max(now.Next, marked), max(now.End, p.end.Load())
-		if now != p.saved || marked != p.passedOn {
-			moved, marks[partition] = append(moved, now), marked
+	var moves []consumerstore.Move
+	for _, p := range s.partitions {
+		if now := p.position(); now != p.saved {
+			moves = append(moves, consumerstore.Move{Position: now, From: p.saved.Next})
 		}
 	}
-	if len(moved) == 0 {
+	if len(moves) == 0 || s.outdated {
 		return nil
 	}
-	if err := consumerstore.SavePositions(ctx, s.of.Store, s.of.Subscription, moved); err != nil {
+	if err := consumerstore.SavePositions(ctx, s.of.Store, s.of.Subscription, s.of.incarnation, moves); err != nil {
 		return err
 	}
-	for _, now := range moved {
-		p := s.partitions[now.Partition]
-		p.saved, p.passedOn = now, marks[now.Partition]
-		s.MarkOffset(s.of.Topic, now.Partition, p.passedOn, "")
+	for _, move := range moves {
+		s.partitions[move.Partition].saved = move.Position
+		s.MarkOffset(s.of.Topic, move.Partition, move.Next, s.of.self.sign(move.Position))
 	}
 	return nil
 }
@@ -107,7 +101,7 @@ func (s *session) followEnd(claim sarama.ConsumerGroupClaim) {
 				}
 			}
 		}
-		if (next > marked || end != p.end.Load()) && s.of.topic.await(s.ctx) == nil {
+		if (next > marked || end != p.end.Load() || p.doubt.isNew(s.of.trouble)) && s.vouch(claim) == nil {
 			p.end.Store(end)
 			marked = p.mark(next)
 		}

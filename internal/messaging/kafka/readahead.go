@@ -40,9 +40,9 @@ func newReadAhead(claim sarama.ConsumerGroupClaim, partitions int) readAhead {
 
 func (r readAhead) Messages() <-chan *sarama.ConsumerMessage { return r.records }
 
-// run fills its queue to the limit, and again when half is left. It passes a record on only after a
-// call of confirm, made once it had the record, has been answered.
-func (r readAhead) run(ctx context.Context, confirm func() <-chan struct{}) {
+// run fills its queue to the limit, and again when half is left. It shows each record to note, and passes it on
+// only after a call of confirm, made once it had the record, has been answered.
+func (r readAhead) run(ctx context.Context, note func(*sarama.ConsumerMessage), confirm func() <-chan struct{}) {
 	defer close(r.records)
 	var (
 		fetched          = r.ConsumerGroupClaim.Messages()
@@ -71,6 +71,7 @@ func (r readAhead) run(ctx context.Context, confirm func() <-chan struct{}) {
 				fetched = nil
 				continue
 			}
+			note(record)
 			queue, held = append(queue, detached(record)), held+heldBytes(record)
 			filling = held < r.limit
 		case <-answer:

@@ -15,11 +15,30 @@ import (
 // Target is where a reset goes.
 type Target int64
 
-// The two ends of a log.
+// The targets that are no time. Saved is the position in the database, and Group the group's offset.
 const (
-	Oldest = Target(sarama.OffsetOldest)
 	Newest = Target(sarama.OffsetNewest)
+	Oldest = Target(sarama.OffsetOldest)
+	Saved  = Oldest - 1
+	Group  = Oldest - 2
 )
+
+// NamedTargets returns them by the names that operators use.
+func NamedTargets() map[string]Target {
+	return map[string]Target{"oldest": Oldest, "newest": Newest, "saved": Saved, "group": Group}
+}
+
+// Time returns the time of a target from At.
+func (t Target) Time() (at time.Time, isTime bool) { return time.UnixMilli(int64(t)), t >= 0 }
+
+func (t Target) String() string {
+	for name, named := range NamedTargets() {
+		if t == named {
+			return name
+		}
+	}
+	return time.UnixMilli(int64(t)).UTC().Format(time.RFC3339Nano)
+}
 
 // At is the first record that was written at t or later.
 func At(t time.Time) Target { return Target(max(0, t.UnixMilli())) }
@@ -33,6 +52,8 @@ type Move struct {
 	End       int64 `json:"end"`
 	// Replaced says that the log is not the one that the consumer last read.
 	Replaced bool `json:"-"`
+	// Written is the time of the first record that is read again, if there is one and it has a time.
+	Written time.Time `json:"-"`
 }
 
 // Reset moves a subscription to other offsets. It changes nothing until Apply.
@@ -43,6 +64,7 @@ type Reset struct {
 
 	source    Source
 	reader    logReader
+	self      member
 	takeovers []consumerstore.Takeover
 }
 
@@ -66,19 +88,46 @@ func (r *Reset) plan(ctx context.Context, to Target) error {
 		return err
 	}
 	r.Members = len(members)
-	partitions, err := r.source.survey(ctx, r.reader)
+	if r.self, err = r.source.member(ctx, r.reader.sub); err != nil {
+		return err
+	}
+	partitions, err := r.source.survey(ctx, r.reader, r.self)
+	if err == nil {
+		partitions, err = r.reader.checkFingerprints(r.self, partitions)
+	}
 	if err != nil {
 		return err
 	}
 	for _, p := range partitions {
-		offset, err := r.reader.find(p.partitionLog, to)
+		move, err := r.planMove(p, to)
 		if err != nil {
 			return err
 		}
-		r.Moves = append(r.Moves, Move{Partition: p.partition, From: p.start.Next, To: offset, Oldest: p.oldest, End: p.newest, Replaced: p.start.Replaced})
-		r.takeovers = append(r.takeovers, p.movedTo(offset))
+		r.Moves, r.takeovers = append(r.Moves, move), append(r.takeovers, p.start.movedTo(move.To))
 	}
 	return nil
+}
+
+func (r *Reset) planMove(p surveyed, to Target) (m Move, err error) {
+	m = Move{Partition: p.partition, From: p.start.Next, To: p.start.Next, Oldest: p.oldest, End: p.newest, Replaced: p.start.Replaced}
+	switch to {
+	case Saved:
+	case Group:
+		ownAndBehind := p.committed < m.From && !p.signed.isForeignTo(r.self)
+		if p.committed != noOffset && p.committed <= p.newest && !ownAndBehind {
+			m.To = max(p.committed, p.oldest)
+		}
+	default:
+		m.To, err = r.reader.find(p.partitionLog, to)
+	}
+	if err != nil || m.To >= m.From {
+		return m, err
+	}
+	written, found, err := r.reader.firstRecord(p.partitionLog, m.To)
+	if found && written.Unix() > 0 {
+		m.Written = written
+	}
+	return m, err
 }
 
 // find returns the log's end if no record is as late as the target.
@@ -90,39 +139,29 @@ func (r logReader) find(log partitionLog, to Target) (int64, error) {
 	return min(found[log.partition], log.newest), err
 }
 
-func (p surveyed) movedTo(offset int64) consumerstore.Takeover {
-	takeover := p.start.Takeover
-	takeover.Next = offset
-	return takeover
-}
-
-// Apply moves the group's offsets and the saved positions. A consumer goes by both.
+// Apply moves the saved positions, and then the group's offsets. The other way round, a reset to the
+// group's offset that was cut short would have signed that offset, and so have settled for the saved one.
 func (r *Reset) Apply(ctx context.Context) error {
-	if err := r.reader.commit(r.takeovers); err != nil {
+	if err := consumerstore.TakePositions(ctx, r.source.Store, r.reader.sub, r.takeovers); err != nil {
 		return err
 	}
-	return consumerstore.TakePositions(ctx, r.source.Store, r.reader.sub, r.takeovers)
+	return r.reader.commit(r.self, r.takeovers)
 }
 
 // MayBeCompacted is false only if Kafka is known to delete records from the log's start alone.
-func (r *Reset) MayBeCompacted(ctx context.Context) bool {
-	inspector, err := r.source.Kafka.Inspect(ctx, r.source.Kafka.Config.SessionTimeout)
-	if err != nil {
-		return true
-	}
-	defer inspector.Close()
-	settings, err := inspector.TopicSettings(r.reader.sub.Topic)
-	return err != nil || settings["cleanup.policy"] != "delete"
+func (r *Reset) MayBeCompacted() bool {
+	compacted, err := r.reader.isCompacted()
+	return compacted || err != nil
 }
 
 // Close ends the connections.
 func (r *Reset) Close() { r.reader.close() }
 
 // commit sets the offsets of a group that has no members.
-func (r logReader) commit(positions []consumerstore.Takeover) error {
+func (r logReader) commit(self member, positions []consumerstore.Takeover) error {
 	request := &sarama.OffsetCommitRequest{Version: 5, ConsumerGroup: r.group, ConsumerGroupGeneration: sarama.GroupGenerationUndefined}
 	for _, p := range positions {
-		request.AddBlock(r.sub.Topic, p.Partition, p.Next, sarama.ReceiveTime, "")
+		request.AddBlock(r.sub.Topic, p.Partition, p.Next, sarama.ReceiveTime, self.sign(p.Position))
 	}
 	response, err := askCoordinator(r, func(b *sarama.Broker) (*sarama.OffsetCommitResponse, error) { return b.CommitOffset(request) })
 	for i := 0; i < len(positions) && err == nil; i++ {

@@ -27,6 +27,8 @@ type session struct {
 	partitions map[int32]*progress // those that were taken; fixed after Setup
 	inbox      messaging.Session
 	working    sync.WaitGroup
+	// outdated says that its progress must not be saved, since the database may not have all of it.
+	outdated bool
 }
 
 // Context also ends when the session asks to rejoin.
@@ -46,7 +48,8 @@ func (h *groupHandler) Setup(group sarama.ConsumerGroupSession) error {
 
 	s.takeClaims()
 	of.config.Consumer.Fetch.Default = fetchBytes(of.Kafka.Config.FetchBytes, len(s.partitions))
-	s.inbox = of.receiver.Begin(s.ctx, s.taken(), func(partition int32, next int64) { s.partitions[partition].mark(next) })
+	mark := func(partition int32, next int64) { s.partitions[partition].mark(next) }
+	s.inbox = of.receiver.Begin(s.ctx, s.taken(), mark, of.checkDatabase)
 	s.working.Go(s.keepSaving)
 	return h.subscriber.Setup(s)
 }
@@ -58,7 +61,9 @@ func (h *groupHandler) ConsumeClaim(_ sarama.ConsumerGroupSession, claim sarama.
 		return fmt.Errorf("partition %d began with no position: use the version of sarama that Millrace requires", claim.Partition())
 	}
 	ahead := newReadAhead(claim, len(s.partitions))
-	s.working.Go(func() { ahead.run(s.ctx, h.of.topic.confirm) })
+	s.working.Go(func() {
+		ahead.run(s.ctx, s.partitions[claim.Partition()].fetched, func() <-chan struct{} { return s.confirm(claim) })
+	})
 	h.of.background.Go(func() { s.followEnd(claim) })
 	return h.subscriber.ConsumeClaim(s, ahead)
 }

@@ -27,6 +27,8 @@ type Source struct {
 	Group string
 	// StartAfter, if set, returns the time of its first call. A new consumer passes over the records up to then.
 	StartAfter func() time.Time
+	// AllowGaps says that the handler can do without the records that compaction removes.
+	AllowGaps bool
 	// Failed is told of the errors that are retried inside Consume.
 	Failed    func(error)
 	Telemetry *telemetry.Telemetry
@@ -43,11 +45,12 @@ type subscription struct {
 	log       *slog.Logger
 	trouble   *trouble
 
-	self       member
-	reader     logReader
-	topic      topicWatch
-	config     *sarama.Config // the subscriber's
-	background sync.WaitGroup
+	self        member
+	incarnation consumerstore.Incarnation // of the database, which has all that was handled since
+	reader      logReader
+	topic       topicWatch
+	config      *sarama.Config // the subscriber's
+	background  sync.WaitGroup
 
 	session *session // the latest
 }
@@ -87,11 +90,13 @@ func (s Source) Consume(ctx context.Context, sub inboxstore.Subscription, receiv
 func (s *subscription) prepare(ctx context.Context) error {
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	schema, err := consumerstore.Identity(bounded, s.Store)
-	if err != nil {
+	var err error
+	if s.incarnation, err = consumerstore.ReadIncarnation(bounded, s.Store); err != nil {
 		return err
 	}
-	s.self = member{Service: s.Kafka.Service, Schema: schema, Consumer: s.Consumer}
+	if s.self, err = s.member(bounded, s.Subscription); err != nil {
+		return err
+	}
 	topic, err := s.reader.describe()
 	if err != nil {
 		return err
@@ -105,9 +110,21 @@ func (s *subscription) prepare(ctx context.Context) error {
 		}
 	}
 	s.Telemetry.Metrics.Dropped.WithLabelValues(s.Consumer, s.Topic) // a rise shows only after a zero
-	s.topic = topicWatch{reader: s.reader, id: topic.id, asked: wait.NewSignal()}
+	s.topic = topicWatch{reader: s.reader, id: topic.id, asked: wait.NewSignal(), checkDatabase: func(ctx context.Context) error {
+		return s.checkDatabase(ctx, s.Store)
+	}}
 	s.background.Go(func() { s.end(s.topic.run(ctx, s.trouble)) })
+	s.background.Go(func() { s.warnOfCompaction(ctx) })
 	return nil
+}
+
+// checkDatabase ends the subscription if the database may have lost what was handled.
+func (s *subscription) checkDatabase(ctx context.Context, on store.Querier) error {
+	err := s.incarnation.Check(ctx, on)
+	if errors.Is(err, consumerstore.ErrRestored) {
+		s.end(err)
+	}
+	return err
 }
 
 // receive offers the subscriber's messages to the inbox, until ctx ends.

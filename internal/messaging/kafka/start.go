@@ -17,33 +17,34 @@ type partitionLog struct {
 	leader         *sarama.Broker // only its id and address
 	topicID        string         // empty before Kafka 2.8
 	oldest, newest int64
-	committed      int64
+	groupOffset
+	// rewritten is set once the log is known to have lost the last record before the saved position.
+	rewritten bool
 }
 
-// start is where a partition's new owner begins, and the position that it saves first.
+// start is where a partition's new owner begins, which is also the position that it saves first.
 type start struct {
 	consumerstore.Takeover
-	offset int64
-	// ahead is set if the group's offset had passed records that the position has not.
-	ahead bool
+	// disputed says that another program may have handled the records up to the group's offset.
+	// Neither repeating nor skipping them is safe.
+	disputed bool
 }
 
-// decideStart weighs the saved position against the group's offset. Reading a record again is
-// safe, and skipping one is not, so the lower wins.
-func decideStart(saved consumerstore.Position, log partitionLog) start {
-	known := saved.Epoch > 0
+// decideStart goes by the saved position. The group's offset counts only if there is none.
+func decideStart(self member, saved consumerstore.Position, log partitionLog) start {
 	haveIDs := saved.TopicID != "" && log.topicID != ""
 	sameTopic, otherTopic := haveIDs && saved.TopicID == log.topicID, haveIDs && saved.TopicID != log.topicID
 	beyondEnd := log.committed > log.newest
 
 	var s start
+	s.From = saved.Next
 	s.Position = consumerstore.Position{Partition: log.partition, TopicID: cmp.Or(log.topicID, saved.TopicID), End: log.newest, Epoch: saved.Epoch + 1}
-	if otherTopic || max(saved.Next, saved.End) > log.newest || (beyondEnd && !sameTopic) {
-		s.Replaced, s.offset, s.Next = true, log.oldest, log.oldest
+	if otherTopic || log.rewritten || max(saved.Next, saved.End) > log.newest || (beyondEnd && !sameTopic) {
+		s.Replaced, s.First, s.Next = true, log.oldest, log.oldest
 		switch unread := max(0, saved.End-saved.Next); {
 		case otherTopic:
 			s.Dropped = unread + log.oldest
-		case sameTopic: // it lost its tail, as in an unclean election
+		case sameTopic && !log.rewritten: // it lost its tail, as in an unclean election
 			s.Dropped = max(0, log.oldest-saved.Next) + min(unread, saved.End-log.newest)
 		default:
 			s.Dropped = unread
@@ -51,17 +52,26 @@ func decideStart(saved consumerstore.Position, log partitionLog) start {
 		return s
 	}
 
-	handled := saved.Next
-	s.ahead = known && log.committed > saved.Next
+	var handled int64
 	switch {
-	case !known && log.committed == noOffset:
-		handled = log.oldest // a new consumer has missed nothing
+	case saved.Epoch > 0:
+		handled, s.First, s.Last = saved.Next, saved.First, saved.Last
+		s.disputed = log.committed > max(handled, log.oldest) && !beyondEnd && log.signed.isForeignTo(self)
 	case log.committed == noOffset:
-		log.committed = handled // the inbox may have forgotten what came before
-	case !known:
-		handled = log.committed
+		handled, s.First = log.oldest, log.oldest // a new consumer has missed nothing
+	case log.signed.isOf(self): // the database was restored to before the first position was saved
+		handled, s.First = log.signed.First, log.signed.First
+	default:
+		handled, s.First = log.committed, log.committed
 	}
-	s.offset = max(min(log.committed, handled), log.oldest)
 	s.Next, s.Dropped = max(handled, log.oldest), max(0, log.oldest-handled)
 	return s
+}
+
+// movedTo is s for an owner that begins elsewhere, on purpose.
+func (s start) movedTo(offset int64) consumerstore.Takeover {
+	if offset != s.Next {
+		s.Next, s.First, s.Last = offset, min(s.First, offset), consumerstore.Fingerprint{}
+	}
+	return s.Takeover
 }

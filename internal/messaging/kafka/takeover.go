@@ -3,11 +3,13 @@ package kafka
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/millrace/millrace/internal/messaging"
 	consumerstore "github.com/millrace/millrace/internal/store/consumers"
+	warningstore "github.com/millrace/millrace/internal/store/warnings"
 )
 
 // takeClaims returns once it has taken some of the session's partitions, or the session has ended. It waits out an
@@ -58,42 +60,61 @@ func (s *session) take(ctx context.Context, partitions []int32) error {
 	if err != nil {
 		return err
 	}
+	refetches := of.trouble.refetches.Load()
 	logs, err := of.reader.logs(partitions)
 	if len(logs) == 0 {
 		return err
 	}
+	found, failure := of.reader.checkFingerprints(of.self, surveyOf(of.self, saved, logs))
+	if len(found) == 0 {
+		return failure
+	}
 	if err := of.topic.await(ctx); err != nil {
 		return err
 	}
-	starts, takeovers := make([]start, len(logs)), make([]consumerstore.Takeover, len(logs))
-	for i, log := range logs {
-		starts[i] = decideStart(saved[log.partition], log)
-		takeovers[i] = starts[i].Takeover
+	takeovers := make([]consumerstore.Takeover, len(found))
+	for i, p := range found {
+		if takeovers[i] = p.start.Takeover; p.start.disputed {
+			return of.raiseDispute(ctx, p)
+		}
 	}
 	if err := consumerstore.TakePositions(ctx, of.Store, of.Subscription, takeovers); err != nil {
 		return err
 	}
-	for i, start := range starts {
-		of.report(start, logs[i])
+	for _, p := range found {
+		of.report(p)
 		// The one only lowers sarama's offset, and the other only raises it.
-		s.ResetOffset(of.Topic, start.Partition, start.offset, "")
-		s.MarkOffset(of.Topic, start.Partition, start.offset, "")
-		s.partitions[start.Partition] = &progress{saved: start.Position, passedOn: start.offset, marked: start.offset}
+		s.ResetOffset(of.Topic, p.partition, p.start.Next, of.self.sign(p.start.Position))
+		s.MarkOffset(of.Topic, p.partition, p.start.Next, of.self.sign(p.start.Position))
+		s.partitions[p.partition] = newProgress(p.start.Position, refetches)
 	}
 	return nil
 }
 
+// raiseDispute warns of a group's offset that another program has moved, and always fails.
+func (s *subscription) raiseDispute(ctx context.Context, p surveyed) error {
+	// The last owner may be a build that signs nothing, and may have saved and committed since we read its position.
+	if now, err := consumerstore.Positions(ctx, s.Store, s.Subscription); err != nil {
+		return err
+	} else if now[p.partition] != p.saved {
+		return consumerstore.ErrPositionTaken
+	}
+	cause := fmt.Sprintf("in partition %d the saved position is %d, and the group's offset %d", p.partition, p.start.Next, p.committed)
+	return errors.Join(
+		fmt.Errorf("another program has moved the group's offset (%s): choose with `millrace consumer reset --to saved` or `--to group`", cause),
+		warningstore.RaiseWarning(ctx, s.Store, warningstore.Warning{Kind: warningstore.OffsetsMoved, Subscription: s.Subscription, Cause: cause}))
+}
+
 // report logs and counts what a partition's new owner has found.
-func (s *subscription) report(found start, kafka partitionLog) {
-	log := s.log.With("partition", found.Partition, "group_offset", kafka.committed, "start", found.offset)
-	if found.Replaced {
+func (s *subscription) report(p surveyed) {
+	log := s.log.With("partition", p.partition, "group_offset", p.committed, "start", p.start.Next)
+	if p.start.Replaced {
 		log.Warn("the partition's log was replaced; reading it from its oldest record")
-	}
-	if found.Dropped > 0 {
-		s.Telemetry.Metrics.Dropped.WithLabelValues(s.Consumer, s.Topic).Add(float64(found.Dropped))
-		log.Error("Kafka dropped records unread: see `millrace status`", "records", found.Dropped)
-	}
-	if found.ahead && found.offset < kafka.committed {
+	} else if p.committed > p.start.Next {
 		log.Warn("the group's offset is ahead of the saved position; going back to that")
+	}
+	if p.start.Dropped > 0 {
+		s.Telemetry.Metrics.Dropped.WithLabelValues(s.Consumer, s.Topic).Add(float64(p.start.Dropped))
+		log.Error("Kafka dropped records unread: see `millrace status`", "records", p.start.Dropped)
 	}
 }

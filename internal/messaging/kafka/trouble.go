@@ -3,6 +3,7 @@ package kafka
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
@@ -20,6 +21,8 @@ type trouble struct {
 	watch  *telemetry.Watch
 	quiet  time.Duration
 	report func(error)
+	// refetches rises before sarama fetches from a new leader, or over a new connection.
+	refetches atomic.Int64
 
 	mu   sync.Mutex
 	err  error
@@ -60,6 +63,7 @@ func (t *trouble) clearIfQuiet() {
 
 // fetchBackoff is the only sign of the failed fetches that sarama thinks routine. One is, as when a leader moves.
 func (t *trouble) fetchBackoff(failures int) time.Duration {
+	t.refetches.Add(1)
 	if failures > 1 {
 		t.note(errFetch)
 		t.report(errFetch)

@@ -16,11 +16,13 @@ const topicPoll = time.Second
 var errTopicReplaced = errors.New("the topic was deleted and made again")
 
 // topicWatch vouches that a topic is still the one that a subscription began with. A fetch
-// goes by name and offset, so it would go on from the middle of a new topic of that name.
+// goes by name and offset, so it would go on from the middle of a new topic of that name. It vouches for the
+// database too, so that nothing that is fetched after a restore goes before what must be read again.
 type topicWatch struct {
-	reader logReader
-	id     string
-	asked  wait.Signal
+	reader        logReader
+	id            string
+	asked         wait.Signal
+	checkDatabase func(context.Context) error
 
 	mu   sync.Mutex
 	next chan struct{} // closed by the first check to pass that has not yet begun
@@ -66,6 +68,8 @@ func (w *topicWatch) run(ctx context.Context, trouble *trouble) error {
 			rest = topicPoll / 4
 		case topic.id != w.id:
 			return errTopicReplaced
+		case len(waiting) > 0 && !w.databaseIsTheSame(ctx):
+			rest = topicPoll / 4
 		default:
 			for _, confirmed := range waiting {
 				close(confirmed)
@@ -75,4 +79,11 @@ func (w *topicWatch) run(ctx context.Context, trouble *trouble) error {
 		}
 	}
 	return nil
+}
+
+// databaseIsTheSame keeps quiet about an outage, which the saving of positions reports.
+func (w *topicWatch) databaseIsTheSame(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return w.checkDatabase(ctx) == nil
 }

@@ -11,20 +11,35 @@ import (
 	warningstore "github.com/millrace/millrace/internal/store/warnings"
 )
 
-// ErrPositionTaken means that another consumer has taken a partition over.
-var ErrPositionTaken = errors.New("another consumer has taken over the partition's position")
+// ErrPositionTaken means that a position is not where its owner left it.
+var ErrPositionTaken = errors.New("another consumer has taken over the partition's position, or the database was restored")
 
 // Position is how far a subscription has come in one partition.
 type Position struct {
 	Partition int32
 	TopicID   string // empty if the broker gives none
+	First     int64  // where it began to read this log
 	Next, End int64  // the first offset that is not handled; the end of the log when last seen
 	Epoch     int64  // counts the partition's owners, so 0 means that nothing is saved
+	// Last is of the last record before Next, or zero if that is not known.
+	Last Fingerprint
+}
+
+// Fingerprint tells a record from another that was later given the same offset.
+type Fingerprint struct {
+	End int64 // follows the record's offset
+	Sum uint32
+}
+
+// Move is a new position, and the Next of the one that it replaces.
+type Move struct {
+	Position
+	From int64
 }
 
 // Takeover is the position from which a new owner goes on, and what it found.
 type Takeover struct {
-	Position
+	Move
 	Replaced bool
 	Dropped  int64
 }
@@ -33,43 +48,51 @@ type Takeover struct {
 func Positions(ctx context.Context, s *store.Store, sub inboxstore.Subscription) (map[int32]Position, error) {
 	positions := map[int32]Position{}
 	return positions, store.Each(ctx, s, queries.Named("read_positions"), func(p *Position) []any {
-		return []any{&p.Partition, &p.TopicID, &p.Next, &p.End, &p.Epoch}
+		return []any{&p.Partition, &p.TopicID, &p.First, &p.Next, &p.End, &p.Epoch, &p.Last.End, &p.Last.Sum}
 	}, func(p *Position) { positions[p.Partition] = *p }, sub.Consumer, sub.Topic)
 }
 
-// TakePositions saves positions and their warnings together, so that a loss is counted once.
-// It fails with ErrPositionTaken unless each epoch is the one after the stored one.
+// TakePositions saves positions and their warnings together, so that a loss is counted once. It fails with
+// ErrPositionTaken unless each epoch is the one after the stored one, and each move is from the stored offset.
 func TakePositions(ctx context.Context, s *store.Store, sub inboxstore.Subscription, takeovers []Takeover) error {
-	return s.Transact(ctx, store.TxOptions{Name: "positions", IdleLimit: 5 * time.Second}, func(tx *store.Tx) (err error) {
-		replaced, dropped := false, int64(0)
-		for _, t := range takeovers {
-			taken, err := tx.Exec(ctx, queries.Named("take_position"), sub.Consumer, sub.Topic, t.Partition, t.TopicID, t.Next, t.End, t.Epoch, t.Replaced)
-			if err != nil {
-				return err
-			} else if taken != 1 {
-				return ErrPositionTaken
-			}
-			replaced, dropped = replaced || t.Replaced, dropped+t.Dropped
-		}
-		if replaced {
-			err = warningstore.RaiseIn(ctx, tx, warningstore.Warning{Kind: warningstore.TopicReplaced, Subscription: sub})
-		}
-		if dropped > 0 && err == nil {
-			err = warningstore.RaiseIn(ctx, tx, warningstore.Warning{Kind: warningstore.RecordsDropped, Subscription: sub, Records: dropped})
-		}
-		return err
-	})
+	return transact(ctx, s, func(tx *store.Tx) error { return take(ctx, tx, sub, takeovers) })
 }
 
-// SavePositions moves positions on. It fails with ErrPositionTaken if an epoch has passed.
-func SavePositions(ctx context.Context, s *store.Store, sub inboxstore.Subscription, positions []Position) error {
-	rows := make([][4]int64, len(positions))
-	for i, p := range positions {
-		rows[i] = [4]int64{int64(p.Partition), p.Epoch, p.Next, p.End}
+func transact(ctx context.Context, s *store.Store, body func(*store.Tx) error) error {
+	return s.Transact(ctx, store.TxOptions{Name: "positions", IdleLimit: 5 * time.Second}, body)
+}
+
+func take(ctx context.Context, tx *store.Tx, sub inboxstore.Subscription, takeovers []Takeover) (err error) {
+	replaced, dropped := false, int64(0)
+	for _, t := range takeovers {
+		taken, err := tx.Exec(ctx, queries.Named("take_position"), sub.Consumer, sub.Topic, t.Partition, t.TopicID, t.Next, t.End, t.Epoch, t.Replaced,
+			t.First, t.Last.End, int64(t.Last.Sum), t.From)
+		if err != nil {
+			return err
+		} else if taken != 1 {
+			return ErrPositionTaken
+		}
+		replaced, dropped = replaced || t.Replaced, dropped+t.Dropped
+	}
+	if replaced {
+		err = warningstore.RaiseIn(ctx, tx, warningstore.Warning{Kind: warningstore.TopicReplaced, Subscription: sub})
+	}
+	if dropped > 0 && err == nil {
+		err = warningstore.RaiseIn(ctx, tx, warningstore.Warning{Kind: warningstore.RecordsDropped, Subscription: sub, Records: dropped})
+	}
+	return err
+}
+
+// SavePositions moves positions on. It fails with ErrPositionTaken if one is not where it moves from, or if its
+// epoch or the incarnation has passed.
+func SavePositions(ctx context.Context, s *store.Store, sub inboxstore.Subscription, in Incarnation, moves []Move) error {
+	rows := make([][7]int64, len(moves))
+	for i, m := range moves {
+		rows[i] = [7]int64{int64(m.Partition), m.Epoch, m.From, m.Next, m.End, m.Last.End, int64(m.Last.Sum)}
 	}
 	text, _ := json.Marshal(rows) // numbers always encode
-	saved, err := s.Write(ctx, queries.Named("save_positions"), sub.Consumer, sub.Topic, string(text))
-	if err == nil && saved != int64(len(positions)) {
+	saved, err := s.Write(ctx, queries.Named("save_positions"), sub.Consumer, sub.Topic, string(text), string(in))
+	if err == nil && saved != int64(len(moves)) {
 		return ErrPositionTaken
 	}
 	return err

@@ -7,7 +7,7 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
-//go:embed shared
+//go:embed shared postgres sqlite
 var files embed.FS
 
-var queries = &store.Queries{Files: files}
+var queries = &store.Queries{Files: files, Prepared: []string{"read_incarnation"}}

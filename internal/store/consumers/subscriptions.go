@@ -25,6 +25,7 @@ const (
 type Heartbeat struct {
 	inboxstore.Subscription
 	Group, Replica string
+	AllowsGaps     bool
 	State          ReplicaState
 	NewError       string // empty if there was none since the last heartbeat
 }
@@ -49,17 +50,33 @@ type Standing struct {
 	Lag
 	Group, UnfinishedReset, LastError              string
 	PausedAt, MeasuredAt, LastErrorAt, SeenAt, Now time.Time
+	AllowsGaps                                     bool
 	// Replicas counts those with a fresh heartbeat. The other two are among them.
 	Replicas, Consuming, Stopped int
 }
 
 // NoteHeartbeat records a subscription and one of its replicas.
 func NoteHeartbeat(ctx context.Context, s *store.Store, h Heartbeat) error {
-	if _, err := s.Write(ctx, queries.Named("note_subscription"), h.Consumer, h.Topic, h.Group, s.Storable(h.NewError)); err != nil {
+	if _, err := s.Write(ctx, queries.Named("note_subscription"), h.Consumer, h.Topic, h.Group, s.Storable(h.NewError), h.AllowsGaps); err != nil {
 		return err
 	}
 	_, err := s.Write(ctx, queries.Named("note_replica"), h.Consumer, h.Topic, h.Replica, string(h.State))
 	return err
+}
+
+// Pulse is a replica's last heartbeat.
+type Pulse struct {
+	State ReplicaState
+	Age   time.Duration
+}
+
+// Pulses has one for each replica of a subscription that has not said farewell.
+func Pulses(ctx context.Context, s *store.Store, sub inboxstore.Subscription) (pulses []Pulse, err error) {
+	var seen, now time.Time
+	err = store.Each(ctx, s, queries.Named("list_heartbeats"), func(state *ReplicaState) []any {
+		return []any{state, store.TimeColumn(&seen), store.TimeColumn(&now)}
+	}, func(state *ReplicaState) { pulses = append(pulses, Pulse{State: *state, Age: now.Sub(seen).Abs()}) }, sub.Consumer, sub.Topic)
+	return pulses, err
 }
 
 // ForgetReplica removes a replica's heartbeat, and those that have long expired.
@@ -90,7 +107,7 @@ func Standings(ctx context.Context, s *store.Store) ([]Standing, error) {
 		return []any{
 			&r.Consumer, &r.Topic, &r.Group, store.TimeColumn(&r.PausedAt), &r.UnfinishedReset, &r.Records, store.TimeColumn(&r.OldestAt),
 			&r.NeverWritten, store.TimeColumn(&r.MeasuredAt), &r.LastError, store.TimeColumn(&r.LastErrorAt), store.TimeColumn(&r.SeenAt),
-			store.TimeColumn(&r.Now), &r.Replicas, &r.Consuming, &r.Stopped,
+			store.TimeColumn(&r.Now), &r.AllowsGaps, &r.Replicas, &r.Consuming, &r.Stopped,
 		}
 	}, HeartbeatLifetime.Seconds())
 }

@@ -16,6 +16,8 @@ const (
 	RecordsDropped    WarningKind = "records_dropped"
 	TopicReplaced     WarningKind = "topic_replaced"
 	SharedGroup       WarningKind = "shared_group"
+	OffsetsMoved      WarningKind = "offsets_moved"
+	TopicCompacted    WarningKind = "topic_compacted"
 	SharedSchema      WarningKind = "shared_schema"
 	Stalled           WarningKind = "stalled"
 	BrokerUnreachable WarningKind = "broker_unreachable"

@@ -97,6 +97,9 @@ func (c *Cluster) Addrs() []string {
 	return addrs
 }
 
+// DataDir is where a node keeps its logs, for a test that cuts one short while the node is down.
+func (c *Cluster) DataDir(node int) string { return filepath.Join(c.nodes[node].dir, "data") }
+
 // Kill ends a node with SIGKILL.
 func (c *Cluster) Kill(node int) { c.nodes[node].process.Kill() }
 
