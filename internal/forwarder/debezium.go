@@ -45,13 +45,21 @@ func (f *Forwarder) followSlot(ctx context.Context) {
 }
 
 func (f *Forwarder) settleLogged(ctx context.Context, waiting *slotWait) error {
-	if len(waiting.Seqs) > 0 {
+	if len(waiting.Rows) > 0 {
+		end, err := outboxstore.LogEnd(ctx, f.Store)
+		if err != nil {
+			return err
+		} else if end < waiting.Before { // a restore, after which the log may never get there again
+			waiting.Rows = nil
+		}
+	}
+	if len(waiting.Rows) > 0 {
 		position, err := outboxstore.SlotPosition(ctx, f.Store, f.Config.DebeziumSlot)
 		if err != nil || !waiting.provenBy(position) {
 			return err
 		}
-		for seqs := range slices.Chunk(waiting.Seqs, claimRows) {
-			if err := f.recordSent(ctx, seqs); err != nil {
+		for rows := range slices.Chunk(waiting.Rows, claimRows) {
+			if err := f.recordSent(ctx, rows); err != nil {
 				return err
 			}
 		}

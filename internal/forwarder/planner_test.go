@@ -64,7 +64,7 @@ func (c *clocked) runSettling() *settlement {
 
 func chainOf(lane int64, positions ...int64) (chain outboxstore.Chain) {
 	for _, position := range positions {
-		chain.Lane, chain.Rows = lane, append(chain.Rows, outboxstore.Row{Seq: position, Stamp: order.Stamp{Position: position}, Topic: "loans", Key: "a"})
+		chain.Lane, chain.Rows = lane, append(chain.Rows, outboxstore.Row{Ref: outboxstore.Ref{Seq: position}, Stamp: order.Stamp{Position: position}, Topic: "loans", Key: "a"})
 	}
 	return chain
 }
@@ -139,7 +139,7 @@ func TestAFailedRowIsClaimedWhenItFallsDueAndNotAtThePoll(t *testing.T) {
 	c.runScan(maxGap, chain)
 	c.ended(outcome{chain: chain, sent: 1, err: messaging.ErrRefusedAlone})
 	failure := c.runSettling().failed[0]
-	require.Equal(t, outboxstore.Failure{Seq: 2, Wait: failure.Wait, Error: messaging.ErrRefusedAlone.Error(), Class: classRefused}, failure)
+	require.Equal(t, outboxstore.Failure{Ref: outboxstore.Ref{Seq: 2}, Wait: failure.Wait, Error: messaging.ErrRefusedAlone.Error(), Class: classRefused}, failure)
 	c.runScan(0)
 	slept := c.sleep()
 	require.True(t, slept > failure.Wait && slept <= failure.Wait+minGap, slept)

@@ -28,12 +28,12 @@ type settlement struct {
 }
 
 func (f *Forwarder) settle(ctx context.Context, due *settlement) {
-	var sent []int64
+	var sent []outboxstore.Ref
 	unsent := map[int64][]int64{} // heads, by lease token
 	for _, o := range due.outcomes {
 		rows := o.chain.Rows
 		for i := range o.sent {
-			sent = append(sent, rows[i].Seq)
+			sent = append(sent, rows[i].Ref)
 		}
 		if o.sent == 0 {
 			unsent[o.chain.Token] = append(unsent[o.chain.Token], rows[0].Seq)
@@ -67,9 +67,9 @@ func (f *Forwarder) write(ctx context.Context, statement func(context.Context) e
 	_ = loop.Retry(ctx, outageBackoff(f.Config).After, f.Config.Lease, statement)
 }
 
-func (f *Forwarder) recordSent(ctx context.Context, seqs []int64) error {
+func (f *Forwarder) recordSent(ctx context.Context, rows []outboxstore.Ref) error {
 	if f.Config.Retention == 0 {
-		return outboxstore.DeleteSent(ctx, f.Store, seqs)
+		return outboxstore.DeleteSent(ctx, f.Store, rows)
 	}
-	return outboxstore.MarkSent(ctx, f.Store, seqs)
+	return outboxstore.MarkSent(ctx, f.Store, rows)
 }

@@ -57,7 +57,7 @@ func (t *topicTrouble) decide(outcomes []outcome, now time.Time) *settlement {
 }
 
 func (t *topicTrouble) failure(row *outboxstore.Row, err error) outboxstore.Failure {
-	f := outboxstore.Failure{Seq: row.Seq, Wait: t.backoff.After(row.Attempts + 1), Error: telemetry.ErrorText(err)}
+	f := outboxstore.Failure{Ref: row.Ref, Wait: t.backoff.After(row.Attempts + 1), Error: telemetry.ErrorText(err)}
 	if errors.Is(err, messaging.ErrRefusedAlone) {
 		f.Class = classRefused
 	} else if errors.Is(err, messaging.ErrTopic) {

@@ -22,9 +22,32 @@ const (
 	lateRows   = 256
 )
 
+// Ref names one row. A seq alone does not, since a database that was restored gives it out again.
+type Ref struct {
+	Seq         int64
+	Fingerprint string
+}
+
+// refOperands are those of is_pending_among.sql, with more after them.
+func refOperands(refs []Ref, more ...any) []any {
+	fingerprints := make([]string, len(refs))
+	for i, ref := range refs {
+		fingerprints[i] = ref.Fingerprint
+	}
+	return append([]any{store.List(seqsOf(refs)), store.List(fingerprints)}, more...)
+}
+
+func seqsOf(refs []Ref) []int64 {
+	seqs := make([]int64, len(refs))
+	for i, ref := range refs {
+		seqs[i] = ref.Seq
+	}
+	return seqs
+}
+
 // Row is a pending event.
 type Row struct {
-	Seq                  int64
+	Ref
 	ID, Topic, Key, Type string
 	Headers              string // a JSON object
 	// Of a row with no key, the stamp means nothing.
@@ -60,15 +83,16 @@ type Cursor struct {
 }
 
 type head struct {
-	lane, seq int64
-	size      int
-	ready     bool
-	visited   int   // how many lanes the scan had seen by this one
-	newest    int64 // no less than any lane
+	Ref
+	lane    int64
+	size    int
+	ready   bool
+	visited int   // how many lanes the scan had seen by this one
+	newest  int64 // no less than any lane
 }
 
 func headColumns(h *head) []any {
-	return []any{&h.lane, &h.seq, &h.size, &h.ready, &h.visited, &h.newest}
+	return []any{&h.lane, &h.Seq, &h.size, &h.ready, &h.visited, &h.newest, &h.Fingerprint}
 }
 
 // Claim leases the next aggregates that are due and that nobody holds. The cursor that it returns
@@ -92,8 +116,8 @@ func Claim(ctx context.Context, s *store.Store, req ClaimRequest, from Cursor) (
 // RecentLanes returns the lanes of the newest pending rows, and the highest seq among them.
 // Given that seq again, it goes on from a little before it.
 func RecentLanes(ctx context.Context, s *store.Store, seen int64) (lanes []int64, newest int64, err error) {
-	err = store.Each(ctx, s.Forwarding, queries.Named("recent_lanes"), func(h *head) []any { return []any{&h.lane, &h.seq} },
-		func(h *head) { lanes, newest = append(lanes, h.lane), max(newest, h.seq) }, seen, lateRows, recentRows)
+	err = store.Each(ctx, s.Forwarding, queries.Named("recent_lanes"), func(h *head) []any { return []any{&h.lane, &h.Seq} },
+		func(h *head) { lanes, newest = append(lanes, h.lane), max(newest, h.Seq) }, seen, lateRows, recentRows)
 	return lanes, cmp.Or(newest, seen), err
 }
 
@@ -128,44 +152,44 @@ func (e *LeasedError) Error() string { return e.cause.Error() }
 
 func (e *LeasedError) Unwrap() error { return e.cause }
 
-func lease(ctx context.Context, s *store.Store, heads []int64, req ClaimRequest) ([]Chain, error) {
+func lease(ctx context.Context, s *store.Store, heads []Ref, req ClaimRequest) ([]Chain, error) {
 	if len(heads) == 0 {
 		return nil, nil
 	}
 	lease := Chain{Token: rand.Int64(), LeasedAt: time.Now()}
-	leased, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("lease_heads"), func(h *head) []any { return []any{&h.seq, &h.lane} },
-		store.List(heads), req.Lease.Seconds(), lease.Token)
+	leased, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("lease_heads"), func(h *head) []any { return []any{&h.Seq, &h.lane} },
+		refOperands(heads, req.Lease.Seconds(), lease.Token)...)
 	var chains []Chain
 	if len(leased) > 0 {
 		chains, err = readChains(ctx, s, leased, lease, req)
 	}
 	if err != nil { // even a lease that failed may have committed
-		return nil, &LeasedError{Heads: heads, Token: lease.Token, cause: err}
+		return nil, &LeasedError{Heads: seqsOf(heads), Token: lease.Token, cause: err}
 	}
 	return chains, nil
 }
 
-func chooseHeads(heads []head, req ClaimRequest) (seqs []int64, cursor int64) {
+func chooseHeads(heads []head, req ClaimRequest) (chosen []Ref, cursor int64) {
 	bytes := 0
 	for _, h := range heads {
 		if !h.ready { // the end of a full window
-			return seqs, h.lane
+			return chosen, h.lane
 		}
-		if bytes += min(h.size, req.MaxPayload); bytes > req.Bytes && len(seqs) > 0 {
-			return seqs, cursor
+		if bytes += min(h.size, req.MaxPayload); bytes > req.Bytes && len(chosen) > 0 {
+			return chosen, cursor
 		}
-		seqs, cursor = append(seqs, h.seq), h.lane
-		if len(seqs) == req.Chains || h.visited == scanWindow {
-			return seqs, cursor
+		chosen, cursor = append(chosen, h.Ref), h.lane
+		if len(chosen) == req.Chains || h.visited == scanWindow {
+			return chosen, cursor
 		}
 	}
-	return seqs, 0
+	return chosen, 0
 }
 
 func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain, req ClaimRequest) ([]Chain, error) {
 	heads := make([]int64, len(leased))
 	for i, h := range leased {
-		heads[i] = h.seq
+		heads[i] = h.Seq
 	}
 	type link struct {
 		Row
@@ -179,22 +203,22 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 		return []any{
 			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
 			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.ErrorClass,
-			&l.outbox, &l.Previous, &l.Time, &l.Replayed,
+			&l.outbox, &l.Previous, &l.Time, &l.Replayed, &l.Fingerprint,
 		}
 	}, func(l *link) {
 		l.Payload, l.PayloadBytes = store.RestoreEmpty(l.Payload, !l.payloadBytes.Valid), l.payloadBytes.V
 		l.CreatedAt, l.Outbox = time.UnixMicro(l.createdMicros), l.outbox.String
 		byHead[l.head] = append(byHead[l.head], l.Row)
-	}, store.List(heads), depth, req.Bytes/len(heads), req.MaxPayload)
+	}, store.List(heads), depth, req.Bytes/len(heads), req.MaxPayload, lease.Token)
 	if err != nil {
 		return nil, err
 	}
 	chains := make([]Chain, 0, len(heads))
 	for _, h := range leased {
-		rows := byHead[h.seq]
+		rows := byHead[h.Seq]
 		slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Position, b.Position) })
 		// A head that was skipped since we leased it covers nothing.
-		if len(rows) > 0 && rows[0].Seq == h.seq {
+		if len(rows) > 0 && rows[0].Seq == h.Seq {
 			for i := range rows {
 				rows[i].Aggregate = order.Aggregate{Outbox: rows[0].Outbox, Lane: h.lane}
 			}

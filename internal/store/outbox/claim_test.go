@@ -129,10 +129,10 @@ func TestALeaseCoversTheRowsBehindItsHead(t *testing.T) {
 		rows := o.expect(roomy(), "a/1 a/2")[0].Rows
 		o.add(1, "a/3", "b/1")
 		o.expect(roomy(), "b/1")
-		require.NoError(t, MarkSent(t.Context(), o.Store, []int64{rows[0].Seq, rows[1].Seq}))
+		require.NoError(t, MarkSent(t.Context(), o.Store, []Ref{rows[0].Ref, rows[1].Ref}))
 		last := o.expect(roomy(), "a/3")[0].Rows[0]
 		o.add(1, "a/4")
-		require.NoError(t, DeleteSent(t.Context(), o.Store, []int64{last.Seq}))
+		require.NoError(t, DeleteSent(t.Context(), o.Store, []Ref{last.Ref}))
 		o.expect(roomy(), "a/4")
 	})
 }
@@ -156,9 +156,9 @@ func TestAFailedRowWaitsOutItsBackoffAndThenGoesAlone(t *testing.T) {
 		o.add(1, "a/1", "a/2", "a/3", "b/1", "b/2")
 		chains := o.expect(roomy(), "a/1 a/2 a/3", "b/1 b/2")
 		a, b := chains[0].Rows, chains[1].Rows
-		require.NoError(t, MarkFailed(t.Context(), o.Store, []Failure{{a[1].Seq, time.Hour, `"no"`, "refused"}, {b[0].Seq, -time.Second, "later", ""}}))
+		require.NoError(t, MarkFailed(t.Context(), o.Store, []Failure{{a[1].Ref, time.Hour, `"no"`, "refused"}, {b[0].Ref, -time.Second, "later", ""}}))
 		o.expect(roomy())
-		require.NoError(t, MarkSent(t.Context(), o.Store, []int64{a[0].Seq}))
+		require.NoError(t, MarkSent(t.Context(), o.Store, []Ref{a[0].Ref}))
 		o.release(chains[1])
 		o.expect(roomy(), "b/1")
 
@@ -177,8 +177,8 @@ func TestASkippedHeadFreesItsAggregateAndNeverLooksSent(t *testing.T) {
 	onEachOutbox(t, func(t *testing.T, o outbox) {
 		o.add(1, "a/1", "a/2", "a/3", "a/4")
 		rows := o.expect(roomy(), "a/1 a/2 a/3 a/4")[0].Rows
-		skipped := []int64{rows[0].Seq, rows[2].Seq}
-		require.NoError(t, SkipOutbox(t.Context(), o.Store, skipped))
+		skipped := []Ref{rows[0].Ref, rows[2].Ref}
+		require.NoError(t, SkipOutbox(t.Context(), o.Store, seqsOf(skipped)))
 		o.expect(roomy(), "a/2 a/4")
 
 		require.NoError(t, MarkSent(t.Context(), o.Store, skipped))
@@ -280,9 +280,13 @@ func TestAClaimByLaneNeverPassesARowThatIsPendingAgain(t *testing.T) {
 			return ids
 		}
 		o.add(1, "a/1", "a/2", "a/3", "a/4", "b/1", "c/1")
+		chains := o.expect(roomy(), "a/1 a/2 a/3 a/4", "b/1", "c/1")
+		o.release(chains[0])
+		o.release(chains[1])
+		rows := chains[0].Rows
 		require.ElementsMatch(t, []string{"a/1", "b/1"}, heads(LastSent{a: NothingSent, b: NothingSent}))
 
-		require.NoError(t, MarkSent(t.Context(), o.Store, []int64{1, 2}))
+		require.NoError(t, MarkSent(t.Context(), o.Store, []Ref{rows[0].Ref, rows[1].Ref}))
 		require.Equal(t, []string{"a/3"}, heads(LastSent{a: 2}))
 		require.Equal(t, []string{"a/3"}, heads(LastSent{a: 1}), "a peer has sent more")
 
@@ -290,7 +294,7 @@ func TestAClaimByLaneNeverPassesARowThatIsPendingAgain(t *testing.T) {
 
 		_, err := ReplaySent(t.Context(), o.Store, Replay{})
 		require.NoError(t, err)
-		require.NoError(t, MarkSent(t.Context(), o.Store, []int64{3}), "in flight during the replay")
+		require.NoError(t, MarkSent(t.Context(), o.Store, []Ref{rows[2].Ref}), "in flight during the replay")
 		require.Equal(t, []string{"a/1"}, heads(LastSent{a: 3}))
 	})
 }

@@ -10,20 +10,20 @@ import (
 
 // Failure is one failed attempt to send a row.
 type Failure struct {
-	Seq          int64
+	Ref
 	Wait         time.Duration
 	Error, Class string
 }
 
 // MarkSent records that the broker acknowledged these rows.
-func MarkSent(ctx context.Context, s *store.Store, seqs []int64) error {
-	_, err := s.Forwarding.Write(ctx, queries.Named("mark_sent"), store.List(seqs))
+func MarkSent(ctx context.Context, s *store.Store, rows []Ref) error {
+	_, err := s.Forwarding.Write(ctx, queries.Named("mark_sent"), refOperands(rows)...)
 	return err
 }
 
 // DeleteSent is MarkSent for an outbox that retains nothing.
-func DeleteSent(ctx context.Context, s *store.Store, seqs []int64) error {
-	_, err := s.Forwarding.Write(ctx, queries.Named("delete_sent"), store.List(seqs))
+func DeleteSent(ctx context.Context, s *store.Store, rows []Ref) error {
+	_, err := s.Forwarding.Write(ctx, queries.Named("delete_sent"), refOperands(rows)...)
 	return err
 }
 
@@ -41,13 +41,13 @@ func MarkFailed(ctx context.Context, s *store.Store, failures []Failure) error {
 		Error string  `json:"error"`
 		Class string  `json:"class"`
 	}
-	elements, seqs := make([]element, len(failures)), make([]int64, len(failures))
+	elements, rows := make([]element, len(failures)), make([]Ref, len(failures))
 	for i, f := range failures {
-		elements[i], seqs[i] = element{f.Seq, f.Wait.Seconds(), s.Storable(f.Error), f.Class}, f.Seq
+		elements[i], rows[i] = element{f.Seq, f.Wait.Seconds(), s.Storable(f.Error), f.Class}, f.Ref
 	}
 	text, err := json.Marshal(elements)
 	if err == nil {
-		_, err = s.Write(ctx, queries.Named("mark_failed"), string(text), store.List(seqs))
+		_, err = s.Write(ctx, queries.Named("mark_failed"), refOperands(rows, string(text))...)
 	}
 	return err
 }

@@ -2,6 +2,7 @@
 package storetest
 
 import (
+	"database/sql"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -75,4 +76,14 @@ func ReadsOneDelayedEvent(t *testing.T, q store.Query) {
 	Exec(t, s, "ANALYZE millrace_delayed")
 	plan := strings.Join(Texts(t, s, "EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) "+Text(t, s, q)), "\n")
 	assert.Regexp(t, `on millrace_delayed.* \(actual rows=1(\.00)? loops=1\)`, plan)
+}
+
+// RestoreEmptyOutbox takes the outbox back to before its first event, as a restore would.
+func RestoreEmptyOutbox(t *testing.T, db *sql.DB) {
+	t.Helper()
+	_, err := db.ExecContext(t.Context(), "TRUNCATE millrace_outbox, millrace_aggregates RESTART IDENTITY")
+	if err != nil {
+		_, err = db.ExecContext(t.Context(), "DELETE FROM millrace_outbox; DELETE FROM millrace_aggregates; DELETE FROM sqlite_sequence")
+	}
+	require.NoError(t, err)
 }

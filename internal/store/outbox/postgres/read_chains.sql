@@ -1,4 +1,4 @@
--- Each leased head, and behind it up to $2 rows and $3 bytes. A head that has failed goes
+-- Each head that the token $5 holds, and behind it up to $2 rows and $3 bytes. A head that has failed goes
 -- alone, and a payload over $4 bytes stays unread, since it cannot be sent.
 SELECT head.seq, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.headers::text,
     octet_length(e.payload), CASE WHEN octet_length(e.payload) <= $4 THEN e.payload END,
@@ -6,7 +6,7 @@ SELECT head.seq, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.he
     CASE WHEN e.seq = head.seq THEN (SELECT id FROM millrace_identity WHERE only_row) END,
     {{template "previous_position.sql"}},
     (date_part('epoch', coalesce(e.numbered_at, least(e.created_at, (SELECT numbered_since FROM millrace_identity WHERE only_row)))) * 1000000)::bigint,
-    e.replayed_at IS NOT NULL
+    e.replayed_at IS NOT NULL, {{template "fingerprint.sql" "e."}}
 FROM millrace_outbox head, LATERAL (
     SELECT *, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS bytes
     FROM (
@@ -16,4 +16,4 @@ FROM millrace_outbox head, LATERAL (
         ORDER BY position LIMIT $2
     ) chain
 ) e
-WHERE head.seq {{among "$1"}} AND (e.seq = head.seq OR (head.attempts = 0 AND e.bytes <= $3))
+WHERE head.seq {{among "$1"}} AND head.locked_by = $5 AND (e.seq = head.seq OR (head.attempts = 0 AND e.bytes <= $3))

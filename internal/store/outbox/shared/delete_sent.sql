@@ -1,2 +1,2 @@
 -- mark_sent for a retention of 0s.
-DELETE FROM millrace_outbox WHERE seq {{among "$1"}} AND {{unsettled}} AND {{skipFsync}}
+DELETE FROM millrace_outbox WHERE {{template "is_pending_among.sql"}} AND {{skipFsync}}

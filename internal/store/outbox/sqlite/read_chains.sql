@@ -5,7 +5,7 @@ SELECT chain.head, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.
     CASE WHEN e.seq = chain.head THEN (SELECT id FROM millrace_identity) END,
     {{template "previous_position.sql"}},
     CAST(round(unixepoch(coalesce(e.numbered_at, min(e.created_at, (SELECT numbered_since FROM millrace_identity)), e.created_at), 'subsec') * 1000) AS INTEGER) * 1000,
-    e.replayed_at IS NOT NULL
+    e.replayed_at IS NOT NULL, {{template "fingerprint.sql" "e."}}
 FROM (
     SELECT head.seq AS head, head.attempts, behind.seq,
         sum(behind.size) OVER (PARTITION BY head.seq ORDER BY behind.position) AS bytes
@@ -13,6 +13,6 @@ FROM (
         SELECT seq FROM millrace_outbox
         WHERE lane = head.lane AND position >= head.position AND sent_at IS NULL AND skipped_at IS NULL
         ORDER BY position LIMIT $2)
-    WHERE head.seq {{among "$1"}}
+    WHERE head.seq {{among "$1"}} AND head.locked_by = $5
 ) chain CROSS JOIN millrace_outbox e ON e.seq = chain.seq
 WHERE e.seq = chain.head OR (chain.attempts = 0 AND chain.bytes <= $3)
