@@ -42,7 +42,7 @@ Skipping a replayed event only calls off the repeat.`,
 			Example: "  millrace outbox skip -c service.yaml ID",
 		}},
 	}
-	return v.command(t, t.replayCommand())
+	return v.command(t, t.replayCommand(), t.spreadCommand())
 }
 
 func printOutbox(p *page, events []admin.OutboxEvent) {

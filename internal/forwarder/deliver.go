@@ -32,12 +32,14 @@ func (s *subscriber) deliverChain(chain outboxstore.Chain) outcome {
 	lastStart := now.Add(allowed)
 	ctx, cancel := context.WithDeadline(context.Background(), lastStart.Add(timeout))
 	defer cancel()
+	partitions, err := s.placer.partitionsOf(ctx, chain)
+	o.err = err
 	// After a refusal, runs start again from one row and double, up to half of what was refused. That
 	// one row goes even if the time is up, or a slow refusal would be all that each claim achieves.
 	rows, refused := chain.Rows, false
 	for next, most := len(rows), len(rows); o.err == nil && o.sent < len(rows) && s.stop.Err() == nil && (refused || now.Before(lastStart)); {
 		began := now
-		run, err := s.deliverRun(ctx, rows[o.sent:min(o.sent+next, len(rows))])
+		run, err := s.deliverRun(ctx, partitions, rows[o.sent:min(o.sent+next, len(rows))])
 		now = time.Now()
 		o.slowestSend = max(o.slowestSend, now.Sub(began))
 		if refused = errors.Is(err, messaging.ErrRunRefused); refused { // nothing of it was written
@@ -58,9 +60,9 @@ func (s *subscriber) deliverChain(chain outboxstore.Chain) outcome {
 
 // deliverRun makes one message of as many of the first rows as fit a record batch. It returns those rows,
 // and nil if the message was acked.
-func (s *subscriber) deliverRun(ctx context.Context, rows []outboxstore.Row) ([]outboxstore.Row, error) {
+func (s *subscriber) deliverRun(ctx context.Context, partitions int32, rows []outboxstore.Row) ([]outboxstore.Row, error) {
 	head := &rows[0]
-	packed := run{Key: head.Key, Alone: head.ErrorClass == classRefused, Events: make([]runEvent, 0, len(rows))}
+	packed := run{Key: head.Key, Partitions: partitions, Alone: head.ErrorClass == classRefused, Events: make([]runEvent, 0, len(rows))}
 	codec, limit, bytes := s.codec, s.Destination.RunBytes(), 0
 	for i := range rows {
 		event, size, err := s.eventOf(&rows[i])

@@ -19,10 +19,11 @@ import (
 // run is the payload of an envelope: events of one aggregate, in order. An envelope for each event would
 // double the cost of forwarding.
 type run struct {
-	_      struct{} `cbor:",toarray"`
-	Key    string
-	Alone  bool
-	Events []runEvent
+	_          struct{} `cbor:",toarray"`
+	Key        string
+	Partitions int32
+	Alone      bool
+	Events     []runEvent
 }
 
 type runEvent struct {
@@ -92,7 +93,7 @@ func (u unpacker) publishRun(topic string, packed *message.Message) error {
 			telemetry.End(span, err)
 		}
 	}()
-	ctx := messaging.WithPlacement(packed.Context(), messaging.Placement{Key: r.Key, Alone: r.Alone})
+	ctx := messaging.WithPlacement(packed.Context(), messaging.Placement{Key: r.Key, Partitions: r.Partitions, Alone: r.Alone})
 	messages := make([]*message.Message, len(r.Events))
 	for i, e := range r.Events {
 		event := messaging.Event{ID: e.ID, Key: r.Key, Type: e.Type, Position: e.Position, Headers: e.Headers}

@@ -55,12 +55,14 @@ func (f *Forwarder) Run(ctx context.Context) error {
 		return nil
 	}
 	chores.Go(func() { f.reportReach(ctx) })
+	placer := &placer{Forwarder: f}
+	chores.Go(func() { placer.followLayouts(ctx) })
 	codec, err := newCodec()
 	if err != nil {
 		return err
 	}
 	relay, err := forwarder.NewForwarder(
-		newSubscriber(f, codec),
+		newSubscriber(f, codec, placer),
 		unpacker{Publisher: f.Destination, codec: codec, service: f.Service, tracer: f.Telemetry.Tracer},
 		f.Telemetry.Watermill(),
 		forwarder.Config{ForwarderTopic: outboxTopic, Marshaler: codec, Middlewares: []message.HandlerMiddleware{keepError}},

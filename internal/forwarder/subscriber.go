@@ -28,6 +28,7 @@ type subscriber struct {
 	*Forwarder
 	codec    codec
 	planner  *planner
+	placer   *placer
 	claims   *telemetry.Loop
 	messages chan *message.Message
 	outcomes chan outcome
@@ -38,9 +39,9 @@ type subscriber struct {
 	running     sync.WaitGroup
 }
 
-func newSubscriber(f *Forwarder, codec codec) *subscriber {
+func newSubscriber(f *Forwarder, codec codec, placer *placer) *subscriber {
 	return &subscriber{
-		Forwarder: f, codec: codec, planner: newPlanner(f.Config), unsubscribe: func() {},
+		Forwarder: f, codec: codec, placer: placer, planner: newPlanner(f.Config), unsubscribe: func() {},
 		claims:   f.Telemetry.Loop("claiming events", "cannot claim events; trying again"),
 		messages: make(chan *message.Message, claimChains), outcomes: make(chan outcome, mostChains), reports: make(chan func(time.Time)),
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/ThreeDotsLabs/watermill/message"
+
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 var (
@@ -27,6 +29,11 @@ type Destination interface {
 	message.Publisher
 	// RunBytes is how much a run may hold, as CheckSize counts. With 0, each event goes alone.
 	RunBytes() int
+	// Layout is what is known of a topic, or with afresh what the broker says now. It fails as Publish would.
+	// It has no partitions if the destination places the keys itself.
+	Layout(ctx context.Context, topic string, afresh bool) (outboxstore.Layout, error)
+	// KnownLayouts are those of the topics in use, and of those in also that exist. Only for these does it ask the broker.
+	KnownLayouts(ctx context.Context, also []string) map[string]outboxstore.Layout
 	// Probe fails while nothing at all can be sent.
 	Probe(ctx context.Context) error
 	// Ping asks what Probe does, and never disturbs the sends in flight.
@@ -37,6 +44,8 @@ type Destination interface {
 // as a record's key does in watermill-kafka, because all of the metadata becomes headers.
 type Placement struct {
 	Key string
+	// Partitions is over how many of the first partitions the key is spread, or 0 for all.
+	Partitions int32
 	// Alone asks for a batch of its own, since the last attempt ended with ErrRefusedAlone.
 	Alone bool
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -33,6 +34,14 @@ func (t Transport) Publish(topic string, messages ...*message.Message) error {
 
 // RunBytes implements Destination. A Watermill publisher may store a part of what it is given.
 func (Transport) RunBytes() int { return 0 }
+
+// Layout implements Destination. The user's publisher places the keys.
+func (Transport) Layout(context.Context, string, bool) (outboxstore.Layout, error) {
+	return outboxstore.Layout{}, nil
+}
+
+// KnownLayouts implements Destination.
+func (Transport) KnownLayouts(context.Context, []string) map[string]outboxstore.Layout { return nil }
 
 // Probe implements Destination. A Watermill publisher cannot be asked, so each event backs off alone.
 func (Transport) Probe(context.Context) error { return nil }

@@ -12,6 +12,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
 // Publisher is the Watermill publisher through which every event reaches Kafka. watermill-kafka's own
@@ -43,7 +44,27 @@ func (p *Publisher) Publish(topic string, messages ...*message.Message) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	err := p.publish(messages[0].Context(), topic, messages)
+	return blameTopic(p.publish(messages[0].Context(), topic, messages))
+}
+
+// Layout implements messaging.Destination.
+func (p *Publisher) Layout(ctx context.Context, topic string, afresh bool) (outboxstore.Layout, error) {
+	layout, err := p.topics.layoutOf(ctx, topic, afresh)
+	if err != nil {
+		return outboxstore.Layout{}, blameTopic(err)
+	}
+	return layout.summary(), nil
+}
+
+// KnownLayouts implements messaging.Destination.
+func (p *Publisher) KnownLayouts(ctx context.Context, also []string) map[string]outboxstore.Layout {
+	if len(also) > 0 {
+		p.topics.learnAbout(ctx, also)
+	}
+	return p.topics.trusted()
+}
+
+func blameTopic(err error) error {
 	if errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrTopicAuthorizationFailed) {
 		return fmt.Errorf("%w: %w", messaging.ErrTopic, err)
 	}
@@ -51,12 +72,12 @@ func (p *Publisher) Publish(topic string, messages ...*message.Message) error {
 }
 
 func (p *Publisher) publish(ctx context.Context, topic string, messages []*message.Message) error {
-	layout, err := p.topics.layoutOf(ctx, topic)
+	layout, err := p.topics.layoutOf(ctx, topic, false)
 	if err != nil {
 		return err
 	}
 	placement := messaging.PlacementOf(ctx)
-	partition, leader, err := p.topics.place(layout, placement.Key)
+	partition, leader, err := p.topics.place(layout, placement)
 	if err == nil {
 		run := recordsOf(partitionID{topic, partition}, placement.Key, messages)
 		err = p.batcher.send(ctx, leader, run, placement.Alone)

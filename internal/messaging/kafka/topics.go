@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/messaging"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -35,12 +37,21 @@ type topicLayouts struct {
 	partitioner sarama.Partitioner
 }
 
+// topicLeaders has an address for each partition of a topic, or "".
+type topicLeaders struct {
+	topicID string
+	leaders []string
+}
+
+func (l topicLeaders) summary() outboxstore.Layout {
+	return outboxstore.Layout{TopicID: l.topicID, Partitions: int32(len(l.leaders))}
+}
+
 // topicLayout is one answer about a topic.
 type topicLayout struct {
 	known chan struct{} // closed once the next four fields are set
-	// leaders has an address for each partition, or "". led lists the partitions that have one.
-	leaders []string
-	led     []int32
+	topicLeaders
+	led     []int32 // the partitions that have a leader
 	err     error
 	at      time.Time
 	doubted atomic.Bool
@@ -55,10 +66,10 @@ func newTopicLayouts(lifetime context.Context, k Cluster, timeout time.Duration,
 }
 
 // layoutOf asks the cluster once, however many senders wait for the answer.
-func (t *topicLayouts) layoutOf(ctx context.Context, topic string) (*topicLayout, error) {
+func (t *topicLayouts) layoutOf(ctx context.Context, topic string, afresh bool) (*topicLayout, error) {
 	t.mu.Lock()
 	layout := t.byTopic[topic]
-	if layout == nil || layout.doubted.Load() && time.Since(layout.at) > lookupGap {
+	if layout == nil || afresh || layout.doubted.Load() && time.Since(layout.at) > lookupGap {
 		layout = &topicLayout{known: make(chan struct{})}
 		t.byTopic[topic] = layout
 		t.working.Go(func() { layout.set(t.lookUp(topic)) })
@@ -72,44 +83,58 @@ func (t *topicLayouts) layoutOf(ctx context.Context, topic string) (*topicLayout
 	}
 }
 
-func (t *topicLayouts) lookUp(topic string) (leaders []string, err error) {
+func (t *topicLayouts) lookUp(topic string) (none topicLeaders, err error) {
 	metadata, err := t.kafka.metadata(t.lifetime, t.timeout, topic, false)
 	if err != nil {
-		return nil, err
+		return none, err
 	} else if leaders, err := leadersOf(metadata, topic); err == nil {
 		return leaders, nil
 	}
 	if err := t.kafka.EnsureTopic(t.lifetime, topic, t.timeout); err != nil {
-		return nil, err
+		return none, err
 	}
 	if metadata, err = t.kafka.metadata(t.lifetime, t.timeout, topic, false); err != nil {
-		return nil, err
+		return none, err
 	}
 	return leadersOf(metadata, topic)
 }
 
-func leadersOf(metadata *sarama.MetadataResponse, topic string) ([]string, error) {
+// Layout asks about a topic, and never creates it.
+func (k Cluster) Layout(ctx context.Context, topic string, timeout time.Duration) (outboxstore.Layout, error) {
+	metadata, err := k.metadata(ctx, timeout, topic, false)
+	if err != nil {
+		return outboxstore.Layout{}, err
+	}
+	leaders, err := leadersOf(metadata, topic)
+	return leaders.summary(), err
+}
+
+func leadersOf(metadata *sarama.MetadataResponse, topic string) (l topicLeaders, _ error) {
 	at := slices.IndexFunc(metadata.Topics, func(found *sarama.TopicMetadata) bool { return found.Name == topic })
 	if at < 0 {
-		return nil, fmt.Errorf("topic %q: %w", topic, sarama.ErrIncompleteResponse)
+		return l, fmt.Errorf("topic %q: %w", topic, sarama.ErrIncompleteResponse)
 	} else if err := metadata.Topics[at].Err; !errors.Is(err, sarama.ErrNoError) {
-		return nil, fmt.Errorf("topic %q: %w", topic, err)
+		return l, fmt.Errorf("topic %q: %w", topic, err)
+	} else if len(metadata.Topics[at].Partitions) == 0 {
+		return l, fmt.Errorf("topic %q: %w", topic, sarama.ErrLeaderNotAvailable)
 	}
 	addresses := map[int32]string{}
 	for _, broker := range metadata.Brokers {
 		addresses[broker.ID()] = broker.Addr()
 	}
-	var leaders []string
+	if id := metadata.Topics[at].Uuid; id != (sarama.Uuid{}) {
+		l.topicID = hex.EncodeToString(id[:])
+	}
 	byNumber := func(a, b *sarama.PartitionMetadata) int { return cmp.Compare(a.ID, b.ID) }
 	for _, partition := range slices.SortedFunc(slices.Values(metadata.Topics[at].Partitions), byNumber) {
-		leaders = append(leaders, addresses[partition.Leader])
+		l.leaders = append(l.leaders, addresses[partition.Leader])
 	}
-	return leaders, nil
+	return l, nil
 }
 
-func (l *topicLayout) set(leaders []string, err error) {
-	l.leaders, l.err, l.at = leaders, err, time.Now()
-	for partition, leader := range leaders {
+func (l *topicLayout) set(leaders topicLeaders, err error) {
+	l.topicLeaders, l.err, l.at = leaders, err, time.Now()
+	for partition, leader := range l.leaders {
 		if leader != "" {
 			l.led = append(l.led, int32(partition))
 		}
@@ -119,21 +144,39 @@ func (l *topicLayout) set(leaders []string, err error) {
 }
 
 // place returns the key's partition and the address of its leader. With no key, any partition that has a leader will do.
-func (t *topicLayouts) place(layout *topicLayout, key string) (partition int32, leader string, err error) {
-	if len(layout.led) == 0 {
+func (t *topicLayouts) place(layout *topicLayout, placement messaging.Placement) (partition int32, leader string, err error) {
+	key, count := placement.Key, cmp.Or(placement.Partitions, int32(len(layout.leaders)))
+	if len(layout.led) == 0 || int(count) > len(layout.leaders) {
 		return 0, "", sarama.ErrLeaderNotAvailable
 	}
 	if key == "" {
 		partition = layout.led[rand.N(len(layout.led))]
 	} else {
 		t.mu.Lock() // the partitioner reuses its hash
-		partition, err = t.partitioner.Partition(&sarama.ProducerMessage{Key: sarama.StringEncoder(key)}, int32(len(layout.leaders)))
+		partition, err = t.partitioner.Partition(&sarama.ProducerMessage{Key: sarama.StringEncoder(key)}, count)
 		t.mu.Unlock()
 	}
 	if err != nil || layout.leaders[partition] == "" {
 		return 0, "", cmp.Or[error](err, sarama.ErrLeaderNotAvailable)
 	}
 	return partition, layout.leaders[partition], nil
+}
+
+// trusted leaves out the topics that are being looked up, and those in doubt.
+func (t *topicLayouts) trusted() map[string]outboxstore.Layout {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	layouts := map[string]outboxstore.Layout{}
+	for topic, layout := range t.byTopic {
+		select {
+		case <-layout.known:
+			if !layout.doubted.Load() {
+				layouts[topic] = layout.summary()
+			}
+		default:
+		}
+	}
+	return layouts
 }
 
 func (t *topicLayouts) forget() {
@@ -158,7 +201,12 @@ func (t *topicLayouts) refresh() {
 		_ = t.kafka.Ping(t.lifetime, t.timeout)
 		return
 	}
-	metadata, err := askAnyBroker(t.lifetime, t.kafka, t.timeout, func(b *sarama.Broker, cfg *sarama.Config) (*sarama.MetadataResponse, error) {
+	t.learnAbout(t.lifetime, topics)
+}
+
+// learnAbout creates no topic.
+func (t *topicLayouts) learnAbout(ctx context.Context, topics []string) {
+	metadata, err := askAnyBroker(ctx, t.kafka, t.timeout, func(b *sarama.Broker, cfg *sarama.Config) (*sarama.MetadataResponse, error) {
 		return b.GetMetadata(sarama.NewMetadataRequest(cfg.Version, topics))
 	})
 	if err != nil {

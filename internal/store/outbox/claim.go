@@ -64,6 +64,8 @@ type Row struct {
 type Chain struct {
 	Rows        []Row
 	Lane, Token int64
+	// Placement is that of its topic. It is empty if none could be read.
+	Placement Placement
 	// LeasedAt is no later than the start of the lease, on this process's clock.
 	LeasedAt time.Time
 }
@@ -195,19 +197,22 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 		Row
 		head, createdMicros int64
 		payloadBytes        sql.Null[int]
-		outbox              sql.NullString // on a head
+		outbox, placement   sql.NullString // on a head
 	}
 	depth := max(1, req.Rows/len(heads))
-	byHead := make(map[int64][]Row, len(heads))
+	byHead, placements := make(map[int64][]Row, len(heads)), map[string]Placement{}
 	err := store.Each(ctx, s.Forwarding, queries.Named("read_chains"), func(l *link) []any {
 		return []any{
 			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
 			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.ErrorClass,
-			&l.outbox, &l.Previous, &l.Time, &l.Replayed, &l.Fingerprint,
+			&l.outbox, &l.placement, &l.Previous, &l.Time, &l.Replayed, &l.Fingerprint,
 		}
 	}, func(l *link) {
 		l.Payload, l.PayloadBytes = store.RestoreEmpty(l.Payload, !l.payloadBytes.Valid), l.payloadBytes.V
 		l.CreatedAt, l.Outbox = time.UnixMicro(l.createdMicros), l.outbox.String
+		if _, parsed := placements[l.Topic]; l.placement.Valid && !parsed {
+			placements[l.Topic], _ = parsePlacement(l.placement.String) // Place reports it, for this topic alone
+		}
 		byHead[l.head] = append(byHead[l.head], l.Row)
 	}, store.List(heads), depth, req.Bytes/len(heads), req.MaxPayload, lease.Token)
 	if err != nil {
@@ -222,7 +227,7 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 			for i := range rows {
 				rows[i].Aggregate = order.Aggregate{Outbox: rows[0].Outbox, Lane: h.lane}
 			}
-			lease.Rows, lease.Lane = rows, h.lane
+			lease.Rows, lease.Lane, lease.Placement = rows, h.lane, placements[rows[0].Topic]
 			chains = append(chains, lease)
 		}
 	}

@@ -4,6 +4,7 @@ SELECT head.seq, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.he
     octet_length(e.payload), CASE WHEN octet_length(e.payload) <= $4 THEN e.payload END,
     (extract(epoch FROM e.created_at) * 1000000)::bigint, e.attempts, coalesce(e.error_class, ''),
     CASE WHEN e.seq = head.seq THEN (SELECT id FROM millrace_identity WHERE only_row) END,
+    CASE WHEN e.seq = head.seq THEN (SELECT placement FROM millrace_topics WHERE topic = e.topic) END,
     {{template "previous_position.sql"}},
     (date_part('epoch', coalesce(e.numbered_at, least(e.created_at, (SELECT numbered_since FROM millrace_identity WHERE only_row)))) * 1000000)::bigint,
     e.replayed_at IS NOT NULL, {{template "fingerprint.sql" "e."}}
