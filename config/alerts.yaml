@@ -14,7 +14,7 @@ groups:
       - record: millrace:database:last_known
         expr: |
           max by (service, gauge, consumer, topic, schedule, kind, other_service, loop) (label_replace(
-            {__name__=~"millrace_outbox_alarm|millrace_inbox_blocked|millrace_consumer_up|millrace_consumer_paused|millrace_consumer_behind|millrace_consumer_never_written|millrace_runs_failed|millrace_runs_overdue_seconds|millrace_schedule_overdue_seconds|millrace_warning"},
+            {__name__=~"millrace_outbox_alarm|millrace_inbox_blocked|millrace_inbox_missing|millrace_inbox_late|millrace_consumer_up|millrace_consumer_paused|millrace_consumer_behind|millrace_consumer_never_written|millrace_runs_failed|millrace_runs_overdue_seconds|millrace_schedule_overdue_seconds|millrace_warning"},
             "gauge", "$1", "__name__", "(.+)"))
           or (0 * millrace:database:last_known{gauge="millrace_consumer_up"} unless on (service) millrace_database_up)
           or (millrace:database:last_known unless on (service) millrace_database_up == 1)
@@ -42,6 +42,22 @@ groups:
         annotations:
           summary: "{{ $labels.service }} has {{ $value }} aggregates held up by a parked event."
           runbook: docs/operations.md#millraceeventparked
+
+      - alert: MillraceEventsMissing
+        expr: max by (service, consumer, topic, other_service) (millrace:database:last_known{gauge="millrace_inbox_missing"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.consumer }} of {{ $labels.service }} waits for {{ $value }} missing events of {{ $labels.topic }}. Run millrace outbox replay on {{ $labels.other_service }}."
+          runbook: docs/operations.md#millraceeventsmissing
+
+      - alert: MillraceEventLate
+        expr: max by (service) (millrace:database:last_known{gauge="millrace_inbox_late"}) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.service }} has set aside {{ $value }} events that came after later ones."
+          runbook: docs/operations.md#millraceeventlate
 
       - alert: MillraceConsumerDown
         expr: |

@@ -47,6 +47,35 @@ tests:
       - {alertname: MillraceEventParked, eval_time: 44m, exp_alerts: *eventParked}
       - {alertname: MillraceEventParked, eval_time: 45m, exp_alerts: []}
 
+  - name: MillraceEventsMissing and MillraceEventLate last through outages, and clear when it is over
+    interval: 1m
+    input_series:
+      - *outages
+      - series: 'millrace_inbox_missing{service="lending", instance="a", consumer="ledger", topic="loans", other_service="origination"}'
+        values: _x5 3x9 stale
+      - series: 'millrace_inbox_late{service="lending", instance="a"}'
+        values: 0x4 2x9 stale _x29 0x4
+    alert_rule_test:
+      - {alertname: MillraceEventsMissing, eval_time: 6m, exp_alerts: []}
+      - alertname: MillraceEventsMissing
+        eval_time: 14m
+        exp_alerts: &eventsMissing
+          - exp_labels: {severity: critical, service: lending, consumer: ledger, topic: loans, other_service: origination}
+            exp_annotations:
+              summary: ledger of lending waits for 3 missing events of loans. Run millrace outbox replay on origination.
+              runbook: docs/operations.md#millraceeventsmissing
+      - {alertname: MillraceEventsMissing, eval_time: 44m, exp_alerts: *eventsMissing}
+      - {alertname: MillraceEventsMissing, eval_time: 45m, exp_alerts: []}
+      - {alertname: MillraceEventLate, eval_time: 6m, exp_alerts: []}
+      - alertname: MillraceEventLate
+        eval_time: 44m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: lending}
+            exp_annotations:
+              summary: lending has set aside 2 events that came after later ones.
+              runbook: docs/operations.md#millraceeventlate
+      - {alertname: MillraceEventLate, eval_time: 45m, exp_alerts: []}
+
   - name: MillraceConsumerDown lasts through outages, and clears when it is over
     interval: 1m
     input_series:

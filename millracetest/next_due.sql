@@ -6,5 +6,5 @@ SELECT {now}, min(due_at) FROM (
     UNION ALL
     SELECT hook_due_at FROM millrace_runs WHERE outcome = 'failed' AND cancelled_at IS NULL
     UNION ALL
-    SELECT {tried_at + $1} FROM millrace_parked WHERE is_head AND $1 > 0
+    SELECT {tried_at + $1} FROM millrace_parked WHERE is_head AND hold IS NULL AND $1 > 0
 ) AS waits

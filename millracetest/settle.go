@@ -9,6 +9,7 @@ import (
 	"time"
 
 	delayedstore "github.com/millrace/millrace/internal/store/delayed"
+	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 )
 
 const (
@@ -24,7 +25,7 @@ var hurryRetriesSQL string
 // set off in turn. A run's retries are due at once, unless it asked for [millrace.RetryAfter].
 // Delayed events, runs and ticks that lie ahead are not awaited: see [Service.Advance].
 //
-// It fails the test, with the cause, on a parked event, a failed run, or after a minute.
+// It fails the test, with the cause, on a parked, waiting or late event, a failed run, or after a minute.
 // A run with a failure hook is reported once the hook, and all that it set off, is done.
 func (s *Service) Settle() {
 	s.t.Helper()
@@ -46,8 +47,8 @@ func (s *Service) TrySettle(ctx context.Context) error {
 			_, err = s.DB().ExecContext(ctx, s.dialect.render(hurryRetriesSQL))
 		}
 		left := slices.Concat(work.pending, work.resting)
-		if err == nil && len(left) == 0 && len(work.compensated) > 0 { // what their hooks set off is done
-			err = errors.New(list(work.compensated))
+		if err == nil && len(left) == 0 && len(work.failedLast) > 0 {
+			err = errors.New(list(work.failedLast))
 		}
 		return left, err
 	})
@@ -98,19 +99,32 @@ func (s *Service) look(ctx context.Context) (work, error) {
 	return w, nil
 }
 
-// endedDeliveries counts the events whose handler has committed, and whose domain events'
-// subscribers, which follow that commit and may publish more, have returned.
-func (s *Service) endedDeliveries() (ended int, err error) {
+// deliveries counts events that the inbox is done with.
+type deliveries struct {
+	// received have an inbox row and no parked one. If a handler got them, it has committed, and its domain
+	// events' subscribers, which follow that commit and may publish more, have returned.
+	received   int
+	passedOver map[inboxstore.Subscription]int
+}
+
+func (s *Service) endedDeliveries() (deliveries, error) {
+	ended := deliveries{passedOver: map[inboxstore.Subscription]int{}}
 	families, err := s.metrics.Gather()
 	for _, family := range families {
 		if family.GetName() != "millrace_inbox_events_total" {
 			continue
 		}
 		for _, metric := range family.GetMetric() {
+			labels, count := map[string]string{}, int(metric.GetCounter().GetValue())
 			for _, label := range metric.GetLabel() {
-				if label.GetName() == "outcome" && label.GetValue() == "applied" {
-					ended += int(metric.GetCounter().GetValue())
-				}
+				labels[label.GetName()] = label.GetValue()
+			}
+			switch inboxstore.Outcome(labels["outcome"]) {
+			case inboxstore.Applied, inboxstore.Stale:
+				ended.received += count
+			case inboxstore.PassedOver:
+				ended.passedOver[inboxstore.Subscription{Consumer: labels["consumer"], Topic: labels["topic"]}] += count
+			default:
 			}
 		}
 	}

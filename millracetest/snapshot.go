@@ -22,11 +22,13 @@ type row struct {
 
 // work describes events and runs, a line each.
 type work struct {
-	failed      []string
-	compensated []string // failed runs whose hook has committed
-	pending     []string // under way, or due
-	resting     []string // to come after a backoff, or behind a failure
-	retryWaits  bool     // a run is among the resting
+	failed []string
+	// failedLast is reported once nothing else is left: a failed run whose hook has committed and may have set off
+	// more, and an event that the check of order holds, whose missing ones may be on their way.
+	failedLast []string
+	pending    []string // under way, or due
+	resting    []string // to come after a backoff, or behind a failure
+	retryWaits bool     // a run is among the resting
 }
 
 func (s *Service) snapshot(ctx context.Context) (all []row, err error) {
@@ -45,18 +47,18 @@ func (s *Service) snapshot(ctx context.Context) (all []row, err error) {
 	return all, rows.Err()
 }
 
-func judge(rows []row, consumers map[string][]string, endedDeliveries int) work {
-	w, committed := work{pending: undelivered(rows, consumers)}, 0
+func judge(rows []row, consumers map[string][]string, ended deliveries) work {
+	w, committed := work{pending: undelivered(rows, consumers, ended.passedOver)}, 0
 	for _, r := range rows {
 		switch r.state {
 		case "received":
 			committed++
-		case "skipped", "parked", "queued": // in the inbox, but not applied
+		case "skipped", "parked", "queued", "waiting", "late": // in the inbox, but not applied
 			committed--
 		}
 		switch r.state {
-		case "failed and compensated":
-			w.compensated = append(w.compensated, r.String())
+		case "failed and compensated", "waiting", "late":
+			w.failedLast = append(w.failedLast, r.String())
 		case "parked", "refused", "failed", "its failure hook fails":
 			if w.failed = append(w.failed, r.String()); !r.rests {
 				w.pending = append(w.pending, r.String())
@@ -70,24 +72,33 @@ func judge(rows []row, consumers map[string][]string, endedDeliveries int) work 
 			w.retryWaits = w.retryWaits || r.rests && r.topic == ""
 		}
 	}
-	if committed > endedDeliveries {
+	if committed > ended.received {
 		w.pending = append(w.pending, "a subscriber of a handler's domain event has not returned")
 	}
 	return w
 }
 
-func undelivered(rows []row, consumers map[string][]string) (lines []string) {
-	received := map[row]bool{}
+// undelivered uses up passedOver. A replayed event that a consumer passed over leaves no row, but only that count.
+func undelivered(rows []row, consumers map[string][]string, passedOver map[inboxstore.Subscription]int) (lines []string) {
+	received, hasGap := map[row]bool{}, map[inboxstore.Subscription]bool{}
 	for _, r := range rows {
-		received[r] = r.state == "received"
+		if received[r] = r.state == "received"; r.state == "waiting" {
+			hasGap[inboxstore.Subscription{Consumer: r.worker, Topic: r.topic}] = true
+		}
 	}
 	for _, r := range rows {
-		if r.state != "sent" {
+		if r.state != "sent" && r.state != "replayed" {
 			continue
 		}
 		for _, consumer := range consumers[r.topic] {
 			delivery := row{state: "received", topic: r.topic, worker: consumer, id: inboxstore.Delivery{ID: r.id}.Label()}
-			if !received[delivery] {
+			sub := inboxstore.Subscription{Consumer: consumer, Topic: r.topic}
+			switch {
+			case received[delivery]:
+			case r.state == "sent" && hasGap[sub]: // it may be the one that was lost
+			case r.state == "replayed" && passedOver[sub] > 0:
+				passedOver[sub]--
+			default:
 				delivery.state = "not handled yet"
 				lines = append(lines, delivery.String())
 			}

@@ -16,8 +16,9 @@ func (t *tool) inboxCommand() *cobra.Command {
 		list: view[admin.Query, []admin.InboxEvent]{read: admin.Operator.ListInbox, print: printInbox, cmd: &cobra.Command{
 			Use:   "list",
 			Short: "List parked events",
-			Long: `List events in the order in which they were set aside. A parked event is either blocked,
-because its handler failed, or queued behind a blocked one of its aggregate.`,
+			Long: `List events in the order in which they were set aside. A parked event is blocked because its
+handler failed, queued behind a blocked one of its aggregate, waiting for missing events, or
+late because later ones went first. --state blocked lists the first of each queue, of any kind.`,
 			Example: "  millrace inbox list -c service.yaml --state blocked --consumer risk",
 		}},
 		show: view[admin.Selection, admin.InboxEvent]{read: admin.Operator.ShowInbox, print: printInboxEvent, cmd: &cobra.Command{
@@ -27,16 +28,22 @@ because its handler failed, or queued behind a blocked one of its aggregate.`,
 		}},
 		errors: admin.Operator.InboxErrors,
 		retry: action{do: admin.Operator.RetryInbox, outcome: "Made %s due now, for a running consumer to try.", noun: "aggregate", cmd: &cobra.Command{
-			Use:     "retry (ID... | --all | --group GROUP --count N)",
-			Short:   "Try parked events now",
-			Long:    "Have the running service try these events' aggregates now, each from its first parked event.",
+			Use:   "retry (ID... | --all | --group GROUP --count N)",
+			Short: "Try parked events now",
+			Long: `Have the running service try these events' aggregates now, each from its first parked event.
+
+For a waiting event this accepts the gap: it applies without the missing events. To lose none,
+run "millrace outbox replay" on their producer instead. A late event applies out of order.
+--all does both too. To retry only failed events, give their --group.`,
 			Example: "  millrace inbox retry -c service.yaml --all --consumer risk",
 		}},
 		giveUp: action{do: admin.Operator.SkipInbox, outcome: "Skipped %s, for good.", noun: "event", cmd: &cobra.Command{
 			Use:   "skip (ID... | --group GROUP --count N)",
 			Short: "Give up on parked events, for good",
 			Long: `Give up on parked events, which frees those behind them. This cannot be undone: the handler
-never gets them, and a repeat counts as a duplicate. The rows stay, as skipped.`,
+never gets them, and a repeat counts as a duplicate. The rows stay, as skipped.
+
+To skip the first waiting event of an aggregate also accepts the gap before it.`,
 			Example: "  millrace inbox skip -c service.yaml ID",
 		}},
 	}
@@ -60,6 +67,10 @@ func printInboxEvent(p *page, e admin.InboxEvent) {
 	p.field("Key", p.clip(e.Key, contentWidth))
 	p.field("Key in base64", base64.StdEncoding.EncodeToString(e.KeyBase64))
 	p.field("Type", p.clip(e.Type, contentWidth))
+	p.field("Producer", e.Producer)
+	if e.Missing != (admin.Positions{}) {
+		p.field("Missing", e.Missing.String())
+	}
 	p.field("Parked", moment(e.ParkedAt))
 	p.field("Tried", moment(e.TriedAt))
 	p.field("Skipped", moment(e.SkippedAt))

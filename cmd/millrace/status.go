@@ -23,8 +23,8 @@ func (t *tool) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show the backlog, and exit with 3 if something is stuck",
 		Long: `Show the backlog, runs and schedules. Exit with 3 if an event has been pending, or a delayed
-one overdue, for longer than forwarder.alarm_age, or if one is parked. It reads only the database,
-so it also works when no forwarder runs.
+one overdue, for longer than forwarder.alarm_age, or if one is parked, waits for missing ones or
+is late. It reads only the database, so it also works when no forwarder runs.
 
 Warnings, such as records that Kafka dropped unread or a consumer that is down or behind, change
 the exit code only with --strict.
@@ -73,7 +73,7 @@ func printStatus(p *page, s admin.Status) {
 	if s.Delayed.Waiting > 0 {
 		p.row("Delayed", fmt.Sprintf("%d waiting%s", s.Delayed.Waiting, overdue(s.Delayed.OverdueSeconds)))
 	}
-	p.row("Inbox", fmt.Sprintf("%d parked in %s", s.Inbox.Parked, counted(s.Inbox.Blocked, "aggregate")))
+	p.row("Inbox", inboxLine(s.Inbox))
 	p.row("Runs", fmt.Sprintf("%d running, %d failed, %d waiting%s", s.Runs.Running, s.Runs.Failed, s.Runs.Waiting, overdue(s.Runs.OverdueSeconds)))
 	for _, schedule := range s.Schedules {
 		line := fmt.Sprintf("%s (%s), next at %s%s", schedule.Name, schedule.Spec, moment(schedule.NextAt), overdue(schedule.OverdueSeconds))
@@ -88,8 +88,14 @@ func printStatus(p *page, s admin.Status) {
 	if s.Outbox.Alarm {
 		p.row("ALARM", s.OutboxAlarmCause())
 	}
-	if s.Inbox.Alarm {
-		p.row("ALARM", "an event is parked: see `millrace inbox list`")
+	if s.Inbox.Blocked > 0 {
+		p.row("ALARM", admin.BlockedCause)
+	}
+	for _, gap := range s.Inbox.Gaps {
+		p.row("ALARM", gap.Cause())
+	}
+	if s.Inbox.Late > 0 {
+		p.row("ALARM", admin.LateCause)
 	}
 	for _, c := range s.Consumers {
 		if detail, remedy := c.Trouble(); detail != "" {
@@ -99,6 +105,17 @@ func printStatus(p *page, s admin.Status) {
 	for _, w := range s.Warnings {
 		p.row("WARNING", w.Detail+": "+w.Remedy)
 	}
+}
+
+func inboxLine(s admin.InboxStatus) string {
+	line := fmt.Sprintf("%d parked in %s", s.Blocked+s.Queued, counted(s.Blocked, "aggregate"))
+	if s.Waiting > 0 {
+		line += fmt.Sprintf(", %d waiting for missing events", s.Waiting)
+	}
+	if s.Late > 0 {
+		line += fmt.Sprintf(", %d late", s.Late)
+	}
+	return line
 }
 
 func overdue(seconds float64) string {

@@ -192,6 +192,9 @@ func acting(t *tool, a action, s *admin.Selection) *cobra.Command {
 		if changed.Reason != "" {
 			p.row(changed.Reason)
 		}
+		if changed.Note != "" {
+			p.row(changed.Note)
+		}
 	})
 }
 

@@ -24,6 +24,9 @@ type ErrorGroup struct {
 	Kind     string `json:"kind,omitempty"`
 	Error    string `json:"error"`   // with # for each word that holds a digit
 	Example  string `json:"example"` // one member's own error
+	// State is waiting or late, and Producer is set, if the check of order holds the members.
+	State    string `json:"state,omitempty"`
+	Producer string `json:"producer,omitempty"`
 
 	seqs []int64
 }
@@ -32,7 +35,13 @@ type ErrorGroup struct {
 var numbered = regexp.MustCompile(`(?:\w+-)*\w*\d\w*(?:-\w+)*`)
 
 // cause is what the members of a group share.
-type cause struct{ consumer, topic, kind, text string }
+type cause struct {
+	consumer, topic, kind, text string
+	held                        held
+}
+
+// held is what the events that the check of order holds share. Its text has no positions, and the producer's name whole.
+type held struct{ state, producer, text string }
 
 // eachStuck reads every stuck row that f matches, page by page.
 func (t table[Entry]) eachStuck(ctx context.Context, f store.Filter, use func(summary)) error {
@@ -56,10 +65,13 @@ func (t table[Entry]) groups(ctx context.Context, f store.Filter) ([]ErrorGroup,
 			return
 		}
 		c := row.cause
-		c.text = numbered.ReplaceAllString(c.text, "#")
+		c.text = cmp.Or(c.held.text, numbered.ReplaceAllString(c.text, "#"))
 		g, known := byCause[c]
 		if !known {
-			g = ErrorGroup{Group: shortHash(fmt.Sprintf("%q", c)), Consumer: c.consumer, Topic: c.topic, Kind: c.kind, Error: c.text, Example: row.cause.text}
+			g = ErrorGroup{
+				Group: shortHash(fmt.Sprintf("%q", c)), Consumer: c.consumer, Topic: c.topic, Kind: c.kind, Error: c.text, Example: row.cause.text,
+				State: c.held.state, Producer: c.held.producer,
+			}
 		}
 		g.Count, g.seqs = g.Count+1, append(g.seqs, row.seq)
 		byCause[c] = g

@@ -13,15 +13,23 @@ import (
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
-// InboxStates are what ListInbox can select. Parked includes the events queued behind a
-// failed one, and blocked does not.
-func InboxStates() []string { return []string{"parked", "blocked", "skipped", "all"} }
+// InboxStates are what ListInbox can select. Parked is all that are not skipped, and
+// blocked the first of each queue: one that has failed, is late, or is the first to wait for missing ones.
+func InboxStates() []string {
+	return []string{"parked", "blocked", stateWaiting, stateLate, "skipped", "all"}
+}
+
+// The states of the events that the check of order holds.
+const (
+	stateWaiting = "waiting"
+	stateLate    = "late"
+)
 
 // InboxEvent is an event that the inbox set aside. Its JSON names are public.
 type InboxEvent struct {
 	ID          string    `json:"id"`
 	Seq         int64     `json:"seq"`   // names the row, since ids can repeat
-	State       string    `json:"state"` // blocked, queued or skipped
+	State       string    `json:"state"` // blocked, queued, waiting, late or skipped
 	Consumer    string    `json:"consumer"`
 	Topic       string    `json:"topic"`
 	Key         string    `json:"key"`
@@ -33,22 +41,44 @@ type InboxEvent struct {
 	ParkedAt    time.Time `json:"parked_at"`
 	TriedAt     time.Time `json:"tried_at,omitzero"`
 	SkippedAt   time.Time `json:"skipped_at,omitzero"`
+	// Producer is set on a waiting or late event, and Missing on the first that waits in its aggregate.
+	Producer string    `json:"producer,omitempty"`
+	Missing  Positions `json:"missing,omitzero"`
 	Paged
 	*Content // from ShowInbox only
 }
 
-func inboxEvent(e inboxstore.ParkedEntry) InboxEvent {
-	state := "queued"
-	if !e.SkippedAt.IsZero() {
-		state = "skipped"
-	} else if e.IsHead && (e.Attempts > 0 || e.Hold != "") {
-		state = "blocked"
+func inboxState(e inboxstore.ParkedEntry) string {
+	switch {
+	case !e.SkippedAt.IsZero():
+		return "skipped"
+	case e.Hold == inboxstore.HeldByGap:
+		return stateWaiting
+	case e.Hold == inboxstore.HeldAsLate:
+		return stateLate
+	case e.IsHead && e.Attempts > 0:
+		return "blocked"
 	}
-	return InboxEvent{
+	return "queued"
+}
+
+func inboxEvent(e inboxstore.ParkedEntry) InboxEvent {
+	state := inboxState(e)
+	event := InboxEvent{
 		ID: e.ID, Seq: e.Seq, State: state, Consumer: e.Consumer, Topic: e.Topic, Key: asText(e.Key), Type: asText(messaging.TypeOf(e.Headers)),
 		Attempts: e.Attempts, LastError: e.LastError, ParkedAt: e.ParkedAt, TriedAt: e.TriedAt, SkippedAt: e.SkippedAt,
 		KeyBase64: exactKey(e.Key), ErrorIsPast: e.LastError != "" && state == "skipped",
 	}
+	if e.Attempts == 0 { // a held event's time only keeps timers from it
+		event.TriedAt = time.Time{}
+	}
+	if e.Hold != "" {
+		event.Producer = inboxstore.Producer(e.Headers)
+	}
+	if beginsAtGap(e) {
+		event.Missing = Positions{From: e.Reached + 1, To: e.Follows}
+	}
+	return event
 }
 
 func (o Operator) inbox() table[inboxstore.ParkedEntry] {
@@ -59,10 +89,14 @@ func (o Operator) inbox() table[inboxstore.ParkedEntry] {
 			return inboxstore.ListParked(ctx, o.Store, state, f)
 		},
 		describe: func(e inboxstore.ParkedEntry) summary {
-			return summary{e.Seq, e.ID, cause{consumer: e.Consumer, topic: e.Topic, text: e.LastError}}
+			c := cause{consumer: e.Consumer, topic: e.Topic, text: e.LastError}
+			if e.Hold != "" {
+				c.held = held{state: inboxState(e), producer: inboxstore.Producer(e.Headers), text: heldCause(e)}
+			}
+			return summary{e.Seq, e.ID, c}
 		},
 		about: func(e inboxstore.ParkedEntry) string {
-			return fmt.Sprintf("%s, consumer %s, topic %s, key %s", inboxEvent(e).State, e.Consumer, e.Topic, quoteShort(e.Key))
+			return fmt.Sprintf("%s, consumer %s, topic %s, key %s", inboxState(e), e.Consumer, e.Topic, quoteShort(e.Key))
 		},
 		absent: func(ctx context.Context, name string, f store.Filter) error {
 			return cmp.Or(o.checkInboxNames(ctx, f.Consumer, f.Topic), refuse(ErrNotFound, "no parked event has %s", name))
@@ -98,12 +132,27 @@ func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error
 }
 
 // RetryInbox has a running consumer try these events' aggregates now, each from its first
-// event. It counts aggregates.
+// event. It counts aggregates. It accepts the gap before a waiting event, and has a late one applied.
 func (o Operator) RetryInbox(ctx context.Context, s Selection) (Changed, error) {
 	sub := inboxstore.Subscription{Consumer: s.Consumer, Topic: s.Topic}
-	return o.inbox().retry(ctx, s, o.inbox().in("parked"),
-		func() (int64, error) { return inboxstore.RetryAllParked(ctx, o.Store, sub) },
-		func(seqs []int64) (int64, error) { return inboxstore.RetryParked(ctx, o.Store, seqs) })
+	var note string
+	changed, err := o.inbox().retry(ctx, s, o.inbox().in("parked"),
+		func() (_ int64, err error) {
+			if note, err = o.orderAtStake(ctx, store.Filter{Consumer: s.Consumer, Topic: s.Topic}); err != nil {
+				return 0, err
+			}
+			return inboxstore.RetryAllParked(ctx, o.Store, sub)
+		},
+		func(seqs []int64) (_ int64, err error) {
+			if note, err = o.orderAtStake(ctx, store.Filter{Seqs: seqs}); err != nil {
+				return 0, err
+			}
+			return inboxstore.RetryParked(ctx, o.Store, seqs)
+		})
+	if changed.Count > 0 {
+		changed.Note = note
+	}
+	return changed, err
 }
 
 // skippedTogether bounds a transaction, which holds up the handlers of its aggregates.
@@ -123,13 +172,16 @@ func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
 		return Changed{}, store.ErrChanged
 	}
 	var skipped int64
+	var note string
 	for part := range slices.Chunk(entries, skippedTogether) {
 		if err := inboxstore.SkipParked(ctx, o.Store, part); err != nil && skipped == 0 {
 			return Changed{}, err
 		} else if err != nil {
-			return Changed{Count: skipped, Left: int64(len(entries)) - skipped, Reason: "The rest are still parked: " + telemetry.ErrorText(err)}, nil
+			return Changed{Count: skipped, Left: int64(len(entries)) - skipped, Reason: "The rest are still parked: " + telemetry.ErrorText(err), Note: note}, nil
 		}
-		skipped += int64(len(part))
+		if skipped += int64(len(part)); slices.ContainsFunc(part, beginsAtGap) {
+			note = "This accepted a gap: later events apply without the missing ones."
+		}
 	}
-	return Changed{Count: skipped}, nil
+	return Changed{Count: skipped, Note: note}, nil
 }

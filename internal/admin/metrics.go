@@ -13,10 +13,10 @@ type gauge struct {
 }
 
 type collector struct {
-	monitor              *Monitor
-	up, overdue, warning *prometheus.Desc
-	gauges               []gauge
-	consumers            []consumerGauge
+	monitor                       *Monitor
+	up, overdue, warning, missing *prometheus.Desc
+	gauges                        []gauge
+	consumers                     []consumerGauge
 }
 
 // Collector returns all the client's metrics, each with the label "service".
@@ -30,6 +30,8 @@ func (m *Monitor) Collector() prometheus.Collector {
 		overdue: prometheus.NewDesc("millrace_schedule_overdue_seconds", "How long ago a schedule's next tick was due.", []string{"schedule"}, nil),
 		warning: prometheus.NewDesc("millrace_warning", "1 for each warning that `millrace status` shows.",
 			[]string{"kind", "consumer", "topic", "other_service", "loop"}, nil),
+		missing: prometheus.NewDesc("millrace_inbox_missing", "Events from another service that a subscription's waiting events lack.",
+			[]string{"consumer", "topic", "other_service"}, nil),
 		consumers: consumerGauges(),
 		gauges: []gauge{
 			of("millrace_outbox_pending", "Events that are not yet sent.", func(s Status) float64 { return float64(s.Outbox.Pending) }),
@@ -38,8 +40,10 @@ func (m *Monitor) Collector() prometheus.Collector {
 			of("millrace_outbox_alarm", "1 while that age is over forwarder.alarm_age.", func(s Status) float64 { return flag(s.Outbox.Alarm) }),
 			of("millrace_delayed_waiting", "Delayed events, due or not.", func(s Status) float64 { return float64(s.Delayed.Waiting) }),
 			of("millrace_delayed_overdue_seconds", "How long ago the first delayed event was due.", func(s Status) float64 { return s.Delayed.OverdueSeconds }),
-			of("millrace_inbox_parked", "Parked events, with those queued behind them.", func(s Status) float64 { return float64(s.Inbox.Parked) }),
-			of("millrace_inbox_blocked", "Aggregates that have a parked event.", func(s Status) float64 { return float64(s.Inbox.Blocked) }),
+			of("millrace_inbox_parked", "Parked events, with those that are queued, waiting or late.", func(s Status) float64 { return float64(s.Inbox.Parked) }),
+			of("millrace_inbox_blocked", "Aggregates whose first event has failed.", func(s Status) float64 { return float64(s.Inbox.Blocked) }),
+			of("millrace_inbox_waiting", "Events that wait for missing ones.", func(s Status) float64 { return float64(s.Inbox.Waiting) }),
+			of("millrace_inbox_late", "Events that were set aside because later ones went first.", func(s Status) float64 { return float64(s.Inbox.Late) }),
 			of("millrace_inbox_alarm", "1 while an event is parked.", func(s Status) float64 { return flag(s.Inbox.Alarm) }),
 			of("millrace_runs_waiting", "Runs that no worker holds, due or not.", func(s Status) float64 { return float64(s.Runs.Waiting) }),
 			of("millrace_runs_running", "Runs that a worker holds.", func(s Status) float64 { return float64(s.Runs.Running) }),
@@ -64,6 +68,7 @@ func (c collector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- c.up
 	descs <- c.overdue
 	descs <- c.warning
+	descs <- c.missing
 	for _, g := range c.gauges {
 		descs <- g.desc
 	}
@@ -96,6 +101,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	for _, w := range status.Warnings {
 		metrics <- prometheus.MustNewConstMetric(c.warning, prometheus.GaugeValue, 1, string(w.Kind), w.Consumer, w.Topic, w.OtherService, w.Loop)
+	}
+	for _, g := range status.Inbox.Gaps {
+		metrics <- prometheus.MustNewConstMetric(c.missing, prometheus.GaugeValue, float64(g.Missing), g.Consumer, g.Topic, g.Producer)
 	}
 	for _, s := range status.Schedules {
 		metrics <- prometheus.MustNewConstMetric(c.overdue, prometheus.GaugeValue, s.OverdueSeconds, s.Name)

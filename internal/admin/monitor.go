@@ -70,7 +70,9 @@ func (m *Monitor) LogAlarms(ctx context.Context) {
 			continue // the loops that do the work report an outage
 		}
 		m.logChange(was.Outbox.Alarm, now.Outbox.Alarm, "outbox", now.OutboxAlarmCause())
-		m.logChange(was.Inbox.Alarm, now.Inbox.Alarm, "inbox", "an event is parked: see `millrace inbox list`")
+		m.logChange(was.Inbox.Blocked > 0, now.Inbox.Blocked > 0, "inbox", BlockedCause)
+		m.logChange(len(was.Inbox.Gaps) > 0, len(now.Inbox.Gaps) > 0, "gap", "an event waits for missing ones: see `millrace status`")
+		m.logChange(was.Inbox.Late > 0, now.Inbox.Late > 0, "late", LateCause)
 		was = now
 	}
 }

@@ -144,4 +144,6 @@ type Changed struct {
 	// Left is how many more were asked for, and Reason says why they were not changed.
 	Left   int64  `json:"left,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Note says what the change has cost in order, if anything.
+	Note string `json:"note,omitempty"`
 }

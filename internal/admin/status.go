@@ -85,11 +85,30 @@ type DelayedStatus struct {
 
 // InboxStatus is the state of handling.
 type InboxStatus struct {
-	// Parked counts failed events and those queued behind them; Blocked only the failed, and Queued the rest.
+	// Parked is the sum of the next four: the events that failed, those queued behind them, those that
+	// wait for missing ones, and those that came after later ones.
 	Parked  int64 `json:"parked"`
 	Blocked int64 `json:"blocked"`
 	Queued  int64 `json:"queued"`
+	Waiting int64 `json:"waiting"`
+	Late    int64 `json:"late"`
+	Gaps    []Gap `json:"gaps,omitempty"`
 	Alarm   bool  `json:"alarm"`
+}
+
+// The causes of the inbox's alarms. A gap has its own.
+const (
+	BlockedCause = "an event is parked: see `millrace inbox list`"
+	LateCause    = "an event came after later ones of its key: see `millrace inbox list --state late`; a retry applies it out of order, and a skip gives it up"
+)
+
+func inboxStatus(alarms statusstore.Alarms, counts statusstore.Counts, gaps []statusstore.Gap) InboxStatus {
+	s := InboxStatus{Blocked: alarms.Parked, Queued: counts.Queued, Waiting: counts.BehindGaps, Late: alarms.Late}
+	for _, g := range gaps {
+		s.Waiting, s.Gaps = s.Waiting+g.Aggregates, append(s.Gaps, gapOf(g))
+	}
+	s.Parked, s.Alarm = s.Blocked+s.Queued+s.Waiting+s.Late, s.Blocked > 0 || s.Late > 0 || len(gaps) > 0
+	return s
 }
 
 // Alarm reports whether a person should look.
@@ -117,6 +136,10 @@ func (o Operator) statusWith(ctx context.Context, counts statusstore.Counts) (St
 	if err != nil {
 		return Status{}, err
 	}
+	gaps, err := statusstore.ReadGaps(ctx, o.Store)
+	if err != nil {
+		return Status{}, err
+	}
 	warnings, err := o.Warnings(ctx)
 	if err != nil {
 		return Status{}, err
@@ -139,7 +162,7 @@ func (o Operator) statusWith(ctx context.Context, counts statusstore.Counts) (St
 		Delayed: DelayedStatus{
 			Waiting: counts.Delayed, OverdueSeconds: seconds(alarms.DelayedOverdue), Late: alarms.DelayedOverdue > o.Config.Forwarder.AlarmAge,
 		},
-		Inbox: InboxStatus{Parked: alarms.Parked + counts.Queued, Blocked: alarms.Parked, Queued: counts.Queued, Alarm: alarms.Parked > 0},
+		Inbox: inboxStatus(alarms, counts, gaps),
 		Runs: RunsStatus{
 			Waiting: counts.RunsWaiting, Running: counts.RunsRunning, Failed: counts.RunsFailed, Deferred: counts.RunsDeferred, OverdueSeconds: seconds(counts.RunsOverdue),
 			Late: counts.RunsOverdue > o.Config.Forwarder.AlarmAge,

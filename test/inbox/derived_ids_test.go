@@ -1,11 +1,8 @@
 package inbox_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -21,25 +18,6 @@ import (
 )
 
 const scores = "scores"
-
-// backUp returns the address of a copy of r's database.
-func backUp(r *rig.Rig) string {
-	if !r.IsPostgres() {
-		copied := dbtest.SQLite(r.T)
-		r.Exec("VACUUM INTO $1", strings.TrimPrefix(copied, "sqlite:"))
-		return copied
-	}
-	bin, err := dbtest.Binaries()
-	require.NoError(r.T, err)
-	dump, err := exec.CommandContext(r.T.Context(), filepath.Join(bin, "pg_dump"), "--format=custom", r.Config.Database.URL).Output()
-	require.NoError(r.T, err)
-	copied := dbtest.Postgres(r.T)
-	restore := exec.CommandContext(r.T.Context(), filepath.Join(bin, "pg_restore"), "--no-owner", "--dbname", copied)
-	restore.Stdin = bytes.NewReader(dump)
-	output, err := restore.CombinedOutput()
-	require.NoError(r.T, err, string(output))
-	return copied
-}
 
 // neighbour is another service on r's broker.
 func neighbour(r *rig.Rig, service string) *rig.Rig {
@@ -99,7 +77,7 @@ func TestTheServicesAfterARestoredOneSeeNoRepeat(t *testing.T) {
 				a.Publish(rig.Event("a", "1"))
 				c.AwaitCount(perEvent, "effects")
 				stop()
-				backup := backUp(b)
+				restore := dbtest.Backup(t, b.Config.Database.URL)
 
 				broken.Store(true)
 				_, stop = start()
@@ -113,7 +91,7 @@ func TestTheServicesAfterARestoredOneSeeNoRepeat(t *testing.T) {
 				const runIDs = "SELECT id FROM millrace_runs ORDER BY args"
 				before := b.Column(runIDs)
 
-				b.Config.Database.URL = backup
+				restore()
 				restored, _ := start()
 				restored.AwaitCount(4*perEvent, "millrace_outbox WHERE sent_at IS NOT NULL")
 				a.Publish(score("end", "end"))

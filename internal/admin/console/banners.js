@@ -1,5 +1,6 @@
 import { $, element, show, visible } from "./dom.js";
 import { clock, count, duration, number, short } from "./format.js";
+import { positions } from "./held.js";
 
 const namedAtMost = 5;
 
@@ -36,9 +37,9 @@ const delayedAdvice = ({ overdue_seconds: overdue }) => [
   ". No forwarder of this version runs, or a long transaction holds the event or its aggregate.",
 ];
 
-function inboxAdvice({ blocked, queued, parked }) {
+function inboxAdvice({ blocked, queued }) {
   const parts = queued > 0 ? `: ${number(blocked)} blocked, and ${number(queued)} queued behind` : "";
-  return [strong(`Handling is stuck on ${count(parked, "parked event")}${parts}.`),
+  return [strong(`Handling is stuck on ${count(blocked + queued, "parked event")}${parts}.`),
     " Read the error under Parked events, mend the handler or its data, then retry."];
 }
 
@@ -55,6 +56,17 @@ const scheduleAdvice = ({ name, busy, overdue_seconds: overdue }) => [
 ];
 
 const named = ({ consumer, topic }) => ["Consumer ", short(consumer), " of ", short(topic)];
+
+function gapAdvice(gap) {
+  const others = gap.aggregates > 1 ? `, and ${number(gap.aggregates)} keys lack ${count(gap.missing, "event")} in all` : "";
+  return [strong(...named(gap), " waits for missing events from ", short(gap.producer), "."), " Key ", short(gap.key), ` lacks ${positions(gap.positions)}${others}. Run `,
+    code(`millrace outbox replay --topic ${gap.topic}`), " on ", short(gap.producer), ", and all apply in order. A retry accepts the gap instead."];
+}
+
+const lateAdvice = ({ late }) => [
+  strong(`${count(late, "event")} came after later ones.`), " A late event holds nothing up. Under Parked events, retry it to apply it out of order, or skip it.",
+];
+
 const lagOf = (c) => (c.lag_known ? `Its lag is ${count(c.lag, "event")}.` : "Its lag is unknown.");
 
 function consumerAdvice(c) {
@@ -95,7 +107,9 @@ export function showBanners({ outbox, delayed, inbox, consumers, runs, schedules
   banner("#broker-alarm", outbox.broker_unreachable && brokerAdvice(warnings.find(isOfBroker)));
   banner("#outbox-alarm", !outbox.broker_unreachable && (outbox.blocked > 0 || (outbox.alarm && !isOnlyDelayed)) && outboxAdvice(outbox));
   banner("#delayed-alarm", delayed.late && delayedAdvice(delayed));
-  banner("#inbox-alarm", inbox.alarm && inboxAdvice(inbox));
+  banner("#inbox-alarm", inbox.blocked > 0 && inboxAdvice(inbox));
+  banner("#gaps-alarm", listed(inbox.gaps ?? [], gapAdvice));
+  banner("#late-alarm", inbox.late > 0 && lateAdvice(inbox));
   banner("#consumers-alarm", listed(consumers.filter((c) => !c.paused && (c.down || c.behind)), consumerAdvice));
   banner("#consumers-paused", listed(consumers.filter((c) => c.paused), pausedAdvice));
   banner("#runs-warning", runsAdvice(runs));

@@ -19,8 +19,9 @@ export function notify(text, tone) {
 // act changes something, and reports how that went. describe is given how many it changed.
 export async function act(path, selection, describe) {
   try {
-    const { count, reason } = await post(path, selection);
-    if (reason) notify(count > 0 ? `${describe(count)} ${reason}` : reason, "warn");
+    const { count, reason, note } = await post(path, selection);
+    const caveat = [reason, note].filter(Boolean).join(" ");
+    if (caveat) notify(count > 0 ? `${describe(count)} ${caveat}` : caveat, "warn");
     else if (count === 0) notify("Nothing was changed, as nothing is in that state now.", "warn");
     else notify(describe(count), "good");
   } catch (error) {

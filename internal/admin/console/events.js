@@ -3,6 +3,7 @@ import { act, block, confirmed, facts, showDetails } from "./dialogs.js";
 import { $, button, element, onPress } from "./dom.js";
 import { badge, count, lastError, number, relative, short } from "./format.js";
 import { errorGroups } from "./groups.js";
+import { heldMeans, positions, retryAllMeans } from "./held.js";
 import { pagedList } from "./list.js";
 import { linkTo } from "./view.js";
 
@@ -24,6 +25,7 @@ const skipped = (n) => `Skipped ${count(n, "event")}.`;
 
 const summary = (event) => ({
   ID: event.id, Consumer: event.consumer, Topic: event.topic, Key: event.key, Type: event.type, Position: event.position,
+  Producer: event.producer, Missing: event.missing && positions(event.missing),
 });
 
 async function details({ id, seq }, side) {
@@ -55,14 +57,19 @@ function actions(event) {
   const side = sideOf(event);
   const selection = { ids: [event.id], seqs: [event.seq] }; // ids can repeat
   const view = button("Details", () => showDetails("Event", () => details(event, side)), "view");
-  const retry = button("Retry", () => act(`${side}/retry`, selection, sides[side].retried), "retry");
+  const held = event.missing || event.state === "late" ? heldMeans[event.state] : null;
+  const retry = button(held ? "Retry…" : "Retry", async () => {
+    if (!held || await confirmed({ verb: event.missing ? "Accept the gap" : "Apply it out of order", subject: summary(event), meaning: held.retry })) {
+      await act(`${side}/retry`, selection, sides[side].retried);
+    }
+  }, "retry");
   const skip = button("Skip…", async () => {
-    if (await confirmed({ verb: "Skip this event", subject: summary(event), meaning: sides[side].skipMeans })) {
+    if (await confirmed({ verb: "Skip this event", subject: summary(event), meaning: held?.skip ?? sides[side].skipMeans })) {
       await act(`${side}/skip`, selection, skipped);
     }
   }, "skip");
   if (event.state === "sent" || event.state === "skipped") return view;
-  return event.state === "blocked" ? [view, retry, skip] : [view, skip];
+  return held || event.state === "blocked" ? [view, retry, skip] : [view, skip];
 }
 
 function aggregate({ topic, key }) {
@@ -96,6 +103,14 @@ function groupCommands(side) {
   ];
 }
 
+// retryAll asks first if order is at stake, or if it cannot tell.
+async function retryAll(side) {
+  const isPlain = side === "outbox" || await get("status").then(({ inbox }) => inbox.waiting + inbox.late === 0, () => false);
+  if (isPlain || await confirmed({ verb: "Retry all, and accept gaps and late events", subject: {}, meaning: retryAllMeans })) {
+    await act(`${side}/retry`, { all: true }, sides[side].retried);
+  }
+}
+
 export function startEvents() {
   pagedList("blocked", {
     path: "outbox", fixed: { state: "blocked" }, empty: "No aggregate is blocked.",
@@ -111,6 +126,6 @@ export function startEvents() {
   });
   for (const [id, side] of [["blocked", "outbox"], ["parked", "inbox"]]) {
     errorGroups(id, { path: `${side}/errors`, noun: "event", commands: groupCommands(side) });
-    onPress($(`#retry-${side}`), () => act(`${side}/retry`, { all: true }, sides[side].retried));
+    onPress($(`#retry-${side}`), () => retryAll(side));
   }
 }

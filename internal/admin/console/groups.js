@@ -2,6 +2,7 @@ import { get } from "./api.js";
 import { act, confirmed } from "./dialogs.js";
 import { $, button, element, visible } from "./dom.js";
 import { count, number, short } from "./format.js";
+import { heldMeans } from "./held.js";
 import { filter, filtersOf } from "./list.js";
 import { keepFresh } from "./live.js";
 import { table } from "./table.js";
@@ -14,8 +15,9 @@ const shownAtMost = 10;
 function command({ verb, path, means, done }, noun, group) {
   const { filters } = group;
   const node = button(`${verb} ${number(group.count)}…`, async () => {
-    const subject = { Consumer: group.consumer, Topic: group.topic, Kind: group.kind, Key: filters.key, Error: group.error };
-    if (await confirmed({ verb: `${verb} ${count(group.count, noun)}`, subject, meaning: means })) {
+    const subject = { Consumer: group.consumer, Topic: group.topic, Kind: group.kind, Key: filters.key, Producer: group.producer, Error: group.error };
+    const held = heldMeans[group.state]?.[verb.toLowerCase()];
+    if (await confirmed({ verb: `${verb} ${count(group.count, noun)}`, subject, meaning: held ? `This holds for each of them. ${held}` : means })) {
       await act(path, { ...filters, group: group.group, count: group.count, digest: group.digest }, done);
     }
   }, verb.toLowerCase());

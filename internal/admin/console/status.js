@@ -41,7 +41,7 @@ function showFigures({ service, outbox, delayed, inbox, runs }, sample) {
   figure("#blocked-count", number(outbox.blocked), outbox.blocked > 0);
   figure("#parked-count", number(inbox.parked), inbox.alarm);
   $("#retry-outbox").hidden = outbox.blocked === 0;
-  $("#retry-inbox").hidden = inbox.blocked === 0;
+  $("#retry-inbox").hidden = !inbox.alarm;
   $("#retry-runs").hidden = runs.failed === 0;
   figure("#delayed-count", `${number(delayed.waiting)} waiting. Each enters the outbox when it is due.`);
   figure("#run-counts", `${number(runs.waiting)} waiting, ${number(runs.running)} running, ${number(runs.failed)} failed`);

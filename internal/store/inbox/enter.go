@@ -168,10 +168,14 @@ func (e *Entry) park(ctx context.Context, a *arrival, p parking) error {
 	if err != nil {
 		return err
 	}
+	var producer string
+	if p.hold != "" {
+		producer = Producer(a.Headers)
+	}
 	failure, place, stamp := *cmp.Or(p.failure, &ParkedFailure{}), a.Place, a.Order.Stamp
 	return e.Tx.Change(ctx, 1, queries.Named("park"), []byte(a.identity), []byte(p.queue), e.Consumer, e.Topic,
 		a.label, append([]byte{}, a.ID...), append([]byte{}, a.Key...), headers, store.Blob(a.Payload),
 		p.failure != nil, p.attempts, e.Tx.Store().Storable(failure.Error), failure.secondsToRest(),
 		sql.NullInt32{Int32: place.V.Partition, Valid: place.Valid}, sql.NullInt64{Int64: place.V.Offset, Valid: place.Valid}, store.TimeArg(place.V.Time),
-		string(p.hold), stamp.Position, stamp.Previous, stamp.Time, p.reached)
+		string(p.hold), stamp.Position, stamp.Previous, stamp.Time, p.reached, producer)
 }

@@ -33,7 +33,7 @@ type ParkedEntry struct {
 	eventHash, aggregate, headers []byte
 }
 
-// ListParked lists the events in a state: parked, blocked (the heads only), skipped or all.
+// ListParked lists the events in a state: parked, blocked (the heads only), waiting, late, skipped or all.
 func ListParked(ctx context.Context, s *store.Store, state string, f store.Filter) ([]ParkedEntry, error) {
 	var key []byte
 	if f.Key != "" {

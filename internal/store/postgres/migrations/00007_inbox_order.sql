@@ -58,6 +58,8 @@ END $$;
 -- An event that the check of order holds is in a queue apart from its aggregate's: 'gap' while it waits
 -- for missing events, and 'late' if later ones have gone before it.
 ALTER TABLE millrace_parked ADD COLUMN hold text,
+    -- The service that published such an event.
+    ADD COLUMN producer text,
     ADD COLUMN stamp_position bigint, ADD COLUMN stamp_previous bigint, ADD COLUMN stamp_time bigint,
     -- On the head of such a queue: the position that the aggregate had reached.
     ADD COLUMN reached bigint;

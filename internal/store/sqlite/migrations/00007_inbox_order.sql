@@ -27,6 +27,7 @@ CREATE TABLE millrace_starts (
 );
 
 ALTER TABLE millrace_parked ADD COLUMN hold TEXT;
+ALTER TABLE millrace_parked ADD COLUMN producer TEXT;
 ALTER TABLE millrace_parked ADD COLUMN stamp_position INTEGER;
 ALTER TABLE millrace_parked ADD COLUMN stamp_previous INTEGER;
 ALTER TABLE millrace_parked ADD COLUMN stamp_time INTEGER;

@@ -2,7 +2,8 @@
 SELECT
     (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL),
     (SELECT count(sent_at) FROM millrace_outbox WHERE coalesce(sent_at, skipped_at) BETWEEN {{before "$1"}} AND {{now}}),
-    (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL AND NOT is_head),
+    (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL AND NOT is_head AND hold IS NULL),
+    (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL AND NOT is_head AND hold IS NOT NULL),
     (SELECT count(*) FROM millrace_runs WHERE outcome = 'failed'),
     count(deferred_at),
     count(*) FILTER (WHERE locked_until > {{now}}),
