@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -87,6 +88,20 @@ func TestReplayKeepsIDsAndOrderAndADryRunChangesNothing(t *testing.T) {
 		s.awaitIDs([]string{}, "outbox", "list")
 		require.Equal(t, []string{"a1", "a2", "a3"}, idsInKafka(t, kafka, "loans")[4:])
 		require.WithinDuration(t, time.Now(), decode[admin.OutboxEvent](t, s.must("outbox", "show", "a1", "--json")).ReplayedAt, time.Hour)
+	})
+}
+
+func TestSpreadSaysWhatItMovesAndWhatThatCosts(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, kafka *broker.Broker) {
+		s.publish("loans", "a", "a1")
+		s.client().Start()
+		s.awaitIDs([]string{}, "outbox", "list")
+		kafkatest.AddPartitions(t, kafka.Addrs(), "loans", 9)
+		require.Contains(t, s.must("outbox", "spread", "--topic", "loans", "--dry-run"), "Would spread 1 aggregate over 9 partitions")
+		require.Regexp(t, "^Spread 1 aggregate over 9 partitions.\n.* can overtake ", s.must("outbox", "spread", "--topic", "loans"))
+		require.Contains(t, s.must("outbox", "spread", "--topic", "loans"), "No aggregate has to move")
+		require.Contains(t, s.run("outbox", "spread").stderr, "say which topic")
+		require.Contains(t, s.run("outbox", "spread", "--topic", "lones").stderr, `topic "lones"`)
 	})
 }
 

@@ -1,6 +1,8 @@
 package forward_test
 
 import (
+	"context"
+	"errors"
 	"sync"
 	"testing"
 
@@ -26,12 +28,18 @@ func TestAnAcknowledgementFromBeforeARestoreSettlesNoNewEvent(t *testing.T) {
 				})
 				lost, _ := rig.Series("lost", 200)
 				r.Publish(lost...)
-				r.Start()
+				stop := r.Replica().Start()
 				rig.Receive(t, sending)
 				storetest.RestoreEmptyOutbox(t, r.DB())
 				events, values := rig.Series("new", 200)
-				r.Publish(events...)
+				require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+					// They must not be claimed before the acknowledgement is recorded.
+					return errors.Join(tx.Publish(ctx, events...), rig.ExecIn(ctx, tx, "UPDATE millrace_outbox SET next_attempt_at = '2101-01-01T00:00:00.000Z'"))
+				}))
 				close(restored)
+				stop()
+				r.Exec("UPDATE millrace_outbox SET next_attempt_at = NULL")
+				r.Start()
 				require.Equal(t, values, rig.ValuesByKey(r.Drained())["new"])
 			}, tuning)
 		})
