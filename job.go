@@ -111,7 +111,9 @@ func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOpti
 	if err := errors.Join(o.err, tx.checkFenced(ctx), tx.inner.RequireSchema(ctx)); err != nil {
 		return "", err
 	}
-	run.ID = tx.cause.RunID(j.client.cfg.Service, j.kind, run.UniqueKey)
+	if tx.cause != nil {
+		run.ID = tx.cause.RunID(j.client.cfg.Service, j.kind, run.UniqueKey)
+	}
 	tx.inner.AfterCommit(func(context.Context) { tx.client.wakeups.Committed(store.Runs) })
 	id, err := runstore.Enqueue(ctx, tx.inner, run)
 	if err == nil && tx.claim != nil && id == tx.claim.ID {

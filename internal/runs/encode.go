@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"github.com/millrace/millrace/internal/messaging"
 	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -37,11 +39,11 @@ func Decode[T any](what, text string) (value T, err error) {
 	return value, nil
 }
 
-// New returns a run that has no id yet, and continues the trace and the correlation id of ctx.
+// New returns a run with a fresh id, which continues the trace and the correlation id of ctx.
 func New[A any](ctx context.Context, kind string, args A) (run runstore.NewRun, err error) {
 	headers := map[string]string{}
 	telemetry.Inject(ctx, headers)
-	run = runstore.NewRun{Kind: kind}
+	run = runstore.NewRun{ID: uuid.Must(uuid.NewV7()).String(), Kind: kind}
 	if run.Args, err = Encode(args); err != nil {
 		return run, fmt.Errorf("the arguments: %w", err)
 	}
