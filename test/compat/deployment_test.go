@@ -28,6 +28,7 @@ database: {url: %q, max_connections: 10}
 kafka: {brokers: [%s]}
 inbox: {retry_parked: 1s%s}
 runs: {poll: 100ms}
+forwarder: {enabled: %t}
 `
 
 // postgresKeys are left out on SQLite, which has one writer.
@@ -56,12 +57,16 @@ func newDeployment(t *testing.T, url string, programs map[string]string) *deploy
 		if strings.HasPrefix(url, "postgres") {
 			keys = postgresKeys
 		}
-		d.configs[build] = filepath.Join(t.TempDir(), "service.yaml")
-		require.NoError(t, os.WriteFile(d.configs[build], fmt.Appendf(nil, settings, url, strings.Join(d.brokers, ", "), keys), 0o600))
+		d.configure(build, url, keys, true)
 	}
 	d.db = rig.Load(t, d.configs[released]) // only for its pool: migrating is the services' work
 	d.db.Exec(tables)
 	return d
+}
+
+func (d *deployment) configure(build, url, inboxKeys string, forwards bool) {
+	d.configs[build] = filepath.Join(d.t.TempDir(), "service.yaml")
+	require.NoError(d.t, os.WriteFile(d.configs[build], fmt.Appendf(nil, settings, url, strings.Join(d.brokers, ", "), inboxKeys, forwards), 0o600))
 }
 
 func (d *deployment) start(build string, args ...string) {

@@ -118,7 +118,10 @@ func (k *topic) lag() (records int) {
 	for partition := range int32(partitions) {
 		end, err := k.client.GetOffset(topicName, partition, sarama.OffsetNewest)
 		require.NoError(k.t, err)
-		records += int(end - max(response.GetBlock(topicName, partition).Offset, 0))
+		records += int(end)
+		if committed := response.GetBlock(topicName, partition); committed != nil { // a new group has none
+			records -= int(max(committed.Offset, 0))
+		}
 	}
 	return records
 }
