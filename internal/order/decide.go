@@ -31,6 +31,8 @@ type Rules struct {
 	Strict bool
 	// A replayed event from before Since is older than the consumer's start, or than its memory.
 	Since int64
+	// Began is when the subscription first ran. An older event may have left the topic before that.
+	Began int64
 }
 
 // Verdict is what becomes of an event.
@@ -46,7 +48,7 @@ const (
 	Discard          // it is late, and the handler allows gaps
 )
 
-// NeedsRules is false if Strict and Since make no difference to e, which spares reading them.
+// NeedsRules is false if no rule but AllowGaps makes a difference to e, which spares reading them.
 func NeedsRules(ms Marks, e Event) bool {
 	return e.Kind == Stamped && (e.Replayed || ms.Of(e.Aggregate).Position == 0 && (e.Previous > 0 || e.Repeat))
 }
@@ -82,6 +84,8 @@ func decideStamped(ms Marks, e Event, rules Rules) (Verdict, Marks) {
 			ms = ms.With(reached)
 		}
 		return verdict, ms
+	case place == behind && e.Replayed && e.Time < rules.Began:
+		return PassOver, ms
 	case place == behind && rules.AllowGaps:
 		return Discard, ms
 	case place == behind:
@@ -108,10 +112,9 @@ const (
 
 func placeOf(ms Marks, m Mark, s Stamp, rules Rules) place {
 	if m.Position == 0 && m.Awaited == 0 {
-		otherLane := slices.IndexFunc(ms, func(other Mark) bool { return other.Outbox == s.Outbox && other.Position > 0 })
-		if otherLane >= 0 && ms[otherLane].Time > s.Time {
+		if otherLane, seen := ms.From(s.Outbox); seen && otherLane.Time > s.Time {
 			return behind
-		} else if otherLane < 0 && !rules.Strict {
+		} else if !seen && !rules.Strict {
 			return first
 		}
 	}

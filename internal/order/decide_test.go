@@ -52,6 +52,7 @@ func TestEachEventGetsTheVerdictOfItsPlace(t *testing.T) {
 		"an old replay":                      {atFive, at(4, replayed), Rules{Since: 200}, PassOver, 5},
 		"an old replay with no mark":         {nil, at(4, replayed), Rules{Since: 200}, PassOver, 0},
 		"an old replay that is missing":      {atFive, at(6, replayed), Rules{Since: 200}, Apply, 6},
+		"a replay from before the consumer":  {atFive, at(4, replayed), Rules{Began: 200}, PassOver, 5},
 		"a stranger's":                       {atFive, Event{Stamp: stampAt(0)}, Rules{}, Apply, 5},
 		"an older forwarder's":               {atFive, Event{Kind: Numbered, Stamp: stampAt(0)}, Rules{}, Apply, 0},
 	} {

@@ -35,6 +35,14 @@ func (ms Marks) Of(a Aggregate) Mark {
 	return Mark{Aggregate: a}
 }
 
+// From returns a mark that an event of that outbox has reached, in whichever lane.
+func (ms Marks) From(outbox string) (m Mark, seen bool) {
+	if i := slices.IndexFunc(ms, func(m Mark) bool { return m.Outbox == outbox && m.Position > 0 }); i >= 0 {
+		return ms[i], true
+	}
+	return m, false
+}
+
 // With returns ms with m in its place. It drops the marks of the lanes that m's has followed.
 func (ms Marks) With(m Mark) Marks {
 	return append(slices.DeleteFunc(slices.Clone(ms), func(old Mark) bool {

@@ -132,12 +132,12 @@ func (e *Entry) readRules(ctx context.Context) (order.Rules, error) {
 	if e.rules != nil {
 		return *e.rules, nil
 	}
-	var startsAt, remembered time.Time
+	var startsAt, remembered, began time.Time
 	var fromStart, lost bool
 	_, _, err := store.First(ctx, e.Tx, queries.Named("read_rules"), func(*struct{}) []any {
-		return []any{store.TimeColumn(&startsAt), &fromStart, &lost, store.TimeColumn(&remembered)}
+		return []any{store.TimeColumn(&startsAt), &fromStart, &lost, store.TimeColumn(&remembered), store.TimeColumn(&began)}
 	}, e.Consumer, e.Topic, min(e.Retention, longestMemory).Seconds())
-	e.rules = &order.Rules{AllowGaps: e.AllowGaps, Strict: fromStart || lost, Since: startsAt.UnixMicro()}
+	e.rules = &order.Rules{AllowGaps: e.AllowGaps, Strict: fromStart || lost, Since: startsAt.UnixMicro(), Began: began.UnixMicro()}
 	if !fromStart { // or else the inbox has forgotten nothing since it was emptied
 		e.rules.Since = max(e.rules.Since, remembered.UnixMicro())
 	}

@@ -111,17 +111,20 @@ func lockHeld(ctx context.Context, tx *store.Tx, held ParkedEntry) (*Entry, *agg
 	return e, a, cmp.Or(err, a.found(marks))
 }
 
-// crossGap accepts that the events before the first of held's queue are missing.
-func (e *Entry) crossGap(ctx context.Context, a *aggregateState, held ParkedEntry) error {
-	for _, mark := range a.marks {
-		if !bytes.Equal(e.waitingQueue(a.key, mark.Aggregate), held.aggregate) {
-			continue
-		} else if err := e.release(ctx, a, mark, 1, held.Headers); err != nil {
-			return err
-		}
-		return cmp.Or(e.showGap(ctx, a, mark.Aggregate, held.Headers), e.writeMarks(ctx, a))
+// crossGap accepts that the events before the first of held's queue are missing. With onlyUnseen, it does
+// not if the key was erased and began again, since the consumer then knows that they are.
+func (e *Entry) crossGap(ctx context.Context, a *aggregateState, held ParkedEntry, onlyUnseen bool) error {
+	i := slices.IndexFunc(a.marks, func(m order.Mark) bool { return bytes.Equal(e.waitingQueue(a.key, m.Aggregate), held.aggregate) })
+	if i < 0 {
+		return store.ErrChanged
 	}
-	return store.ErrChanged
+	mark := a.marks[i]
+	if _, seen := a.marks.From(mark.Outbox); seen && onlyUnseen {
+		return nil
+	} else if err := e.release(ctx, a, mark, 1, held.Headers); err != nil {
+		return err
+	}
+	return cmp.Or(e.showGap(ctx, a, mark.Aggregate, held.Headers), e.writeMarks(ctx, a))
 }
 
 // letGo has the held events that the arguments of held_heads.sql select go on, and returns how many queues that is.
@@ -138,7 +141,7 @@ func letGo(ctx context.Context, s *store.Store, seqs []int64, sub Subscription, 
 			} else if heads[i].Hold == HeldAsLate {
 				return e.queueHeld(ctx, a, []int64{heads[i].Seq})
 			}
-			return e.crossGap(ctx, a, heads[i])
+			return e.crossGap(ctx, a, heads[i], onlyUnseen)
 		})
 		if stillHead && err == nil {
 			queues++
@@ -167,5 +170,5 @@ func skipHeld(ctx context.Context, tx *store.Tx, held ParkedEntry) error {
 	if err != nil || !wasHead || held.Hold != HeldByGap {
 		return err
 	}
-	return e.crossGap(ctx, a, held)
+	return e.crossGap(ctx, a, held, false)
 }

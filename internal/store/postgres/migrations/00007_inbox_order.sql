@@ -40,6 +40,9 @@ CREATE TABLE millrace_starts (
     PRIMARY KEY (consumer, topic)
 );
 
+-- When it first ran, or this migration did. A replay of what had left the topic by then is not late.
+ALTER TABLE millrace_subscriptions ADD COLUMN began_at timestamptz DEFAULT now();
+
 -- +goose StatementBegin
 DO $$
 DECLARE

@@ -26,6 +26,9 @@ CREATE TABLE millrace_starts (
     PRIMARY KEY (consumer, topic)
 );
 
+ALTER TABLE millrace_subscriptions ADD COLUMN began_at TEXT;
+UPDATE millrace_subscriptions SET began_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now');
+
 ALTER TABLE millrace_parked ADD COLUMN hold TEXT;
 ALTER TABLE millrace_parked ADD COLUMN producer TEXT;
 ALTER TABLE millrace_parked ADD COLUMN stamp_position INTEGER;
