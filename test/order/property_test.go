@@ -100,6 +100,7 @@ func eachSeed(t *testing.T, test func(*world)) {
 				}
 				w.consumer.HandleLoans(w.handler.Handle, millrace.HandlerSource(w.feed))
 				w.consumer.Start()
+				w.consumer.AwaitCount(1, "millrace_subscriptions")
 				test(w)
 			})
 		})
