@@ -75,7 +75,7 @@ func (s *strike) keepRecords(ctx context.Context) (spans []span, err error) {
 }
 
 // deleteUnread drops records as retention does while consumers are away, and gets them back by the
-// runbook. The forwarders rest until the replay, or newer events would pass those that were dropped.
+// runbook. Newer events reach the consumers before the replay does, and must wait for it.
 func deleteUnread(ctx context.Context, s *strike) (string, error) {
 	if err := errors.Join(s.stopConsumers(ctx), s.kafka.awaitGrowth(ctx, 1), s.fleet.stopAll(ctx, forwarder)); err != nil {
 		return "", err
@@ -89,14 +89,29 @@ func deleteUnread(ctx context.Context, s *strike) (string, error) {
 		ends[int32(partition)] = held.end
 	}
 	err = s.kafka.ask(func(_ sarama.Client, admin sarama.ClusterAdmin) error { return admin.DeleteRecords(topic, ends) })
-	if err := errors.Join(err, s.fleet.startAll(ctx, consumer)); err != nil {
+	if err := errors.Join(err, s.fleet.startAll(ctx, consumer), s.fleet.startAll(ctx, forwarder)); err != nil {
 		return "", err
 	}
 	s.deletedUnread += unread
 	toldErr := await(ctx, "the loss to be reported", func() error { return s.checkDropped(ctx) })
+	var waiting int64
+	waitErr := await(ctx, "newer events to wait", func() (err error) {
+		waiting, err = s.countWaiting(ctx)
+		return errors.Join(err, expect(waiting >= partitions))
+	})
 	replayed, err := s.operator.change(ctx, "outbox", "replay", "--topic", topic)
-	return fmt.Sprintf("`status` showed the %d records that were deleted unread, and an operator replayed %d events", unread, replayed),
-		errors.Join(toldErr, err, s.fleet.startAll(ctx, forwarder))
+	if err := errors.Join(toldErr, waitErr, err); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("`status` showed the %d records that were deleted unread, and %d aggregates waited until an operator replayed %d events",
+		unread, waiting, replayed), awaitEmpty(ctx, "the replay to end the waiting", func() (int64, error) { return s.countWaiting(ctx) })
+}
+
+// countWaiting counts the aggregates that `inbox list` shows as waiting for missing events.
+func (r *run) countWaiting(ctx context.Context) (int64, error) {
+	var heads []struct{ ID string }
+	err := r.operator.ask(ctx, &heads, "inbox", "list", "--state", "blocked", "--error", "waits for the missing", "--limit", "10000")
+	return int64(len(heads)), err
 }
 
 // checkDropped requires that `status` counts the records that were deleted unread, and no others.

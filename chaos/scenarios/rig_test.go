@@ -47,8 +47,17 @@ func onBothDatabases(t *testing.T, scenario func(*testing.T, *scene)) {
 }
 
 func newScene(t *testing.T, url string) *scene {
-	r := &scene{Rig: &rig.Rig{T: t}, url: url, kafka: kafkatest.Fake(t, broker.Options{}), lease: longLease}
-	require.NoError(t, r.kafka.CreateTopic(topic, 4, nil))
+	return newSceneOn(t, url, newBroker(t, broker.Options{}))
+}
+
+func newBroker(t *testing.T, opts broker.Options) *broker.Broker {
+	kafka := kafkatest.Fake(t, opts)
+	require.NoError(t, kafka.CreateTopic(topic, 4, nil))
+	return kafka
+}
+
+func newSceneOn(t *testing.T, url string, kafka *broker.Broker) *scene {
+	r := &scene{Rig: &rig.Rig{T: t}, url: url, kafka: kafka, lease: longLease}
 	require.Zero(t, r.tool("migrate").Wait())
 	r.Rig = rig.Load(t, r.config())
 	for _, table := range []string{"accounts", "mirrors"} {
@@ -74,9 +83,9 @@ runs: {lease: %s, poll: 100ms}
 	return path
 }
 
-func (r *scene) tool(command string) *proctest.Child {
+func (r *scene) tool(command ...string) *proctest.Child {
 	return proctest.Start(r.T, proctest.Command{
-		Path: proctest.Build(r.T, "cmd/millrace"), Args: []string{command, "--config", r.config()},
+		Path: proctest.Build(r.T, "cmd/millrace"), Args: append(command, "--config", r.config()),
 	})
 }
 
