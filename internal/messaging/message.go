@@ -96,11 +96,11 @@ func DeliveredEvent(topic string, d inboxstore.Delivery) Event {
 
 // DeliveredMessage is d as Watermill code gets it. It is never the subscriber's own message,
 // which that code could then ack before the commit.
-func DeliveredMessage(ctx context.Context, topic string, d inboxstore.Delivery) *message.Message {
-	e := DeliveredEvent(topic, d)
-	msg := message.NewMessageWithContext(ctx, e.ID, e.Payload)
+func DeliveredMessage(ctx context.Context, d inboxstore.Delivery) *message.Message {
+	msg := message.NewMessageWithContext(ctx, eventID(d), bytes.Clone(d.Payload))
+	msg.Metadata = make(message.Metadata, len(d.Headers)+2)
 	maps.Copy(msg.Metadata, d.Headers)
-	msg.Metadata[metadataKey], msg.Metadata[metadataType] = e.Key, e.Type
+	msg.Metadata[metadataKey], msg.Metadata[metadataType] = d.Key, TypeOf(d.Headers)
 	return msg
 }
 

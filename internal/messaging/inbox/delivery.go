@@ -47,6 +47,8 @@ type delivery struct {
 	reached chan struct{}
 	// spoiled is closed when the handler fails in a transaction that a batch shares. Otherwise it is nil.
 	spoiled chan struct{}
+	// work reaches the goroutine that waits for a lone event's outcome.
+	work chan func()
 
 	mu     sync.Mutex // held through a call of handle
 	last   *result
@@ -97,13 +99,13 @@ func (d *delivery) close() *result {
 // aroundTransaction sends a lone event through the middleware. Each call of the inbox is a transaction.
 func (in *Inbox) aroundTransaction(ctx context.Context, t transaction) result {
 	e := t.batch[0]
-	d := &delivery{Inbox: in, event: e.Delivery, ctx: ctx, reached: make(chan struct{})}
+	d := &delivery{Inbox: in, event: e.Delivery, ctx: ctx, reached: make(chan struct{}), work: make(chan func())}
 	d.handle = func(ctx context.Context, msg *message.Message, next message.HandlerFunc) result {
 		t := t
 		t.apply = func(ctx context.Context, tx *store.Tx, _ []*entry) error {
 			return in.handleMessage(ctx, tx, e, msg, next)
 		}
-		return in.transact(ctx, t)
+		return d.onWaiter(func() result { return in.transact(ctx, t) })
 	}
 	defer in.alarmIfHeld(ctx)()
 	return d.run(ctx, e, func() {
@@ -117,6 +119,19 @@ func (in *Inbox) aroundTransaction(ctx context.Context, t transaction) result {
 			}
 		}
 	})
+}
+
+// onWaiter runs try on the goroutine that waits for the outcome, if that is free. A router starts a
+// goroutine for each message, and growing its stack for a transaction costs more than this handover.
+func (d *delivery) onWaiter(try func() result) result {
+	done := make(chan result, 1)
+	work := func() { done <- d.safely(try) }
+	select {
+	case d.work <- work:
+	default:
+		work()
+	}
+	return <-done
 }
 
 // insideTransaction sends an event of a batch through the middleware. ctx is the transaction's, and stop the engine's.
@@ -138,8 +153,8 @@ func (in *Inbox) finishUnlessDue(ctx context.Context, t transaction) result {
 func (d *delivery) run(stop context.Context, e *entry, acked func()) result {
 	ctx, release := wait.Outlive(stop, stopGrace)
 	ctx = context.WithValue(telemetry.Extract(e.context(ctx, d.Topic), d.event.Headers), deliveryKey{}, d)
-	way := d.send(d.ctx, messaging.DeliveredMessage(ctx, d.Topic, d.event))
-	over, err := way.await(d.ctx, d.spoiled)
+	way := d.send(d.ctx, messaging.DeliveredMessage(ctx, d.event))
+	over, err := way.await(d.ctx, d.spoiled, d.work)
 	if over {
 		defer release()
 	} else {

@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"go.opentelemetry.io/otel/trace"
@@ -33,7 +34,8 @@ func middleware(next message.HandlerFunc) message.HandlerFunc {
 // handleMessage calls a Watermill handler inside tx, and publishes what it returns. The handler gets a
 // copy of msg: its ack must not come before the commit, and it may be abandoned while it still runs.
 func (in *Inbox) handleMessage(ctx context.Context, tx *store.Tx, e *entry, msg *message.Message, next message.HandlerFunc) error {
-	own := msg.Copy()
+	own := message.NewMessage(msg.UUID, msg.Payload)
+	own.Metadata = maps.Clone(msg.Metadata) // which is much cheaper than msg.Copy
 	// Middleware may have started a span, which stays the parent, or have changed the other headers.
 	traced := trace.ContextWithSpan(telemetry.Extract(ctx, msg.Metadata), trace.SpanFromContext(ctx))
 	err := in.call(traced, tx, in.causeOf(e), e.describe, func(ctx context.Context) error {

@@ -72,8 +72,8 @@ func (in *Inbox) toReader(ctx context.Context, t transaction) result {
 	defer cancel()
 	defer in.alarmIfHeld(ctx)()
 	e := t.batch[0]
-	msg := messaging.DeliveredMessage(telemetry.Extract(e.context(ctx, in.Topic), e.Headers), in.Topic, e.Delivery)
-	switch over, err := in.send(ctx, msg).await(ctx, nil); {
+	msg := messaging.DeliveredMessage(telemetry.Extract(e.context(ctx, in.Topic), e.Headers), e.Delivery)
+	switch over, err := in.send(ctx, msg).await(ctx, nil, nil); {
 	case !over:
 		return result{err: err, cancelled: true}
 	case err != nil:
@@ -110,24 +110,29 @@ func (o *outlet) send(ctx context.Context, msg *message.Message) way {
 	}
 }
 
-// await returns the middleware's verdict. It reports false if ctx ended, or spoiled was closed, before that.
-func (w way) await(ctx context.Context, spoiled <-chan struct{}) (over bool, err error) {
-	select {
-	case <-w.acked:
-		return true, nil
-	case <-w.nacked:
-		return true, errRefused
-	case err := <-w.returned:
-		return true, err
-	case <-spoiled:
-		return false, errRefused
-	case <-ctx.Done():
-	}
-	select {
-	case <-w.acked:
-		return true, nil
-	default:
-		return false, ctx.Err()
+// await returns the middleware's verdict, and does the work that it is sent meanwhile. It reports false
+// if ctx ended, or spoiled was closed, before that.
+func (w way) await(ctx context.Context, spoiled <-chan struct{}, work <-chan func()) (over bool, err error) {
+	for {
+		select {
+		case do := <-work:
+			do()
+		case <-w.acked:
+			return true, nil
+		case <-w.nacked:
+			return true, errRefused
+		case err := <-w.returned:
+			return true, err
+		case <-spoiled:
+			return false, errRefused
+		case <-ctx.Done():
+			select {
+			case <-w.acked:
+				return true, nil
+			default:
+				return false, ctx.Err()
+			}
+		}
 	}
 }
 
@@ -136,6 +141,6 @@ func (w way) drain(ctx context.Context) {
 	if w.returned != nil {
 		<-w.returned //nolint:errcheck // its try has ended, so its error counts for nothing
 	} else if w.acked != nil {
-		_, _ = w.await(ctx, nil)
+		_, _ = w.await(ctx, nil, nil)
 	}
 }
