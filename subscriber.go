@@ -21,8 +21,8 @@ import (
 // event's Key and Type. Each handler of a topic needs a subscriber with a consumer name of its own.
 //
 // A router that reads it needs [Client.InboxPlugin]. If you read the channel yourself, an ack finishes an
-// event and a nack spends an attempt. Your work is then in no transaction of Millrace's, so a crash before
-// the ack repeats it.
+// event and a nack spends an attempt. Your work is then in no transaction of Millrace's, so a crash can
+// repeat it, and two replicas can both get a parked event.
 func (c *Client) Subscriber(consumer string, opts ...HandlerOption) (message.Subscriber, error) {
 	s := &subscriber{client: c, asked: subscribing{consumer: consumer, opts: opts, by: watermillCode}}
 	o, err := c.resolve(s.asked)

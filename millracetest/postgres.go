@@ -84,11 +84,11 @@ func openOnPostgres(t testing.TB, url string, cfg millrace.Config, opts []millra
 	cfg.Database.URL = url
 	client := open(t, cfg, opts)
 
-	var home string
-	must(t, client.DB().QueryRowContext(t.Context(), "SELECT coalesce(current_schema(), '')").Scan(&home))
-	if own, _, _ := strings.Cut(path, ","); home != own {
+	var current string
+	must(t, client.DB().QueryRowContext(t.Context(), "SELECT coalesce(current_schema(), '')").Scan(&current))
+	if own, _, _ := strings.Cut(path, ","); current != own {
 		must(t, fmt.Errorf("the pool is on the schema %q, and not on the test's own: "+
-			"open it on the URL that Schema returns, give that URL to Postgres, and let no hook set search_path", home))
+			"open it on the URL that Schema returns, give that URL to Postgres, and let no hook set search_path", current))
 	}
 	return client
 }

@@ -51,7 +51,8 @@ func dueTime(metadata message.Metadata, now time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("the metadata %s is no RFC 3339 time: set it with delay.Message", delay.DelayedUntilKey)
 	}
 	// Watermill cuts the time down to a whole second. The length of the delay shows how much of that may be owed.
-	if wait, err := time.ParseDuration(length); err == nil {
+	// A delay of a second or more that was just set cannot have passed.
+	if wait, err := time.ParseDuration(length); err == nil && (wait < time.Second || due.After(now)) {
 		due = due.Add(min(max(0, now.Add(wait).Sub(due)), time.Second))
 	}
 	if !due.After(now) {

@@ -34,7 +34,7 @@ const byIndexAlways = `SET plan_cache_mode = force_generic_plan; SET enable_seqs
 	SET enable_bitmapscan = off; SET jit = off`
 
 const (
-	forwarderConnections = 3 // a lap, the shortcut and settling
+	forwarderConnections = 3 // a scan, the shortcut and settling
 	storeConnections     = 5
 )
 

@@ -2,6 +2,8 @@ package inbox_test
 
 import (
 	"context"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,14 +22,17 @@ func TestAHandlerThatFillsTheLockTableInABatchBlamesNobody(t *testing.T) {
 	l, values := newLane(rig.New(t, server.URL())), rounds(1, manyKeys(60)...)
 	l.open("a")
 	l.write(values...)
+	var filled atomic.Bool
 	l.consume(batched, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
 		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtext($1), n) FROM generate_series(1, 150) n", e.ID); err != nil {
+			filled.CompareAndSwap(false, strings.Contains(err.Error(), "out of shared memory"))
 			return err
 		}
 		return rig.Apply(ctx, tx, e)
 	}, millrace.HandlerAttempts(1))
 	l.awaitEnd()
 	l.awaitExactly(values...)
+	require.True(t, filled.Load())
 }
 
 func TestABatchTakesNoPlaceInTheLockTableForItsAggregates(t *testing.T) {

@@ -62,7 +62,7 @@ func TestMostAggregatesOfAMissingTopicRestUntilItAppears(t *testing.T) {
 		require.Equal(t, 10, r.Count("millrace_outbox WHERE next_attempt_at < '"+soon+"'"))
 
 		require.NoError(t, r.Kafka.CreateTopic("late", 1, nil))
-		r.Await("a scout's success to wake the rest", func() bool {
+		r.Await("one aggregate's success to wake the rest", func() bool {
 			r.Exec("UPDATE millrace_outbox SET next_attempt_at = NULL WHERE aggregate_key = '0'")
 			return r.Count(rig.PendingRows) == 0
 		})

@@ -28,8 +28,8 @@ func correlate(next message.HandlerFunc) message.HandlerFunc {
 	}
 }
 
-// newBreaker opens when handlers keep running out of time, so that a struggling database gets a rest and
-// events keep their attempts. Any other error may be one event's own, and is left to parking.
+// newBreaker opens when handlers keep running out of time, as on slow queries, so that events keep
+// their attempts. Any other error may be one event's own, and is left to parking.
 func newBreaker() middleware.CircuitBreaker {
 	return middleware.NewCircuitBreaker(gobreaker.Settings{
 		Interval: breakerWindow, Timeout: breakerRest,

@@ -13,18 +13,18 @@ const (
 )
 
 // dispatcher decides which waiting events share the next transaction. It does no I/O and reads
-// no clock. Its one rule of order: a lane's entries leave in order, and in one batch at a time.
+// no clock. Its one rule of order: a line's entries leave in order, and in one batch at a time.
 type dispatcher struct {
-	// workers is how many batches may be out at once, each from any lanes. With 0, every
-	// lane gets batches of its own.
+	// workers is how many batches may be out at once, each from any lines. With 0, every
+	// line gets batches of its own.
 	workers int
 	batch   int
 
-	lanes   map[string]*lane
-	ready   laneHeap // oldest first
-	resting laneHeap // soonest first
+	lines   map[string]*line
+	ready   lineHeap // oldest first
+	resting lineHeap // soonest first
 	running int
-	// pausedUntil keeps a failing database from being asked once for every lane.
+	// pausedUntil keeps a failing database from being asked once for every line.
 	pausedUntil time.Time
 	// ceiling is batch, or less while batches have been too large. It doubles after each calm.
 	ceiling  int
@@ -32,8 +32,8 @@ type dispatcher struct {
 	raisedAt time.Time
 }
 
-// lane is events that must keep their order: an aggregate's, or a whole partition's.
-type lane struct {
+// line is events that must keep their order: an aggregate's, or a whole partition's.
+type line struct {
 	name    string
 	entries []*entry
 	until   time.Time
@@ -53,19 +53,19 @@ type verdict struct {
 
 func newDispatcher(workers, batch int) *dispatcher {
 	return &dispatcher{
-		workers: workers, batch: batch, ceiling: batch, lanes: map[string]*lane{},
-		ready:   laneHeap{before: func(a, b *lane) bool { return a.entries[0].age < b.entries[0].age }},
-		resting: laneHeap{before: func(a, b *lane) bool { return a.until.Before(b.until) }},
+		workers: workers, batch: batch, ceiling: batch, lines: map[string]*line{},
+		ready:   lineHeap{before: func(a, b *line) bool { return a.entries[0].age < b.entries[0].age }},
+		resting: lineHeap{before: func(a, b *line) bool { return a.until.Before(b.until) }},
 	}
 }
 
 func (d *dispatcher) add(name string, e *entry) {
-	l, exists := d.lanes[name]
+	l, exists := d.lines[name]
 	if !exists {
-		l = &lane{name: name}
-		d.lanes[name] = l
+		l = &line{name: name}
+		d.lines[name] = l
 	}
-	e.lane, e.most, l.entries = l, d.batch, append(l.entries, e)
+	e.line, e.most, l.entries = l, d.batch, append(l.entries, e)
 	if !exists {
 		heap.Push(&d.ready, l)
 	}
@@ -73,7 +73,7 @@ func (d *dispatcher) add(name string, e *entry) {
 
 // next returns a batch that may start now, or nil. It never waits for more events.
 func (d *dispatcher) next(now time.Time) (batch []*entry) {
-	for d.resting.Len() > 0 && !d.resting.lanes[0].until.After(now) {
+	for d.resting.Len() > 0 && !d.resting.lines[0].until.After(now) {
 		heap.Push(&d.ready, heap.Pop(&d.resting))
 	}
 	if d.ready.Len() == 0 || now.Before(d.pausedUntil) || (d.workers > 0 && d.running == d.workers) {
@@ -84,8 +84,8 @@ func (d *dispatcher) next(now time.Time) (batch []*entry) {
 	}
 	most, bytes := d.ceiling, 0
 	fits := func(e *entry) bool { return len(batch) < min(most, e.most) && bytes < batchBytes }
-	for d.ready.Len() > 0 && fits(d.ready.lanes[0].entries[0]) && (d.workers > 0 || batch == nil) {
-		l, _ := heap.Pop(&d.ready).(*lane)
+	for d.ready.Len() > 0 && fits(d.ready.lines[0].entries[0]) && (d.workers > 0 || batch == nil) {
+		l, _ := heap.Pop(&d.ready).(*line)
 		for _, e := range l.entries {
 			if !fits(e) {
 				break
@@ -102,7 +102,7 @@ func (d *dispatcher) wakeAt(now time.Time) time.Time {
 	if now.Before(d.pausedUntil) {
 		return d.pausedUntil
 	} else if d.resting.Len() > 0 {
-		return d.resting.lanes[0].until
+		return d.resting.lines[0].until
 	}
 	return time.Time{}
 }
@@ -120,7 +120,7 @@ func (d *dispatcher) finish(batch []*entry, v verdict, now time.Time) {
 		d.ceiling, d.calm, d.raisedAt = min(d.ceiling, half), max(calmFactor*v.oversized, time.Second), now
 	}
 	for i, e := range batch {
-		l := e.lane
+		l := e.line
 		switch {
 		case !v.done:
 			e.most = min(e.most, half)
@@ -130,16 +130,16 @@ func (d *dispatcher) finish(batch []*entry, v verdict, now time.Time) {
 			l.entries[0] = nil
 			l.entries = l.entries[1:]
 		}
-		if i+1 == len(batch) || batch[i+1].lane != l {
+		if i+1 == len(batch) || batch[i+1].line != l {
 			d.putBack(l, now.Add(v.rest), v.rest > 0)
 		}
 	}
 }
 
-func (d *dispatcher) putBack(l *lane, until time.Time, rests bool) {
+func (d *dispatcher) putBack(l *line, until time.Time, rests bool) {
 	switch l.until = until; {
 	case len(l.entries) == 0:
-		delete(d.lanes, l.name)
+		delete(d.lines, l.name)
 	case rests:
 		heap.Push(&d.resting, l)
 	default:
@@ -147,24 +147,24 @@ func (d *dispatcher) putBack(l *lane, until time.Time, rests bool) {
 	}
 }
 
-// laneHeap is a container/heap of lanes.
-type laneHeap struct {
-	lanes  []*lane
-	before func(a, b *lane) bool
+// lineHeap is a container/heap of lines.
+type lineHeap struct {
+	lines  []*line
+	before func(a, b *line) bool
 }
 
-func (h *laneHeap) Len() int           { return len(h.lanes) }
-func (h *laneHeap) Less(i, j int) bool { return h.before(h.lanes[i], h.lanes[j]) }
-func (h *laneHeap) Swap(i, j int)      { h.lanes[i], h.lanes[j] = h.lanes[j], h.lanes[i] }
+func (h *lineHeap) Len() int           { return len(h.lines) }
+func (h *lineHeap) Less(i, j int) bool { return h.before(h.lines[i], h.lines[j]) }
+func (h *lineHeap) Swap(i, j int)      { h.lines[i], h.lines[j] = h.lines[j], h.lines[i] }
 
-func (h *laneHeap) Push(value any) {
-	l, _ := value.(*lane)
-	h.lanes = append(h.lanes, l)
+func (h *lineHeap) Push(value any) {
+	l, _ := value.(*line)
+	h.lines = append(h.lines, l)
 }
 
-func (h *laneHeap) Pop() any {
-	last := len(h.lanes) - 1
-	l := h.lanes[last]
-	h.lanes[last], h.lanes = nil, h.lanes[:last]
+func (h *lineHeap) Pop() any {
+	last := len(h.lines) - 1
+	l := h.lines[last]
+	h.lines[last], h.lines = nil, h.lines[:last]
 	return l
 }

@@ -158,7 +158,7 @@ func TestNoOffsetIsCommittedPastAnEventThatIsNeitherAppliedNorParked(t *testing.
 		for partition, log := range w.logs {
 			w.fetch(partition, len(log))
 		}
-		for steps := 0; len(w.queue.lanes) > 0; steps++ {
+		for steps := 0; len(w.queue.lines) > 0; steps++ {
 			require.Less(t, steps, 5000, "the dispatcher makes no progress")
 			if w.start(t); len(w.out) > 0 {
 				w.end(t, rapid.IntRange(0, len(w.out)-1).Draw(t, "batch"), nil)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// queued returns a dispatcher that holds an entry for each letter, in the lane of that letter.
+// queued returns a dispatcher that holds an entry for each letter, in the line of that letter.
 func queued(workers, batch int, letters string) *dispatcher {
 	d := newDispatcher(workers, batch)
 	for age, letter := range strings.Split(letters, "") {
@@ -19,7 +19,7 @@ func queued(workers, batch int, letters string) *dispatcher {
 
 func lanesOf(batch []*entry) (letters string) {
 	for _, e := range batch {
-		letters += e.lane.name
+		letters += e.line.name
 	}
 	return letters
 }

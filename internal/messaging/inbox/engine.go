@@ -82,7 +82,7 @@ func (e *engine) wait() (left []*entry) {
 	e.workers.Wait()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, l := range e.queue.lanes {
+	for _, l := range e.queue.lines {
 		left = append(left, l.entries...)
 	}
 	return left

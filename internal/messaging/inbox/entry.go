@@ -18,7 +18,7 @@ type entry struct {
 	inboxstore.Delivery
 	identity string
 	bytes    int
-	// age orders the entries of different lanes. The lowest is the oldest.
+	// age orders the entries of different lines. The lowest is the oldest.
 	age int64
 
 	// These are a live event's.
@@ -32,7 +32,7 @@ type entry struct {
 	row      inboxstore.QueueRow
 	standing standing
 
-	lane *lane
+	line *line
 	// most is the size of the largest batch that it may join.
 	most int
 

@@ -66,7 +66,7 @@ func (in *Inbox) newParked(ctx context.Context, workers, batch int, restedFor ti
 }
 
 func (p *parked) lookIfHungry(batch []*entry) {
-	progressed := func(e *entry) bool { return e.standing != inOthersHands && len(e.lane.entries) == 0 }
+	progressed := func(e *entry) bool { return e.standing != inOthersHands && len(e.line.entries) == 0 }
 	if p.queue.ready.Len() < p.queue.workers && slices.ContainsFunc(batch, progressed) {
 		p.hungry.Raise()
 	}
@@ -88,8 +88,8 @@ func (p *parked) look() error {
 	defer cancel()
 	heads, err := inboxstore.DueHeads(ctx, p.Store, p.Subscription, p.restedFor, queuesPerLook)
 	p.mu.Lock()
-	heads = slices.DeleteFunc(heads, func(head inboxstore.QueueRow) bool { return p.queue.lanes[head.Aggregate] != nil })
-	heads = heads[:min(len(heads), max(0, 2*queuesPerLook-len(p.queue.lanes)))]
+	heads = slices.DeleteFunc(heads, func(head inboxstore.QueueRow) bool { return p.queue.lines[head.Aggregate] != nil })
+	heads = heads[:min(len(heads), max(0, 2*queuesPerLook-len(p.queue.lines)))]
 	p.mu.Unlock()
 	if err != nil || len(heads) == 0 {
 		return err
@@ -163,14 +163,14 @@ func (p *parked) preview(ctx context.Context, batch []*entry) error {
 
 // take locks and reads those of batch that are still next in their queues, and in nobody's hands.
 func (p *parked) take(ctx context.Context, tx *store.Tx, batch []*entry) (taken []*entry, err error) {
-	var cut *lane
+	var cut *line
 	found, err := inboxstore.TakeParked(ctx, tx, rowsOf(batch), p.restedFor, p.hold())
 	for _, e := range batch {
 		row, ours := found[e.row.Seq]
 		if !ours || e.standing == inOthersHands {
-			cut = e.lane
+			cut = e.line
 		}
-		if e.lane == cut {
+		if e.line == cut {
 			e.standing = inOthersHands
 		} else {
 			e.Delivery, e.row.Attempts = p.Headers.Typed(row.Delivery), row.Attempts

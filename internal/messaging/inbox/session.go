@@ -24,7 +24,7 @@ type session struct {
 
 type partition struct {
 	backlog
-	lane  string
+	line  string
 	eased wait.Signal
 }
 
@@ -33,7 +33,7 @@ func (in *Inbox) Begin(ctx context.Context, partitions []int32, mark func(partit
 	in.forgetSalt()
 	s := &session{inbox: in, share: sessionBytes / max(1, len(partitions)), partitions: map[int32]*partition{}}
 	for _, id := range partitions {
-		s.partitions[id] = &partition{lane: strconv.Itoa(int(id)), eased: wait.NewSignal()}
+		s.partitions[id] = &partition{line: strconv.Itoa(int(id)), eased: wait.NewSignal()}
 	}
 	watch := newFirstTries(max(1, in.Config.Concurrency) * in.Config.Batch)
 	guard := &fence{check: check, failures: &in.failures}
@@ -61,7 +61,7 @@ func (s *session) Offer(msg *message.Message) {
 	s.arrivals++
 	e.age = s.arrivals
 	p.add(e)
-	s.queue.add(s.laneOf(e, p), e)
+	s.queue.add(s.lineOf(e, p), e)
 	s.pump()
 	for p.bytes >= s.share && s.ctx.Err() == nil {
 		s.mu.Unlock()
@@ -73,10 +73,10 @@ func (s *session) Offer(msg *message.Message) {
 	}
 }
 
-func (s *session) laneOf(e *entry, p *partition) string {
+func (s *session) lineOf(e *entry, p *partition) string {
 	switch {
 	case s.queue.workers == 0:
-		return p.lane
+		return p.line
 	case e.Key == "":
 		return e.identity
 	}

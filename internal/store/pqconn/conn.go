@@ -45,7 +45,7 @@ type connection struct {
 	preparing
 	beforeBegin  func(context.Context) error
 	line         *line
-	census       *census
+	open         *openLines
 	unreplicated bool // the server has said so of the last commit
 }
 
@@ -154,7 +154,7 @@ func (c *connection) ResetSession(ctx context.Context) error {
 
 // Close hides a failure to say goodbye on a connection that was cut. The socket is closed either way.
 func (c *connection) Close() error {
-	c.census.remove(c.line)
+	c.open.remove(c.line)
 	_ = c.pqConn.Close()
 	return nil
 }

@@ -70,7 +70,7 @@ func (c poolConnector) dial(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	ready := &connection{pqConn: full, beforeBegin: c.opts.BeforeBegin, line: line, census: c.server.census}
+	ready := &connection{pqConn: full, beforeBegin: c.opts.BeforeBegin, line: line, open: c.server.open}
 	pq.SetNoticeHandler(conn, ready.hear)
 	if err := c.setUp(ctx, ready); err != nil {
 		_ = ready.Close()
@@ -106,7 +106,7 @@ func (c poolConnector) setUp(ctx context.Context, conn *connection) error {
 	if err := errors.Join(rows.Next(row), rows.Close()); err != nil {
 		return err
 	}
-	c.server.census.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true)
+	c.server.open.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true)
 	if !c.server.ownsSession(conn.pqConn, row[2]) {
 		return nil
 	}

@@ -16,10 +16,10 @@ const (
 	followPatience = 3 * time.Second
 )
 
-// census knows which server each of a store's connections leads to. Whenever a dial finds a
+// openLines knows which server each of a store's connections leads to. Whenever a dial finds a
 // primary, it cuts the connections to any other server, also those that wait for an answer.
 // lib/pq chooses a server only when it dials, and would keep them for ever.
-type census struct {
+type openLines struct {
 	mu      sync.Mutex
 	servers map[*line]string
 	primary string
@@ -28,13 +28,13 @@ type census struct {
 	endPrimary   context.CancelFunc
 }
 
-func newCensus() *census {
-	c := &census{servers: map[*line]string{}}
+func newOpenLines() *openLines {
+	c := &openLines{servers: map[*line]string{}}
 	c.whilePrimary, c.endPrimary = context.WithCancel(context.Background())
 	return c
 }
 
-func (c *census) add(l *line, server string, isPrimary bool) {
+func (c *openLines) add(l *line, server string, isPrimary bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.servers[l] = server; !isPrimary {
@@ -52,7 +52,7 @@ func (c *census) add(l *line, server string, isPrimary bool) {
 	c.primary = server
 }
 
-func (c *census) remove(l *line) {
+func (c *openLines) remove(l *line) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.servers, l)
@@ -60,14 +60,14 @@ func (c *census) remove(l *line) {
 
 // WhilePrimary returns a context that ends when another server is found to be the primary.
 func (s *Server) WhilePrimary() context.Context {
-	c := s.census
+	c := s.open
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.whilePrimary
 }
 
 // hasStrays reports whether a connection leads elsewhere than to the last primary.
-func (c *census) hasStrays() bool {
+func (c *openLines) hasStrays() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, server := range c.servers {
@@ -86,13 +86,13 @@ func (s *Server) Follow(ctx context.Context, pool *sql.DB, connector driver.Conn
 		asking, cancel := context.WithTimeout(ctx, followPatience)
 		err := pool.QueryRowContext(asking, TakesWrites).Scan(&writable)
 		cancel()
-		if err == nil && writable && !s.census.hasStrays() {
+		if err == nil && writable && !s.open.hasStrays() {
 			continue
 		}
 		// Each host before the primary may be silent.
 		dialling, cancel := context.WithTimeout(ctx, followPatience+time.Duration(len(s.cfg.Multi))*s.cfg.ConnectTimeout)
 		if conn, err := connector.Connect(dialling); err == nil {
-			_ = conn.Close() // the dial has told the census
+			_ = conn.Close() // the dial has noted its server
 		}
 		cancel()
 	}

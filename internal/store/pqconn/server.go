@@ -27,7 +27,7 @@ type Server struct {
 	password Password
 	// lastHost is the host:port that the last connection reached.
 	lastHost atomic.Pointer[string]
-	census   *census
+	open     *openLines
 	// warnOfNoPID logs once.
 	warnOfNoPID func()
 }
@@ -48,7 +48,7 @@ func NewServer(address string, password Password, log *slog.Logger) (*Server, er
 	}
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return &Server{cfg: cfg, password: password, census: newCensus(), warnOfNoPID: sync.OnceFunc(func() {
+	return &Server{cfg: cfg, password: password, open: newOpenLines(), warnOfNoPID: sync.OnceFunc(func() {
 		log.Warn("this version of lib/pq hides its process id, so Millrace assumes a pooler and keeps no statement " +
 			"prepared, which is slower: upgrade Millrace, or use the lib/pq that its go.mod names")
 	})}, nil
