@@ -72,8 +72,8 @@ func TestAResetToBeforeWhatTheInboxRemembersIsRefusedUnlessItForgets(t *testing.
 		s.Group = "ledger:" + s.Topic
 		require.NoError(t, kafkatest.CreateTopic(t.Context(), s.Brokers, s.Topic, 1, map[string]string{"retention.ms": "-1"}))
 		records, producer := s.Records(1, 3), s.Producer("")
-		for i, days := range []time.Duration{60, 40, 10} {
-			records[i].Timestamp = time.Now().Add(-days * 24 * time.Hour)
+		for i, days := range []int{60, 40, 10} {
+			records[i].Timestamp = time.Now().AddDate(0, 0, -days)
 		}
 		require.NoError(t, errors.Join(producer.SendMessages(records), producer.Close()))
 		s.Consume()
