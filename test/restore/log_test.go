@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -121,12 +122,15 @@ func TestCompactionAndAnOlderBuildAreNotTakenForALostTail(t *testing.T) {
 		base := rig.OnPostgres(t)
 		r := rig.LogRig{Rig: base, Brokers: base.Config.Kafka.Brokers, Topic: "balances", Group: "ledger:balances"}
 		require.NoError(t, r.Kafka.CreateTopic(r.Topic, 1, map[string]string{"cleanup.policy": "compact"}))
+		kept := r.Records(0, 0)[0] // so that the log's start stays where it is
+		kept.Key = sarama.StringEncoder("b")
+		send(r, kept)
 		r.Write(1, 10)
 		r.ConsumeThrough(10)
 		r.Write(11, 11)
 		r.Write(12, 12)
 		r.Kafka.Cluster().Compact()
-		require.GreaterOrEqual(t, kafkatest.Records(t, r.Brokers, r.Topic)[0].Offset, int64(10))
+		require.GreaterOrEqual(t, kafkatest.Records(t, r.Brokers, r.Topic)[1].Offset, int64(11))
 
 		r.ConsumeThrough(12)
 
