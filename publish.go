@@ -28,7 +28,8 @@ type Event struct {
 //
 // In a handler or a failure hook, an empty ID is derived from the event or the run at hand, from the new
 // event's Topic, Key and Type, and from how many such came before it. So consumers see no repeat if a restore
-// of the database has that work done again. In a command, a run and [Client.HandleBatch] it is random.
+// of the database has that work done again, provided that such events come in the same order each time.
+// In a command, a run and [Client.HandleBatch] it is random.
 func (tx *Tx) Publish(ctx context.Context, events ...Event) error {
 	batch := make([]messaging.Event, len(events))
 	for i, e := range events {

@@ -108,7 +108,7 @@ func TestTheServicesAfterARestoredOneSeeNoRepeat(t *testing.T) {
 func TestAnEventThatTheInboxHasForgottenAddsNoSecondRun(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		job := millrace.FireAndForget(r.Client, "pay", func(context.Context, string) error { return nil })
-		feed := r.FeedLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+		feed := r.FeedLoans(func(ctx context.Context, tx *millrace.Tx, _ millrace.Event) error {
 			plain, err := job.Enqueue(ctx, tx, "plain")
 			unique, failed := job.Enqueue(ctx, tx, "unique", millrace.UniqueKey("ann"))
 			return errors.Join(err, failed, rig.Apply(ctx, tx, rig.Event("ids", plain+" "+unique)))
