@@ -42,7 +42,7 @@ func (o Operator) Acknowledge(ctx context.Context, sub inboxstore.Subscription) 
 	}
 	rows, err := warningstore.AcknowledgeWarnings(ctx, o.Store, sub)
 	if err == nil {
-		err = inboxstore.ReleaseUnseen(ctx, o.Store, sub)
+		err = inboxstore.ReleaseUnseen(ctx, o.Store, sub, o.Config.Inbox.Retention)
 	}
 	return explainAll(rows, o.Config.Service), err
 }

@@ -98,8 +98,10 @@ func (s *subscriber) eventOf(row *outboxstore.Row) (event runEvent, size int, er
 	size, err = messaging.CheckSize(messaging.Event{ID: row.ID, Key: row.Key, Type: row.Type, Position: row.Position, Headers: headers},
 		row.PayloadBytes, 0, s.Service, s.MaxMessageBytes)
 	event = runEvent{ID: row.ID, Type: row.Type, Position: row.Position, CreatedMicros: row.CreatedAt.UnixMicro(), Headers: headers, Payload: row.Payload}
-	size += messaging.StampBytes(row.Key)
-	if row.Key != "" && (size <= s.MaxMessageBytes || row.ErrorClass != classRefused) {
+	if row.Key == "" && !row.Replayed {
+		return event, size, err
+	}
+	if size += messaging.StampBytes; size <= s.MaxMessageBytes || row.ErrorClass != classRefused {
 		event.Stamp = row.Encode(row.Topic, row.Key, row.ID)
 	}
 	return event, size, err

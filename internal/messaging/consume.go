@@ -36,7 +36,7 @@ func Consume(ctx context.Context, source Source, sub inboxstore.Subscription, re
 		})
 		health.SetConsuming(false)
 		if ctx.Err() != nil {
-			return 0, nil
+			return 0, err // which is no failure now
 		} else if err == nil {
 			err = errors.New("the subscriber closed")
 		}

@@ -132,9 +132,12 @@ func placeOf(ctx context.Context) (place sql.Null[inboxstore.Place]) {
 // OrderOf reads what a delivery tells of its place in its aggregate.
 func OrderOf(topic string, d inboxstore.Delivery) order.Event {
 	if stamp, valid := order.Parse(d.Headers[order.Header], topic, d.Key, d.ID); valid && d.Distinction == "" {
+		if d.Key == "" {
+			return order.Event{Stamp: stamp}
+		}
 		return order.Event{Kind: order.Stamped, Stamp: stamp}
-	} else if d.Key != "" && d.Headers[headerPosition] != "" {
-		return order.Event{Kind: order.Numbered}
+	} else if position, err := strconv.ParseInt(d.Headers[headerPosition], 10, 64); err == nil && d.Key != "" {
+		return order.Event{Kind: order.Numbered, Stamp: order.Stamp{Position: position}}
 	}
 	return order.Event{}
 }

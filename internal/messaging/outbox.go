@@ -148,7 +148,11 @@ func (o Outbox) admit(ctx context.Context, out outgoing) error {
 
 func (o Outbox) checkSize(out outgoing) error {
 	largest := Event{ID: out.UUID, Key: out.key, Type: out.kind, Headers: out.Metadata, Position: math.MaxInt64}
-	_, err := CheckSize(largest, len(out.Payload), StampBytes(out.key), o.Service, o.MaxMessageBytes)
+	stamp := StampBytes
+	if out.key == "" {
+		stamp = 0
+	}
+	_, err := CheckSize(largest, len(out.Payload), stamp, o.Service, o.MaxMessageBytes)
 	return err
 }
 

@@ -103,13 +103,8 @@ func RecordBytes(key string, msg *message.Message) int {
 	return size
 }
 
-// StampBytes is the most that the stamp adds to the record of an event with that key.
-func StampBytes(key string) int {
-	if key == "" {
-		return 0
-	}
-	return headerBytes(order.Header, "") + order.LongestHeader
-}
+// StampBytes is the most that the stamp adds to a record.
+const StampBytes = headerOverhead + len(order.Header) + order.LongestHeader
 
 // CheckSize returns the most that RecordBytes could give for e with a stamp of that size, without making its
 // headers, and fails if that is over limit. e's payload may be left out.

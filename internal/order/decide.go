@@ -8,7 +8,7 @@ import (
 // Event is what the check knows of a delivery.
 type Event struct {
 	Kind Kind
-	// Stamp is that of a Stamped event.
+	// Stamp is that of a Stamped event. A Numbered one has only its Position, and a replay with no key its Time.
 	Stamp
 	// Repeat says that the inbox knows its id. Nothing else ever proves a repeat.
 	Repeat bool
@@ -50,7 +50,7 @@ const (
 
 // NeedsRules is false if no rule but AllowGaps makes a difference to e, which spares reading them.
 func NeedsRules(ms Marks, e Event) bool {
-	return e.Kind == Stamped && (e.Replayed || ms.Of(e.Aggregate).Position == 0 && (e.Previous > 0 || e.Repeat))
+	return e.Replayed || e.Kind == Stamped && ms.Of(e.Aggregate).Position == 0 && (e.Previous > 0 || e.Repeat)
 }
 
 // Decide returns e's verdict, and its key's marks after it.
@@ -60,8 +60,10 @@ func Decide(ms Marks, e Event, rules Rules) (Verdict, Marks) {
 		return decideStamped(ms, e, rules)
 	case e.Repeat:
 		return Drop, ms
+	case e.Replayed && e.published() < rules.Since:
+		return PassOver, ms
 	case e.Kind == Numbered: // it has a position, which would otherwise look missing
-		return Apply, slices.DeleteFunc(slices.Clone(ms), func(m Mark) bool { return m.Awaited == 0 })
+		return Apply, slices.DeleteFunc(slices.Clone(ms), func(m Mark) bool { return m.Awaited == 0 && m.Position < e.Position })
 	}
 	return Apply, ms
 }
@@ -70,21 +72,22 @@ func decideStamped(ms Marks, e Event, rules Rules) (Verdict, Marks) {
 	m := ms.Of(e.Aggregate)
 	place := placeOf(ms, m, e.Stamp, rules)
 	reached := Reached(e.Stamp)
-	reached.Awaited, reached.Time = m.Awaited, max(m.Time, e.Time) // a repeat may be from before a restore
+	reached.Awaited, reached.Time = m.Awaited, max(m.Time, e.Numbered()) // a repeat may be from before a restore
 	// Whatever lies beyond an event that the consumer has applied is new to it, however old.
 	provedNew := m.Position > 0 && !m.PassedOver && e.Position > m.Position
 	switch {
-	case e.Repeat || e.Replayed && e.Time < rules.Since && !provedNew:
-		verdict := Drop
-		if reached.PassedOver = !e.Repeat; reached.PassedOver {
-			verdict = PassOver
+	case e.Repeat || e.Replayed && e.published() < rules.Since && !provedNew:
+		verdict := PassOver
+		if e.Repeat {
+			verdict = Drop
 		}
+		reached.PassedOver = !e.Repeat || m.Position == 0 || m.PassedOver // a reset may have passed over what follows a repeat
 		// An event that needs no handling also shows where an aggregate stands, unless it may be one that waits.
 		if place == next || place == ahead && m.Position == 0 && (m.Awaited == 0 || e.Position <= m.Awaited) {
 			ms = ms.With(reached)
 		}
 		return verdict, ms
-	case place == behind && e.Replayed && e.Time < rules.Began:
+	case place == behind && e.Replayed && e.published() < rules.Began && !rules.Strict:
 		return PassOver, ms
 	case place == behind && rules.AllowGaps:
 		return Discard, ms
@@ -112,7 +115,7 @@ const (
 
 func placeOf(ms Marks, m Mark, s Stamp, rules Rules) place {
 	if m.Position == 0 && m.Awaited == 0 {
-		if otherLane, seen := ms.From(s.Outbox); seen && otherLane.Time > s.Time {
+		if otherLane, seen := ms.From(s.Outbox); seen && otherLane.Time > s.Numbered() && (s.Previous > 0 || s.Lane < otherLane.Lane) {
 			return behind
 		} else if !seen && !rules.Strict {
 			return first
@@ -123,7 +126,7 @@ func placeOf(ms Marks, m Mark, s Stamp, rules Rules) place {
 		return ahead
 	case s.Position > m.Position:
 		return next
-	case s.Time > m.Time:
+	case s.Numbered() > m.Time:
 		return restored
 	}
 	return behind

@@ -30,31 +30,36 @@ func TestEachEventGetsTheVerdictOfItsPlace(t *testing.T) {
 		verdict Verdict
 		reached int64
 	}{
-		"next":                               {atFive, at(6, nil), Rules{}, Apply, 6},
-		"next after the producer's skip":     {atFive, at(8, func(e *Event) { e.Previous = 5 }), Rules{}, Apply, 8},
-		"next after a skip that arrived":     {atFive, at(6, func(e *Event) { e.Previous = 4 }), Rules{}, Apply, 6},
-		"a repeat":                           {atFive, at(4, repeat), Rules{}, Drop, 5},
-		"a repeat that is next":              {atFive, at(6, repeat), Rules{}, Drop, 6},
-		"a repeat that may be waiting":       {atFive, at(8, repeat), Rules{}, Drop, 5},
-		"a repeat with no mark":              {nil, at(4, repeat), Rules{}, Drop, 0},
-		"a repeat with no mark after a loss": {nil, at(4, repeat), Rules{Strict: true}, Drop, 4},
-		"the first seen":                     {nil, at(9, nil), Rules{}, Apply, 9},
-		"the first seen after a loss":        {nil, at(9, nil), Rules{Strict: true}, Wait, 0},
-		"the first of another outbox":        {atFive, at(9, func(e *Event) { e.Outbox = "cd" }), Rules{}, Apply, 9},
-		"the start of a new lane":            {atFive, at(1, newLane), Rules{}, Apply, 1},
-		"ahead in a new lane":                {atFive, at(2, newLane), Rules{}, Wait, 0},
-		"of an earlier lane":                 {atFive, at(1, func(e *Event) { e.Lane = 0 }), Rules{}, SetAside, 0},
-		"of a restored producer":             {atFive, at(3, func(e *Event) { e.Time = 500 }), Rules{}, Apply, 3},
-		"ahead":                              {atFive, at(7, nil), Rules{}, Wait, 5},
-		"ahead, with gaps allowed":           {atFive, at(7, nil), Rules{AllowGaps: true}, Apply, 7},
-		"behind":                             {atFive, at(4, nil), Rules{}, SetAside, 5},
-		"behind, with gaps allowed":          {atFive, at(4, nil), Rules{AllowGaps: true}, Discard, 5},
-		"an old replay":                      {atFive, at(4, replayed), Rules{Since: 200}, PassOver, 5},
-		"an old replay with no mark":         {nil, at(4, replayed), Rules{Since: 200}, PassOver, 0},
-		"an old replay that is missing":      {atFive, at(6, replayed), Rules{Since: 200}, Apply, 6},
-		"a replay from before the consumer":  {atFive, at(4, replayed), Rules{Began: 200}, PassOver, 5},
-		"a stranger's":                       {atFive, Event{Stamp: stampAt(0)}, Rules{}, Apply, 5},
-		"an older forwarder's":               {atFive, Event{Kind: Numbered, Stamp: stampAt(0)}, Rules{}, Apply, 0},
+		"next":                                    {atFive, at(6, nil), Rules{}, Apply, 6},
+		"next after the producer's skip":          {atFive, at(8, func(e *Event) { e.Previous = 5 }), Rules{}, Apply, 8},
+		"next after a skip that arrived":          {atFive, at(6, func(e *Event) { e.Previous = 4 }), Rules{}, Apply, 6},
+		"a repeat":                                {atFive, at(4, repeat), Rules{}, Drop, 5},
+		"a repeat that is next":                   {atFive, at(6, repeat), Rules{}, Drop, 6},
+		"a repeat that may be waiting":            {atFive, at(8, repeat), Rules{}, Drop, 5},
+		"a repeat with no mark":                   {nil, at(4, repeat), Rules{}, Drop, 0},
+		"a repeat with no mark after a loss":      {nil, at(4, repeat), Rules{Strict: true}, Drop, 4},
+		"the first seen":                          {nil, at(9, nil), Rules{}, Apply, 9},
+		"the first seen after a loss":             {nil, at(9, nil), Rules{Strict: true}, Wait, 0},
+		"the first of another outbox":             {atFive, at(9, func(e *Event) { e.Outbox = "cd" }), Rules{}, Apply, 9},
+		"the start of a new lane":                 {atFive, at(1, newLane), Rules{}, Apply, 1},
+		"ahead in a new lane":                     {atFive, at(2, newLane), Rules{}, Wait, 0},
+		"of an earlier lane":                      {atFive, at(1, func(e *Event) { e.Lane = 0 }), Rules{}, SetAside, 0},
+		"of a restored producer":                  {atFive, at(3, func(e *Event) { e.Time = 500 }), Rules{}, Apply, 3},
+		"ahead":                                   {atFive, at(7, nil), Rules{}, Wait, 5},
+		"ahead, with gaps allowed":                {atFive, at(7, nil), Rules{AllowGaps: true}, Apply, 7},
+		"behind":                                  {atFive, at(4, nil), Rules{}, SetAside, 5},
+		"behind, with gaps allowed":               {atFive, at(4, nil), Rules{AllowGaps: true}, Discard, 5},
+		"an old replay":                           {atFive, at(4, replayed), Rules{Since: 200}, PassOver, 5},
+		"an old replay with no mark":              {nil, at(4, replayed), Rules{Since: 200}, PassOver, 0},
+		"an old replay that is missing":           {atFive, at(6, replayed), Rules{Since: 200}, Apply, 6},
+		"a replay from before the consumer":       {atFive, at(4, replayed), Rules{Began: 200}, PassOver, 5},
+		"a copied position that is behind":        {atFive, Event{Kind: Numbered, Stamp: stampAt(2)}, Rules{}, Apply, 5},
+		"an old replay with no key":               {nil, Event{Stamp: Stamp{Time: 100, Replayed: true}}, Rules{Since: 200}, PassOver, 0},
+		"a young replay with no key":              {nil, Event{Stamp: Stamp{Time: -300, Replayed: true}}, Rules{Since: 200}, Apply, 0},
+		"behind, with a time that proves nothing": {atFive, at(3, func(e *Event) { e.Time = -500 }), Rules{}, SetAside, 5},
+		"a new lane after a fast clock":           {atFive, at(1, func(e *Event) { e.Lane = 2 }), Rules{}, Apply, 1},
+		"a stranger's":                            {atFive, Event{Stamp: stampAt(0)}, Rules{}, Apply, 5},
+		"an older forwarder's":                    {atFive, Event{Kind: Numbered, Stamp: stampAt(6)}, Rules{}, Apply, 0},
 	} {
 		verdict, marks := Decide(c.marks, c.event, c.rules)
 		assert.Equal(t, c.verdict, verdict, name)
@@ -111,4 +116,17 @@ func TestAStampThatWasCopiedOrChangedIsNone(t *testing.T) {
 		_, valid := Parse(other[0], other[1], other[2], other[3])
 		assert.False(t, valid, other)
 	}
+}
+
+func TestRepeatsDoNotBringBackWhatAResetPassedOver(t *testing.T) {
+	var marks Marks
+	var verdicts []Verdict
+	for position := int64(1); position <= 4; position++ {
+		e := Event{Kind: Stamped, Stamp: stampAt(position), Repeat: position <= 2}
+		e.Replayed = true
+		var verdict Verdict
+		verdict, marks = Decide(marks, e, Rules{Strict: true, Since: stampAt(4).Time})
+		verdicts = append(verdicts, verdict)
+	}
+	require.Equal(t, []Verdict{Drop, Drop, PassOver, Apply}, verdicts)
 }

@@ -14,12 +14,14 @@ type Mark struct {
 	Position, Time int64
 	// Awaited is the position that the first waiting event follows, or 0 if none waits.
 	Awaited int64
-	// PassedOver says that the last event came before the consumer's start.
+	// PassedOver says that no event of the aggregate was applied since the mark began.
 	PassedOver bool
 }
 
 // Reached is the mark of a consumer that has let in the event of s, and has none waiting.
-func Reached(s Stamp) Mark { return Mark{Aggregate: s.Aggregate, Position: s.Position, Time: s.Time} }
+func Reached(s Stamp) Mark {
+	return Mark{Aggregate: s.Aggregate, Position: s.Position, Time: s.Numbered()}
+}
 
 // GapClosed reports whether a waiting event may now go on.
 func (m Mark) GapClosed() bool { return m.Awaited > 0 && m.Position >= m.Awaited }

@@ -22,7 +22,8 @@ type Stamp struct {
 	// Previous is the position of the last event before this one that was not skipped, or 0.
 	Previous int64
 	// Time is when the event got its position, in microseconds of Unix time. It rises with the position,
-	// unless the producer's database was restored.
+	// unless the producer's database was restored. It is negative on a row from before schema 8, which has only
+	// a time of creation that need not rise.
 	Time     int64
 	Replayed bool
 }
@@ -35,7 +36,12 @@ type Aggregate struct {
 }
 
 // At is Time as a time.
-func (s Stamp) At() time.Time { return time.UnixMicro(s.Time) }
+func (s Stamp) At() time.Time { return time.UnixMicro(s.published()) }
+
+// Numbered is the time by which events of one aggregate compare. It is 0 if that is unknown.
+func (s Stamp) Numbered() int64 { return max(0, s.Time) }
+
+func (s Stamp) published() int64 { return max(s.Time, -s.Time) }
 
 // Encode returns the header's value. Its checksum fails on a header that was copied to another event.
 func (s Stamp) Encode(topic, key, id string) string {
@@ -51,12 +57,15 @@ const longestOutbox = 32
 // Parse reports false unless header is the stamp of this very event.
 func Parse(header, topic, key, id string) (s Stamp, valid bool) {
 	end := strings.LastIndexByte(header, '.')
-	if end < 0 || key == "" {
+	if end < 0 {
 		return s, false
 	} else if sum, err := strconv.ParseUint(header[end+1:], 16, 32); err != nil || sum != checksum(header[:end], topic, key, id) {
 		return s, false
 	}
 	valid = parseFields(header[:end], &s.Outbox, &s.Replayed, &s.Lane, &s.Position, &s.Previous, &s.Time)
+	if key == "" { // only a replay has a stamp then, for the sake of its time
+		return Stamp{Time: s.Time, Replayed: true}, valid && s.Replayed
+	}
 	return s, valid && 0 <= s.Previous && s.Previous < s.Position
 }
 

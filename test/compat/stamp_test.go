@@ -32,7 +32,7 @@ func TestRowsFromBeforeTheMigrationGetStampsThatKnowTheirSkips(t *testing.T) {
 			stamp, valid := order.Parse(record.Headers[order.Header], rig.Loans, "old", record.Headers["ce_id"])
 			require.True(t, valid)
 			require.Equal(t, last.Position, stamp.Previous)
-			require.GreaterOrEqual(t, stamp.Time, last.Time)
+			require.GreaterOrEqual(t, stamp.Numbered(), last.Numbered())
 			require.WithinDuration(t, time.Now(), stamp.At(), time.Hour)
 			last = stamp
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
 	erasestore "github.com/millrace/millrace/internal/store/erase"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -160,5 +161,27 @@ func TestAnErasedKeyBeginsAgainAndIsCheckedFromItsFirstEvent(t *testing.T) {
 		s.replay()
 		ledger.requireApplied(rig.Numbers(1, 6), "bob")
 		s.requireNothingHeld()
+	})
+}
+
+func TestAReplayOfEventsWithNoKeyIsPassedOverBeforeTheChosenStart(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		require.NoError(t, r.Kafka.CreateTopic("notes", 1, nil))
+		note := func(value string) {
+			r.Publish(millrace.Event{Topic: "notes", Type: "Noted", Payload: []byte(value)})
+			r.AwaitCount(0, rig.PendingRows)
+		}
+		r.Start()
+		note("old")
+		newcomer := r.Replica()
+		require.NoError(t, newcomer.Handle("newcomer", "notes", rig.Apply, millrace.HandlerStartAtNewest()))
+		newcomer.Start()
+		r.AwaitCount(1, "millrace_positions")
+		_, err := outboxstore.ReplaySent(t.Context(), r.Operator().Store, outboxstore.Replay{})
+		require.NoError(t, err)
+		r.AwaitCount(0, rig.PendingRows)
+		note("new")
+		r.AwaitCount(1, "effects WHERE value = 'new'")
+		require.Equal(t, []string{"new"}, r.Effects(""))
 	})
 }

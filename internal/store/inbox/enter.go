@@ -177,5 +177,5 @@ func (e *Entry) park(ctx context.Context, a *arrival, p parking) error {
 		a.label, append([]byte{}, a.ID...), append([]byte{}, a.Key...), headers, store.Blob(a.Payload),
 		p.failure != nil, p.attempts, e.Tx.Store().Storable(failure.Error), failure.secondsToRest(),
 		sql.NullInt32{Int32: place.V.Partition, Valid: place.Valid}, sql.NullInt64{Int64: place.V.Offset, Valid: place.Valid}, store.TimeArg(place.V.Time),
-		string(p.hold), stamp.Position, stamp.Previous, stamp.Time, p.reached, producer)
+		string(p.hold), stamp.Position, stamp.Previous, stamp.Numbered(), p.reached, producer)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/millrace/millrace/internal/order"
 	"github.com/millrace/millrace/internal/store"
@@ -103,7 +104,7 @@ func (e *Entry) queueHeld(ctx context.Context, a *aggregateState, seqs []int64) 
 // lockHeld begins an operator's action on a held event.
 func lockHeld(ctx context.Context, tx *store.Tx, held ParkedEntry) (*Entry, *aggregateState, error) {
 	e := &Entry{Subscription: Subscription{Consumer: held.Consumer, Topic: held.Topic}, Tx: tx}
-	a := &aggregateState{hash: e.aggregate(Delivery{Key: held.Key}), key: held.Key}
+	a := &aggregateState{hash: held.lock(), key: held.Key}
 	if err := lockAggregate(ctx, tx, a.hash, OperatorHold); err != nil {
 		return nil, nil, err
 	}
@@ -128,8 +129,8 @@ func (e *Entry) crossGap(ctx context.Context, a *aggregateState, held ParkedEntr
 }
 
 // letGo has the held events that the arguments of held_heads.sql select go on, and returns how many queues that is.
-func letGo(ctx context.Context, s *store.Store, seqs []int64, sub Subscription, onlyUnseen bool) (queues int64, err error) {
-	heads, err := collectEntries(ctx, s, queries.Named("held_heads"), store.List(seqs), sub.Consumer, sub.Topic, onlyUnseen)
+func letGo(ctx context.Context, s *store.Store, seqs []int64, sub Subscription, unseenWithin time.Duration) (queues int64, err error) {
+	heads, err := collectEntries(ctx, s, queries.Named("held_heads"), store.List(seqs), sub.Consumer, sub.Topic, unseenWithin.Seconds())
 	for i := 0; i < len(heads) && err == nil; i++ {
 		stillHead := false
 		err = s.Transact(ctx, store.TxOptions{Name: "inbox retry"}, func(tx *store.Tx) error {
@@ -141,7 +142,7 @@ func letGo(ctx context.Context, s *store.Store, seqs []int64, sub Subscription, 
 			} else if heads[i].Hold == HeldAsLate {
 				return e.queueHeld(ctx, a, []int64{heads[i].Seq})
 			}
-			return e.crossGap(ctx, a, heads[i], onlyUnseen)
+			return e.crossGap(ctx, a, heads[i], unseenWithin > 0)
 		})
 		if stillHead && err == nil {
 			queues++
@@ -152,8 +153,8 @@ func letGo(ctx context.Context, s *store.Store, seqs []int64, sub Subscription, 
 
 // ReleaseUnseen lets go of the events that wait only because a loss was not acknowledged: the first of their
 // aggregates that the consumer has seen.
-func ReleaseUnseen(ctx context.Context, s *store.Store, sub Subscription) error {
-	_, err := letGo(ctx, s, nil, sub, true)
+func ReleaseUnseen(ctx context.Context, s *store.Store, sub Subscription, retention time.Duration) error {
+	_, err := letGo(ctx, s, nil, sub, min(retention, longestMemory))
 	return err
 }
 

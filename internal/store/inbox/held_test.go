@@ -180,10 +180,11 @@ func TestAllowingGapsFreesThoseThatWaitedAndDropsALateEvent(t *testing.T) {
 func TestAnAggregatesFirstEventWaitsUntilALossIsAcknowledged(t *testing.T) {
 	onEachConsumer(t, func(t *testing.T, c *consumer) {
 		storetest.Exec(t, c.Store, "INSERT INTO millrace_warnings VALUES ('records_dropped', 'ledger', 'loans', '', '', 1, '', '2026-01-01T00:00:00.000Z', NULL)")
+		storetest.Exec(t, c.Store, "INSERT INTO millrace_starts (consumer, topic, from_start_at) VALUES ('ledger', 'loans', '2026-01-01T00:00:00.000Z')")
 		c.receive(4, 5, 7)
 		require.Contains(t, c.reason(), "positions 1 to 3")
 		for range 2 {
-			require.NoError(t, ReleaseUnseen(t.Context(), c.Store, Subscription{}))
+			require.NoError(t, ReleaseUnseen(t.Context(), c.Store, Subscription{}, time.Hour))
 		}
 		c.drain()
 		require.Equal(t, []int64{4, 5}, c.applied)

@@ -72,7 +72,7 @@ func RetryParked(ctx context.Context, s *store.Store, seqs []int64) (int64, erro
 	if err != nil || len(seqs) == 0 {
 		return 0, err
 	}
-	held, err := letGo(ctx, s, seqs, Subscription{}, false)
+	held, err := letGo(ctx, s, seqs, Subscription{}, 0)
 	return due + held, err
 }
 
@@ -82,7 +82,7 @@ func RetryAllParked(ctx context.Context, s *store.Store, sub Subscription) (int6
 	if err != nil {
 		return 0, err
 	}
-	held, err := letGo(ctx, s, nil, sub, false)
+	held, err := letGo(ctx, s, nil, sub, 0)
 	return due + held, err
 }
 
@@ -91,7 +91,7 @@ func SkipParked(ctx context.Context, s *store.Store, entries []ParkedEntry) erro
 	entries = slices.Clone(entries)
 	// A waiting head goes last, since its skip moves those behind it.
 	slices.SortFunc(entries, func(a, b ParkedEntry) int {
-		return cmp.Or(bytes.Compare(a.aggregate, b.aggregate), cmp.Compare(b.Follows, a.Follows))
+		return cmp.Or(bytes.Compare(a.lock(), b.lock()), cmp.Compare(b.Follows, a.Follows))
 	})
 	return s.Transact(ctx, store.TxOptions{Name: "inbox skip", IdleLimit: OperatorHold}, func(tx *store.Tx) (err error) {
 		for i := 0; i < len(entries) && err == nil; i++ {
@@ -103,6 +103,14 @@ func SkipParked(ctx context.Context, s *store.Store, entries []ParkedEntry) erro
 		}
 		return err
 	})
+}
+
+// lock is the aggregate whose lock an action on e takes.
+func (e ParkedEntry) lock() Aggregate {
+	if e.Hold == "" {
+		return e.aggregate
+	}
+	return Subscription{Consumer: e.Consumer, Topic: e.Topic}.aggregate(Delivery{Key: e.Key})
 }
 
 func markSkipped(ctx context.Context, tx *store.Tx, e ParkedEntry) error {

@@ -50,7 +50,7 @@ type Row struct {
 	Ref
 	ID, Topic, Key, Type string
 	Headers              string // a JSON object
-	// Of a row with no key, the stamp means nothing.
+	// Of a row with no key, only the time and the replay mean anything.
 	order.Stamp
 	// Payload is left unread if PayloadBytes is over the claim's MaxPayload.
 	Payload      []byte

@@ -6,7 +6,7 @@ SELECT head.seq, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.he
     CASE WHEN e.seq = head.seq THEN (SELECT id FROM millrace_identity WHERE only_row) END,
     CASE WHEN e.seq = head.seq THEN (SELECT placement FROM millrace_topics WHERE topic = e.topic) END,
     {{template "previous_position.sql"}},
-    (date_part('epoch', coalesce(e.numbered_at, least(e.created_at, (SELECT numbered_since FROM millrace_identity WHERE only_row)))) * 1000000)::bigint,
+    (coalesce(date_part('epoch', e.numbered_at), -date_part('epoch', least(e.created_at, (SELECT numbered_since FROM millrace_identity WHERE only_row)))) * 1000000)::bigint,
     e.replayed_at IS NOT NULL, {{template "fingerprint.sql" "e."}}
 FROM millrace_outbox head, LATERAL (
     SELECT *, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS bytes

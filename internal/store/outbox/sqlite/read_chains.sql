@@ -5,7 +5,8 @@ SELECT chain.head, e.seq, e.id, e.topic, e.aggregate_key, e.type, e.position, e.
     CASE WHEN e.seq = chain.head THEN (SELECT id FROM millrace_identity) END,
     CASE WHEN e.seq = chain.head THEN (SELECT placement FROM millrace_topics WHERE topic = e.topic) END,
     {{template "previous_position.sql"}},
-    CAST(round(unixepoch(coalesce(e.numbered_at, min(e.created_at, (SELECT numbered_since FROM millrace_identity)), e.created_at), 'subsec') * 1000) AS INTEGER) * 1000,
+    CAST(round(unixepoch(coalesce(e.numbered_at, min(e.created_at, (SELECT numbered_since FROM millrace_identity)), e.created_at), 'subsec') * 1000) AS INTEGER)
+        * iif(e.numbered_at IS NULL, -1000, 1000),
     e.replayed_at IS NOT NULL, {{template "fingerprint.sql" "e."}}
 FROM (
     SELECT head.seq AS head, head.attempts, behind.seq,

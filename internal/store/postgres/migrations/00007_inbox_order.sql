@@ -40,8 +40,8 @@ CREATE TABLE millrace_starts (
     PRIMARY KEY (consumer, topic)
 );
 
--- When it first ran, or this migration did. A replay of what had left the topic by then is not late.
-ALTER TABLE millrace_subscriptions ADD COLUMN began_at timestamptz DEFAULT now();
+-- When it first ran, if that is known. A replay of what had left the topic by then is not late.
+ALTER TABLE millrace_subscriptions ADD COLUMN began_at timestamptz;
 
 -- +goose StatementBegin
 DO $$

@@ -27,7 +27,6 @@ CREATE TABLE millrace_starts (
 );
 
 ALTER TABLE millrace_subscriptions ADD COLUMN began_at TEXT;
-UPDATE millrace_subscriptions SET began_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now');
 
 ALTER TABLE millrace_parked ADD COLUMN hold TEXT;
 ALTER TABLE millrace_parked ADD COLUMN producer TEXT;
@@ -47,8 +46,8 @@ CREATE TRIGGER millrace_inbox_guides_schema_5 BEFORE INSERT ON millrace_inbox WH
 BEGIN
     SELECT RAISE(ABORT, 'an event of this key waits for missing ones, which only a newer build of Millrace can put in order')
     FROM millrace_marks WHERE key_hash = NEW.key_hash AND consumer = NEW.consumer AND topic = NEW.topic AND waiting;
+    DELETE FROM millrace_marks WHERE key_hash = NEW.key_hash AND consumer = NEW.consumer AND topic = NEW.topic;
     SELECT RAISE(IGNORE) FROM millrace_inbox
     WHERE event_hash = unhex(hex(substr(NEW.event_id, 1, 13)) || hex(substr(NEW.event_hash, 14)));
-    DELETE FROM millrace_marks WHERE key_hash = NEW.key_hash AND consumer = NEW.consumer AND topic = NEW.topic;
 END;
 -- +goose StatementEnd
