@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -64,6 +65,7 @@ func (b backlog) walOfConsuming(ctx context.Context, t *trial, c consumer, table
 	if err != nil {
 		return sample{}, err
 	}
+	started := time.Now()
 	var checkpoint string
 	if err := table.db.QueryRowContext(ctx, "SELECT redo_lsn::text FROM pg_control_checkpoint()").Scan(&checkpoint); err != nil {
 		return sample{}, err
@@ -72,7 +74,7 @@ func (b backlog) walOfConsuming(ctx context.Context, t *trial, c consumer, table
 	if err != nil {
 		return sample{}, err
 	}
-	s.events -= first
+	s.events, s.elapsed = s.events-first, time.Since(started)
 	err = table.db.QueryRowContext(ctx, "SELECT (pg_current_wal_insert_lsn() - $1::pg_lsn)::bigint", checkpoint).Scan(&s.walBytes)
 	return s, err
 }

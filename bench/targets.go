@@ -21,7 +21,7 @@ func targetsOf(workload string) []target {
 		return []target{
 			rateAtLeast(millraceName, 1, releaseName),
 			rateAtLeast(batchedName, 1, inRelease(batchedName)),
-			rateAtLeast(styleHandleBatch, 0.9, inRelease(styleHandleBatch)),
+			rateAtLeast(styleHandleBatch, 1, inRelease(styleHandleBatch)),
 			rateAtLeast(styleRouter, 0.9, millraceName),
 			rateAtLeast(routerBatchedName, 0.9, batchedName),
 		}
