@@ -41,8 +41,8 @@ func (g *Guard) read(w http.ResponseWriter, r *http.Request, field string) (requ
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s %s\n%s", r.Method, r.URL.RequestURI(), body))
 	req := request{keyField: field, hash: hash[:], body: body, upstream: upstreamOf(r, len(body))}
 	if req.upstream.BodyLost {
-		g.Telemetry.Quiet.Error("a request's body was read before the middleware of NewIdempotent, so its repeats cannot be answered: "+
-			"have the outer middleware put r.Body back, with a true r.ContentLength", "route", telemetry.Printable(r.Pattern, 200))
+		g.Telemetry.Quiet.Error("a request's body was read before the middleware of NewIdempotent, or is chunked and empty, so its repeats cannot be answered: "+
+			"have the outer middleware put r.Body back, with a true r.ContentLength, and send an empty body with Content-Length: 0", "route", telemetry.Printable(r.Pattern, 200))
 	}
 	req.lend(r.Context(), r, func(r *http.Request) { req.key = newKey(r.Header.Get(field), g.Caller(r)) })
 	return req, nil

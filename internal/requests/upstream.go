@@ -21,7 +21,7 @@ type upstream struct {
 }
 
 // upstreamOf describes r, of whose body the guard could read so many bytes.
-// Two losses go unnoticed: a chunked body with no type that was read, and one that was read in part.
+// One loss cannot be noticed: that of the start of a chunked body whose rest is still there.
 // A parsed form is hashed whatever its size, since the limit on bodies does not apply to it.
 func upstreamOf(r *http.Request, read int) upstream {
 	hash := sha256.New()
@@ -37,13 +37,12 @@ func upstreamOf(r *http.Request, read int) upstream {
 	}
 	var lost bool
 	switch {
-	case int64(read) == r.ContentLength:
+	case int64(read) == r.ContentLength && (read > 0 || len(r.TransferEncoding) == 0):
 	case len(r.PostForm) > 0 || len(files) > 0:
 		fmt.Fprintln(hash, r.PostForm.Encode()) // a multipart form's values are here too
 		lost = writeFiles(hash, files) != nil
-	case r.ContentLength < 0:
-		// A drained body of unknown length reads as an empty one does, but that has no type.
-		lost = read == 0 && r.Header.Get("Content-Type") != ""
+	case r.ContentLength <= 0:
+		lost = read == 0 // drained or empty: nothing tells which
 	case read > 0 && r.Header.Get("Content-Encoding") != "": // the length is of the compressed body
 	default:
 		lost = int64(read) < r.ContentLength

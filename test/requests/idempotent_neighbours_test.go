@@ -130,6 +130,8 @@ func TestARepeatWhoseBodyOuterMiddlewareUsedUpIsRefusedAndLogged(t *testing.T) {
 		refused := func(p payer) {
 			require.Equal(t, "call 1 charged ", p.pay("k", "application/json", "[100]"))
 			require.Equal(t, "500", p.pay("k", "application/json", "[999]"))
+			require.Equal(t, "call 2 charged ", p.pay("untyped", "", "100"))
+			require.Equal(t, "500", p.pay("untyped", "", "999"))
 		}
 		inBothFramings(t, r, func(_ http.ResponseWriter, req *http.Request) { _, _ = io.Copy(io.Discard, req.Body) }, refused)
 		r.AwaitLog("put r.Body back")
@@ -161,7 +163,7 @@ func TestABodyThatIsPutBackDecompressedOrEmptyCanBeRepeated(t *testing.T) {
 				require.Equal(t, "call 1 charged 100", p.pay("plain", formType, "amount=100"))
 				require.Equal(t, "call 2 charged 100", p.pay("packed", formType, compress("amount=100"), "Content-Encoding", "gzip"))
 				require.Equal(t, "422", p.pay("packed", formType, compress("amount=999"), "Content-Encoding", "gzip"))
-				require.Equal(t, "call 3 charged ", p.pay("empty", "", ""))
+				require.Equal(t, "call 3 charged ", payer{t: t, url: p.url}.pay("empty", "", "")) // in chunks it would look used up
 			}
 		})
 		require.NotContains(t, r.Logs.String(), "put r.Body back")
