@@ -53,8 +53,8 @@ func HandlerConcurrency(n int) HandlerOption {
 }
 
 // HandlerBatch overrides inbox.batch. Up to n events that are already waiting share one transaction,
-// and one time limit. A batch never waits to fill. A handler can notice: its locks last longer, the
-// database's now() stands still, and one event's SET LOCAL lasts into the next.
+// and one time limit. A batch never waits to fill. A handler can notice: its locks last longer, and the
+// database's now() stands still. One whose SQL may change a setting gets a transaction for each event.
 //
 // It is an error under [HandlerSource] and [WithTransport], where Millrace cannot hold offsets back.
 func HandlerBatch(n int) HandlerOption {

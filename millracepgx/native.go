@@ -55,6 +55,6 @@ func (n native) SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResult
 }
 
 func (n native) CopyFrom(ctx context.Context, table pgx.Identifier, columns []string, source pgx.CopyFromSource) (copied int64, err error) {
-	refused := n.call(ctx, func(c *pgx.Conn) { copied, err = c.CopyFrom(ctx, table, columns, source) })
+	refused := n.call(ctx, func(c *pgx.Conn) { copied, err = c.CopyFrom(ctx, table, columns, source) }, "COPY "+table.Sanitize())
 	return copied, cmp.Or(refused, err)
 }

@@ -61,6 +61,11 @@ func (p lentPool) Listen(ctx context.Context, channel string, ready func(), hear
 	}
 }
 
+func (p lentPool) Login() (searchPath, options string) {
+	parameters := p.Config().ConnConfig.RuntimeParams
+	return parameters["search_path"], parameters["options"]
+}
+
 func (p lentPool) OnSearchPath(ctx context.Context, path string) (store.LentPool, func(), error) {
 	if _, err := p.Size(); err != nil {
 		return nil, nil, err

@@ -107,7 +107,14 @@ func write(ctx context.Context, tx *store.Tx, all []outgoing) error {
 		}
 	}
 	all = slices.DeleteFunc(all, func(out outgoing) bool { return !out.due.IsZero() })
-	// Two calls that take their aggregates' locks in one order cannot deadlock.
+	if postponed, inBatch := tx.Postponed().(*Postponed); inBatch {
+		return postponed.publish(ctx, tx, all)
+	}
+	return insertInOrder(ctx, tx, all)
+}
+
+// insertInOrder takes the aggregates' locks in one order, so that two calls cannot deadlock.
+func insertInOrder(ctx context.Context, tx *store.Tx, all []outgoing) error {
 	slices.SortStableFunc(all, func(a, b outgoing) int {
 		return cmp.Or(cmp.Compare(a.topic, b.topic), cmp.Compare(a.key, b.key))
 	})

@@ -22,6 +22,8 @@ type LentPool interface {
 	Connector(keepsPlans bool) driver.Connector
 	// Listen calls ready once it listens, and heard for each notification, until ctx ends or it fails.
 	Listen(ctx context.Context, channel string, ready func(), heard func(payload string)) error
+	// Login returns two of the parameters that its connections log in with.
+	Login() (searchPath, options string)
 	// OnSearchPath returns a pool like this one whose sessions have that search_path. The caller calls done afterwards.
 	OnSearchPath(ctx context.Context, path string) (pool LentPool, done func(), err error)
 }
@@ -79,7 +81,10 @@ func (tx *Tx) TakeOver(foreign Statements, session Session, refusal error) {
 }
 
 // Admit fails unless a user's query may run on tx's session.
-func (tx *Tx) Admit(ctx context.Context, query string) error { return tx.admit(ctx, query) }
+func (tx *Tx) Admit(ctx context.Context, query string) error {
+	tx.foresee(ctx, query)
+	return tx.admit(ctx, query)
+}
 
 // failedRow returns a row whose Scan fails with err, which only a query can make.
 func failedRow(err error) *sql.Row {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -9,6 +10,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/millrace/millrace/internal/store/pqconn"
 )
 
 // location is where Millrace's tables are and who may use them, as a fresh connection has it. Our
@@ -30,6 +33,28 @@ func (s *Store) locate(ctx context.Context, on Querier) error {
 		s.location.Store(at)
 	}
 	return err
+}
+
+// checkSearchPath fails if a pooler has dropped the schema that the login asked for. Qualifying
+// our own names would not do, since the user's SQL would still go to another schema's tables.
+func (s *Store) checkSearchPath(ctx context.Context) (err error) {
+	var asked string
+	if s.lent != nil {
+		asked = pqconn.SearchPathAmong(s.lent.Login())
+	} else if s.server != nil {
+		asked, err = pqconn.SearchPath(s.cfg.URL)
+	}
+	if asked == "" {
+		return err
+	}
+	type schemas struct{ has, wanted string }
+	found, _, err := First(ctx, s, queries.Named("compare_schemas"), func(f *schemas) []any { return []any{&f.has, &f.wanted} }, asked)
+	if err != nil || found.has == found.wanted {
+		return err
+	}
+	return fmt.Errorf("the database's URL asks for the search path %[1]s, but its sessions use the schema %[2]s, as when a pooler ignores search_path: "+
+		"run `ALTER ROLE CURRENT_USER SET search_path = %[1]s` as the service's role, and have the pooler reconnect; "+
+		"or, if the tables are in %[2]s already, take the schema out of the URL", asked, cmp.Or(found.has, "(none)"))
 }
 
 func (l *location) qualifyAll(query string) string {

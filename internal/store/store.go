@@ -29,6 +29,7 @@ type Store struct {
 	log      *slog.Logger
 	dialect  dialect
 	location atomic.Pointer[location]
+	catalog  atomic.Pointer[catalog] // nil until a transaction is shared
 	// usersSetRoles is set once a user's role has been denied one of our statements.
 	usersSetRoles atomic.Bool
 	sweeps        sweeps
@@ -85,6 +86,9 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 	}
 	s.Pool, s.Forwarding = Pool{s, p.db}, Pool{s, p.forwarding}
 	s.location.Store(&location{})
+	if err := s.checkSearchPath(ctx); err != nil {
+		return nil, err
+	}
 	return s, s.locate(ctx, s)
 }
 

@@ -70,7 +70,7 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 			return unavailable(ctx, err)
 		}
 		// SQLITE_BUSY after the whole busy timeout is no passing conflict.
-		if !tx.brokeBy(sessionUnfit) && (kind != faultConflict || opts.Once || time.Since(started) >= sqliteBusyTimeout) {
+		if !tx.brokeBy(sessionUnfit) && (kind != faultConflict || opts.Once || errors.Is(err, ErrCommitUnknown) || time.Since(started) >= sqliteBusyTimeout) {
 			return err
 		}
 		if attempt == conflictAttempts || !wait.Sleep(ctx, backoff.After(attempt)) {

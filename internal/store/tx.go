@@ -30,6 +30,7 @@ type Tx struct {
 	owner    atomic.Int32 // who ends it
 	progress atomic.Int32 // what its statements have shown
 	broken   atomic.Pointer[breakage]
+	sharing  atomic.Pointer[Sharing] // nil unless several events are handled in it
 
 	mu          sync.Mutex
 	afterCommit []func(context.Context)
@@ -150,6 +151,7 @@ func (tx *Tx) admit(ctx context.Context, query string) error {
 
 // ExecContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	tx.foresee(ctx, query)
 	tx.turn.Lock()
 	defer tx.turn.Unlock()
 	if err := tx.admit(ctx, query); err != nil {
@@ -161,6 +163,7 @@ func (tx *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.R
 
 // QueryContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	tx.foresee(ctx, query)
 	tx.turn.Lock()
 	defer tx.turn.Unlock()
 	if err := tx.admit(ctx, query); err != nil {
@@ -175,6 +178,7 @@ func (tx *Tx) QueryRowContext(ctx context.Context, query string, args ...any) *s
 	if tx.refusal != nil {
 		return failedRow(tx.refusal)
 	}
+	tx.foresee(ctx, query)
 	tx.turn.Lock()
 	defer tx.turn.Unlock()
 	_ = tx.admit(ctx, query) // a refusal has rolled tx back, and the row then says sql.ErrTxDone
@@ -185,6 +189,7 @@ func (tx *Tx) QueryRowContext(ctx context.Context, query string, args ...any) *s
 
 // PrepareContext is sql.Tx's, for a user's SQL.
 func (tx *Tx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
+	tx.foresee(ctx, query)
 	if err := tx.admit(ctx, query); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/store/pqconn"
@@ -53,11 +54,23 @@ func (s *Store) commit(ctx context.Context, o *opening) error {
 	switch err := s.dialect.awaitCommit(ctx, o); {
 	case err == nil:
 		return nil
-	case s.dialect.classify(err).mayBeTheServers(), ctx.Err() != nil:
+	case s.dialect.classify(err).mayBeTheServers(), mayFollowACommit(err), ctx.Err() != nil:
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, unavailable(ctx, errors.Join(ctx.Err(), err)))
 	default:
 		return fmt.Errorf("commit: %w", err)
 	}
+}
+
+// mayFollowACommit reports whether err, though it reads as the server's refusal, may be that of a pooler
+// that had passed COMMIT on. A real refusal leaves the session open, and is no internal error.
+func mayFollowACommit(err error) bool {
+	var server interface {
+		error
+		SQLState() string
+	}
+	// Only its text gives the severity of pgx's error without importing pgx.
+	return errors.Is(err, ErrConnectionLost) || errors.As(err, &server) &&
+		(strings.HasPrefix(server.SQLState(), "XX") || strings.HasPrefix(server.Error(), "FATAL"))
 }
 
 func (postgres) awaitCommit(ctx context.Context, o *opening) error {

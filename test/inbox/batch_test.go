@@ -103,7 +103,7 @@ func TestBatchesWorkUnderAHandlersOwnRoleAndSearchPath(t *testing.T) {
 	require.Equal(t, 20, l.Count("millrace_outbox"))
 }
 
-func TestBatchesThatPublishAndDeadlockBlameNobody(t *testing.T) {
+func TestBatchesThatDeadlockBlameNobody(t *testing.T) {
 	l := newLane(rig.OnPostgres(t))
 	var bothHoldOne sync.WaitGroup
 	bothHoldOne.Add(2)
@@ -114,11 +114,14 @@ func TestBatchesThatPublishAndDeadlockBlameNobody(t *testing.T) {
 	// A batch of 2 has room for one aggregate only.
 	l.consume(mode{concurrency: 2, batch: 2}, func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
 		if strings.HasSuffix(e.ID, "-3") || strings.HasSuffix(e.ID, "-4") {
-			if err := tx.Publish(ctx, rig.Event(e.Key, e.ID)); err != nil {
+			lockAndPublish := func(key string) error {
+				return errors.Join(rig.ExecIn(ctx, tx, "SELECT pg_advisory_xact_lock(ascii('"+key+"'))"), tx.Publish(ctx, rig.Event(key, e.ID)))
+			}
+			if err := lockAndPublish(e.Key); err != nil {
 				return err
 			}
 			meets[e.Key]()
-			if err := tx.Publish(ctx, rig.Event(other[e.Key], e.ID)); err != nil {
+			if err := lockAndPublish(other[e.Key]); err != nil {
 				return err
 			}
 		}

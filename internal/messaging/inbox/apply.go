@@ -22,17 +22,39 @@ func (in *Inbox) applyWhole(ctx context.Context, tx *store.Tx, entries []*entry)
 	return in.call(ctx, tx, nil, func(span trace.Span) { describeBatch(span, entries) }, func(ctx context.Context) error { return in.batch(ctx, events) })
 }
 
-func applyEach(apply func(context.Context, *store.Tx, *entry) error) applyFunc {
+// applyEach gives entries to apply one by one. If one may have changed a setting, no other follows it, and nothing commits.
+func (in *Inbox) applyEach(apply func(context.Context, *store.Tx, *entry) error) applyFunc {
+	one := func(ctx context.Context, tx *store.Tx, e *entry) error {
+		if err := apply(ctx, tx, e); err != nil {
+			e.most = 1 // which saves halving the batch until it is found
+			return err
+		}
+		return context.Cause(ctx)
+	}
 	return func(ctx context.Context, tx *store.Tx, entries []*entry) error {
+		if len(entries) == 1 {
+			return one(ctx, tx, entries[0])
+		}
+		sharing, err := tx.Share(ctx, &messaging.Postponed{})
+		if err != nil {
+			return err
+		}
 		for _, e := range entries {
-			if err := apply(ctx, tx, e); err != nil {
-				e.most = 1 // which saves halving the batch until it is found
+			if err := one(ctx, tx, e); err != nil {
 				return err
-			} else if ctx.Err() != nil {
-				return context.Cause(ctx)
+			} else if err := sharing.Err(); err != nil {
+				in.stopSharing(err)
+				return err
 			}
 		}
-		return nil
+		return sharing.Finish(ctx)
+	}
+}
+
+func (in *Inbox) stopSharing(reason error) {
+	if !in.unshared.Swap(true) {
+		in.Telemetry.Quiet.Warn("a handler cannot share a transaction, so each event gets its own",
+			"consumer", in.Consumer, "topic", in.Topic, "reason", telemetry.ErrorText(reason))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -22,6 +23,8 @@ type outlet struct {
 	messages chan<- *message.Message
 	// routed says that a router with the plugin reads messages.
 	routed bool
+	// unshared is set once the handler has run SQL that may change a setting.
+	unshared atomic.Bool
 }
 
 // HandleEach has fn called for one event at a time, inside the middleware, of which the first is the outermost.
@@ -51,14 +54,19 @@ func (in *Inbox) try(stop context.Context, t transaction) result {
 	switch {
 	case in.batch != nil:
 		t.apply = in.applyWhole
+	case len(t.batch) > 1 && in.unshared.Load():
+		for _, e := range t.batch {
+			e.most = 1
+		}
+		return result{err: store.ErrSetsSettings}
 	case !in.takesMessages():
-		t.apply = applyEach(in.applyEvent)
+		t.apply = in.applyEach(in.applyEvent)
 	case in.messages != nil && !in.routed:
 		return in.toReader(stop, t)
 	case len(t.batch) == 1:
 		return in.aroundTransaction(stop, t)
 	default:
-		t.apply = applyEach(func(ctx context.Context, tx *store.Tx, e *entry) error { return in.insideTransaction(stop, ctx, tx, e) })
+		t.apply = in.applyEach(func(ctx context.Context, tx *store.Tx, e *entry) error { return in.insideTransaction(stop, ctx, tx, e) })
 	}
 	return in.transact(stop, t)
 }

@@ -29,6 +29,7 @@ server_login_retry = 1
 server_round_robin = 1
 log_connections = 0
 log_disconnections = 0
+%s
 `
 
 // A PgBouncer pools connections in transaction mode, on loopback. It hands its server
@@ -41,7 +42,8 @@ type PgBouncer struct {
 }
 
 // StartPgBouncer stands in front of a database, and opens at most poolSize connections to it.
-func StartPgBouncer(ctx context.Context, databaseURL string, poolSize int) (*PgBouncer, error) {
+// Each of settings is a line for its configuration.
+func StartPgBouncer(ctx context.Context, databaseURL string, poolSize int, settings ...string) (*PgBouncer, error) {
 	address, err := url.Parse(databaseURL)
 	if err != nil {
 		return nil, errors.New("PgBouncer needs a postgres:// URL")
@@ -52,7 +54,7 @@ func StartPgBouncer(ctx context.Context, databaseURL string, poolSize int) (*PgB
 	}
 	b := &PgBouncer{url: address, dir: dir}
 	for range portAttempts {
-		if err = b.launch(ctx, poolSize); err == nil {
+		if err = b.launch(ctx, poolSize, settings); err == nil {
 			return b, nil
 		}
 	}
@@ -71,13 +73,13 @@ func (b *PgBouncer) Close() error {
 	return b.dir.Remove()
 }
 
-func (b *PgBouncer) launch(ctx context.Context, poolSize int) error {
+func (b *PgBouncer) launch(ctx context.Context, poolSize int, settings []string) error {
 	port, err := freePort()
 	if err != nil {
 		return err
 	}
 	args := []string{filepath.Join(b.dir.Path, "pgbouncer.ini")}
-	if err := os.WriteFile(args[0], fmt.Appendf(nil, pgBouncerConf, connectString(b.url), port, poolSize), 0o600); err != nil {
+	if err := os.WriteFile(args[0], fmt.Appendf(nil, pgBouncerConf, connectString(b.url), port, poolSize, strings.Join(settings, "\n")), 0o600); err != nil {
 		return err
 	}
 	if os.Geteuid() == 0 {
