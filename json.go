@@ -21,7 +21,8 @@ func (j JSON[T]) Publish(ctx context.Context, tx *Tx, key string, value T) error
 	return j.typed().Publish(ctx, tx, key, value)
 }
 
-// Event is [Typed.Event], for an event that needs an ID, more headers or a delay.
+// Event is [Typed.Event], for an event that needs an ID, more headers or a delay. A value that
+// cannot be encoded is a [Permanent] error.
 func (j JSON[T]) Event(key string, value T) (Event, error) { return j.typed().Event(key, value) }
 
 // Handler adapts fn for [Client.Handle]. Fields that T lacks are ignored. A payload that is
@@ -40,13 +41,13 @@ func encodeJSON[T any](value T) ([]byte, error) {
 	if err == nil && string(payload) == "null" {
 		err = errors.New("the value is nil")
 	}
-	return payload, err
+	return payload, Permanent(err)
 }
 
 func decodeJSON[T any](payload []byte) (none T, _ error) {
 	var value *T
 	if err := json.Unmarshal(payload, &value); err != nil || value == nil {
-		return none, payloadError(decodeFault(err))
+		return none, Permanent(payloadError(decodeFault(err)))
 	}
 	return *value, nil
 }

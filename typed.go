@@ -7,7 +7,8 @@ import (
 	"reflect"
 )
 
-// Codec turns values into payloads, and back.
+// Codec turns values into payloads, and back. Its errors are retried, since a schema registry can be down.
+// Mark those that no retry can mend as [Permanent].
 type Codec[T any] struct {
 	// ContentType, unless it is empty, is sent as the header "content-type".
 	ContentType string
@@ -27,14 +28,14 @@ type Typed[T any] struct {
 }
 
 // Event returns value as an event. Set its ID or add to its Headers if you need to, and give it to
-// [Tx.Publish], or to [Tx.PublishAt] for a delay. A value that cannot be encoded is a [Permanent] error.
+// [Tx.Publish], or to [Tx.PublishAt] for a delay.
 func (t Typed[T]) Event(key string, value T) (Event, error) {
 	if t.Codec.Encode == nil {
 		return Event{}, Permanent(fmt.Errorf("millrace: publish %s: the codec has no Encode", t.Type))
 	}
 	payload, err := t.Codec.Encode(value)
 	if err != nil {
-		return Event{}, Permanent(fmt.Errorf("millrace: publish %s: %w", t.Type, err))
+		return Event{}, fmt.Errorf("millrace: publish %s: %w", t.Type, err)
 	} else if payload == nil {
 		payload = []byte{} // an empty message is no tombstone
 	}
@@ -54,9 +55,8 @@ func (t Typed[T]) Publish(ctx context.Context, tx *Tx, key string, value T) erro
 	return tx.Publish(ctx, e)
 }
 
-// Handler adapts fn for [Client.Handle] and [ByType]. A tombstone, a payload that the codec refuses and an
-// event of another type are [Permanent] errors. The text of the codec's error is left out, since it may
-// quote the payload.
+// Handler adapts fn for [Client.Handle] and [ByType]. A tombstone and an event of another type are
+// [Permanent] errors. The text of the codec's error is left out, since it may quote the payload.
 func (t Typed[T]) Handler(fn func(context.Context, *Tx, Event, T) error) func(context.Context, *Tx, Event) error {
 	if fn == nil || t.Codec.Decode == nil {
 		return nil // for Handle to refuse
@@ -67,7 +67,7 @@ func (t Typed[T]) Handler(fn func(context.Context, *Tx, Event, T) error) func(co
 		}
 		value, err := t.decode(e.Payload)
 		if err != nil {
-			return Permanent(fmt.Errorf("millrace: the payload of %s is no %s: %w", t.Type, reflect.TypeFor[T](), err))
+			return fmt.Errorf("millrace: the payload of %s is no %s: %w", t.Type, reflect.TypeFor[T](), err)
 		}
 		return fn(ctx, tx, e, value)
 	}
@@ -78,13 +78,26 @@ type payloadError string
 
 func (e payloadError) Error() string { return string(e) }
 
+// codecError keeps what its cause means, such as [Permanent], and shows only its type.
+type codecError struct{ cause error }
+
+func (e codecError) Unwrap() error { return e.cause }
+
+func (e codecError) Error() string {
+	cause := e.cause
+	if marked, ok := errors.AsType[permanent](cause); ok {
+		cause = marked.error
+	}
+	return fmt.Sprintf("the codec refused it with a %T", cause)
+}
+
 func (t Typed[T]) decode(payload []byte) (none T, _ error) {
 	if payload == nil {
-		return none, payloadError("it is a tombstone")
+		return none, Permanent(payloadError("it is a tombstone"))
 	}
 	value, err := t.Codec.Decode(payload)
 	if _, quotesNothing := errors.AsType[payloadError](err); err != nil && !quotesNothing {
-		return none, payloadError(fmt.Sprintf("the codec refused it with a %T", err))
+		return none, codecError{err}
 	}
 	return value, err
 }
