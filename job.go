@@ -135,6 +135,7 @@ func (j *Job[A]) checkTx(tx *Tx, verb string) error {
 // started, and now never will. Any other unfinished run gets no further attempt, and one under way
 // is asked to stop, but it may have had its effect and may still succeed. Cancel leaves a finished
 // run, another job's or an unknown id alone. A cancelled run does not get [Job.OnFailure].
+// Its [UniqueKey] is free at once, so another run with that key may start before it has stopped.
 func (j *Job[A]) Cancel(ctx context.Context, tx *Tx, id string) (cancelled bool, err error) {
 	if j.err != nil {
 		return false, j.err

@@ -65,8 +65,8 @@ func StartAfter(delay time.Duration) EnqueueOption {
 	return func(o *enqueueOptions) { o.run.At, o.run.Delay = time.Time{}, max(delay, 0) }
 }
 
-// UniqueKey has Enqueue add nothing while a run of the job with this key is unfinished, and
-// return that run's id. A key is 1 to 200 bytes of printable text.
+// UniqueKey has Enqueue add nothing while a run of the job with this key is unfinished and not
+// cancelled, and return that run's id. A key is 1 to 200 bytes of printable text.
 func UniqueKey(key string) EnqueueOption {
 	return func(o *enqueueOptions) {
 		o.run.UniqueKey, o.err = key, errors.Join(o.err, checkName("unique key", key))

@@ -150,3 +150,43 @@ func TestCancellingARunThatHoldsTheCallersRowDoesNotDeadlockForEver(t *testing.T
 	}))
 	r.AwaitRuns(1, "outcome IS NOT NULL")
 }
+
+func TestARunEnqueuedAfterACancelDoesTheWorkThoughItsKeysLastRunIsUnderWay(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		started, release := make(chan string, 2), make(chan struct{})
+		job := millrace.FireAndForget(r.Client, "mail", func(ctx context.Context, text string) error {
+			if started <- text; text == "new" {
+				return nil
+			}
+			select {
+			case <-release:
+			case <-t.Context().Done():
+			}
+			return decline(ctx, "")
+		})
+		old := rig.Enqueue(r, job, "old", millrace.UniqueKey("offer-7"))
+		r.Start()
+		rig.Receive(t, started)
+		require.False(t, cancelRun(r, job, old))
+		require.NotEqual(t, old, rig.Enqueue(r, job, "new", millrace.UniqueKey("offer-7")))
+		require.Equal(t, "new", rig.Receive(t, started))
+		close(release)
+		r.AwaitRuns(0, "outcome IS NULL")
+		require.Equal(t, []string{"cancelled", "succeeded"}, r.Column("SELECT outcome FROM millrace_runs WHERE unique_key = 'offer-7' ORDER BY seq"))
+	}, rig.RunsOnly)
+}
+
+func TestACancelledRunThatFailsBeforeItsWorkerHearsEndsAsCancelled(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		var job *millrace.Job[string]
+		job = millrace.FireAndForget(r.Client, "charge", func(ctx context.Context, _ string) error {
+			run, _ := millrace.RunFrom(ctx)
+			assert.False(t, cancelRun(r, job, run.ID))
+			return decline(ctx, "")
+		})
+		rig.Enqueue(r, job, "")
+		r.Start()
+		r.AwaitRuns(0, "outcome IS NULL")
+		require.Equal(t, []string{"cancelled"}, r.Column("SELECT outcome FROM millrace_runs"))
+	}, rig.RunsOnly)
+}
