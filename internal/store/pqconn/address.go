@@ -2,6 +2,9 @@ package pqconn
 
 import (
 	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -54,7 +57,24 @@ func translate(address string) (*url.URL, error) {
 		setDefault(query, "connect_timeout", briefConnectTimeout)
 	}
 	parsed.RawQuery = query.Encode()
+	// The driver knows where else a mode can be written, and that a Unix socket needs none. Its errors come again later.
+	if cfg, err := pq.NewConfig(parsed.String()); err == nil && cfg.SSLMode == "" {
+		query.Set("sslmode", string(pq.SSLModeVerifyFull))
+		parsed.RawQuery = query.Encode()
+	}
 	return parsed, nil
+}
+
+// adviseOnTLS adds to a failed dial what to write in the URL, if the failure is one of TLS.
+func adviseOnTLS(err error) error {
+	switch {
+	case errors.Is(err, pq.ErrSSLNotSupported):
+		return fmt.Errorf("%w: turn it on there, or add sslmode=disable to database.url to connect in the clear", err)
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return fmt.Errorf("%w: in database.url, use a host name that the certificate has, and add sslrootcert=FILE with its "+
+			"authority's certificate; or write sslmode=require to accept any server's", err)
+	}
+	return err
 }
 
 // briefConnectTimeout is in seconds, as a URL has it.

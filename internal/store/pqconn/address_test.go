@@ -137,7 +137,9 @@ func TestEachSSLModeChecksWhatTheManualSays(t *testing.T) {
 	address.Host = "127.0.0.1:" + port
 	trusting, misnamed := "&sslrootcert="+authority, "&host=other.invalid&hostaddr=127.0.0.1"
 	for parameters, refusal := range map[string]string{
-		"":                    "",
+		"":                    "add sslrootcert=FILE",
+		trusting:              "",
+		trusting + misnamed:   "use a host name that the certificate has",
 		"sslmode=require":     "",
 		"sslmode=verify-ca":   "unknown authority",
 		"sslmode=verify-full": "unknown authority",
@@ -158,4 +160,28 @@ func TestEachSSLModeChecksWhatTheManualSays(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, poolOf(t, server.Connector(PoolOptions{})).PingContext(t.Context()))
 	require.Contains(t, logged.String(), "certificate is not checked")
+}
+
+func TestTheCertificateIsCheckedUnlessAModeIsWrittenSomewhere(t *testing.T) {
+	address, err := url.Parse(dbtest.Postgres(t))
+	require.NoError(t, err)
+	address.RawQuery = ""
+	require.ErrorContains(t, openPool(t, address.String(), PoolOptions{}).PingContext(t.Context()), "add sslmode=disable")
+	require.EqualValues(t, "disable", newServer(t, "postgres://?host=/run").cfg.SSLMode)
+
+	port, _ := behindTLS(t, address.Host)
+	address.Host = "127.0.0.1:" + port
+	listen := func() (listened bool, err error) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		err = Listen(ctx, address.String(), Password{}, "wakeups", func() { listened = true; cancel() }, func(string) {})
+		return listened, err
+	}
+	_, err = listen()
+	require.ErrorContains(t, err, "unknown authority")
+
+	t.Setenv("PGSSLMODE", "require")
+	require.NoError(t, openPool(t, address.String(), PoolOptions{}).PingContext(t.Context()))
+	listened, err := listen()
+	require.True(t, listened, err)
 }

@@ -88,9 +88,9 @@ func (c poolConnector) explain(err error) error {
 	case pq.As(err, pqerror.InvalidPassword) != nil && c.server.password.Get != nil: // it may be half way through a rotation
 		return fmt.Errorf("%w: the password from %s was refused: %w", ErrNoConnection, c.server.password.Source, err)
 	case len(c.cfg.Multi) > 0:
-		return fmt.Errorf("%w: %w", ErrNoConnection, err)
+		return fmt.Errorf("%w: %w", ErrNoConnection, adviseOnTLS(err))
 	}
-	return err
+	return adviseOnTLS(err)
 }
 
 // setUp belongs to the dial: a pooler logs clients in while its server is down, and turns them

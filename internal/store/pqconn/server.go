@@ -56,7 +56,7 @@ func NewServer(address string, password Password, log *slog.Logger) (*Server, er
 
 // lacksAuthority reports whether lib/pq will pass over a missing sslrootcert without a word.
 func lacksAuthority(cfg pq.Config) bool {
-	if cfg.SSLRootCert == "" || cfg.SSLInline || (cfg.SSLMode != "" && cfg.SSLMode != pq.SSLModeRequire) {
+	if cfg.SSLRootCert == "" || cfg.SSLInline || cfg.SSLMode != pq.SSLModeRequire {
 		return false
 	}
 	_, err := os.Stat(cfg.SSLRootCert)
