@@ -109,6 +109,8 @@ type TLSConfig = config.TLS
 //	ClientSecret string // client_secret
 //	// Scope is what to ask the issuer for, with spaces between several.
 //	Scope string // scope
+//	// AllowCleartext lets plain and oauthbearer send their secret with no TLS, to brokers off loopback.
+//	AllowCleartext bool // allow_cleartext
 type SASLConfig = config.SASL
 
 // TopicLayout shapes the topics that Millrace creates. The zero value creates none. It is the

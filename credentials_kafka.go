@@ -11,7 +11,8 @@ import (
 )
 
 // WithKafkaToken logs in to Kafka by SASL OAUTHBEARER, as Amazon MSK's IAM login needs. It takes
-// the place of a token file or issuer in kafka.sasl, and Open refuses it beside a password.
+// the place of a token file or issuer in kafka.sasl, and Open refuses it beside a password. Off loopback
+// it needs kafka.tls, or else kafka.sasl.allow_cleartext.
 //
 // token is called for each new connection and each time a broker wants a new login, from several
 // goroutines at once, so it should cache a token that is costly to get. While it fails, panics or
@@ -32,5 +33,9 @@ func kafkaCluster(o options, settings *config.Config) (kafka.Cluster, error) {
 		return cluster, errors.New("WithKafkaToken logs in by token, but kafka.sasl is set for a password: remove one of them")
 	}
 	settings.Kafka.SASL = config.SASL{}
-	return cluster.WithToken(*o.KafkaToken), nil
+	cluster = cluster.WithToken(*o.KafkaToken)
+	if err := config.CheckCleartext(cluster.Config.TLS, cluster.Config.SASL, cluster.Config.Brokers...); err != nil {
+		return cluster, fmt.Errorf("WithKafkaToken: %w", err)
+	}
+	return cluster, nil
 }

@@ -39,6 +39,7 @@ kafka:
     client_id: ""
     client_secret: ""
     scope: "" # with spaces between several
+    allow_cleartext: false # true lets plain and oauthbearer go without TLS off loopback
 
 forwarder:
   enabled: true # false where another process forwards

@@ -108,6 +108,8 @@ type SASL struct {
 	ClientSecret string
 	// Scope is what to ask the issuer for, with spaces between several.
 	Scope string
+	// AllowCleartext lets plain and oauthbearer send their secret with no TLS, to brokers off loopback.
+	AllowCleartext bool
 }
 
 // Forwarder tunes the sending of events from the outbox to Kafka.

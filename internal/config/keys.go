@@ -41,7 +41,7 @@ func kafkaKeys(k *Kafka) []Key {
 	}, layoutKeys("kafka.create_topics", &k.CreateTopics), []Key{
 		oneOf("kafka.compression", &k.Compression, "none", "gzip", "snappy", "lz4", "zstd"),
 		oneOf("kafka.partitioner", &k.Partitioner, "murmur2", SaramaPartitioner),
-	}, tlsKeys(&k.TLS), saslKeys(&k.SASL))
+	}, tlsKeys(&k.TLS), saslKeys(k))
 }
 
 func tlsKeys(t *TLS) []Key {
@@ -64,7 +64,8 @@ func tlsKeys(t *TLS) []Key {
 	}
 }
 
-func saslKeys(s *SASL) []Key {
+func saslKeys(k *Kafka) []Key {
+	s := &k.SASL
 	var (
 		mechanism    = oneOf("kafka.sasl.mechanism", &s.Mechanism, Plain, "scram-sha-256", ScramSHA512, OAuthBearer, "")
 		tokenURL     = Text("kafka.sasl.token_url", &s.TokenURL).Checked(func() error { return checkTokenURL(s.TokenURL) })
@@ -72,7 +73,7 @@ func saslKeys(s *SASL) []Key {
 		clientSecret = secret("kafka.sasl.client_secret", &s.ClientSecret)
 	)
 	return []Key{
-		mechanism.Checked(func() error { return checkLogin(*s) }),
+		mechanism.Checked(func() error { return checkLogin(*s) }).Checked(func() error { return CheckCleartext(k.TLS, *s, k.Brokers...) }),
 		Text("kafka.sasl.username", &s.Username).needs(mechanism),
 		secret("kafka.sasl.password", &s.Password).needs(mechanism),
 		Text("kafka.sasl.password_file", &s.PasswordFile).needs(mechanism),
@@ -81,6 +82,7 @@ func saslKeys(s *SASL) []Key {
 		clientID.needs(tokenURL),
 		clientSecret.needs(tokenURL),
 		Text("kafka.sasl.scope", &s.Scope).needs(tokenURL),
+		boolean("kafka.sasl.allow_cleartext", &s.AllowCleartext), // WithKafkaToken has no mechanism
 	}
 }
 

@@ -71,7 +71,7 @@ func TestJSONKeepsTypes(t *testing.T) {
 		"create_topics": {"partitions": 12, "replicas": 3}, "compression": "none", "partitioner": "murmur2",
 		"tls": {"enabled": false, "ca_file": "", "cert_file": "", "key_file": "", "server_name": ""},
 		"sasl": {"mechanism": "", "username": "", "password": "", "password_file": "", "token_file": "",
-			"token_url": "", "client_id": "", "client_secret": "", "scope": ""}}`, string(got.Kafka))
+			"token_url": "", "client_id": "", "client_secret": "", "scope": "", "allow_cleartext": false}}`, string(got.Kafka))
 }
 
 func TestPrintingMasksSecrets(t *testing.T) {

@@ -68,11 +68,30 @@ func checkTokenURL(text string) error {
 	if endpoint.User != nil || endpoint.Query().Has("client_secret") {
 		return errors.New("must hold no credentials: set kafka.sasl.client_id and kafka.sasl.client_secret")
 	}
-	ip, _ := netip.ParseAddr(endpoint.Hostname()) // a name gives the zero address
-	if endpoint.Scheme == "http" && !ip.IsLoopback() && !strings.EqualFold(endpoint.Hostname(), "localhost") {
+	if endpoint.Scheme == "http" && !isLoopback(endpoint.Hostname()) {
 		return errors.New("must be https unless it is on loopback: http would send the client secret in the clear")
 	}
 	return nil
+}
+
+// CheckCleartext fails if logging in to one of the brokers would put a secret on the network.
+func CheckCleartext(tls TLS, login SASL, brokers ...string) error {
+	mechanism := strings.ToLower(login.Mechanism)
+	if tls.Enabled || login.AllowCleartext || (mechanism != Plain && mechanism != OAuthBearer) {
+		return nil
+	}
+	for _, broker := range brokers {
+		if host, _, _ := splitAddress(broker); !isLoopback(host) {
+			return fmt.Errorf("%s would send its secret to %s in the clear: set kafka.tls.enabled to true, "+
+				"or kafka.sasl.allow_cleartext if the network encrypts by itself", mechanism, broker)
+		}
+	}
+	return nil
+}
+
+func isLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(host) // a name gives the zero address
+	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 // LoadSASLPassword returns the password as it is now. Its error is an *Error.

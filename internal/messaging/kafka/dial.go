@@ -25,6 +25,10 @@ type dialer struct {
 }
 
 func (d dialer) Dial(network, address string) (net.Conn, error) {
+	// The settings were checked, but the cluster can name other brokers.
+	if err := config.CheckCleartext(d.tls, d.login, address); err != nil {
+		return nil, err
+	}
 	if err := d.refused.recent(address); err != nil {
 		return nil, err
 	}

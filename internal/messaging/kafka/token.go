@@ -32,9 +32,9 @@ func newTokenSource(login config.SASL) tokenSource {
 	return nil
 }
 
-// WithToken returns a cluster that logs in with fn's tokens, whatever kafka.sasl says.
+// WithToken returns a cluster that logs in with fn's tokens, whatever login kafka.sasl names.
 func (k Cluster) WithToken(fn func(context.Context) (string, error)) Cluster {
-	k.Config.SASL, k.tokens = config.SASL{Mechanism: config.OAuthBearer}, tokenFunction(fn)
+	k.Config.SASL, k.tokens = config.SASL{Mechanism: config.OAuthBearer, AllowCleartext: k.Config.SASL.AllowCleartext}, tokenFunction(fn)
 	return k
 }
 
