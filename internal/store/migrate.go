@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ var ErrSchema = errors.New("wrong schema version")
 // Migrate brings the schema up to this build's version. Any number of processes may call it
 // at once: each migration is one transaction that locks, and records a unique version, so a
 // latecomer rolls back and looks again. A session lock would not survive PgBouncer.
+// It ends by revoking strangers' rights, even if the schema was up to date.
 func (s *Store) Migrate(ctx context.Context) error {
 	migrations, err := s.migrations()
 	if err != nil {
@@ -25,7 +27,9 @@ func (s *Store) Migrate(ctx context.Context) error {
 	}
 	backoff := wait.Backoff{Min: 10 * time.Millisecond, Max: 200 * time.Millisecond}
 	for attempt := int64(1); ; attempt++ {
-		if err := s.CheckSchema(ctx); err == nil || errors.Is(err, errSchemaNewer) {
+		if err := s.CheckSchema(ctx); err == nil {
+			return s.revokeOpenGrants(ctx)
+		} else if errors.Is(err, errSchemaNewer) {
 			return err
 		}
 		// Our own table and no global registry: the host program may use goose too.
@@ -34,8 +38,10 @@ func (s *Store) Migrate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, err = provider.Up(ctx); err == nil {
-			return s.CheckSchema(ctx)
+		_, err = provider.Up(ctx)
+		// Also after a failure, since the migrations before it have committed.
+		if revokeErr := s.revokeOpenGrants(ctx); err == nil {
+			return cmp.Or(revokeErr, s.CheckSchema(ctx))
 		}
 		if s.dialect.classify(err) == faultLocked && wait.Sleep(ctx, time.Second) {
 			s.log.Warn("a migration waits for open transactions to end")
@@ -47,6 +53,32 @@ func (s *Store) Migrate(ctx context.Context) error {
 			return fmt.Errorf("migrate: %w", err)
 		}
 	}
+}
+
+// revokingScript is empty for a database that has no roles.
+func revokingScript(dialect string) string {
+	text, _ := files.ReadFile(dialect + "/closing/revoke_open_grants.sql")
+	return string(text)
+}
+
+func (s *Store) revokeOpenGrants(ctx context.Context) error {
+	if script := revokingScript(s.dialect.name()); script != "" {
+		if _, err := s.db.ExecContext(ctx, script); err != nil {
+			return fmt.Errorf("migrate: revoke the rights of PUBLIC and of web visitors: %w", err)
+		}
+	}
+	return nil
+}
+
+// adviseOnRights helps a role that had its rights only through a grant which migrating revokes.
+func adviseOnRights(err error) error {
+	const insufficientPrivilege = "42501"
+	var server interface{ SQLState() string }
+	if !errors.As(err, &server) || server.SQLState() != insufficientPrivilege {
+		return err
+	}
+	return fmt.Errorf("%w: this role needs grants of its own, since migrating revokes those to PUBLIC: as the tables' owner, run "+
+		"GRANT SELECT, INSERT, UPDATE, DELETE ON each millrace_ table, and GRANT SELECT ON millrace_outbox_seq, TO this role", err)
 }
 
 var errSchemaNewer = errors.New("deploy a newer build")
@@ -73,7 +105,7 @@ func (s *Store) checkSchema(ctx context.Context, q Querier) error {
 	}
 	switch {
 	case err != nil:
-		return err
+		return adviseOnRights(err)
 	case have < want:
 		return fmt.Errorf("%w: the schema is at version %d, this build needs %d: run `millrace migrate`", ErrSchema, have, want)
 	case have > want && !stillServed:

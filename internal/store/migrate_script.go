@@ -62,7 +62,7 @@ func MigrationScript(dialect string, from int) (string, error) {
 		fmt.Fprintf(&script, "\n-- Version %d\n%s\n-- Fails unless the schema was at version %d.\n", version, gooseAnnotation.ReplaceAll(text, nil), version-1)
 		fmt.Fprintf(&script, recordVersion, fmt.Sprintf("(SELECT %d FROM millrace_migrations WHERE version_id = %d)", version, version-1))
 	}
-	return script.String(), nil
+	return script.String() + "\n" + revokingScript(dialect), nil
 }
 
 const recordVersion = "INSERT INTO millrace_migrations (version_id, is_applied)\nVALUES (%s, true);\n"

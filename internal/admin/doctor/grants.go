@@ -7,7 +7,7 @@ import (
 	statusstore "github.com/millrace/millrace/internal/store/status"
 )
 
-// exposure only warns, and migrations revoke nothing: the service's own role may rely on such a grant.
+// exposure finds the grants that were made since the last `millrace migrate`, which revokes them.
 func exposure(ctx context.Context, db *store.Store) (findings []Finding) {
 	grants, err := statusstore.ReadOpenGrants(ctx, db)
 	if err != nil {
