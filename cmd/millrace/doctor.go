@@ -20,7 +20,7 @@ func (t *tool) doctorCommand() *cobra.Command {
 		Short: "Check the database and Kafka against the settings",
 		Long: `Check the connections, the schema's version, the database's durability and the broker's limits
 on kafka.session_timeout. For each topic, check that it exists, its min.insync.replicas, its
-size limit, and its retention against inbox.retention. Nothing is changed.
+elections, its size limit, and its retention against inbox.retention. Nothing is changed.
 
 Each consumer that is down, paused or behind is a warning.
 

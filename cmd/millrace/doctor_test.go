@@ -45,7 +45,8 @@ func TestDoctorJudgesTopicsAndSessionTimeout(t *testing.T) {
 			plain := kafkatest.Topic(t, brokers, 2)
 			tight, compact, absent := plain+"-tight", plain+"-compact", plain+"-absent"
 			require.NoError(t, kafkatest.CreateTopic(t.Context(), brokers, tight, 1,
-				map[string]string{"max.message.bytes": "999999", "min.insync.replicas": "2", "retention.ms": "86400000", "segment.ms": "2592000000"}))
+				map[string]string{"max.message.bytes": "999999", "min.insync.replicas": "2", "retention.ms": "86400000", "segment.ms": "2592000000",
+					"unclean.leader.election.enable": "true"}))
 			require.NoError(t, kafkatest.CreateTopic(t.Context(), brokers, compact, 1, map[string]string{"cleanup.policy": "compact"}))
 			s := newSite(t, url, kafkaYAML(brokers, ""))
 			s.must("migrate")
@@ -58,6 +59,7 @@ func TestDoctorJudgesTopicsAndSessionTimeout(t *testing.T) {
 				require.Subset(t, s.doctor(exitFailed, "--topic", absent, "--topic", tight, "--topic", compact), levels{
 					"topic " + absent: doctor.Failure, "retention " + compact: doctor.Warning,
 					"size " + tight: doctor.Failure, "replication " + tight: doctor.Failure, "retention " + tight: doctor.Warning,
+					"election " + tight: doctor.Warning,
 				})
 			}
 			require.Regexp(t, `failure +size +\S+ +max.message.bytes is 999999.*\n +→ raise`, s.run("doctor", "--topic", tight).stdout)
@@ -101,7 +103,7 @@ func TestDoctorGoesOnAfterAFailedCheck(t *testing.T) {
 
 func TestDoctorWarnsOfCommitsThatACrashCanUndo(t *testing.T) {
 	t.Parallel()
-	for value, level := range map[string]string{"on": "ok", "off": "warning"} {
+	for value, level := range map[string]string{"on": "ok", "off": "warning", "local": "warning", "remote_write": "warning"} {
 		url := dbtest.Postgres(t)
 		s := newSite(t, url, "")
 		s.must("migrate")

@@ -59,8 +59,12 @@ func durability(ctx context.Context, db *store.Store) (findings []Finding) {
 	}
 	for _, s := range settings {
 		f := found("durability", "%s is %s", s.Name, s.Value)
-		if !s.Durable {
-			f = f.warn("turn %s fully on: a crash can undo a commit whose events are already in Kafka", s.Name)
+		switch {
+		case s.Durable:
+		case s.Name == "synchronous_standby_names":
+			f = f.warn("name each standby that may take over: failing over to another loses commits whose events are already in Kafka")
+		default:
+			f = f.warn("set %s to on: a crash or a failover can undo a commit whose events are already in Kafka", s.Name)
 		}
 		findings = append(findings, f)
 	}

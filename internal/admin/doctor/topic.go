@@ -14,6 +14,8 @@ import (
 	"github.com/millrace/millrace/internal/messaging/kafka"
 )
 
+const replicate = "use 3 replicas and min.insync.replicas=2: losing one broker can lose acknowledged events"
+
 func (d Doctor) examineTopic(admin *kafka.Inspector, name string, u use) []Finding {
 	partitions, err := admin.Partitions(name)
 	switch {
@@ -32,6 +34,12 @@ func (d Doctor) examineTopic(admin *kafka.Inspector, name string, u use) []Findi
 	}
 	if u.sent {
 		findings = append(findings, replication(partitions, int(inSync)), d.sizeLimit(maxBytes))
+	} else if inSync < 2 {
+		findings = append(findings, found("replication", "min.insync.replicas is %d", inSync).warn(replicate))
+	}
+	if strings.EqualFold(s.values[kafka.UncleanElection], "true") {
+		findings = append(findings, found("election", "%s is true", kafka.UncleanElection).
+			warn("set it to false: a replica that lacks acknowledged events can become the leader"))
 	}
 	if u.consumed {
 		findings = append(findings, d.inboxRetention(retention, segmentMillis(s), s.values["cleanup.policy"], u))
@@ -72,7 +80,7 @@ func replication(partitions []kafka.Partition, required int) Finding {
 	case inSync < required:
 		return f.fail("bring the topic's brokers back: sends are refused until then")
 	case required < 2:
-		return f.warn("use 3 replicas and min.insync.replicas=2: losing one broker can lose acknowledged events")
+		return f.warn(replicate)
 	case inSync == required:
 		return f.warn("keep one more replica in sync than min.insync.replicas: losing one broker stops sending")
 	}

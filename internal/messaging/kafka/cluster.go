@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -107,6 +108,10 @@ func (k Cluster) EnsureTopic(ctx context.Context, topic string, timeout time.Dur
 	return nil
 }
 
+// UncleanElection is the topic's setting that lets a replica lead although it lacks acknowledged records.
+const UncleanElection = "unclean.leader.election.enable"
+
+// createTopic meets the conditions of the guarantees, as far as the number of replicas allows.
 func (k Cluster) createTopic(ctx context.Context, topic string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -116,10 +121,20 @@ func (k Cluster) createTopic(ctx context.Context, topic string, timeout time.Dur
 	}
 	defer admin.Close()
 	layout := k.Config.CreateTopics
-	err = admin.CreateTopic(topic, &sarama.TopicDetail{
+	detail := &sarama.TopicDetail{
 		NumPartitions:     int32(layout.Partitions), // the configuration bounds both
 		ReplicationFactor: int16(layout.Replicas),   // as above
-	}, false)
+		ConfigEntries:     map[string]*string{UncleanElection: new("false")},
+	}
+	if layout.Replicas > 1 {
+		detail.ConfigEntries["min.insync.replicas"] = new(strconv.Itoa(layout.Replicas/2 + 1))
+	}
+	err = admin.CreateTopic(topic, detail, false)
+	if errors.Is(err, sarama.ErrPolicyViolation) || errors.Is(err, sarama.ErrInvalidConfig) {
+		// A hosted Kafka may keep that setting to itself. Doctor says if it has it on.
+		delete(detail.ConfigEntries, UncleanElection)
+		err = admin.CreateTopic(topic, detail, false)
+	}
 	if err != nil && !errors.Is(err, sarama.ErrTopicAlreadyExists) {
 		return fmt.Errorf("create topic %q: %w", topic, err)
 	}
