@@ -6,7 +6,7 @@ BEGIN
     INSERT INTO millrace_test_repeated_runs VALUES (NEW.id) ON CONFLICT DO NOTHING;
     IF FOUND THEN
         NEW.outcome := NULL;
-        NEW.finished_at := NULL;
+        NEW.finished_at := NEW.cancelled_at; -- a cancelled run has given up its unique key
     END IF;
     RETURN NEW;
 END $$;
