@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/admin/doctor"
 	"github.com/millrace/millrace/internal/broker"
+	"github.com/millrace/millrace/internal/testkit/adminrig"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 )
@@ -112,4 +113,20 @@ func TestDoctorWarnsOfCommitsThatACrashCanUndo(t *testing.T) {
 		require.Regexp(t, level+` +durability +- +synchronous_commit is `+value, out)
 		require.Regexp(t, `ok +durability +- +fsync is on|warning +durability +- +fsync is off`, out)
 	}
+}
+
+func TestDoctorWarnsOfAStandbyThatCommitsDoNotWaitFor(t *testing.T) {
+	t.Parallel()
+	primary := adminrig.OwnPostgres(t)
+	standby, err := primary.AddStandby(t.Context())
+	require.NoError(t, err)
+	defer standby.Close()
+	s := newSite(t, primary.URL(), "")
+	s.must("migrate")
+	require.Regexp(t, `ok +durability +- +synchronous_standby_names`, s.must("doctor"))
+	r := s.client()
+	r.Exec("ALTER SYSTEM SET synchronous_standby_names = ''")
+	r.Exec("SELECT pg_reload_conf()")
+	r.AwaitCount(1, "pg_stat_replication WHERE sync_state = 'async'")
+	require.Regexp(t, `warning +durability +- +synchronous_standby_names is empty`, s.must("doctor"))
 }
