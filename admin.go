@@ -8,8 +8,7 @@ import (
 
 // AdminHandler serves what admin.listen does: /healthz, /readyz, /metrics and the console.
 // To mount it under a path, strip that: http.StripPrefix("/millrace", client.AdminHandler()).
-// Without admin.token, the console answers only on loopback. Behind a proxy or a sidecar set the
-// token, since their requests cannot always be told from local ones.
+// Without admin.token it serves only health and metrics.
 func (c *Client) AdminHandler() http.Handler { return c.monitor.Handler() }
 
 // Metrics returns the client's metrics, for a registry of the caller's own. Clients of

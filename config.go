@@ -188,7 +188,7 @@ type RunsConfig = config.Runs
 //	// Listen is the host:port that serves /healthz, /readyz, /metrics and the console.
 //	// Empty serves nothing.
 //	Listen string // listen
-//	// Token guards the console. Without one, the console is served on loopback only.
+//	// Token guards the console. Without one, only health and metrics are served.
 //	Token string // token
 //	// Hosts are the names by which the console may be reached, besides localhost and IP addresses.
 //	Hosts []string // hosts

@@ -69,5 +69,5 @@ runs:
 
 admin:
   listen: "" # off; 127.0.0.1:9464 serves /healthz, /readyz, /metrics and the console
-  token: "" # without one, the console is served on loopback only
+  token: "" # without one, only health and metrics are served
   hosts: [] # names by which the console is reached, besides localhost and IP addresses

@@ -265,7 +265,7 @@ func TestAPauseHoldsTheMessagesOfAUsersOwnRouter(t *testing.T) {
 
 		answer := httptest.NewRecorder()
 		request := httptest.NewRequest(http.MethodPost, "http://localhost/api/consumers/resume", strings.NewReader(`{"consumer":"ledger","topic":"loans"}`))
-		request.RemoteAddr = "127.0.0.1:1"
+		request.SetBasicAuth("", rig.AdminToken)
 		r.AdminHandler().ServeHTTP(answer, request)
 		require.Equal(t, http.StatusOK, answer.Code, answer.Body)
 		require.NoError(t, rig.Receive(t, delivered))

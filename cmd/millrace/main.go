@@ -77,6 +77,6 @@ Exit codes: 0 fine, 1 failed, 2 wrong usage or configuration, 3 alarm.`,
 	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.acknowledgeCommand(), t.doctorCommand(), t.configCommand(),
 		t.outboxCommand(), t.delayedCommand(), t.inboxCommand(), t.consumerCommand(), t.runsCommand(), t.versionCommand())
 	root.AddCommand(t.searchCommand(), t.indexCommand(), t.eraseCommand())
-	root.AddCommand(t.brokerCommand())
+	root.AddCommand(t.brokerCommand(), t.consoleCommand())
 	return root
 }

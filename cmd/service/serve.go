@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -39,6 +40,14 @@ func serve(ctx context.Context, f flags, stdout io.Writer, log *slog.Logger) err
 		return err
 	}
 
+	var consoleToken string
+	if f.config == "" { // else each service's file has its own, which must not be printed
+		consoleToken = rand.Text()
+		for _, s := range services {
+			s.config.Admin.Token = consoleToken
+		}
+	}
+
 	public, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
@@ -60,7 +69,7 @@ func serve(ctx context.Context, f flags, stdout io.Writer, log *slog.Logger) err
 	if err := registerOverview(ctx, h, services, kafka); err != nil {
 		return err
 	}
-	printWelcome(stdout, "http://"+public.Addr().String(), services[0])
+	printWelcome(stdout, public.Addr().String(), services[0], consoleToken)
 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, s := range services {

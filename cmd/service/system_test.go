@@ -119,3 +119,15 @@ func requireHealthy(t *testing.T, configPath string, env []string) {
 	require.Zero(t, status.Wait())
 	require.Regexp(t, `"parked": ?0`, status.Stdout())
 }
+
+func TestTheWelcomesTokenOpensEveryConsole(t *testing.T) {
+	t.Parallel()
+	s := launch(t, nil, "--data", t.TempDir()).ready()
+	signedIn := s.WaitLine(`(http://millrace:\w+@[\d.:]+)/console/calculator/`)[1]
+	for url, want := range map[string]int{signedIn: http.StatusOK, s.url: http.StatusUnauthorized} {
+		answer, err := http.Get(url + "/console/risk/api/status")
+		require.NoError(t, err)
+		require.NoError(t, answer.Body.Close())
+		require.Equal(t, want, answer.StatusCode)
+	}
+}

@@ -5,12 +5,15 @@ import (
 	"io"
 	"strings"
 
+	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/handlers/calculator"
 )
 
 const welcome = `The mortgage system is listening on %[1]s
 
-%[3]sLook at a service's outbox and inbox, at %[1]s/console/%[4]s/ or with:
+%[3]sLook at a service's outbox and inbox in its console. A token in this address signs you in to all of them:
+  %[4]s
+Or look with:
   go run ./cmd/millrace status --config %[2]s
 
 Ctrl-C stops it.
@@ -25,12 +28,17 @@ Follow it, with the id from that answer:
   curl %[1]s/api/applications/ID
 `
 
-func printWelcome(w io.Writer, url string, first *service) {
+func printWelcome(w io.Writer, address string, first *service, consoleToken string) {
+	url, path := "http://"+address, "/console/"+first.name+"/"
+	console := url + path
+	if consoleToken != "" {
+		console = admin.SignInURL(address, path, consoleToken)
+	}
 	var tour string
 	if first.name == calculator.Name {
 		tour = fmt.Sprintf(calculatorTour, url)
 	}
-	fmt.Fprintf(w, welcome, url, shellQuote(printable(first.configPath)), tour, first.name)
+	fmt.Fprintf(w, welcome, url, shellQuote(printable(first.configPath)), tour, console)
 }
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

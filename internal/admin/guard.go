@@ -3,7 +3,6 @@ package admin
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -14,11 +13,10 @@ import (
 )
 
 // guard decides who may use the console and its API.
-type guard struct {
-	config.Admin
-	// exposed is true on a listener off loopback, where a sidecar makes strangers look local.
-	exposed bool
-}
+type guard config.Admin
+
+// consoleIsOff holds on loopback too, where a proxy or a sidecar makes strangers look local.
+const consoleIsOff = "the console and its API are off: set admin.token, or run `millrace console -c FILE` on your own machine"
 
 func (g guard) protect(next http.Handler) http.Handler {
 	next = http.NewCrossOriginProtection().Handler(next)
@@ -28,11 +26,11 @@ func (g guard) protect(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-store")
 		switch {
+		case g.Token == "":
+			http.Error(w, consoleIsOff, http.StatusForbidden)
 		case !g.knowsHost(r.Host):
 			http.Error(w, "this host name is not in admin.hosts", http.StatusForbidden)
-		case g.Token == "" && (g.exposed || !isLocal(r)):
-			http.Error(w, "off loopback the console needs admin.token", http.StatusForbidden)
-		case g.Token != "" && !g.hasToken(r):
+		case !g.hasToken(r):
 			header.Set("WWW-Authenticate", `Basic realm="Millrace", charset="UTF-8"`)
 			http.Error(w, "give admin.token as a bearer token, or as the password of any user", http.StatusUnauthorized)
 		default:
@@ -60,19 +58,9 @@ func (g guard) hasToken(r *http.Request) bool {
 	return subtle.ConstantTimeCompare(have[:], want[:]) == 1
 }
 
-// isLocal reports whether r came from this machine, and not through a proxy that says so.
-func isLocal(r *http.Request) bool {
-	local, known := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-	proxied := slices.ContainsFunc([]string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip"},
-		func(name string) bool { return r.Header.Get(name) != "" })
-	host := hostOf(r.Host)
-	return !proxied && isLoopback(r.RemoteAddr) && (!known || isLoopback(local.String())) &&
-		(isLoopback(r.Host) || strings.EqualFold(host, "localhost"))
-}
-
-func isLoopback(hostPort string) bool {
-	address, err := netip.ParseAddr(hostOf(hostPort))
-	return err == nil && address.IsLoopback()
+// SignInURL is the address of a console with its token, in the form that a browser signs in with.
+func SignInURL(hostPort, path, token string) string {
+	return (&url.URL{Scheme: "http", User: url.UserPassword("millrace", token), Host: hostPort, Path: path}).String()
 }
 
 func hostOf(hostPort string) string { return (&url.URL{Host: hostPort}).Hostname() }

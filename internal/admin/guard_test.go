@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/testkit/adminrig"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
@@ -40,6 +41,7 @@ func checkVisits(r *adminrig.Service, visits map[string]visit) {
 				request = adminrig.Local(http.MethodPost, path, `{"all": true}`)
 			}
 			request.Host, request.RemoteAddr = cmp.Or(v.host, request.Host), cmp.Or(v.from, request.RemoteAddr)
+			request.Header.Del("Authorization")
 			if v.header != "" {
 				request.Header.Set(v.header, v.value)
 			}
@@ -48,26 +50,29 @@ func checkVisits(r *adminrig.Service, visits map[string]visit) {
 	}
 }
 
-func TestWithoutATokenOnlyLoopbackIsServed(t *testing.T) {
+func TestWithoutATokenOnlyHealthAndMetricsAreServed(t *testing.T) {
 	t.Parallel()
-	checkVisits(adminrig.New(t, dbtest.SQLite(t), withHost), map[string]visit{
-		"localhost":         {status: 200},
-		"IPv6 loopback":     {host: "[::1]:9464", from: "[::1]:50000", status: 200},
-		"another machine":   {from: remote, status: 403},
-		"a foreign host":    {host: "foreign.example", status: 403},
-		"a look-alike host": {host: "localhost.foreign.example", status: 403},
-		"a silent proxy":    {host: "ops.example", status: 403},
-		"Forwarded":         {header: "Forwarded", value: "for=192.0.2.1", status: 403},
-		"X-Forwarded-For":   {header: "X-Forwarded-For", value: "127.0.0.1", status: 403},
-		"X-Real-Ip":         {header: "X-Real-Ip", value: "192.0.2.1", status: 403},
+	r := adminrig.New(t, dbtest.SQLite(t))
+	tokenless, err := millrace.Open(t.Context(), r.Config)
+	require.NoError(t, err)
+	defer tokenless.Close()
+	r.Handler = tokenless.AdminHandler()
+	checkVisits(r, map[string]visit{
+		"loopback, as from a silent proxy": {status: 403},
+		"another machine":                  {from: remote, status: 403},
+		"an empty token":                   {header: "Authorization", value: "Bearer ", status: 403},
 	})
+	assert.Contains(t, r.Get("/").Body.String(), "set admin.token, or run `millrace console")
+	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
+		assert.Equal(t, http.StatusOK, r.Get(path).Code, path)
+	}
 }
 
 func TestATokenIsNeededEverywhereOnceItIsSet(t *testing.T) {
 	t.Parallel()
 	const auth = "Authorization"
 	basic := func(pair string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)) }
-	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken, withHost)
+	r := adminrig.New(t, dbtest.SQLite(t), withHost)
 	checkVisits(r, map[string]visit{
 		"none, on loopback": {status: 401},
 		"bearer":            {from: remote, header: auth, value: "Bearer " + adminrig.Token, status: 200},
@@ -78,9 +83,12 @@ func TestATokenIsNeededEverywhereOnceItIsSet(t *testing.T) {
 		"an empty one":      {header: auth, value: "Bearer ", status: 401},
 		"as the user":       {header: auth, value: basic(adminrig.Token + ":"), status: 401},
 	})
-	assert.Contains(t, r.Get("/").Header().Get("WWW-Authenticate"), "Basic")
+	unsigned := adminrig.Local(http.MethodGet, "/", "")
+	unsigned.Header.Del(auth)
+	assert.Contains(t, r.Serve(unsigned).Header().Get("WWW-Authenticate"), "Basic")
 	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
 		probe := adminrig.Local(http.MethodGet, path, "")
+		probe.Header.Del(auth)
 		probe.Host, probe.RemoteAddr = "pod.example", remote
 		assert.Equal(t, http.StatusOK, r.Serve(probe).Code, path)
 	}
@@ -88,7 +96,7 @@ func TestATokenIsNeededEverywhereOnceItIsSet(t *testing.T) {
 
 func TestAnotherOriginCannotWrite(t *testing.T) {
 	t.Parallel()
-	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken)
+	r := adminrig.New(t, dbtest.SQLite(t))
 	r.Publish(adminrig.Fine("1", "a"))
 	skip := func(header, value string) int {
 		request := adminrig.Local(http.MethodPost, "/api/outbox/skip", `{"ids": ["1"]}`)
@@ -109,9 +117,9 @@ func TestAdminListenServesTheConsoleUnderAStrictPolicy(t *testing.T) {
 	r.Start()
 	var url string
 	r.Eventually(func(t *assert.CollectT) {
-		found := regexp.MustCompile(`the console".* url=(http://127\.0\.0\.1:\d+)\n`).FindStringSubmatch(r.Logs.String())
+		found := regexp.MustCompile(`the console".* url=http://(127\.0\.0\.1:\d+)\n`).FindStringSubmatch(r.Logs.String())
 		require.NotNil(t, found)
-		url = found[1]
+		url = admin.SignInURL(found[1], "/", adminrig.Token)
 	})
 	response, err := http.Get(url)
 	require.NoError(t, err)
@@ -138,7 +146,7 @@ func routes(t *testing.T) (all []string) {
 
 func TestEveryRouteButHealthAndMetricsIsGuarded(t *testing.T) {
 	t.Parallel()
-	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken)
+	r := adminrig.New(t, dbtest.SQLite(t))
 	guarded := slices.DeleteFunc(routes(t), func(route string) bool {
 		return slices.Contains([]string{"GET /healthz", "GET /readyz", "GET /metrics"}, route)
 	})
@@ -147,7 +155,6 @@ func TestEveryRouteButHealthAndMetricsIsGuarded(t *testing.T) {
 		method, path, _ := strings.Cut(route, " ")
 		status := func(change func(*http.Request)) int {
 			request := adminrig.Local(method, path, "{}")
-			request.SetBasicAuth("", adminrig.Token)
 			change(request)
 			return r.Serve(request).Code
 		}

@@ -21,9 +21,7 @@ import (
 var assets embed.FS
 
 // Handler serves health, metrics and the console, for mounting in another server.
-func (m *Monitor) Handler() http.Handler { return m.routes(guard{Admin: m.Config.Admin}) }
-
-func (m *Monitor) routes(g guard) http.Handler {
+func (m *Monitor) Handler() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m.Collector(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	pages, _ := fs.Sub(assets, "console") // fails only on a bad name
@@ -34,7 +32,7 @@ func (m *Monitor) routes(g guard) http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", m.ready)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	mux.Handle("/", g.protect(console))
+	mux.Handle("/", guard(m.Config.Admin).protect(console))
 	return mux
 }
 
@@ -59,13 +57,19 @@ func (m *Monitor) Serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("millrace: admin.listen: %w", err)
 	}
-	g := guard{Admin: m.Config.Admin, exposed: !isLoopback(listener.Addr().String())}
-	m.telemetry.Log.Info("serving health, metrics and the console", "url", "http://"+listener.Addr().String())
-	if g.exposed && g.Token == "" {
-		m.telemetry.Log.Warn("the console is off: admin.listen is not loopback, so it needs admin.token")
+	address := "http://" + listener.Addr().String()
+	if m.Config.Admin.Token == "" {
+		m.telemetry.Log.Info("serving health and metrics; "+consoleIsOff, "url", address)
+	} else {
+		m.telemetry.Log.Info("serving health, metrics and the console", "url", address)
 	}
+	return m.ServeOn(ctx, listener)
+}
+
+// ServeOn serves until ctx ends, and closes listener.
+func (m *Monitor) ServeOn(ctx context.Context, listener net.Listener) (err error) {
 	server := &http.Server{
-		Handler: m.routes(g), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		Handler: m.Handler(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	served := make(chan error, 1)

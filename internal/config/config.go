@@ -182,7 +182,7 @@ type Admin struct {
 	// Listen is the host:port that serves /healthz, /readyz, /metrics and the console.
 	// Empty serves nothing.
 	Listen string
-	// Token guards the console. Without one, the console is served on loopback only.
+	// Token guards the console. Without one, only health and metrics are served.
 	Token string
 	// Hosts are the names by which the console may be reached, besides localhost and IP addresses.
 	Hosts []string

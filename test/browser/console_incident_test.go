@@ -44,7 +44,7 @@ func TestSkipGivesUpOnlyTheRowThatWasShownThoughOthersShareItsID(t *testing.T) {
 
 func TestListsPageFilterAndActOnGroupsAndALinkKeepsTheView(t *testing.T) {
 	t.Parallel()
-	r := adminrig.New(t, dbtest.SQLite(t), adminrig.WithToken)
+	r := adminrig.New(t, dbtest.SQLite(t))
 	var events []millrace.Event
 	for n := range 25 {
 		events = append(events, adminrig.Poison(fmt.Sprint("e", n), fmt.Sprint("loan-", n), fmt.Sprint("no rate for product ", n)))
@@ -53,7 +53,7 @@ func TestListsPageFilterAndActOnGroupsAndALinkKeepsTheView(t *testing.T) {
 	r.Start()
 	r.AwaitCount(26, rig.ParkedHead)
 	_, url := mount(r)
-	page := browsertest.Open(t, strings.Replace(url, "://", "://operator:"+adminrig.Token+"@", 1)+"/")
+	page := browsertest.Open(t, url+"/")
 
 	page.Press("#parked .next")
 	page.AwaitText("#parked nav", "Page 2")

@@ -29,7 +29,7 @@ func mount(r *adminrig.Service) (server *httptest.Server, url string) {
 	mux.Handle("/ops/millrace/", http.StripPrefix("/ops/millrace", r.Handler))
 	server = httptest.NewServer(mux)
 	r.T.Cleanup(server.Close)
-	return server, server.URL + "/ops/millrace"
+	return server, admin.SignInURL(server.Listener.Addr().String(), "/ops/millrace", adminrig.Token)
 }
 
 // browse opens the console, which must log no error.
@@ -199,8 +199,8 @@ func TestRefreshingKeepsFocusAndSelectionAndPausesWhenHidden(t *testing.T) {
 func TestTheConsoleSaysWhenItCannotSee(t *testing.T) {
 	t.Parallel()
 	database := adminrig.OwnPostgres(t)
-	server, url := mount(adminrig.New(t, database.URL(), adminrig.WithToken))
-	page := browsertest.Open(t, strings.Replace(url, "://", "://operator:"+adminrig.Token+"@", 1)+"/")
+	server, url := mount(adminrig.New(t, database.URL()))
+	page := browsertest.Open(t, url+"/")
 	page.AwaitText("#calm", "No alarm")
 
 	require.NoError(t, database.Stop())

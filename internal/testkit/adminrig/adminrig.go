@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	Token = "a-long-enough-token-for-tests"
+	Token = rig.AdminToken
 	// Audit does not exist until a test creates it, so its events block.
 	Audit = "audit"
 )
@@ -36,8 +36,6 @@ type Service struct {
 	// Mended makes the handler accept the events of type "Poison", whose payload is otherwise its error.
 	Mended atomic.Bool
 }
-
-func WithToken(cfg *millrace.Config) { cfg.Admin.Token = Token }
 
 func OnBoth(t *testing.T, test func(*testing.T, *Service), tunings ...rig.Tuning) {
 	t.Helper()
@@ -131,10 +129,11 @@ func (r *Service) AwaitRun(id, state string) {
 	r.Eventually(func(t *assert.CollectT) { assert.Equal(t, state, Read[admin.Run](t, r, "/api/runs/show?id="+id).State) })
 }
 
-// Local is a request as it comes from this machine.
+// Local is a request as it comes from this machine, with the token.
 func Local(method, path, body string) *http.Request {
 	request := httptest.NewRequest(method, "http://localhost:9464"+path, strings.NewReader(body))
 	request.RemoteAddr = "127.0.0.1:50000"
+	request.SetBasicAuth("", Token)
 	return request
 }
 

@@ -17,6 +17,9 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
+// AdminToken opens the console of every rig.
+const AdminToken = "a-long-enough-token-for-tests"
+
 func (r *Rig) OperateOnRun(action func(admin.Operator, context.Context, admin.Selection) (admin.Changed, error), id string) {
 	r.T.Helper()
 	s, err := store.Open(r.T.Context(), config.Database{URL: r.Config.Database.URL, MaxConnections: 2}, slog.New(slog.DiscardHandler))
@@ -52,7 +55,7 @@ func (r *Rig) SkipParked(ids ...string) {
 func (r *Rig) AdminPage(path string) string {
 	r.T.Helper()
 	request, answer := httptest.NewRequestWithContext(r.T.Context(), http.MethodGet, "http://localhost"+path, nil), httptest.NewRecorder()
-	request.RemoteAddr = "127.0.0.1:1"
+	request.SetBasicAuth("", AdminToken)
 	r.AdminHandler().ServeHTTP(answer, request)
 	require.Equal(r.T, http.StatusOK, answer.Code, answer.Body.String())
 	return answer.Body.String()

@@ -2,6 +2,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -96,7 +97,9 @@ func Around(t *testing.T, client *millrace.Client) *Rig { return &Rig{T: t, Clie
 func (r *Rig) Replica(opts ...millrace.Option) *Rig {
 	r.T.Helper()
 	opts = append(append(r.driver(), opts...), millrace.WithLogger(slog.New(slog.NewTextHandler(r.Logs, nil))))
-	client, err := millrace.Open(r.T.Context(), r.Config, opts...)
+	cfg := r.Config
+	cfg.Admin.Token = cmp.Or(cfg.Admin.Token, AdminToken)
+	client, err := millrace.Open(r.T.Context(), cfg, opts...)
 	require.NoError(r.T, err)
 	r.T.Cleanup(func() { assert.NoError(r.T, client.Close()) })
 	peer := *r
