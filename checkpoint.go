@@ -17,6 +17,10 @@ func (cp *Checkpointer[S]) State() S {
 	return state
 }
 
+// Stopping reports whether the process is shutting down, so that the run's context ends within shutdown_grace.
+// A long run can then save its state and return [RetryAfter], and a peer goes on from there.
+func (cp *Checkpointer[S]) Stopping() bool { return cp.claim.Stopping() }
+
 func (cp *Checkpointer[S]) decode() (state S, err error) {
 	if saved := cp.claim.Saved(); saved != nil {
 		return runs.Decode[S]("checkpoint", *saved)

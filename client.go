@@ -91,7 +91,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c.slots = inbox.NewSlots(c.store.HandlerSlots())
 	c.monitor = admin.NewMonitor(admin.Operator{Store: c.store, Config: settings}, c.telemetry)
 	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
-	c.engine = &runs.Engine{Config: settings.Runs, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups}
+	c.engine = &runs.Engine{Config: settings.Runs, Grace: settings.ShutdownGrace, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	c.pruneInbox = sync.OnceFunc(func() {
 		c.untilClose(func(ctx context.Context) { inbox.Prune(ctx, c.store, settings.Inbox, c.telemetry) })
@@ -115,8 +115,8 @@ func (c *Client) Migrate(ctx context.Context) error {
 // DB returns the connection pool, for reads and for the service's own migrations.
 func (c *Client) DB() *sql.DB { return c.store.DB() }
 
-// Close stops Run if it is still going, waits for it, and closes the pool unless that came
-// from [WithDB].
+// Close stops Run and the subscribers if they are still going, waits for them as [Client.Run] describes,
+// and closes the pool unless that came from [WithDB].
 func (c *Client) Close() error {
 	c.mu.Lock()
 	c.end()

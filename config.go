@@ -2,6 +2,7 @@ package millrace
 
 import (
 	"log/slog"
+	"time"
 
 	"github.com/millrace/millrace/internal/config"
 )
@@ -15,6 +16,8 @@ type Config struct {
 	// Service names the producer, and is sent as each event's ce_source. It is at most
 	// 128 ASCII letters, digits and characters of ".-_:/".
 	Service string
+	// ShutdownGrace is how long a stop lets the handlers and runs in flight finish. The default is 20s.
+	ShutdownGrace time.Duration
 	// Database holds the service's state and its outbox.
 	Database DatabaseConfig
 	// Kafka is the cluster that carries the events.

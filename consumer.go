@@ -24,6 +24,8 @@ type consumer struct {
 	prune      func() // starts the client's one loop that forgets old rows
 	middleware []message.HandlerMiddleware
 	source     messaging.Source
+	// awaitIfStopping is a subscriber's, whose stop is not that of Run. It is set under the client's lock.
+	awaitIfStopping func()
 }
 
 // newInbox registers a subscription. The caller holds mu.
@@ -54,7 +56,7 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 	in.Inbox = inbox.New(inbox.Settings{
 		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers, AllowGaps: o.allowGaps,
 		Store: c.store, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
-		Enter: c.enterHandler,
+		Enter: c.enterHandler, Grace: c.cfg.ShutdownGrace,
 	})
 	c.inboxes[sub] = in
 	return in, nil
@@ -74,19 +76,22 @@ func (c *Client) enrol(sub inboxstore.Subscription, group string, o handlerOptio
 	return &consumer{member: member, prune: c.pruneInbox, source: source}
 }
 
-// run works until ctx ends, except while an operator has paused the consumer.
+// run works until ctx ends, except while an operator has paused the consumer. It then lets its handlers finish.
 func (c *consumer) run(ctx context.Context) {
 	c.prune()
-	defer c.Wait()
-	var loops sync.WaitGroup
-	defer loops.Wait()
+	var heart, loops sync.WaitGroup
+	beating, quit := context.WithCancel(context.WithoutCancel(ctx))
+	heart.Go(func() { c.member.Keep(beating) })
 	loops.Go(func() { c.member.UnlessPaused(ctx, c.Maintain) })
 	loops.Go(func() {
 		c.member.UnlessPaused(ctx, func(ctx context.Context) {
 			messaging.Consume(ctx, c.source, c.Subscription, c.Inbox, c.member, c.Telemetry)
 		})
 	})
-	c.member.Keep(ctx)
+	loops.Wait()
+	quit()
+	heart.Wait()
+	c.Wait()
 }
 
 // groupOf returns the group of a new subscription, or none if the subscriber is the user's.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -11,10 +14,16 @@ import (
 	"github.com/millrace/millrace/internal/forwarder"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	outboxstore "github.com/millrace/millrace/internal/store/outbox"
+	"github.com/millrace/millrace/internal/wait"
 )
 
-// Run does the client's background work until ctx ends, finishes what is in flight, and
-// returns nil. It outlives outages of Kafka and of the database, and fails only at its start.
+// lastSends bounds how long a stop waits for the forwarder to send what the last handlers and runs have committed.
+const lastSends = 2 * time.Second
+
+// Run does the client's background work until ctx ends. It then takes no new work, gives the handlers and
+// runs in flight [Config.ShutdownGrace] to finish, cancels the rest, and returns nil. It outlives outages
+// of Kafka and of the database, and fails only at its start.
 func (c *Client) Run(ctx context.Context) error {
 	if err := c.beginRun(); err != nil {
 		return err
@@ -28,26 +37,51 @@ func (c *Client) Run(ctx context.Context) error {
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	loop := func(fn func(context.Context)) {
-		group.Go(func() error {
-			fn(ctx)
-			return nil
-		})
-	}
-	loop(c.wakeups.Listen)
-	loop(c.monitor.LogAlarms)
-	loop(c.engine.Run)
-	loop(c.repairTimes)
+	// What serves the workers ends after them.
+	serving, endServing := context.WithCancel(context.WithoutCancel(ctx))
+	defer endServing()
+	var workers sync.WaitGroup
+	workers.Go(func() { c.wakeups.Listen(ctx) })
+	workers.Go(func() { c.monitor.LogAlarms(ctx) })
+	workers.Go(func() { c.engine.Run(ctx) })
+	workers.Go(func() { c.repairTimes(ctx) })
 	if c.cfg.Admin.Listen != "" {
-		group.Go(func() error { return c.monitor.Serve(ctx) })
+		group.Go(func() error { return c.monitor.Serve(serving) })
 	}
 	if c.cfg.Forwarder.Enabled {
-		group.Go(func() error { return c.forward(ctx) })
+		group.Go(func() error { return c.forward(serving) })
 	}
 	for _, consumer := range c.consumers {
-		loop(consumer.run)
+		workers.Go(func() { consumer.run(ctx) })
 	}
+	<-ctx.Done()
+	workers.Wait()
+	c.awaitLastSends(serving)
+	endServing()
 	return group.Wait()
+}
+
+// awaitLastSends lets the forwarder empty the outbox, if this process has handlers or runs that may have added to it.
+func (c *Client) awaitLastSends(ctx context.Context) {
+	c.mu.Lock()
+	consumers := slices.Collect(maps.Values(c.inboxes))
+	works := len(consumers)+len(c.routers)+len(c.engine.Kinds) > 0
+	c.mu.Unlock()
+	if !c.wakeups.ForwardsHere.Load() || !works {
+		return
+	}
+	for _, consumer := range consumers {
+		if consumer.awaitIfStopping != nil {
+			consumer.awaitIfStopping()
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(lastSends, c.cfg.ShutdownGrace))
+	defer cancel()
+	for wait.Sleep(ctx, 5*time.Millisecond) {
+		if pending, _ := outboxstore.HasPending(ctx, c.store); !pending { // after an error it is left to a peer
+			return
+		}
+	}
 }
 
 func (c *Client) beginRun() error {

@@ -98,11 +98,18 @@ func (s *subscriber) start(ctx context.Context, topic string, messages chan<- *m
 		return err
 	}
 	in.DeliverTo(messages, routed)
+	ctx, release := wait.Either(ctx, s.open)
+	ended := make(chan struct{})
+	in.awaitIfStopping = func() {
+		if ctx.Err() != nil || c.lifetime.Err() != nil {
+			<-ended
+		}
+	}
 	s.running.Add(1)
 	c.background.Go(func() {
 		defer s.running.Done()
 		defer close(messages) // last, so that a reader who sees this may subscribe again
-		ctx, release := wait.Either(ctx, s.open)
+		defer close(ended)
 		defer release()
 		defer context.AfterFunc(c.lifetime, release)()
 		in.run(ctx)
@@ -114,7 +121,7 @@ func (s *subscriber) start(ctx context.Context, topic string, messages chan<- *m
 	return nil
 }
 
-// Close ends the subscriptions, and waits for them.
+// Close ends the subscriptions, and waits for them. Handlers in flight have shutdown_grace to finish.
 func (s *subscriber) Close() error {
 	s.client.mu.Lock()
 	s.close()

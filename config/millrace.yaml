@@ -5,6 +5,7 @@
 # See docs/configuration.md.
 
 service: calculator # names the producer; sent as each event's ce_source
+shutdown_grace: 20s # how long a stop lets handlers and runs in flight finish
 
 database:
   # PostgreSQL is postgres://app:${PGPASSWORD}@db/app.

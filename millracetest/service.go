@@ -118,7 +118,7 @@ func quickConfig(databasePath string, brokers []string) millrace.Config {
 	quick := millrace.Backoff{Min: time.Millisecond, Max: 20 * time.Millisecond}
 	cfg.Forwarder.Backoff, cfg.Inbox.Backoff = quick, quick
 	cfg.Forwarder.Poll, cfg.Runs.Poll = 20*time.Millisecond, 20*time.Millisecond
-	cfg.Inbox.RetryParked = 0
+	cfg.Inbox.RetryParked, cfg.ShutdownGrace = 0, 100*time.Millisecond
 	return cfg
 }
 

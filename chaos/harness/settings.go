@@ -50,6 +50,7 @@ func roleConfig(p profile, databaseURL string, brokers []string) []byte {
 		retryParked = 0
 	}
 	return fmt.Appendf(nil, `service: chaos
+shutdown_grace: 1s
 database: {url: %q, max_connections: 8}
 kafka: {brokers: [%s], session_timeout: %s}
 forwarder: {lease: %[4]s, backoff: {min: 50ms, max: %[5]s}}

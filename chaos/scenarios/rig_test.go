@@ -33,6 +33,7 @@ type scene struct {
 	url      string
 	kafka    *broker.Broker
 	lease    time.Duration // of the processes started from now on
+	grace    time.Duration // likewise
 	serial   int
 	// kafkaKeys and inboxKeys are more settings for those processes, each after a comma.
 	kafkaKeys, inboxKeys string
@@ -71,6 +72,7 @@ func (r *scene) config() string {
 	r.serial++
 	path := filepath.Join(r.T.TempDir(), "service.yaml")
 	text := fmt.Sprintf(`service: ledger-%d
+shutdown_grace: %s
 database: {url: %q}
 kafka: {brokers: %q%s}
 forwarder:
@@ -78,7 +80,7 @@ forwarder:
   backoff: {min: 5ms, max: 50ms}
 inbox: {backoff: {min: 5ms, max: 50ms}%s}
 runs: {lease: %s, poll: 100ms}
-`, r.serial, r.url, r.kafka.Addrs(), r.kafkaKeys, r.lease, r.inboxKeys, r.lease)
+`, r.serial, r.grace, r.url, r.kafka.Addrs(), r.kafkaKeys, r.lease, r.inboxKeys, r.lease)
 	require.NoError(r.T, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }

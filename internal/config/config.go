@@ -8,13 +8,14 @@ import "time"
 type Config struct {
 	// Service names the producer, and is sent as each event's ce_source. It is at most
 	// 128 ASCII letters, digits and characters of ".-_:/".
-	Service   string
-	Database  Database
-	Kafka     Kafka
-	Forwarder Forwarder
-	Inbox     Inbox
-	Runs      Runs
-	Admin     Admin
+	Service       string
+	ShutdownGrace time.Duration
+	Database      Database
+	Kafka         Kafka
+	Forwarder     Forwarder
+	Inbox         Inbox
+	Runs          Runs
+	Admin         Admin
 }
 
 // Database names the database that holds the service's state and its outbox.
@@ -200,8 +201,9 @@ type Backoff struct {
 func Default() Config {
 	const day = 24 * time.Hour
 	return Config{
-		Database: Database{MaxConnections: 20, SlowTransaction: 5 * time.Second},
-		Kafka:    Kafka{MaxMessageBytes: 1_000_000, SessionTimeout: 10 * time.Second, Compression: "none", Partitioner: "murmur2"},
+		ShutdownGrace: 20 * time.Second,
+		Database:      Database{MaxConnections: 20, SlowTransaction: 5 * time.Second},
+		Kafka:         Kafka{MaxMessageBytes: 1_000_000, SessionTimeout: 10 * time.Second, Compression: "none", Partitioner: "murmur2"},
 		Forwarder: Forwarder{
 			Enabled:   true,
 			Lease:     15 * time.Second,

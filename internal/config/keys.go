@@ -17,6 +17,7 @@ const (
 func (c *Config) keys() []Key {
 	return slices.Concat(
 		[]Key{Text("service", &c.Service).Required().Checked(func() error { return checkService(c.Service) })},
+		[]Key{Duration("shutdown_grace", &c.ShutdownGrace, 0)},
 		databaseKeys(&c.Database), kafkaKeys(&c.Kafka), forwarderKeys(&c.Forwarder),
 		inboxKeys(&c.Inbox), runsKeys(&c.Runs), adminKeys(&c.Admin),
 	)

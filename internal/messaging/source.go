@@ -34,8 +34,9 @@ type DatabaseCheck func(ctx context.Context, on store.Querier) error
 type Session interface {
 	// Offer queues msg, and returns when its partition has room for another.
 	Offer(msg *message.Message)
-	// Wait returns once the session's context has ended, and its last transaction too.
-	Wait()
+	// Wait returns once the session's context has ended, and its last transaction too. Handlers
+	// are cancelled when their grace ends, or patience does.
+	Wait(patience context.Context)
 }
 
 // Consume implements Source. A Watermill subscriber cannot be asked, so one that stays open counts as consuming.
@@ -44,12 +45,14 @@ func (t Transport) Consume(ctx context.Context, sub inboxstore.Subscription, rec
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	// The subscription outlasts ctx, to take the acks of the handlers that are in flight.
+	subscribed, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	messages, err := wait.Get(ctx, func(ctx context.Context) (<-chan *message.Message, error) {
+	keep := context.AfterFunc(ctx, cancel)
+	messages, err := wait.Get(subscribed, func(ctx context.Context) (<-chan *message.Message, error) {
 		return subscriber.Subscribe(ctx, sub.Topic)
 	})
-	if err != nil {
+	if keep(); err != nil {
 		return err
 	}
 	defer time.AfterFunc(LongestBackoff, consuming).Stop()

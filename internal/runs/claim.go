@@ -20,7 +20,8 @@ var ErrUseWithTx = errors.New("millrace: in a run or a schedule, open a transact
 type Claim struct {
 	runstore.Run
 	store      *store.Store
-	asked      time.Time // no later than the start of the lease
+	stop       context.Context // the engine's
+	asked      time.Time       // no later than the start of the lease
 	checkpoint atomic.Pointer[string]
 	users      atomic.Int64 // of its slot
 	openTxs    atomic.Int64
@@ -46,6 +47,9 @@ func From(ctx context.Context) (*Claim, bool) {
 	c, ok := ctx.Value(claimKey{}).(*Claim)
 	return c, ok
 }
+
+// Stopping reports whether the run's worker is shutting down.
+func (c *Claim) Stopping() bool { return c.stop.Err() != nil }
 
 // On reports whether the run lives in s.
 func (c *Claim) On(s *store.Store) bool { return c.store == s }

@@ -34,6 +34,7 @@ func (k *Kind) room() int { return k.Concurrency - int(k.busy.Load()) }
 // Engine works the runs of its kinds and ticks its schedules, beside any number of peers.
 type Engine struct {
 	Config    config.Runs
+	Grace     time.Duration // how long runs may go on after a stop
 	Store     *store.Store
 	Telemetry *telemetry.Telemetry
 	Wakeups   *store.Wakeups
@@ -47,12 +48,14 @@ type Engine struct {
 	hooksBegun, hooksEnded atomic.Int64
 }
 
-// Run works until ctx ends. It then cancels its runs and hands them back.
+// Run works until ctx ends. Its runs then have the grace to finish, and the rest are cancelled and handed back.
 func (e *Engine) Run(ctx context.Context) {
 	if len(e.Kinds) == 0 {
 		return
 	}
 	e.makeTicks()
+	graced, endGrace := wait.Outlive(ctx, e.Grace)
+	defer endGrace()
 	var working sync.WaitGroup
 	defer working.Wait()
 	working.Go(func() { e.Store.Prune(ctx, runstore.FinishedRuns, e.Config.Retention, e.Telemetry) })
@@ -61,7 +64,7 @@ func (e *Engine) Run(ctx context.Context) {
 	}
 	for _, kind := range e.Kinds {
 		if kind.worksHooks() {
-			working.Go(func() { e.sweepHooks(ctx, kind) })
+			working.Go(func() { e.sweepHooks(ctx, graced, kind) })
 		}
 	}
 	// A claim that shutdown cut in half would later count as a crash.
@@ -70,8 +73,9 @@ func (e *Engine) Run(ctx context.Context) {
 	start := func(kind *Kind, claim *Claim) {
 		kind.busy.Add(1)
 		e.quarantine.count(kind, claim, 1)
+		claim.stop = ctx
 		claim.users.Add(1)
-		working.Go(func() { e.work(ctx, kind, claim) })
+		working.Go(func() { e.work(graced, kind, claim) })
 	}
 	loop := e.Telemetry.Loop("claiming runs", "cannot claim runs; trying again")
 	loop.Repeat(ctx, e.Wakeups.Signal(store.Runs), func() (time.Duration, error) { return e.claimDue(finishing, start) })

@@ -33,7 +33,7 @@ func NewHook(fn HookFunc) *Hook { return &Hook{call: fn, turns: make(chan struct
 
 func (k *Kind) worksHooks() bool { return k.Hook != nil && k.Concurrency > 0 }
 
-// hookLimit lets a first try wait for its turn, and then time out, within one lease.
+// hookLimit lets a first try wait for its turn and for a connection, and then time out, within one lease.
 func (e *Engine) hookLimit() time.Duration { return e.Config.Lease / 3 }
 
 // failWithHook records a failure together with its hook, or else alone, for sweepHooks to find.
@@ -77,10 +77,13 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cau
 	e.hooksBegun.Add(1)
 	defer e.hooksEnded.Add(1)
 	claim := &Claim{Run: run, store: e.Store, ofHook: true}
-	ctx, cancel := context.WithTimeoutCause(stop, e.hookLimit(), errHookTimeLimit)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(stop)
+	defer cancel(nil)
+	waiting := time.AfterFunc(e.hookLimit(), func() { cancel(errHookTimeLimit) })
+	defer waiting.Stop()
 	name := "failure hook of " + kind.Name
 	ctx, span := e.startSpan(ctx, name, claim)
+	timedOut := false
 	err := e.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: e.Config.Lease, Share: store.BackgroundShare}, func(tx *store.Tx) error {
 		if end != nil {
 			if err := runstore.FinishRun(ctx, tx, claim.Lease, *end); err != nil {
@@ -90,9 +93,14 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cau
 		if owed, err := runstore.SettleHook(ctx, tx, claim.Lease); !owed {
 			return err
 		}
+		// The wait for a connection takes nothing from the hook. The timer still bounds the commit.
+		ctx, end := context.WithTimeoutCause(ctx, e.hookLimit(), errHookTimeLimit)
+		defer end()
+		defer func() { timedOut = errors.Is(context.Cause(ctx), errHookTimeLimit) }()
+		waiting.Reset(e.hookLimit())
 		return wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Hook.call(ctx, tx, claim, cause) })
 	})
-	if err != nil && errors.Is(context.Cause(ctx), errHookTimeLimit) && !errors.Is(err, errHookTimeLimit) {
+	if err != nil && (timedOut || errors.Is(context.Cause(ctx), errHookTimeLimit)) && !errors.Is(err, errHookTimeLimit) {
 		err = fmt.Errorf("%w: %w", errHookTimeLimit, err)
 	}
 	telemetry.End(span, err)
@@ -105,11 +113,11 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cau
 // HookTries counts the tries of failure hooks. One ends after its commit, once the subscribers of its domain events have returned.
 func (e *Engine) HookTries() (begun, ended int64) { return e.hooksBegun.Load(), e.hooksEnded.Load() }
 
-// sweepHooks tries the kind's owed hooks as they fall due, until ctx ends.
-func (e *Engine) sweepHooks(ctx context.Context, kind *Kind) {
+// sweepHooks tries the kind's owed hooks as they fall due, until ctx ends. A try ends with graced.
+func (e *Engine) sweepHooks(ctx, graced context.Context, kind *Kind) {
 	loop := e.Telemetry.Loop("failure hooks", "cannot keep track of failure hooks; trying again", "kind", kind.Name)
 	loop.Repeat(ctx, nil, func() (time.Duration, error) {
-		if committed, err := e.sweepHook(ctx, kind); !committed {
+		if committed, err := e.sweepHook(graced, kind); !committed {
 			return e.poll(), err
 		}
 		return 0, nil

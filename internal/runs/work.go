@@ -21,12 +21,12 @@ import (
 // maxHeartbeat is also how soon a worker learns of a cancel.
 const maxHeartbeat = 2 * time.Second
 
-// work sees a claim through to its end. stop ends at shutdown.
+// work sees a claim through to its end. stop ends when the grace of a shutdown does.
 func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
 	leave := sync.OnceFunc(func() { e.leave(kind, claim) })
 	defer leave()
 	end, ended := kind.before(claim.Run)
-	if !ended && stop.Err() == nil {
+	if !ended && !claim.Stopping() {
 		ctx, interrupt := context.WithCancelCause(context.WithoutCancel(stop))
 		forget := context.AfterFunc(stop, func() { interrupt(errStopping) })
 		beating, quit := context.WithCancel(context.WithoutCancel(stop))

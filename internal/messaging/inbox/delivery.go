@@ -40,9 +40,9 @@ var (
 type delivery struct {
 	*Inbox
 	event inboxstore.Delivery
-	// ctx ends when nobody waits for the outcome any more.
+	// ctx ends when nobody waits for the outcome any more, except from a call that is under way.
 	ctx    context.Context
-	handle func(ctx context.Context, msg *message.Message, next message.HandlerFunc) result
+	handle func(msg *message.Message, next message.HandlerFunc) result
 	// reached is closed when the message first gets to the inbox.
 	reached chan struct{}
 	// spoiled is closed when the handler fails in a transaction that a batch shares. Otherwise it is nil.
@@ -66,9 +66,7 @@ func (d *delivery) enter(msg *message.Message, next message.HandlerFunc) error {
 	} else if d.last == nil {
 		close(d.reached)
 	}
-	ctx, release := wait.Either(msg.Context(), d.ctx)
-	defer release()
-	r := d.safely(func() result { return d.handle(ctx, msg, next) })
+	r := d.safely(func() result { return d.handle(msg, next) })
 	// A later call that never reached the handler does not excuse its failure.
 	if d.last == nil || r.err == nil || r.handled || !d.last.handled {
 		d.last = &r
@@ -99,9 +97,14 @@ func (d *delivery) close() *result {
 // aroundTransaction sends a lone event through the middleware. Each call of the inbox is a transaction.
 func (in *Inbox) aroundTransaction(ctx context.Context, t transaction) result {
 	e := t.batch[0]
-	d := &delivery{Inbox: in, event: e.Delivery, ctx: ctx, reached: make(chan struct{}), work: make(chan func())}
-	d.handle = func(ctx context.Context, msg *message.Message, next message.HandlerFunc) result {
+	d := &delivery{Inbox: in, event: e.Delivery, ctx: t.intake, reached: make(chan struct{}), work: make(chan func())}
+	d.handle = func(msg *message.Message, next message.HandlerFunc) result {
 		t := t
+		asked, limit, forget := withoutDeadline(msg.Context())
+		defer forget()
+		ctx, release := wait.Either(asked, ctx)
+		defer release()
+		t.limit = limit
 		t.apply = func(ctx context.Context, tx *store.Tx, _ []*entry) error {
 			return in.handleMessage(ctx, tx, e, msg, next)
 		}
@@ -121,6 +124,25 @@ func (in *Inbox) aroundTransaction(ctx context.Context, t transaction) result {
 	})
 }
 
+// withoutDeadline takes off the deadline that middleware has set, as Watermill's Timeout does, and returns
+// the time that was left. Otherwise the wait for a slot would use it up.
+func withoutDeadline(ctx context.Context) (_ context.Context, left time.Duration, forget func()) {
+	deadline, set := ctx.Deadline()
+	if left = time.Until(deadline); !set || left <= 0 {
+		return ctx, 0, func() {}
+	}
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			cancel()
+		}
+	})
+	return longer, left, func() {
+		stop()
+		cancel()
+	}
+}
+
 // onWaiter runs try on the goroutine that waits for the outcome, if that is free. A router starts a
 // goroutine for each message, and growing its stack for a transaction costs more than this handover.
 func (d *delivery) onWaiter(try func() result) result {
@@ -137,7 +159,9 @@ func (d *delivery) onWaiter(try func() result) result {
 // insideTransaction sends an event of a batch through the middleware. ctx is the transaction's, and stop the engine's.
 func (in *Inbox) insideTransaction(stop, ctx context.Context, tx *store.Tx, e *entry) error {
 	d := &delivery{Inbox: in, event: e.Delivery, ctx: ctx, reached: make(chan struct{}), spoiled: make(chan struct{})}
-	d.handle = func(ctx context.Context, msg *message.Message, next message.HandlerFunc) result {
+	d.handle = func(msg *message.Message, next message.HandlerFunc) result {
+		ctx, release := wait.Either(msg.Context(), ctx)
+		defer release()
 		return result{err: in.handleMessage(ctx, tx, e, msg, next), handled: true}
 	}
 	return d.run(stop, e, func() {}).err
@@ -174,7 +198,7 @@ func (d *delivery) run(stop context.Context, e *entry, acked func()) result {
 	}
 	return result{
 		err:     fmt.Errorf("middleware kept the event from its handler: %w", err),
-		refused: true, handled: errors.Is(err, messaging.ErrPermanent), cancelled: stop.Err() != nil,
+		refused: true, handled: errors.Is(err, messaging.ErrPermanent), cancelled: stop.Err() != nil || d.spoiled == nil && d.ctx.Err() != nil,
 	}
 }
 

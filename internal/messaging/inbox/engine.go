@@ -4,12 +4,18 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/internal/wait"
 )
 
 // engine runs the batches that its dispatcher gives out, until its context ends.
 type engine struct {
-	ctx  context.Context // the workers', which outlive the calls that start them
-	work func(context.Context, []*entry) verdict
+	ctx context.Context
+	// working is the batches' context, which outlasts ctx by the grace unless cut is called.
+	working context.Context
+	cut     context.CancelFunc
+	first   *firstTries
+	work    func(context.Context, transaction) verdict
 	// done is told of each batch that is finished, with mu held.
 	done func([]*entry)
 
@@ -18,6 +24,11 @@ type engine struct {
 	alarm   *time.Timer
 	alarmAt time.Time
 	workers sync.WaitGroup
+}
+
+func (e *engine) open(ctx context.Context, grace time.Duration, queue *dispatcher, first *firstTries) {
+	e.ctx, e.queue, e.first = ctx, queue, first
+	e.working, e.cut = wait.Outlive(ctx, grace)
 }
 
 // pump starts what may start. The caller holds mu.
@@ -57,7 +68,7 @@ func (e *engine) silence() {
 
 // run returns the worker's next batch, which spares a new goroutine the growing of its stack.
 func (e *engine) run(batch []*entry) (next []*entry) {
-	v := e.work(e.ctx, batch)
+	v := e.work(e.working, transaction{batch: batch, intake: e.ctx, first: e.first})
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.queue.finish(batch, v, time.Now()); v.done {
@@ -80,6 +91,7 @@ func (e *engine) wait() (left []*entry) {
 	e.silence()
 	e.mu.Unlock()
 	e.workers.Wait()
+	e.cut()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, l := range e.queue.lines {

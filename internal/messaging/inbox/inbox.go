@@ -8,6 +8,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -32,6 +33,8 @@ type Settings struct {
 	Store     *store.Store
 	Slots     *Slots
 	Telemetry *telemetry.Telemetry
+	// Grace is how long handlers may go on after a stop.
+	Grace time.Duration
 	// AllowGaps applies an event that is ahead of missing ones, and drops one that is late.
 	AllowGaps bool
 	// Rehearse rolls back each event's first success, which lets users' tests find effects outside the transaction.

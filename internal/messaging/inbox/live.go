@@ -10,10 +10,11 @@ import (
 
 // receive makes one try at a batch from the topic. When it is done, each of its events is
 // applied, stored to be applied later, or known to need no handling.
-func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries, guard *fence) verdict {
+func (in *Inbox) receive(ctx context.Context, t transaction, guard *fence) verdict {
+	batch := t.batch
 	parking := batch[0].attempts.exhausted(in.Config.Attempts) // an entry that has failed comes alone
 	var outcomes []inboxstore.Outcome
-	t := transaction{batch: batch, body: func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
+	t.body = func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
 		if err := guard.pass(ctx, tx); err != nil {
 			return err
 		}
@@ -30,12 +31,12 @@ func (in *Inbox) receive(ctx context.Context, batch []*entry, watch *firstTries,
 			return nil
 		}
 		return apply(fresh)
-	}}
+	}
 	var r result
 	if parking { // which no middleware may refuse
+		t.first = nil
 		r = in.safely(func() result { return in.transact(ctx, t) })
 	} else {
-		t.first = watch
 		r = in.safely(func() result { return in.try(ctx, t) })
 	}
 	if r.err != nil {

@@ -81,7 +81,11 @@ func (in *Inbox) toReader(ctx context.Context, t transaction) result {
 	defer in.alarmIfHeld(ctx)()
 	e := t.batch[0]
 	msg := messaging.DeliveredMessage(telemetry.Extract(e.context(ctx, in.Topic), e.Headers), e.Delivery)
-	switch over, err := in.send(ctx, msg).await(ctx, nil, nil); {
+	way := in.send(t.intake, msg)
+	if way.acked == nil {
+		return result{err: t.intake.Err(), cancelled: true}
+	}
+	switch over, err := way.await(ctx, nil, nil); {
 	case !over:
 		return result{err: err, cancelled: true}
 	case err != nil:
@@ -89,7 +93,7 @@ func (in *Inbox) toReader(ctx context.Context, t transaction) result {
 	}
 	finishing, done := wait.Outlive(ctx, stopGrace) // readers often close straight after an ack
 	defer done()
-	t.first, t.apply = nil, func(context.Context, *store.Tx, []*entry) error { return nil }
+	t.intake, t.first, t.apply = finishing, nil, func(context.Context, *store.Tx, []*entry) error { return nil }
 	return in.transact(finishing, t)
 }
 

@@ -59,9 +59,8 @@ type parked struct {
 
 func (in *Inbox) newParked(ctx context.Context, workers, batch int, restedFor time.Duration) *parked {
 	p := &parked{Inbox: in, restedFor: restedFor, hungry: wait.NewSignal(), writing: in.watch()}
-	watch := newFirstTries(workers * batch)
-	p.ctx, p.queue, p.done = ctx, newDispatcher(workers, batch), p.lookIfHungry
-	p.work = func(ctx context.Context, batch []*entry) verdict { return p.retry(ctx, batch, watch) }
+	p.open(ctx, in.Grace, newDispatcher(workers, batch), newFirstTries(workers*batch))
+	p.work, p.done = p.retry, p.lookIfHungry
 	return p
 }
 
@@ -110,9 +109,10 @@ func (p *parked) look() error {
 }
 
 // retry makes one try at a batch of parked events. An event that only queued gets its full attempts.
-func (p *parked) retry(ctx context.Context, batch []*entry, watch *firstTries) verdict {
+func (p *parked) retry(ctx context.Context, t transaction) verdict {
+	batch := t.batch
 	var taken []*entry
-	t := transaction{batch: batch, parked: true, first: watch, body: func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
+	t.parked, t.body = true, func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) (err error) {
 		if taken, err = p.take(ctx, tx, batch); err != nil || len(taken) == 0 {
 			return err
 		}
@@ -120,7 +120,7 @@ func (p *parked) retry(ctx context.Context, batch []*entry, watch *firstTries) v
 			return err
 		}
 		return inboxstore.Unpark(ctx, tx, rowsOf(taken), p.hold())
-	}}
+	}
 	defer func() {
 		for _, e := range batch {
 			e.Delivery = inboxstore.Delivery{ID: e.row.Label} // a resting entry holds no payload

@@ -35,10 +35,9 @@ func (in *Inbox) Begin(ctx context.Context, partitions []int32, mark func(partit
 	for _, id := range partitions {
 		s.partitions[id] = &partition{line: strconv.Itoa(int(id)), eased: wait.NewSignal()}
 	}
-	watch := newFirstTries(max(1, in.Config.Concurrency) * in.Config.Batch)
 	guard := &fence{check: check, failures: &in.failures}
-	s.ctx, s.queue = ctx, newDispatcher(in.Config.Concurrency, in.Config.Batch)
-	s.work = func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, watch, guard) }
+	s.open(ctx, in.Grace, newDispatcher(in.Config.Concurrency, in.Config.Batch), newFirstTries(max(1, in.Config.Concurrency)*in.Config.Batch))
+	s.work = func(ctx context.Context, t transaction) verdict { return in.receive(ctx, t, guard) }
 	s.done = func(batch []*entry) {
 		for _, e := range batch {
 			p := s.partitions[e.partition]
@@ -84,4 +83,7 @@ func (s *session) lineOf(e *entry, p *partition) string {
 }
 
 // Wait implements messaging.Session.
-func (s *session) Wait() { s.inbox.keepAttempts(s.wait()...) }
+func (s *session) Wait(patience context.Context) {
+	defer context.AfterFunc(patience, s.cut)()
+	s.inbox.keepAttempts(s.wait()...)
+}

@@ -14,12 +14,11 @@ const streamWatched = 16
 // so each message is acked only when its event is finished.
 func (in *Inbox) Read(ctx context.Context, messages <-chan *message.Message) {
 	ctx, cancel := context.WithCancel(ctx)
-	first := newFirstTries(streamWatched)
 	stream := &engine{
-		ctx: ctx, queue: newDispatcher(0, 1),
-		work: func(ctx context.Context, batch []*entry) verdict { return in.receive(ctx, batch, first, nil) },
+		work: func(ctx context.Context, t transaction) verdict { return in.receive(ctx, t, nil) },
 		done: func(batch []*entry) { batch[0].message.Ack() },
 	}
+	stream.open(ctx, in.Grace, newDispatcher(0, 1), newFirstTries(streamWatched))
 	defer func() {
 		cancel()
 		left := stream.wait()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
@@ -22,6 +23,10 @@ var errRehearsed = errors.New("the transaction was a rehearsal")
 type transaction struct {
 	batch  []*entry
 	parked bool
+	// intake ends at a stop. So does the try, unless it has called the handler by then.
+	intake context.Context
+	// limit is the time that middleware's deadline left the try, or 0. It starts with the slot.
+	limit time.Duration
 	// body decides which entries are to be applied, and calls apply with them.
 	body  func(ctx context.Context, tx *store.Tx, apply func([]*entry) error) error
 	first *firstTries // nil if no handler will be called
@@ -45,18 +50,26 @@ func (r result) isOutage() bool {
 // hold is how long the database lets a frozen process keep an aggregate's lock.
 func (in *Inbox) hold() time.Duration { return min(in.Config.Timeout, longestHold) + 2*time.Second }
 
-// transact runs t. The handler's time limit starts only when the body applies events, since waiting
-// for a lock is not their fault. A batch has one limit, so that it holds its locks no longer than one event.
+// transact runs t. The handler's time limit starts only when the body applies events, since waiting for
+// a slot or a lock is not their fault. A batch has one limit, so that it holds its locks no longer than one event.
 func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	// One hold to get the lock and one to use it. Only a silent database needs more.
-	defer time.AfterFunc(2*in.hold(), func() { cancel(errSilentDatabase) }).Stop()
+	begin := sync.OnceValue(context.AfterFunc(t.intake, func() { cancel(nil) }))
+	defer begin()
 	release, err := in.Slots.take(ctx, request{holder: in.holder, parked: t.parked, suspect: t.first != nil && t.batch[0].suspicion >= suspected})
 	if err != nil {
 		return result{err: err}.explained(ctx)
 	}
 	defer release()
+	if t.limit > 0 {
+		var end context.CancelFunc
+		ctx, end = context.WithTimeout(ctx, t.limit)
+		defer end()
+	}
+	// One hold to get the lock and one to use it. Only a silent database needs more.
+	silence := time.AfterFunc(2*in.hold(), func() { cancel(errSilentDatabase) })
+	defer silence.Stop()
 	endRecord, err := in.recordTry(ctx, t)
 	if err != nil {
 		in.failures.Add(1)
@@ -75,7 +88,12 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 				return err
 			}
 			return t.body(ctx, tx, func(entries []*entry) error {
+				if !begin() {
+					cancel(nil)
+					return ctx.Err()
+				}
 				r.handled = true
+				silence.Reset(2 * in.hold())
 				defer time.AfterFunc(in.Config.Timeout, func() {
 					cancel(fmt.Errorf("the handler passed its time limit of %s: %w", in.Config.Timeout, context.DeadlineExceeded))
 				}).Stop()

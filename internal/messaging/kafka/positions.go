@@ -19,11 +19,11 @@ const (
 	storeTimeout = 30 * time.Second
 )
 
-// keepSaving saves the positions as they move, until the session ends. After an outage, what the session
+// keepSaving saves the positions as they move, until ctx ends. After an outage, what the session
 // remembers proves nothing, so the next one starts from the database.
-func (s *session) keepSaving() {
-	s.of.positionsLoop("cannot save a consumer's position; trying again").Repeat(s.ctx, nil, func() (time.Duration, error) {
-		bounded, cancel := context.WithTimeout(s.ctx, storeTimeout)
+func (s *session) keepSaving(ctx context.Context) {
+	s.of.positionsLoop("cannot save a consumer's position; trying again").Repeat(ctx, nil, func() (time.Duration, error) {
+		bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
 		err := s.checkPositions(bounded)
 		if err == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/telemetry"
+	"github.com/millrace/millrace/internal/wait"
 )
 
 // groupHandler stands between sarama and the subscriber's own handler of a group's sessions. It chooses where each
@@ -50,8 +51,29 @@ func (h *groupHandler) Setup(group sarama.ConsumerGroupSession) error {
 	of.config.Consumer.Fetch.Default = fetchBytes(of.Kafka.Config.FetchBytes, len(s.partitions))
 	mark := func(partition int32, next int64) { s.partitions[partition].mark(next) }
 	s.inbox = of.receiver.Begin(s.ctx, s.taken(), mark, of.checkDatabase)
-	s.working.Go(s.keepSaving)
+	handling, handled := context.WithCancel(context.Background())
+	of.handling.Lock()
+	s.working.Go(func() {
+		defer of.handling.Unlock()
+		defer handled()
+		s.awaitHandlers()
+	})
+	s.working.Go(func() { s.keepSaving(handling) })
 	return h.subscriber.Setup(s)
+}
+
+// awaitHandlers returns once the session has ended, and its handlers too. Unless the consumer is stopping,
+// they are cancelled in time for it to rejoin its group.
+func (s *session) awaitHandlers() {
+	patience, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	s.working.Go(func() {
+		<-s.ctx.Done()
+		if wait.Sleep(patience, s.of.rebalanceTimeout()-rejoinTime) && s.of.stop.Err() == nil {
+			cancel()
+		}
+	})
+	s.inbox.Wait(patience)
 }
 
 // ConsumeClaim gives one partition's records to the subscriber. The session ends when any call returns.
@@ -72,7 +94,6 @@ func (h *groupHandler) ConsumeClaim(_ sarama.ConsumerGroupSession, claim sarama.
 func (h *groupHandler) Cleanup(sarama.ConsumerGroupSession) error {
 	s := h.of.session
 	s.rejoin()
-	s.inbox.Wait()
 	s.working.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), leaveGrace/2)
 	defer cancel()

@@ -18,8 +18,12 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// leaveGrace is how long a stopping consumer has to commit its offsets and leave its group.
-const leaveGrace = 3 * time.Second
+const (
+	// leaveGrace is how long a stopping consumer has to commit its offsets and leave its group, once its handlers have ended.
+	leaveGrace = 3 * time.Second
+	// rejoinTime is the part of a rebalance that handlers cannot have: to hear of it, to save, and to join.
+	rejoinTime = 3 * time.Second
+)
 
 // Source is the consumer group of one subscription.
 type Source struct {
@@ -41,6 +45,7 @@ type subscription struct {
 	inboxstore.Subscription
 	receiver  messaging.Receiver
 	consuming func()
+	stop      context.Context // ends at a stop or a pause
 	end       context.CancelCauseFunc
 	log       *slog.Logger
 	trouble   *trouble
@@ -52,7 +57,8 @@ type subscription struct {
 	config      *sarama.Config // the subscriber's
 	background  sync.WaitGroup
 
-	session *session // the latest
+	session  *session   // the latest
+	handling sync.Mutex // held until its handlers have ended
 }
 
 // Consume implements messaging.Source. watermill-kafka's subscriber joins the group and fetches.
@@ -63,6 +69,7 @@ func (s Source) Consume(ctx context.Context, sub inboxstore.Subscription, receiv
 	if err := s.Kafka.EnsureTopic(ctx, sub.Topic, s.Kafka.Config.SessionTimeout); err != nil {
 		return err
 	}
+	stop := ctx
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	reader, err := s.openReader(ctx, sub)
@@ -71,7 +78,7 @@ func (s Source) Consume(ctx context.Context, sub inboxstore.Subscription, receiv
 	}
 	defer reader.close()
 	subscription := &subscription{
-		Source: s, Subscription: sub, receiver: receiver, consuming: consuming, end: end, reader: reader,
+		Source: s, Subscription: sub, receiver: receiver, consuming: consuming, stop: stop, end: end, reader: reader,
 		log: s.Telemetry.Log.With("consumer", sub.Consumer, "topic", sub.Topic), trouble: s.newTrouble(sub),
 	}
 	defer subscription.trouble.watch.Passed()
@@ -129,8 +136,15 @@ func (s *subscription) checkDatabase(ctx context.Context, on store.Querier) erro
 
 // receive offers the subscriber's messages to the inbox, until ctx ends.
 func (s *subscription) receive(ctx context.Context) error {
-	connections, cut := wait.Outlive(ctx, leaveGrace)
+	connections, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer cut()
+	s.background.Go(func() {
+		<-ctx.Done()
+		s.handling.Lock()
+		s.handling.Unlock() //nolint:staticcheck // it only waits
+		wait.Sleep(connections, leaveGrace)
+		cut()
+	})
 	s.config = s.subscriberConfig(connections)
 	subscriber, err := wkafka.NewSubscriber(wkafka.SubscriberConfig{
 		Brokers: s.Kafka.addresses(), ConsumerGroup: s.Group, OverwriteSaramaConfig: s.config,
@@ -156,7 +170,7 @@ func (s *subscription) receive(ctx context.Context) error {
 	return nil
 }
 
-// rebalanceTimeout can be short: handlers are cancelled, so members rejoin promptly.
+// rebalanceTimeout also bounds how long a slow handler keeps the group waiting.
 func (s Source) rebalanceTimeout() time.Duration {
 	return max(s.Kafka.Config.SessionTimeout, 5*time.Second)
 }

@@ -57,3 +57,9 @@ func WakeTopic(ctx context.Context, s *store.Store, topic string) error {
 	_, err := s.Write(ctx, queries.Named("wake_topic"), topic)
 	return err
 }
+
+// HasPending reports whether any event has yet to be sent.
+func HasPending(ctx context.Context, s *store.Store) (bool, error) {
+	_, found, err := store.First(ctx, s, queries.Named("has_pending"), store.Single[int])
+	return found, err
+}

@@ -71,6 +71,7 @@ func Open(t *testing.T, url string, tunings ...Tuning) *Rig {
 func Connect(t *testing.T, cfg millrace.Config, tunings ...Tuning) *Rig {
 	t.Helper()
 	r := &Rig{T: t, Config: cfg, Logs: &LogBuffer{}}
+	r.Config.ShutdownGrace = 10 * time.Millisecond // many tests stop a handler that waits for its context
 	for _, tune := range tunings {
 		tune(&r.Config)
 	}
