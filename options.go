@@ -27,7 +27,8 @@ func newOptions(opts []Option) options {
 
 // WithDB uses the service's own pool, of any PostgreSQL driver or of modernc.org/sqlite, and
 // leaves closing it to the caller. On PostgreSQL, set database.url as well if commits in
-// other processes are to wake this one before its next poll.
+// other processes are to wake this one before its next poll. If the pool has a limit of 3 or
+// more, Run keeps one of its connections for heartbeats and the forwarder.
 func WithDB(db *sql.DB) Option { return func(o *options) { o.DB, o.Lent = db, nil } }
 
 // WithLogger replaces [slog.Default].

@@ -40,6 +40,10 @@ func (c *Client) Run(ctx context.Context) error {
 	// What serves the workers ends after them.
 	serving, endServing := context.WithCancel(context.WithoutCancel(ctx))
 	defer endServing()
+	group.Go(func() error {
+		c.store.KeepSpare(serving)
+		return nil
+	})
 	var workers sync.WaitGroup
 	workers.Go(func() { c.wakeups.Listen(ctx) })
 	workers.Go(func() { c.monitor.LogAlarms(ctx) })

@@ -22,6 +22,7 @@ var (
 // WithPool uses the service's own pool in place of database.url, and leaves closing it to the caller.
 // The pool's size, which must be at least 2, takes the place of database.max_connections. While Run
 // goes on, Millrace holds one connection more, on which it hears of other processes' commits.
+// While the pool is full, it opens up to three more for its heartbeats and its forwarder.
 func WithPool(pool *pgxpool.Pool) millrace.Option {
 	return adapter.Lend(lentPool{pool})
 }

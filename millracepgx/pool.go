@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -28,16 +29,17 @@ func (p lentPool) Size() (int, error) {
 	return size, nil
 }
 
-func (p lentPool) Connector(keepsPlans bool) driver.Connector {
-	c := connector{Connector: stdlib.GetPoolConnector(p.Pool)}
+func (p lentPool) Connectors() (users, own driver.Connector, err error) {
+	reserved, err := withReserve(p.Pool)
+	c := connector{Connector: reserved}
+	// A plan that was made for empty tables would not serve a backlog, and the sessions' settings are not ours to change.
 	switch cfg := p.Config().ConnConfig; {
-	case keepsPlans:
 	case cfg.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement && cfg.DescriptionCacheCapacity > 0:
 		c.mode = pgx.QueryExecModeCacheDescribe
 	case cfg.DefaultQueryExecMode == pgx.QueryExecModeSimpleProtocol: // this suits a pooler as well, and lets the server infer types
 		c.mode = pgx.QueryExecModeExec
 	}
-	return c
+	return connector{Connector: stdlib.GetPoolConnector(p.Pool)}, c, err
 }
 
 // Listen takes a connection out of the pool, which has run the user's hooks on it, and makes another when it needs one.
@@ -48,6 +50,13 @@ func (p lentPool) Listen(ctx context.Context, channel string, ready func(), hear
 	}
 	listener := pooled.Hijack()
 	defer func() { _ = listener.Close(ctx) }() // it closes the socket either way
+	// A pooler makes up the process id that it gives at login.
+	var session uint32
+	if err := listener.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeExec).Scan(&session); err != nil {
+		return err
+	} else if session != listener.PgConn().PID() {
+		return store.ErrPooled
+	}
 	if _, err := listener.Exec(ctx, "LISTEN "+pgx.Identifier{channel}.Sanitize()); err != nil {
 		return err
 	}
@@ -93,6 +102,14 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	return &conn{Conn: pooled.(*stdlib.Conn), mode: c.mode}, nil
+}
+
+// Close is called by database/sql.
+func (c connector) Close() error {
+	if closer, ok := c.Connector.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
 }
 
 // conn is a connection of the pool's, while database/sql has it.

@@ -32,6 +32,9 @@ func (e *Engine) SkipAhead(d time.Duration) {
 // readSchedules returns the rows as the calendar has them.
 func (e *Engine) readSchedules(ctx context.Context) ([]runstore.Schedule, error) {
 	rows, err := runstore.Schedules(ctx, e.Store)
+	if len(rows) > 0 {
+		err = e.Store.CheckClock(rows[0].Now)
+	}
 	lead := e.calendar.lead()
 	for i := range rows {
 		rows[i].Now, rows[i].BackedUntil = rows[i].Now.Add(lead), rows[i].BackedUntil.Add(lead)

@@ -55,7 +55,7 @@ func (e *Engine) tickDue(ctx context.Context) (rest time.Duration, err error) {
 
 // declare happens at the start and when no other spec is backed, or two builds would keep resetting each other.
 func (e *Engine) declare(ctx context.Context, s *Schedule) error {
-	now, err := e.Store.Now(ctx)
+	now, err := e.Store.AgreedNow(ctx)
 	if err == nil {
 		now = now.Add(e.calendar.lead())
 		err = runstore.DeclareSchedule(ctx, e.Store, s.Name, s.Timetable.spec, s.Timetable.after(now, now), e.Config.Lease)

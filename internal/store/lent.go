@@ -14,13 +14,18 @@ import (
 // ErrConnectionLost marks the error of a lent connection that its driver has closed.
 var ErrConnectionLost = errors.New("the connection is lost")
 
+// ErrPooled is why nothing listens behind a pooler.
+var ErrPooled = pqconn.ErrPooled
+
 // LentPool is a user's PostgreSQL pool that is no *sql.DB.
 type LentPool interface {
 	// Size fails if the pool cannot serve.
 	Size() (int, error)
-	// Connector's connections go back to the pool when they are closed. Their BeginTx calls Beginning.
-	Connector(keepsPlans bool) driver.Connector
+	// Connectors' connections go back to the pool when they are closed. Their BeginTx calls Beginning.
+	// own is for Millrace's statements: it keeps no plans, and gives a connection even while the pool is full.
+	Connectors() (users, own driver.Connector, err error)
 	// Listen calls ready once it listens, and heard for each notification, until ctx ends or it fails.
+	// Behind a pooler it returns ErrPooled.
 	Listen(ctx context.Context, channel string, ready func(), heard func(payload string)) error
 	// Login returns two of the parameters that its connections log in with.
 	Login() (searchPath, options string)
@@ -59,14 +64,17 @@ func Borrow(ctx context.Context, lent LentPool, cfg config.Database, log *slog.L
 		return nil, err
 	}
 	cfg.URL, cfg.PasswordFile = "", "" // they are for the tool
-	open := func(keepsPlans bool) *sql.DB {
-		db := sql.OpenDB(lent.Connector(keepsPlans))
+	forUsers, forUs, err := lent.Connectors()
+	if err != nil {
+		return nil, err
+	}
+	open := func(connector driver.Connector) *sql.DB {
+		db := sql.OpenDB(connector)
 		db.SetMaxIdleConns(0)
 		return db
 	}
-	// A plan that was made for empty tables would not serve a backlog, and the sessions' settings are not ours to change.
-	own := open(false)
-	return newOwningStore(ctx, pools{users: open(true), forwarding: own, db: own, lent: lent, lentSize: size}, cfg, log)
+	own := open(forUs)
+	return newOwningStore(ctx, pools{users: open(forUsers), forwarding: own, db: own, lent: lent, lentSize: size}, cfg, log)
 }
 
 // Session is nil unless tx is on a lent pool, or was given one by TakeOver.

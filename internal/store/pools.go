@@ -48,12 +48,13 @@ func openPools(cfg config.Database, log *slog.Logger, opts []Option) (pools, err
 	if cfg.URL == "" {
 		return pools{}, errors.New("database.url is empty: set it, or bring a *sql.DB")
 	}
+	all := new(pqconn.Pools)
 	if path, ok := config.SQLitePath(cfg.URL); ok {
 		connector, err := sqliteConnector(path)
 		if err != nil {
 			return pools{}, err
 		}
-		return onePool(newPool(guardedConnector{connector}, cfg.MaxConnections)), nil
+		return onePool(all.Open(guardedConnector{connector}, cfg.MaxConnections)), nil
 	}
 	server, err := pqconn.NewServer(cfg.URL, password, log)
 	if err != nil {
@@ -61,9 +62,9 @@ func openPools(cfg config.Database, log *slog.Logger, opts []Option) (pools, err
 	}
 	dialer := server.Connector(pqconn.PoolOptions{OneRoundTrip: true})
 	return pools{
-		users:      newPool(server.Connector(pqconn.PoolOptions{BeforeBegin: forbidden}), cfg.MaxConnections),
-		forwarding: newPool(server.Connector(pqconn.PoolOptions{OneRoundTrip: true, Session: byIndexAlways}), forwarderConnections),
-		db:         newPool(dialer, storeConnections),
+		users:      all.Open(server.Connector(pqconn.PoolOptions{BeforeBegin: forbidden}), cfg.MaxConnections),
+		forwarding: all.Open(server.Connector(pqconn.PoolOptions{OneRoundTrip: true, Session: byIndexAlways}), forwarderConnections),
+		db:         all.Open(dialer, storeConnections),
 		server:     server, dialer: dialer,
 	}, nil
 }
@@ -82,14 +83,6 @@ func (p pools) followPrimary() (stop func()) {
 }
 
 func (p pools) close() error { return errors.Join(p.users.Close(), p.forwarding.Close(), p.db.Close()) }
-
-func newPool(connector driver.Connector, size int) *sql.DB {
-	db := sql.OpenDB(connector)
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	db.SetConnMaxIdleTime(5 * time.Minute)
-	return db
-}
 
 // connect makes the first connection. Processes that switch a new SQLite file to WAL
 // together get SQLITE_BUSY at once, whatever their busy timeout.

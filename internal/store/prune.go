@@ -25,5 +25,10 @@ func (s *Store) Prune(ctx context.Context, rows Query, keep time.Duration, t *te
 func (s *Store) pruneBatch(ctx context.Context, rows Query, keep time.Duration, now time.Time) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
+	if _, err := s.AgreedNow(ctx); err != nil {
+		return 0, err
+	} else if behind := s.seenBehind.Load(); behind != nil && now.Sub(*behind) < keep {
+		return 0, nil // the rows that were written then look older than they are
+	}
 	return s.Write(ctx, rows, keep.Seconds(), pruneBatch, TimeArg(now.Add(-keep)))
 }

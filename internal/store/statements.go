@@ -11,7 +11,7 @@ type Querier interface {
 	run(ctx context.Context, q Query, statement func(on executor, text string) error) error
 }
 
-// executor is a *sql.DB or a *sql.Tx.
+// executor is a *sql.DB, a *sql.Conn or a *sql.Tx.
 type executor interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
@@ -25,11 +25,16 @@ type Pool struct {
 
 func (p Pool) run(ctx context.Context, q Query, statement func(executor, string) error) error {
 	text, err := p.store.Text(q)
+	try := func() error {
+		on, done := p.store.spare.lend(ctx, p.conns)
+		defer done()
+		return statement(on, text)
+	}
 	if err == nil {
-		err = statement(p.conns, text)
+		err = try()
 	}
 	if p.store.dialect.classify(err) == faultReadOnly && p.store.sweep(ctx, p.conns) {
-		err = statement(p.conns, text)
+		err = try()
 	}
 	return q.failed(err)
 }

@@ -24,6 +24,7 @@ type Store struct {
 
 	pools
 	shares   poolShares
+	spare    spare
 	ownsDB   bool
 	cfg      config.Database
 	log      *slog.Logger
@@ -35,6 +36,8 @@ type Store struct {
 	sweeps        sweeps
 	stopFollowing func()
 	schemaKnown   atomic.Bool
+	// seenBehind is when the database's clock was last found far behind ours.
+	seenBehind atomic.Pointer[time.Time]
 }
 
 // Open connects to the database that cfg names.
@@ -67,7 +70,11 @@ func OpenExisting(ctx context.Context, cfg config.Database, log *slog.Logger) (*
 
 // Adopt uses a pool that the caller owns, whichever driver it has.
 func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logger, opts ...Option) (*Store, error) {
-	return newStore(ctx, onePool(db), cfg, log, opts...)
+	s, err := newStore(ctx, onePool(db), cfg, log, opts...)
+	if limit := db.Stats().MaxOpenConnections; err == nil && limit >= spareFrom && s.dialect.writesConcurrently() {
+		s.spare, s.shares = make(spare, 1), newPoolShares(limit-1, cfg.MaxConnections)
+	}
+	return s, err
 }
 
 func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logger, opts ...Option) (*Store, error) {
@@ -105,12 +112,6 @@ func (s *Store) Close() error {
 	}
 	s.stopFollowing()
 	return s.close()
-}
-
-// Now reads the database's clock.
-func (s *Store) Now(ctx context.Context) (time.Time, error) {
-	now, _, err := First(ctx, s, queries.Named("read_clock"), func(t *time.Time) []any { return []any{timeColumn{t}} })
-	return now, err
 }
 
 // SchemaKnown reports, without asking the database, whether a check of the schema has passed.

@@ -101,11 +101,6 @@ func (tx *Tx) involveStandby(ctx context.Context) error {
 	if skips, _, _ := First(ctx, tx, queries.Named("skips_standby"), Single[bool]); !skips {
 		return nil
 	}
-	err := tx.RequireSchema(ctx)
-	if err == nil {
-		_, err = Exec(ctx, tx, queries.Named("write_nothing"))
-	} else if errors.Is(err, ErrSchema) { // a service may use Command before it has migrated
-		return nil
-	}
+	_, err := Exec(ctx, tx, queries.Named("await_standby"))
 	return err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -100,6 +101,10 @@ func (w *Wakeups) Listen(ctx context.Context) {
 	for failures := 1; ; failures++ {
 		started := time.Now()
 		err := w.store.dialect.listen(ctx, func(work Work) { w.local[work].Raise() })
+		if errors.Is(err, ErrPooled) {
+			w.log.Info("the database is behind a pooler, so other processes' commits are found by polling")
+			return
+		}
 		if time.Since(started) > backoff.Max {
 			failures = 1
 		}

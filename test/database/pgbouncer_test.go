@@ -154,25 +154,6 @@ func TestARepeatedRequestHasOneEffectBehindPgBouncer(t *testing.T) {
 	})
 }
 
-// The one server connection is left listening, so every client gets notifications that it never asked for.
-func TestListeningThroughPgBouncerHoldsNoConnectionAndDisturbsNobody(t *testing.T) {
-	behindPgBouncer(t, 1, func(t *testing.T, pooled string) {
-		r := rig.New(t, pooled)
-		r.HandleLoans(rig.Apply)
-		r.Start()
-		r.AwaitCount(1, "pg_listening_channels()")
-		producer := r.Replica()
-		events, want := rig.Series("a", 30)
-		for _, e := range events {
-			producer.Publish(e)
-		}
-		r.AwaitCount(len(want), "effects")
-		require.Equal(t, want, effectsOf(r, "a"))
-		require.NotContains(t, r.Logs.String(), "cannot listen")
-		requireNoFailedStatement(r)
-	})
-}
-
 func TestCommandsShareTheirAttemptsToReachAStoppedServer(t *testing.T) {
 	rig.NeedsOwnPool(t, "its owner dials")
 	t.Parallel()

@@ -61,6 +61,8 @@ func MoveDueInParts(ctx context.Context, s *store.Store, afterCommit func()) (mo
 	now, _, err := store.First(bounded, s, queries.Named("next_delayed"), func(now *time.Time) []any { return []any{store.TimeColumn(&earliest), store.TimeColumn(now)} })
 	if err != nil || earliest.IsZero() {
 		return 0, math.MaxInt64, err
+	} else if err := s.CheckClock(now); err != nil {
+		return 0, math.MaxInt64, err
 	} else if earliest.After(now) {
 		return 0, earliest.Sub(now), nil
 	}

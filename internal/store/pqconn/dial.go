@@ -96,8 +96,11 @@ func (c poolConnector) explain(err error) error {
 // setUp belongs to the dial: a pooler logs clients in while its server is down, and turns them
 // away at the first statement.
 func (c poolConnector) setUp(ctx context.Context, conn *connection) error {
-	ctx, cancel := context.WithTimeout(ctx, c.cfg.ConnectTimeout)
-	defer cancel()
+	if !c.server.pooled.Load() { // a paused pooler holds this statement like any other
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.cfg.ConnectTimeout)
+		defer cancel()
+	}
 	rows, err := conn.pqConn.QueryContext(ctx, TakesWrites+", extract(epoch FROM pg_postmaster_start_time())::text, pg_backend_pid()", nil)
 	if err != nil {
 		return err
@@ -106,8 +109,10 @@ func (c poolConnector) setUp(ctx context.Context, conn *connection) error {
 	if err := errors.Join(rows.Next(row), rows.Close()); err != nil {
 		return err
 	}
-	c.server.open.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true)
-	if !c.server.ownsSession(conn.pqConn, row[2]) {
+	pooled := !c.server.ownsSession(conn.pqConn, row[2])
+	c.server.pooled.Store(pooled)
+	c.server.open.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true, pooled)
+	if pooled {
 		return nil
 	}
 	conn.prepared = map[string]preparedStatement{}

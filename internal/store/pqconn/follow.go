@@ -34,15 +34,23 @@ func newOpenLines() *openLines {
 	return c
 }
 
-func (c *openLines) add(l *line, server string, isPrimary bool) {
+// add takes note of a new connection. One that is pooled leads to whichever server its pooler uses now.
+func (c *openLines) add(l *line, server string, isPrimary, pooled bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.servers[l] = server; !isPrimary {
+	if c.servers[l], l.pooled = server, pooled; !isPrimary {
 		return
 	}
 	for other, its := range c.servers {
-		if its != server {
+		switch {
+		case its == server:
+		case !pooled || !other.pooled:
 			other.cut()
+		case other.peer() == l.peer():
+			c.servers[other] = server
+		default: // its pooler may have followed too, or have died with the old primary
+			other.cancelled.Store(true)
+			other.cutIfSilent()
 		}
 	}
 	if c.primary != server && c.primary != "" {

@@ -17,7 +17,11 @@ type line struct {
 	cuts        *atomic.Int64 // in the whole pool
 	cutsAtDial  int64
 	cancels     *cancelRequests
+	pooled      bool // it ends at a pooler
 }
+
+// peer is the address at the socket's other end.
+func (l *line) peer() string { return l.socket.Load().RemoteAddr().String() }
 
 func (l *line) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	if l.established.Load() {

@@ -28,6 +28,8 @@ type Server struct {
 	// lastHost is the host:port that the last connection reached.
 	lastHost atomic.Pointer[string]
 	open     *openLines
+	// pooled is set if the last connection reached a pooler.
+	pooled atomic.Bool
 	// warnOfNoPID logs once.
 	warnOfNoPID func()
 }

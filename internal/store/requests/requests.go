@@ -12,7 +12,8 @@ type Request struct{ Hash, Answer []byte }
 
 // ClaimRequestKey holds the key for tx, or returns the request that has it.
 func ClaimRequestKey(ctx context.Context, tx *store.Tx, keyHash, requestHash []byte, keep time.Duration) (earlier Request, taken bool, err error) {
-	if claimed, err := tx.Exec(ctx, queries.Named("claim_request"), keyHash, requestHash, keep.Seconds()); err != nil || claimed > 0 {
+	if claimed, err := tx.Exec(ctx, queries.Named("claim_request"), keyHash, requestHash, keep.Seconds(),
+		store.TimeArg(store.EarliestAfter(keep)), store.TimeArg(store.LatestNow())); err != nil || claimed > 0 {
 		return Request{}, false, err
 	}
 	return store.First(ctx, tx, queries.Named("read_request"), func(r *Request) []any { return []any{&r.Hash, &r.Answer} }, keyHash)
@@ -25,7 +26,8 @@ func AnswerRequest(ctx context.Context, tx *store.Tx, keyHash, answer []byte) er
 
 // FindRequest returns the request that has a key, without claiming the key or waiting for it.
 func FindRequest(ctx context.Context, tx *store.Tx, keyHash []byte) (earlier Request, found bool, err error) {
-	return store.First(ctx, tx, queries.Named("find_request"), func(r *Request) []any { return []any{&r.Hash, &r.Answer} }, keyHash)
+	return store.First(ctx, tx, queries.Named("find_request"), func(r *Request) []any { return []any{&r.Hash, &r.Answer} },
+		keyHash, store.TimeArg(store.LatestNow()))
 }
 
 // FreeRequestKey gives up a key that tx has claimed, so that tx can commit with no answer for it.

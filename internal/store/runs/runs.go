@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -64,9 +65,13 @@ type RunEnd struct {
 // Enqueue returns run's id, or that of the unfinished run which has its unique key.
 func Enqueue(ctx context.Context, tx *store.Tx, run NewRun) (string, error) {
 	const attempts = 10 // the key's holder may finish between the two statements
+	var earliest time.Time
+	if run.Delay > 0 {
+		earliest = store.EarliestAfter(run.Delay)
+	}
 	for range attempts {
 		id, found, err := store.First(ctx, tx, queries.Named("enqueue_run"), store.Single[string],
-			run.ID, run.Kind, run.UniqueKey, run.Headers, run.Args, store.TimeArg(run.At), run.Delay.Seconds(), run.Hooked)
+			run.ID, run.Kind, run.UniqueKey, run.Headers, run.Args, store.TimeArg(run.At), run.Delay.Seconds(), run.Hooked, store.TimeArg(earliest))
 		if err == nil && !found {
 			id, found, err = store.First(ctx, tx, queries.Named("find_enqueued_run"), store.Single[string], run.Kind, run.UniqueKey, run.ID)
 		}
@@ -98,12 +103,16 @@ func NextRuns(ctx context.Context, s *store.Store, kinds []string) (map[string]N
 	if err != nil {
 		return nil, err
 	}
-	found := map[string]NextRun{}
+	found, wrongClock := map[string]NextRun{}, error(nil)
 	err = store.Each(ctx, s, queries.Named("next_runs"), func(n *next) []any {
 		return []any{&n.Kind, store.TimeColumn(&n.now), store.TimeColumn(&n.due), &n.crashes}
 	},
-		func(n *next) { found[n.Kind] = NextRun{Wait: n.due.Sub(n.now), Crashes: n.crashes} }, string(text))
-	return found, err
+		func(n *next) {
+			if wrongClock = s.CheckClock(n.now); wrongClock == nil {
+				found[n.Kind] = NextRun{Wait: n.due.Sub(n.now), Crashes: n.crashes}
+			}
+		}, string(text))
+	return found, cmp.Or(err, wrongClock)
 }
 
 // ClaimRuns leases up to limit runs that are due, that nobody holds, and that have crashed fewer than crashes times.

@@ -22,6 +22,7 @@ listen_addr = 127.0.0.1
 listen_port = %d
 unix_socket_dir =
 auth_type = any
+admin_users = operator
 pool_mode = transaction
 default_pool_size = %d
 max_client_conn = 500
