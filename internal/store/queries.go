@@ -123,7 +123,7 @@ func parseInto(all *template.Template, from fs.FS, d dialect) (err error) {
 	}
 	shared, _ := fs.Glob(from, "shared/*.sql") // it fails only on a bad pattern
 	particular, _ := fs.Glob(from, d.name()+"/*.sql")
-	if names := append(shared, particular...); len(names) > 0 {
+	if names := slices.Concat(shared, particular); len(names) > 0 {
 		_, err = all.ParseFS(from, names...)
 	}
 	return err

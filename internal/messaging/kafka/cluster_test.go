@@ -22,7 +22,7 @@ func TestATopicThatWeCreateKeepsWhatItAcknowledges(t *testing.T) {
 		inspector, err := cluster.Inspect(t.Context(), patience)
 		require.NoError(t, err)
 		settings, err := inspector.TopicSettings(topic)
-		inspector.Close()
+		require.NoError(t, inspector.Close())
 		require.NoError(t, err)
 		require.Subset(t, settings, map[string]string{"min.insync.replicas": c.inSync, UncleanElection: "false"})
 	}
