@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/adapter"
 	"github.com/millrace/millrace/internal/admin"
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/hunt"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/messaging/inbox"
 	"github.com/millrace/millrace/internal/messaging/kafka"
@@ -91,7 +92,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 	c.slots = inbox.NewSlots(c.store.HandlerSlots())
 	c.monitor = admin.NewMonitor(admin.Operator{Store: c.store, Config: settings}, c.telemetry)
 	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
-	c.engine = &runs.Engine{Config: settings.Runs, Grace: settings.ShutdownGrace, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups}
+	c.engine = &runs.Engine{Config: settings.Runs, Grace: settings.ShutdownGrace, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups, Hunt: hunt.New()}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	c.pruneInbox = sync.OnceFunc(func() {
 		c.untilClose(func(ctx context.Context) { inbox.Prune(ctx, c.store, settings.Inbox, c.telemetry) })

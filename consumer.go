@@ -56,7 +56,7 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 	in.Inbox = inbox.New(inbox.Settings{
 		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers, AllowGaps: o.allowGaps,
 		Store: c.store, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
-		Enter: c.enterHandler, Grace: c.cfg.ShutdownGrace,
+		Enter: c.enterHandler, Grace: c.cfg.ShutdownGrace, Hunt: c.engine.Hunt,
 	})
 	c.inboxes[sub] = in
 	return in, nil

@@ -28,14 +28,15 @@ func TestAnEventThatKillsItsProcessIsParkedForAnOperatorAndNoOtherIs(t *testing.
 	t.Parallel()
 	const mirrored = "accounts a JOIN mirrors m USING (name) WHERE replace(a.entries, 'broken ', '') = m.entries AND name <> 'clock'"
 	for name, c := range map[string]struct {
-		keys   string
-		queued bool // behind a parked event
+		keys     string
+		queued   bool // behind a parked event
+		halvings int  // of the 31 events
 	}{
 		"default":           {},
 		"concurrent":        {keys: ", concurrency: 4"},
-		"batch":             {keys: ", batch: 50"},
+		"batch":             {keys: ", batch: 50", halvings: 5},
 		"queued":            {queued: true},
-		"queued in a batch": {keys: ", concurrency: 4, batch: 50", queued: true},
+		"queued in a batch": {keys: ", concurrency: 4, batch: 50", queued: true, halvings: 5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothDatabases(t, func(_ *testing.T, r *scene) {
@@ -53,7 +54,7 @@ func TestAnEventThatKillsItsProcessIsParkedForAnOperatorAndNoOtherIs(t *testing.
 					r.skipBrokenEntries()
 				}
 
-				survivor := r.restartUntilParked()
+				survivor := r.restartUntilParked(5 + c.halvings)
 				r.AwaitCount(4, mirrored)
 				r.AwaitCount(4, rig.ParkedRows)
 				r.commit("broken", "clock") // whose retries show that the timer has had its chances
@@ -77,9 +78,9 @@ func (r *scene) skipBrokenEntries() {
 }
 
 // restartUntilParked returns the first process that outlives the deadly entry.
-func (r *scene) restartUntilParked() *proctest.Child {
+func (r *scene) restartUntilParked(mostDeaths int) *proctest.Child {
 	for deaths := 0; ; deaths++ {
-		require.LessOrEqual(r.T, deaths, 6, "the event is still not parked")
+		require.LessOrEqual(r.T, deaths, mostDeaths, "the event is still not parked")
 		child, died := r.ledger("consume-beside-a-deadly-entry"), false
 		r.Await("a death or a parked event", func() bool {
 			select {

@@ -24,12 +24,13 @@ type Claim struct {
 	asked      time.Time       // no later than the start of the lease
 	checkpoint atomic.Pointer[string]
 	users      atomic.Int64 // of its slot
+	leaveHunt  func()
 	openTxs    atomic.Int64
 	ofHook     bool // the run has ended, so there is no lease to fence the subscribers of the hook's domain events
 }
 
-func newClaim(s *store.Store, run runstore.Run, asked time.Time) *Claim {
-	c := &Claim{Run: run, store: s, asked: asked}
+func newClaim(s *store.Store, run runstore.Run, asked time.Time, leaveHunt func()) *Claim {
+	c := &Claim{Run: run, store: s, asked: asked, leaveHunt: leaveHunt}
 	if run.Checkpoint.Valid {
 		c.checkpoint.Store(&run.Checkpoint.String)
 	}

@@ -8,11 +8,13 @@ package runs
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/hunt"
 	"github.com/millrace/millrace/internal/store"
 	runstore "github.com/millrace/millrace/internal/store/runs"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -38,12 +40,12 @@ type Engine struct {
 	Store     *store.Store
 	Telemetry *telemetry.Telemetry
 	Wakeups   *store.Wakeups
+	Hunt      *hunt.Hunt
 	Kinds     []*Kind
 	Schedules []*Schedule
 
-	ticks      wait.Signal // raised when a tick's run has ended
-	calendar   calendar
-	quarantine quarantine
+	ticks    wait.Signal // raised when a tick's run has ended
+	calendar calendar
 
 	hooksBegun, hooksEnded atomic.Int64
 }
@@ -72,7 +74,6 @@ func (e *Engine) Run(ctx context.Context) {
 	defer cancel()
 	start := func(kind *Kind, claim *Claim) {
 		kind.busy.Add(1)
-		e.quarantine.count(kind, claim, 1)
 		claim.stop = ctx
 		claim.users.Add(1)
 		working.Go(func() { e.work(graced, kind, claim) })
@@ -107,20 +108,36 @@ func (e *Engine) claimDue(ctx context.Context, start func(*Kind, *Claim)) (rest 
 			continue
 		}
 		asked := time.Now()
-		limit, crashes := e.quarantine.terms(kind, next)
+		limit, crashes, leaveHunt := e.terms(kind, next)
 		claimed, err := runstore.ClaimRuns(ctx, e.Store, kind.Name, limit, crashes, e.Config.Lease)
+		if len(claimed) == 0 || claimed[0].Crashes == 0 { // a peer was quicker
+			leaveHunt()
+		}
 		if err != nil {
 			return e.poll(), err
 		}
 		if len(claimed) == 0 && next.Crashes >= crashes {
-			e.Telemetry.Quiet.Warn("a run that has crashed waits for its turn, since it or a run in hand has one crash left", "kind", kind.Name)
+			e.Telemetry.Quiet.Warn("a run that has crashed waits for its turn, while Millrace looks for what kills the process", "kind", kind.Name)
 		}
 		for _, run := range claimed {
-			start(kind, newClaim(e.Store, run, asked))
+			start(kind, newClaim(e.Store, run, asked, leaveHunt))
 		}
 		if len(claimed) > 0 {
 			rest = 0 // to learn when the next is due
 		}
 	}
 	return rest, err
+}
+
+// terms says how many runs of a kind may be claimed now, and below how many crashes. A run that has crashed needs a place
+// in the hunt. Runs that have not go on meanwhile, so that a long suspect does not stop the service.
+func (e *Engine) terms(kind *Kind, next runstore.NextRun) (limit, crashes int, leaveHunt func()) {
+	if next.Crashes >= kind.Crashes { // it will be failed, not started
+		return 1, math.MaxInt32, func() {}
+	} else if next.Crashes > 0 {
+		if leave, joined := e.Hunt.Join(hunt.Company(next.Crashes, kind.Crashes)); joined {
+			return 1, next.Crashes + 1, leave
+		}
+	}
+	return kind.room(), 1, func() {}
 }

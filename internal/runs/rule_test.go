@@ -133,8 +133,8 @@ func TestTheRuleCatchesAWrapSplicedIntoTheRealSource(t *testing.T) {
 			wrapped: "return e.Store.Transact(ctx, store.TxOptions{}, func(*store.Tx) error { " + engineCall + " })"},
 		"after BeginTx": {path: "work.go", call: engineCall, culprit: "attempt",
 			wrapped: "tx, _ := e.Store.DB().BeginTx(ctx, nil); defer tx.Commit(); " + engineCall},
-		"far above the call": {path: "engine.go", call: "e.work(ctx, kind, claim)", culprit: "Run",
-			wrapped: "do := claim.Transact; do(ctx, store.TxOptions{}, func(*store.Tx) error { e.work(ctx, kind, claim); return nil })"},
+		"far above the call": {path: "engine.go", call: "e.work(graced, kind, claim)", culprit: "Run",
+			wrapped: "do := claim.Transact; do(ctx, store.TxOptions{}, func(*store.Tx) error { e.work(graced, kind, claim); return nil })"},
 		"through two helpers": {path: "work.go", call: engineCall, culprit: "attempt",
 			wrapped: "return outer(claim, func() error { " + engineCall + " })", helperPath: "claim.go",
 			helper: "func outer(c *Claim, f func() error) error { return deeper(c, f) }\n" +

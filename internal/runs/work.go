@@ -52,7 +52,7 @@ func (e *Engine) work(stop context.Context, kind *Kind, claim *Claim) {
 // leave frees the claim's slot once both the engine and the work are done with it.
 func (e *Engine) leave(kind *Kind, claim *Claim) {
 	if claim.users.Add(-1) == 0 {
-		e.quarantine.count(kind, claim, -1)
+		claim.leaveHunt()
 		kind.busy.Add(-1)
 		e.Wakeups.Signal(store.Runs).Raise()
 	}

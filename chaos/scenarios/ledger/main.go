@@ -53,6 +53,10 @@ func run(args []string) error {
 		return l.consume(ctx, mirror)
 	case role == "consume-beside-a-deadly-entry":
 		return l.consume(ctx, mirrorUnlessDeadly)
+	case role == "consume-in-batches" && len(args) == 1:
+		return l.consumeInBatches(ctx, args[0] == "stalling")
+	case role == "serve-slowly":
+		return l.serveSlowly(ctx)
 	case role == "stumble":
 		return l.consume(ctx, failThenPanicThen(mirror))
 	case role == "write" && len(args) > 0:

@@ -13,6 +13,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/hunt"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
@@ -32,6 +33,7 @@ type Settings struct {
 	Headers   messaging.HeaderNames
 	Store     *store.Store
 	Slots     *Slots
+	Hunt      *hunt.Hunt
 	Telemetry *telemetry.Telemetry
 	// Grace is how long handlers may go on after a stop.
 	Grace time.Duration
@@ -51,6 +53,7 @@ type Inbox struct {
 	outlet
 	holder     *holder
 	unfinished keptAttempts
+	outlived   outlived
 	salt       atomic.Pointer[string]
 	saltKnown  atomic.Bool
 	// failures counts the transactions that have failed.

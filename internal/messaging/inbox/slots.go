@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"time"
 )
 
 // Slots shares the connections that handlers may use among a client's subscriptions. One is kept
@@ -15,10 +14,6 @@ type Slots struct {
 	size int
 	// concurrent is false where the database has one writer, so that more slots would not help.
 	concurrent bool
-
-	// trial admits one suspect at a time. It stays taken for as long again as that had the process
-	// to itself, so that suspects that hang leave the other handlers half of the time.
-	trial chan struct{}
 
 	mu      sync.Mutex
 	holders []*holder
@@ -42,7 +37,7 @@ type request struct {
 
 // NewSlots returns size slots.
 func NewSlots(size int, concurrent bool) *Slots {
-	return &Slots{size: size, concurrent: concurrent, trial: make(chan struct{}, 1)}
+	return &Slots{size: size, concurrent: concurrent}
 }
 
 func (s *Slots) join(most int) *holder {
@@ -80,28 +75,6 @@ func (s *Slots) warnIfShort(own *holder, log *slog.Logger) {
 func (s *Slots) kept(idle int) int { return min(idle, s.size-max(1, s.size/3)) }
 
 func (s *Slots) take(ctx context.Context, r request) (release func(), err error) {
-	if !r.suspect {
-		return s.await(ctx, r)
-	}
-	select {
-	case s.trial <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	began := time.Now()
-	endTrial := func() { time.AfterFunc(time.Since(began), func() { <-s.trial }) }
-	leave, err := s.await(ctx, r)
-	if err != nil {
-		endTrial()
-		return nil, err
-	}
-	return sync.OnceFunc(func() {
-		leave()
-		endTrial()
-	}), nil
-}
-
-func (s *Slots) await(ctx context.Context, r request) (release func(), err error) {
 	r.granted = make(chan struct{})
 	release = sync.OnceFunc(func() { s.withdraw(&r) })
 	s.mu.Lock()

@@ -3,8 +3,6 @@ package inbox
 import (
 	"context"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -70,18 +68,4 @@ func TestASuspectWaitsForAllOthersAndTheyForIt(t *testing.T) {
 	require.Equal(t, []int{1, 0}, []int{own.used, other.used})
 	s.withdraw(suspect[0])
 	require.Equal(t, []int{0, 1}, []int{own.used, other.used})
-}
-
-func TestOthersGetAsMuchTimeAsASuspectTookBeforeTheNextOne(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := NewSlots(12, true)
-		suspect, began := request{holder: s.join(0), suspect: true}, time.Now()
-		release, err := s.take(t.Context(), suspect)
-		require.NoError(t, err)
-		time.Sleep(time.Minute)
-		release()
-		_, err = s.take(t.Context(), suspect)
-		require.NoError(t, err)
-		require.Equal(t, 2*time.Minute, time.Since(began))
-	})
 }

@@ -57,7 +57,15 @@ func (in *Inbox) transact(ctx context.Context, t transaction) (r result) {
 	defer cancel(nil)
 	begin := sync.OnceValue(context.AfterFunc(t.intake, func() { cancel(nil) }))
 	defer begin()
-	release, err := in.Slots.take(ctx, request{holder: in.holder, parked: t.parked, suspect: t.first != nil && t.batch[0].suspicion >= suspected})
+	trial := t.isTrial()
+	if trial {
+		leave, err := in.Hunt.Trial(ctx)
+		if err != nil {
+			return result{err: err}.explained(ctx)
+		}
+		defer leave()
+	}
+	release, err := in.Slots.take(ctx, request{holder: in.holder, parked: t.parked, suspect: trial})
 	if err != nil {
 		return result{err: err}.explained(ctx)
 	}

@@ -1,2 +1,2 @@
-INSERT INTO millrace_tries (event_hash, tries, noted_at) SELECT $1, $2, {{now}} WHERE {{skipFsync}}
-ON CONFLICT (event_hash) DO UPDATE SET tries = excluded.tries, noted_at = excluded.noted_at
+UPDATE millrace_tries SET tries = $2, company = $3
+WHERE event_hash {{inRows}} SELECT hash FROM {{template "each_hash.sql"}} {{endRows}} AND {{skipFsync}}

@@ -16,3 +16,6 @@ ALTER TABLE millrace_positions
     ADD COLUMN last_epoch bigint NOT NULL DEFAULT 0;
 
 ALTER TABLE millrace_subscriptions ADD COLUMN allows_gaps boolean NOT NULL DEFAULT false;
+
+-- How many events may share the next batch of one that may have killed a process. With 0 it is any number.
+ALTER TABLE millrace_tries ADD COLUMN company integer NOT NULL DEFAULT 0;

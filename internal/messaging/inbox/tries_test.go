@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAVigilEndsForNewEventsButNotForOneThatItHasRecorded(t *testing.T) {
+func TestRecordingEndsForNewEventsButNotForOneThatItHasRecorded(t *testing.T) {
 	v, failed, duplicate := newFirstTries(1), &entry{suspicion: recorded}, &entry{}
 	v.pass([]*entry{duplicate})
 	require.True(t, v.covers([]*entry{{}}))
