@@ -52,8 +52,8 @@ func (s *subscriber) deliverChain(chain outboxstore.Chain) outcome {
 		}
 	}
 	if errors.Is(o.err, messaging.ErrUntried) {
+		s.Telemetry.Quiet.Warn("an event got no turn to be sent; trying again", "topic", rows[0].Topic, "error", o.err)
 		o.err = nil
-		s.Telemetry.Quiet.Warn("an event got no turn to be sent; trying again", "topic", rows[0].Topic)
 	}
 	return o
 }

@@ -2,6 +2,9 @@ package kafka
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -9,6 +12,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/wait"
 )
 
 // requestsInFlight from one queue. Records gather meanwhile, and fewer, larger requests cost both sides less.
@@ -16,6 +20,9 @@ const requestsInFlight = 2
 
 // longestIdle is well below the time after which brokers hang up, which would cost a run an attempt.
 const longestIdle = time.Minute
+
+// errThrottled marks a send that ran out of time while the broker held this client to its quota.
+var errThrottled = fmt.Errorf("%w: the broker throttles this client: raise its produce quota", messaging.ErrUntried)
 
 // batcher gathers the runs that wait for one broker into requests. Those for one partition share a batch.
 type batcher struct {
@@ -40,6 +47,8 @@ type queue struct {
 	senders int
 	conn    *sarama.Broker // nil until it is needed, and after a failure
 	usedAt  time.Time
+	// throttledUntil is when the broker will read from this client again.
+	throttledUntil time.Time
 }
 
 type waitingRun struct {
@@ -56,16 +65,26 @@ func newBatcher(lifetime context.Context, k Cluster, timeout time.Duration, work
 // send returns the verdict on the batch that run went in.
 func (b *batcher) send(ctx context.Context, leader string, run recordRun, alone bool) error {
 	w := &waitingRun{recordRun: run, ctx: ctx, since: time.Now(), verdict: make(chan error, 1)}
-	b.enqueue(queueID{leader, alone}, w)
+	q := b.enqueue(queueID{leader, alone}, w)
+	var err error
 	select {
-	case err := <-w.verdict:
-		return err
+	case err = <-w.verdict:
 	case <-ctx.Done():
-		return ctx.Err()
+		err = ctx.Err()
 	}
+	if (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded)) && b.throttledUntil(q).After(w.since) {
+		return errThrottled
+	}
+	return err
 }
 
-func (b *batcher) enqueue(id queueID, w *waitingRun) {
+func (b *batcher) throttledUntil(q *queue) time.Time {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return q.throttledUntil
+}
+
+func (b *batcher) enqueue(id queueID, w *waitingRun) *queue {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	q := b.queues[id]
@@ -86,17 +105,27 @@ func (b *batcher) enqueue(id queueID, w *waitingRun) {
 			}
 		})
 	}
+	return q
 }
 
 // take returns the oldest runs that fit one request. With none, the caller is no longer a sender.
 func (b *batcher) take(q *queue) (runs []*waitingRun) {
+	// sarama would wait too, but then send runs whose senders have given up.
+	wait.Sleep(b.lifetime, time.Until(b.throttledUntil(q)))
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if q.senders > 1 && time.Since(q.throttledUntil) < b.timeout { // a second request would lie unread through the next throttle
+		q.senders--
+		return nil
+	}
 	total, batches := 0, map[partitionID]int{}
 	q.waiting = slices.DeleteFunc(q.waiting, func(w *waitingRun) bool {
+		late := time.Since(w.since) > b.timeout/2 // for the send to have a fair chance
 		switch batch := batches[w.to]; {
 		case w.ctx.Err() != nil:
-		case q.alone && time.Since(w.since) > b.timeout/2: // too late for the send to have a fair chance
+		case q.throttledUntil.After(w.since) && late:
+			w.verdict <- errThrottled
+		case q.alone && late:
 			w.verdict <- messaging.ErrUntried
 		case total > 0 && total+w.bytes > b.kafka.requestBytes(),
 			batch > 0 && (q.alone || batch+w.bytes > b.kafka.Config.MaxMessageBytes):
@@ -117,6 +146,10 @@ func (b *batcher) produce(q *queue, runs []*waitingRun) {
 	response, err := exchange(conn, produceRequest(runs, b.kafka.Config.Compression, b.timeout))
 	if err != nil {
 		b.discard(q, conn)
+	} else if response.ThrottleTime > 0 {
+		b.mu.Lock()
+		q.throttledUntil = time.Now().Add(response.ThrottleTime)
+		b.mu.Unlock()
 	}
 	for _, w := range runs {
 		if err != nil {

@@ -70,15 +70,15 @@ func connect(broker *sarama.Broker, cfg *sarama.Config) error {
 
 // Ping fails unless some broker accepts our credentials and answers.
 func (k Cluster) Ping(ctx context.Context, timeout time.Duration) error {
-	// Asking needs no ACL, but shows a missing login, which connecting does not. Asking about no topic would list them all.
-	_, err := k.metadata(ctx, timeout, "__consumer_offsets", false)
+	// Asking needs no ACL, but shows a missing login, which connecting does not.
+	_, err := k.metadata(ctx, timeout, []string{}, false)
 	return err
 }
 
-func (k Cluster) metadata(ctx context.Context, timeout time.Duration, topic string, mayCreate bool) (*sarama.MetadataResponse, error) {
+func (k Cluster) metadata(ctx context.Context, timeout time.Duration, topics []string, mayCreate bool) (*sarama.MetadataResponse, error) {
 	metadata, err := askAnyBroker(ctx, k, timeout, func(b *sarama.Broker, cfg *sarama.Config) (*sarama.MetadataResponse, error) {
-		request := sarama.NewMetadataRequest(cfg.Version, []string{topic})
-		request.AllowAutoTopicCreation = mayCreate
+		request := sarama.NewMetadataRequest(cfg.Version, nil)
+		request.Topics, request.AllowAutoTopicCreation = topics, mayCreate // the constructor would take no topic for all
 		return b.GetMetadata(request)
 	})
 	if err == nil {
@@ -91,7 +91,7 @@ func (k Cluster) metadata(ctx context.Context, timeout time.Duration, topic stri
 // kafka.create_topics, else by the broker if it does so for any client.
 func (k Cluster) EnsureTopic(ctx context.Context, topic string, timeout time.Duration) error {
 	weCreate := k.Config.CreateTopics.Partitions > 0
-	metadata, err := k.metadata(ctx, timeout, topic, !weCreate)
+	metadata, err := k.metadata(ctx, timeout, []string{topic}, !weCreate)
 	if err != nil {
 		return err
 	}

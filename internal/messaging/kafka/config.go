@@ -3,6 +3,7 @@ package kafka
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,7 +26,7 @@ type Cluster struct {
 // operation outlasts timeout, and every connection is cut when ctx ends.
 func (k Cluster) ClientConfig(ctx context.Context, timeout time.Duration) *sarama.Config {
 	cfg := sarama.NewConfig()
-	cfg.ClientID = "millrace"
+	cfg.ClientID = strings.TrimSuffix("millrace-"+k.Service, "-") // quotas go by it
 	cfg.Net.DialTimeout, cfg.Net.ReadTimeout, cfg.Net.WriteTimeout = timeout, timeout, timeout
 	cfg.Net.Proxy.Enable = true
 	cfg.Net.Proxy.Dialer = dialer{ctx: ctx, timeout: timeout, tls: k.Config.TLS, login: k.Config.SASL, refused: k.refused}

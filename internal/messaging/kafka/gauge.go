@@ -22,6 +22,8 @@ type waitingRecord struct {
 	topicID string
 	offset  int64
 	written time.Time
+	// held says that it is the first of a transaction that is still open, and written is when that was first seen.
+	held bool
 }
 
 // Gauge returns a gauge that has not yet connected.
@@ -54,18 +56,11 @@ func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) 
 		if next >= p.newest || skipsAll {
 			continue
 		}
-		first, known := g.waiting[p.partition]
-		if !known || first.offset != next || first.topicID != p.topicID {
-			first = waitingRecord{topicID: p.topicID, offset: next}
-			if first.written, known, err = g.reader.firstRecord(p.partitionLog, next); err != nil {
-				return lag, err
-			} else if !known {
-				continue
-			}
-			if first.written.Unix() <= 0 || first.written.After(time.Now()) { // it has waited at least since now
-				first.written = time.Now()
-			}
-			g.waiting[p.partition] = first
+		first, found, err := g.firstWaiting(p.partitionLog, next)
+		if err != nil {
+			return lag, err
+		} else if !found {
+			continue
 		}
 		lag.Records += p.newest - next
 		if lag.OldestAt.IsZero() || first.written.Before(lag.OldestAt) {
@@ -75,17 +70,43 @@ func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) 
 	return lag, nil
 }
 
-// firstRecord returns the time of a log's first record from an offset on. There is none to find where
-// only markers and aborted records are left.
-func (r logReader) firstRecord(log partitionLog, from int64) (written time.Time, found bool, err error) {
+// firstWaiting returns the record that a partition's consumer waits for, if there is one.
+func (g *Gauge) firstWaiting(log partitionLog, next int64) (first waitingRecord, found bool, err error) {
+	last, known := g.waiting[log.partition]
+	if known = known && last.topicID == log.topicID; known && !last.held && last.offset == next {
+		return last, true, nil
+	}
+	got, err := g.reader.firstRecord(log, next)
+	if err != nil || !got.found && got.stableEnd >= log.newest {
+		return first, false, err
+	}
+	first = waitingRecord{topicID: log.topicID, offset: next, written: got.written}
+	if !got.found {
+		first.offset, first.held = got.stableEnd, true
+		if known && last.held && last.offset == first.offset {
+			first.written = last.written
+			g.source.Telemetry.Quiet.Warn("a producer's open Kafka transaction holds back a partition: end it, or see kafka-transactions.sh",
+				"consumer", g.sub.Consumer, "topic", g.sub.Topic, "partition", log.partition, "offset", first.offset)
+		}
+	}
+	if first.written.Unix() <= 0 || first.written.After(time.Now()) { // it has waited at least since now
+		first.written = time.Now()
+	}
+	g.waiting[log.partition] = first
+	return first, true, nil
+}
+
+// firstRecord looks for a log's first record from an offset on. There is none to find where only markers
+// and aborted records are left, or an open transaction comes first.
+func (r logReader) firstRecord(log partitionLog, from int64) (peeked, error) {
 	for range mostPeeks {
 		got, err := r.peek(log, from)
 		if err != nil || got.found || got.next >= got.stableEnd {
-			return got.written, got.found, err
+			return got, err
 		}
 		from = max(got.next, from+1) // sarama leaves out a batch that compaction has emptied
 	}
-	return written, true, nil
+	return peeked{found: true}, nil
 }
 
 // Close lets go of the connections.

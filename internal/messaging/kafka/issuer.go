@@ -28,9 +28,12 @@ type issuer struct {
 }
 
 type issuedToken struct {
-	text    string
-	renewAt time.Time
+	text               string
+	renewAt, expiresAt time.Time
 }
+
+// While the token at hand is valid, a renewal gets only renewalPatience, and one that fails is put off by renewalGap.
+const renewalPatience, renewalGap = 2 * time.Second, 10 * time.Second
 
 func newIssuer(login config.SASL) *issuer {
 	return &issuer{
@@ -54,16 +57,34 @@ func (i *issuer) token(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer i.turn.Release(1)
-	if held := i.current.Load(); held != nil && time.Now().Before(held.renewAt) {
+	held := i.current.Load()
+	if held == nil || !time.Now().Before(held.expiresAt) {
+		return i.renew(ctx)
+	} else if time.Now().Before(held.renewAt) {
 		return held.text, nil
 	}
+	patience := renewalPatience
+	if deadline, set := ctx.Deadline(); set { // the login needs some of that time
+		patience = min(patience, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	text, err := i.renew(ctx)
+	if err == nil || !time.Now().Before(held.expiresAt) {
+		return text, err
+	}
+	i.current.CompareAndSwap(held, &issuedToken{text: held.text, renewAt: time.Now().Add(renewalGap), expiresAt: held.expiresAt})
+	return held.text, nil
+}
+
+func (i *issuer) renew(ctx context.Context) (string, error) {
 	fresh, err := i.credentials.Token(context.WithValue(ctx, oauth2.HTTPClient, i.client))
 	if err != nil {
 		return "", explainIssuer(err)
 	}
 	// A broker ends a session with its token, so an old one would buy only a short session.
 	// One of unknown life is due at once.
-	i.current.Store(&issuedToken{text: fresh.AccessToken, renewAt: time.Now().Add(time.Until(fresh.Expiry) / 2)})
+	i.current.Store(&issuedToken{text: fresh.AccessToken, renewAt: time.Now().Add(time.Until(fresh.Expiry) / 2), expiresAt: fresh.Expiry})
 	return fresh.AccessToken, nil
 }
 

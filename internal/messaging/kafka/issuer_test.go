@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -57,4 +58,17 @@ func TestAnIssuedTokenIsReusedOnlyIfItsLifeIsKnownAndUntilItIsRefused(t *testing
 		}
 		require.Equal(t, want, asked.Load())
 	}
+}
+
+func TestATokenThatIsStillValidIsUsedWhileItsIssuerIsDown(t *testing.T) {
+	source, asked := issuerAnswering(t, http.StatusServiceUnavailable, "")
+	source.current.Store(&issuedToken{text: "old", renewAt: time.Now(), expiresAt: time.Now().Add(time.Hour)})
+	token, err := source.token(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, "old", token)
+	require.Positive(t, asked.Load(), "it was due for renewal")
+
+	source.current.Store(&issuedToken{text: "old", renewAt: time.Now().Add(time.Hour), expiresAt: time.Now()})
+	_, err = source.token(t.Context())
+	require.ErrorContains(t, err, "HTTP 503")
 }

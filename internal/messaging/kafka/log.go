@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/IBM/sarama"
 
@@ -31,12 +32,14 @@ func (s Source) openReader(ctx context.Context, sub inboxstore.Subscription) (lo
 }
 
 // askCoordinator asks the one broker that a session cannot do without, and that all replicas share.
-func askCoordinator[T any](r logReader, ask func(*sarama.Broker) (T, error)) (answer T, err error) {
-	broker, err := r.client.Coordinator(r.group)
-	if err != nil {
-		return answer, err
-	}
-	if answer, err = askBroker(broker, ask); err != nil {
+func askCoordinator[T any](r logReader, ask func(*sarama.Broker) (T, error)) (T, error) {
+	found := false
+	answer, err := askBroker(func() (*sarama.Broker, error) {
+		broker, err := r.client.Coordinator(r.group)
+		found = err == nil
+		return broker, err
+	}, ask)
+	if err != nil && found {
 		_ = r.client.RefreshCoordinator(r.group) // if it fails, so does the next question
 	}
 	return answer, err
@@ -44,22 +47,33 @@ func askCoordinator[T any](r logReader, ask func(*sarama.Broker) (T, error)) (an
 
 // askLeader asks the broker that the coordinator named as a log's leader. The client's own
 // metadata is renewed only if it lacks that broker, since renewing it waits for any that is silent.
-func askLeader[T any](r logReader, log partitionLog, ask func(*sarama.Broker) (T, error)) (answer T, err error) {
-	broker, err := r.client.Broker(log.leader.ID())
-	if err != nil || broker.Addr() != log.leader.Addr() {
-		_ = r.client.RefreshMetadata(r.sub.Topic) // it learns the brokers even if it fails for the topic
-		if broker, err = r.client.Broker(log.leader.ID()); err != nil {
-			return answer, err
+func askLeader[T any](r logReader, log partitionLog, ask func(*sarama.Broker) (T, error)) (T, error) {
+	return askBroker(func() (*sarama.Broker, error) {
+		if broker, err := r.client.Broker(log.leader.ID()); err == nil && broker.Addr() == log.leader.Addr() {
+			return broker, nil
 		}
-	}
-	return askBroker(broker, ask)
+		_ = r.client.RefreshMetadata(r.sub.Topic) // it learns the brokers even if it fails for the topic
+		return r.client.Broker(log.leader.ID())
+	}, ask)
 }
 
 // askBroker closes a connection that got no answer. The client opens it again for the next question.
-func askBroker[T any](broker *sarama.Broker, ask func(*sarama.Broker) (T, error)) (T, error) {
-	answer, err := ask(broker)
-	if _, answered := errors.AsType[sarama.KError](err); err != nil && !answered && !errors.Is(err, sarama.ErrNotConnected) {
-		_ = broker.Close()
+// sarama calls a connection open a moment before it is, and refuses a question that comes then.
+// That says nothing of the broker, so it is asked again.
+func askBroker[T any](find func() (*sarama.Broker, error), ask func(*sarama.Broker) (T, error)) (answer T, err error) {
+	const tries, gap = 4, 20 * time.Millisecond
+	for try := range tries {
+		time.Sleep(time.Duration(try) * gap)
+		var broker *sarama.Broker
+		if broker, err = find(); err != nil {
+			return answer, err
+		} else if answer, err = ask(broker); errors.Is(err, sarama.ErrNotConnected) {
+			continue
+		}
+		if _, answered := errors.AsType[sarama.KError](err); err != nil && !answered {
+			_ = broker.Close()
+		}
+		break
 	}
 	return answer, err
 }

@@ -89,3 +89,27 @@ func TestABrokerThatNeverAnswersIsAskedOnlyOnceOnAConnection(t *testing.T) {
 
 	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
 }
+
+func TestAQuestionThatComesJustBeforeItsConnectionIsOpenIsAskedAgain(t *testing.T) {
+	cluster, _ := embedded(t)
+	reader, early := readerOn(t.Context(), t, cluster, "ledger"), true
+	_, err := askCoordinator(reader, func(b *sarama.Broker) (*sarama.MetadataResponse, error) {
+		if early { // as it is while another goroutine is inside Open
+			early, b = false, sarama.NewBroker(b.Addr())
+		}
+		return b.GetMetadata(sarama.NewMetadataRequest(reader.client.Config().Version, []string{"loans"}))
+	})
+	require.NoError(t, err)
+}
+
+func TestAPingAsksAboutNoTopicSoThatNoACLDeniesIt(t *testing.T) {
+	cluster, server := embedded(t)
+	asked := make(chan []kmsg.MetadataRequestTopic, 1)
+	server.Cluster().ControlKey(int16(kmsg.Metadata), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		server.Cluster().DropControl()
+		asked <- request.(*kmsg.MetadataRequest).Topics
+		return nil, nil, false
+	})
+	require.NoError(t, cluster.Ping(t.Context(), patience))
+	require.Equal(t, []kmsg.MetadataRequestTopic{}, <-asked, "nil would ask about all")
+}

@@ -123,9 +123,9 @@ func (r *Reset) planMove(p surveyed, to Target) (m Move, err error) {
 	if err != nil || m.To >= m.From {
 		return m, err
 	}
-	written, found, err := r.reader.firstRecord(p.partitionLog, m.To)
-	if found && written.Unix() > 0 {
-		m.Written = written
+	first, err := r.reader.firstRecord(p.partitionLog, m.To)
+	if first.found && first.written.Unix() > 0 {
+		m.Written = first.written
 	}
 	return m, err
 }

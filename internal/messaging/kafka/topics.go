@@ -84,7 +84,7 @@ func (t *topicLayouts) layoutOf(ctx context.Context, topic string, afresh bool) 
 }
 
 func (t *topicLayouts) lookUp(topic string) (none topicLeaders, err error) {
-	metadata, err := t.kafka.metadata(t.lifetime, t.timeout, topic, false)
+	metadata, err := t.kafka.metadata(t.lifetime, t.timeout, []string{topic}, false)
 	if err != nil {
 		return none, err
 	} else if leaders, err := leadersOf(metadata, topic); err == nil {
@@ -93,7 +93,7 @@ func (t *topicLayouts) lookUp(topic string) (none topicLeaders, err error) {
 	if err := t.kafka.EnsureTopic(t.lifetime, topic, t.timeout); err != nil {
 		return none, err
 	}
-	if metadata, err = t.kafka.metadata(t.lifetime, t.timeout, topic, false); err != nil {
+	if metadata, err = t.kafka.metadata(t.lifetime, t.timeout, []string{topic}, false); err != nil {
 		return none, err
 	}
 	return leadersOf(metadata, topic)
@@ -101,7 +101,7 @@ func (t *topicLayouts) lookUp(topic string) (none topicLeaders, err error) {
 
 // Layout asks about a topic, and never creates it.
 func (k Cluster) Layout(ctx context.Context, topic string, timeout time.Duration) (outboxstore.Layout, error) {
-	metadata, err := k.metadata(ctx, timeout, topic, false)
+	metadata, err := k.metadata(ctx, timeout, []string{topic}, false)
 	if err != nil {
 		return outboxstore.Layout{}, err
 	}

@@ -3,6 +3,7 @@ package rig
 import (
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/stretchr/testify/require"
@@ -93,7 +94,7 @@ func (r LogRig) Producer(transactionalID string) sarama.SyncProducer {
 	cfg := sarama.NewConfig()
 	cfg.Producer.Return.Successes, cfg.Producer.RequiredAcks, cfg.Net.MaxOpenRequests = true, sarama.WaitForAll, 1
 	cfg.Producer.Transaction.ID, cfg.Producer.Idempotent = transactionalID, transactionalID != ""
-	cfg.Producer.Transaction.Retry.Max = 300
+	cfg.Producer.Transaction.Retry.Max, cfg.Producer.Transaction.Timeout = 300, 10*time.Minute
 	producer, err := sarama.NewSyncProducer(r.Brokers, cfg)
 	require.NoError(r.T, err)
 	return producer
