@@ -143,7 +143,7 @@ func TestATryIsNotRecordedForAParkedEventThatAPeerIsTrying(t *testing.T) {
 	require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error { return park(ctx, tx, Delivery{ID: "1"}) }))
 	heads, err := DueHeads(ctx, s, ledger(), time.Nanosecond, 1)
 	require.NoError(t, err)
-	noted := func() map[string]int {
+	noted := func() map[string]Record {
 		tries, err := NoteTries(ctx, s, []string{heads[0].Identity}, true, 2)
 		require.NoError(t, err)
 		return tries
