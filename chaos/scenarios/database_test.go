@@ -27,14 +27,14 @@ func TestForwarderAndConsumerOutliveAPostgreSQLCrash(t *testing.T) {
 	r.awaitApplied("before", fiveAccounts()...)
 	r.awaitDrained()
 
-	// Holding the broker's replies until after the crash leaves both with work to record.
+	// Holding the broker's replies until after the crash leaves the forwarder with work to record.
 	r.kafka.Silence(true)
 	r.commitRounds(1)
 	r.Await("every account was claimed", func() bool { return r.leased() == 5 })
 	require.NoError(t, server.Crash())
 	r.kafka.Silence(false)
 	forwarder.WaitLine("cannot record what was sent")
-	consumer.WaitLine("the inbox cannot use the database")
+	consumer.WaitLine("cannot save a consumer's position") // what it fetches in an outage does not reach the inbox
 
 	require.NoError(t, server.Restart())
 	r.Await("the test's own pool had reconnected", func() bool { return r.DB().Ping() == nil })
