@@ -27,7 +27,7 @@ func newPolicy(opts []JobOption) runs.Policy {
 func JobAttempts(attempts int) JobOption { return func(o *jobOptions) { o.Attempts = attempts } }
 
 // JobCrashes is how many lost workers fail a run for good, since it may be what kills them.
-// A run that has lost several is worked apart from others that have lost any. The default is 10.
+// It spends its last life apart from all other runs that have crashed. The default is 10.
 func JobCrashes(crashes int) JobOption { return func(o *jobOptions) { o.Crashes = crashes } }
 
 // JobBackoff bounds the wait between attempts. The default is from 500ms to 10m.

@@ -34,7 +34,7 @@ late because later ones went first. --state blocked lists the first of each queu
 
 For a waiting event this accepts the gap: it applies without the missing events. To lose none,
 run "millrace outbox replay" on their producer instead. A late event applies out of order.
---all does both too. To retry only failed events, give their --group.`,
+--all does neither: it retries only the events that have failed.`,
 			Example: "  millrace inbox retry -c service.yaml --all --consumer risk",
 		}},
 		giveUp: action{do: admin.Operator.SkipInbox, outcome: "Skipped %s, for good.", noun: "event", cmd: &cobra.Command{

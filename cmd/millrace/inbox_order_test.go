@@ -51,7 +51,8 @@ func TestARetryOrASkipSaysWhenItAcceptsAGapOrAppliesALateEvent(t *testing.T) {
 		risk, client := s.consume(), s.client()
 		client.PublishAroundAGap("a", "a1", "a2", "a3")
 		s.awaitIDs([]string{"a3"}, "inbox", "list")
-		require.Contains(t, s.must("inbox", "retry", "--all"), "This accepted the gap")
+		require.Regexp(t, `(?s)Made 0 aggregates.*left as they are`, s.must("inbox", "retry", "--all"))
+		require.Contains(t, s.must("inbox", "retry", "a3"), "This accepted the gap")
 		s.awaitIDs([]string{}, "inbox", "list")
 
 		s.must("outbox", "replay", "--topic", "loans")

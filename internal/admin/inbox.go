@@ -132,7 +132,7 @@ func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error
 }
 
 // RetryInbox has a running consumer try these events' aggregates now, each from its first
-// event. It counts aggregates. It accepts the gap before a waiting event, and has a late one applied.
+// event. It counts aggregates. Unless it retries all, it accepts the gap before a waiting event, and has a late one applied.
 func (o Operator) RetryInbox(ctx context.Context, s Selection) (Changed, error) {
 	sub := inboxstore.Subscription{Consumer: s.Consumer, Topic: s.Topic}
 	var note string
@@ -140,6 +140,8 @@ func (o Operator) RetryInbox(ctx context.Context, s Selection) (Changed, error) 
 		func() (_ int64, err error) {
 			if note, err = o.orderAtStake(ctx, store.Filter{Consumer: s.Consumer, Topic: s.Topic}); err != nil {
 				return 0, err
+			} else if note != "" {
+				note = "Waiting and late events were left as they are. To accept a gap or apply a late event, retry it by its id or its group."
 			}
 			return inboxstore.RetryAllParked(ctx, o.Store, sub)
 		},
@@ -149,7 +151,7 @@ func (o Operator) RetryInbox(ctx context.Context, s Selection) (Changed, error) 
 			}
 			return inboxstore.RetryParked(ctx, o.Store, seqs)
 		})
-	if changed.Count > 0 {
+	if changed.Count > 0 || s.All {
 		changed.Note = note
 	}
 	return changed, err

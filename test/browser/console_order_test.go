@@ -29,8 +29,9 @@ func TestTheConsoleShowsWhatIsMissingAndAsksBeforeItGivesUpOrder(t *testing.T) {
 	page.AwaitText("#details", "positions 2 to 3")
 	require.NotRegexp(t, "(Next|Last) attempt", page.Text("#details"))
 	page.Press("#details button")
+	page.Press("#retry-inbox")
+	page.AwaitText("#notice", "left as they are")
 	for control, meaning := range map[string]string{
-		"#retry-inbox":                  "It also accepts every gap",
 		"#parked .groups .retry":        "This accepts the gap.",
 		"#parked .groups .skip":         "This accepts the gap, and gives up",
 		inRow("#parked", "b4", ".skip"): "This accepts the gap, and gives up",

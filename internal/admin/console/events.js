@@ -3,7 +3,7 @@ import { act, block, confirmed, facts, showDetails } from "./dialogs.js";
 import { $, button, element, onPress } from "./dom.js";
 import { badge, count, lastError, number, relative, short } from "./format.js";
 import { errorGroups } from "./groups.js";
-import { heldMeans, positions, retryAllMeans } from "./held.js";
+import { heldMeans, positions } from "./held.js";
 import { pagedList } from "./list.js";
 import { linkTo } from "./view.js";
 
@@ -103,14 +103,6 @@ function groupCommands(side) {
   ];
 }
 
-// retryAll asks first if order is at stake, or if it cannot tell.
-async function retryAll(side) {
-  const isPlain = side === "outbox" || await get("status").then(({ inbox }) => inbox.waiting + inbox.late === 0, () => false);
-  if (isPlain || await confirmed({ verb: "Retry all, and accept gaps and late events", subject: {}, meaning: retryAllMeans })) {
-    await act(`${side}/retry`, { all: true }, sides[side].retried);
-  }
-}
-
 export function startEvents() {
   pagedList("blocked", {
     path: "outbox", fixed: { state: "blocked" }, empty: "No aggregate is blocked.",
@@ -126,6 +118,6 @@ export function startEvents() {
   });
   for (const [id, side] of [["blocked", "outbox"], ["parked", "inbox"]]) {
     errorGroups(id, { path: `${side}/errors`, noun: "event", commands: groupCommands(side) });
-    onPress($(`#retry-${side}`), () => retryAll(side));
+    onPress($(`#retry-${side}`), () => act(`${side}/retry`, { all: true }, sides[side].retried));
   }
 }

@@ -15,6 +15,3 @@ export const heldMeans = {
     skip: "This consumer will never apply it. Later events of its key have gone ahead already. This cannot be undone.",
   },
 };
-
-export const retryAllMeans = "This retries failed events. It also accepts every gap, so that waiting events apply without the missing ones, " +
-  `and it applies every late event out of order. ${replayInstead}`;

@@ -76,14 +76,10 @@ func RetryParked(ctx context.Context, s *store.Store, seqs []int64) (int64, erro
 	return due + held, err
 }
 
-// RetryAllParked is RetryParked for every queue, or for those of one consumer or topic.
+// RetryAllParked makes every failed event due, or those of one consumer or topic. It is the routine step after
+// mending a handler, so it accepts no gap and applies no late event.
 func RetryAllParked(ctx context.Context, s *store.Store, sub Subscription) (int64, error) {
-	due, err := s.Write(ctx, queries.Named("retry_parked_all"), sub.Consumer, sub.Topic)
-	if err != nil {
-		return 0, err
-	}
-	held, err := letGo(ctx, s, nil, sub, 0)
-	return due + held, err
+	return s.Write(ctx, queries.Named("retry_parked_all"), sub.Consumer, sub.Topic)
 }
 
 // SkipParked gives up on all these distinct events, or on none, and lets their successors go.
