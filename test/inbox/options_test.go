@@ -55,8 +55,9 @@ func TestTheKeysOfBatchesAndConcurrencyAreIgnoredWithAWarningOnAnothersSubscribe
 		return rig.Apply(ctx, tx, events[0])
 	}))
 	require.Regexp(t, `(?s)inbox.batch are ignored.*consumer=routed.*inbox.batch are ignored.*consumer=ledger`, r.Logs.String())
-	events, _ := rig.Series("a", 5)
-	r.Publish(events...)
+	for _, key := range manyKeys(5) { // this GoChannel keeps no order
+		r.Publish(rig.Event(key, "1"))
+	}
 	r.Start()
 	r.AwaitCount(5, "effects")
 }
