@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -152,9 +153,10 @@ func TestNoStockMiddlewareMakesAnEventCommitTwiceOrInPartOrLosesIt(t *testing.T)
 	t.Parallel()
 	for _, batch := range []int{1, 50} {
 		t.Run(fmt.Sprint("batch of ", batch), func(t *testing.T) {
-			rig.OnBoth(t, func(_ *testing.T, r *rig.Rig) {
-				tryStockMiddleware(r, batch, []string{beforePlugin, afterPlugin, onHandler, laterPlugin}, (*trial).route)
-			}, quickRetries, rig.Roomy)
+			// One at a time: sixty subscriptions together would starve each other under the race detector.
+			dbtest.Each(t, func(t *testing.T, url string) {
+				tryStockMiddleware(rig.New(t, url, quickRetries, rig.Roomy), batch, []string{beforePlugin, afterPlugin, onHandler, laterPlugin}, (*trial).route)
+			})
 		})
 	}
 }
