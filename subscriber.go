@@ -105,8 +105,11 @@ func (s *subscriber) start(ctx context.Context, topic string, messages chan<- *m
 			<-ended
 		}
 	}
+	serving, endServing := context.WithCancel(context.WithoutCancel(ctx))
+	c.background.Go(func() { c.store.KeepSpare(serving) })
 	s.running.Add(1)
 	c.background.Go(func() {
+		defer endServing()
 		defer s.running.Done()
 		defer close(messages) // last, so that a reader who sees this may subscribe again
 		defer close(ended)

@@ -86,7 +86,7 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cau
 	timedOut := false
 	err := e.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: e.Config.Lease, Share: store.BackgroundShare}, func(tx *store.Tx) error {
 		if end != nil {
-			if err := runstore.FinishRun(ctx, tx, claim.Lease, *end); err != nil {
+			if err := runstore.FinishRun(ctx, tx, claim.Lease, end); err != nil {
 				return err
 			}
 		}

@@ -121,7 +121,7 @@ func (e *Engine) record(stop context.Context, claim *Claim, end runstore.RunEnd)
 	backoff := wait.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())
 	loop := e.Telemetry.Loop("recording runs", "cannot record a run's outcome; trying again", "kind", claim.Kind)
 	err := loop.Retry(ctx, backoff.After, e.Config.Lease, func(ctx context.Context) error {
-		err := runstore.EndRun(ctx, e.Store, claim.Lease, end)
+		err := runstore.EndRun(ctx, e.Store, claim.Lease, &end)
 		if errors.Is(err, runstore.ErrLeaseLost) {
 			e.Telemetry.Quiet.Warn("a run's lease had passed to another worker", "kind", claim.Kind, "id", claim.ID)
 			return nil

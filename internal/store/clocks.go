@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
 )
@@ -27,13 +28,11 @@ func (s *Store) AgreedNow(ctx context.Context) (time.Time, error) {
 
 // CheckClock fails if now, which the database has just given as its time, is far from this process's.
 func (s *Store) CheckClock(now time.Time) error {
-	ours, direction := time.Now(), "ahead of"
-	off := now.Sub(ours)
+	off, direction := time.Until(now), "ahead of"
 	if off.Abs() <= ClockTolerance {
 		return nil
 	} else if off < 0 {
 		direction = "behind"
-		s.seenBehind.Store(&ours)
 	}
 	return fmt.Errorf("the database's clock is %s %s this machine's, so nothing falls due and nothing is deleted: "+
 		"set the one that is wrong", off.Abs().Round(time.Second), direction)
@@ -41,6 +40,9 @@ func (s *Store) CheckClock(now time.Time) error {
 
 // EarliestAfter is the earliest that a wait which begins now may end, however slow the database's clock is.
 func EarliestAfter(wait time.Duration) time.Time { return time.Now().Add(wait - ClockTolerance) }
+
+// EarliestNow is the floor for a stored time from which a retention counts, so that a slow clock in the database shortens none.
+func EarliestNow() sql.NullString { return TimeArg(EarliestAfter(0)) }
 
 // LatestNow is the latest that it may be now, however fast the database's clock is.
 func LatestNow() time.Time { return time.Now().Add(ClockTolerance) }

@@ -41,6 +41,7 @@ func (postgres) awaitTurn(context.Context) (done func(), err error) { return fun
 
 func (postgres) fragments() fragments {
 	return fragments{
+		greatest:         "greatest",
 		now:              "statement_timestamp()",
 		after:            "(statement_timestamp() + make_interval(secs => %s))",
 		before:           "(statement_timestamp() - make_interval(secs => %s))",

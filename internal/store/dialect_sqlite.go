@@ -71,6 +71,7 @@ func (s sqlite) awaitTurn(ctx context.Context) (done func(), err error) {
 func (sqlite) fragments() fragments {
 	const clock = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now'"
 	return fragments{
+		greatest:         "max",
 		now:              clock + ")",
 		after:            clock + ", printf('%.3f seconds', %s))",
 		before:           clock + ", printf('%.3f seconds', -%s))",

@@ -27,8 +27,6 @@ func (s *Store) pruneBatch(ctx context.Context, rows Query, keep time.Duration, 
 	defer cancel()
 	if _, err := s.AgreedNow(ctx); err != nil {
 		return 0, err
-	} else if behind := s.seenBehind.Load(); behind != nil && now.Sub(*behind) < keep {
-		return 0, nil // the rows that were written then look older than they are
 	}
 	return s.Write(ctx, rows, keep.Seconds(), pruneBatch, TimeArg(now.Add(-keep)))
 }

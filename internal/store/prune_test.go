@@ -14,19 +14,6 @@ import (
 
 const insertInboxRow = "INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) VALUES ($1, '', '', '', $2, false)"
 
-func TestRowsThatMayDateFromWhileTheDatabasesClockWasBehindAreKept(t *testing.T) {
-	t.Parallel()
-	s, yearAgo := storetest.Migrated(t, dbtest.SQLite(t)), time.Now().AddDate(-1, 0, 0)
-	require.ErrorContains(t, s.CheckClock(yearAgo), "behind")
-	_, err := s.DB().Exec(insertInboxRow, []byte{1}, store.TimeArg(yearAgo))
-	require.NoError(t, err)
-	for want, ownClock := range []time.Time{time.Now(), time.Now().Add(2 * time.Hour)} {
-		deleted, err := s.PruneBatch(t.Context(), inboxstore.InboxRows, time.Hour, ownClock)
-		require.NoError(t, err)
-		require.EqualValues(t, want, deleted)
-	}
-}
-
 func TestRowsThatAreOldOnlyByTheDatabasesClockAreKept(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, url string) {

@@ -42,6 +42,7 @@ type fragments struct {
 	now        string // the database's clock
 	after      string // that clock plus seconds
 	before     string // that clock minus seconds
+	greatest   string // function: the largest of its operands, none of which may be null
 	among      string // operator: is in a JSON array of integers
 	amongTexts string // the same for strings
 	// inRows and endRows enclose a subquery that runs once, and whose rows are then looked up by index.
@@ -64,7 +65,7 @@ func (f fragments) funcs() template.FuncMap {
 		return func(operand string) string { return strings.Replace(text, "%s", operand, 1) }
 	}
 	return template.FuncMap{
-		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before),
+		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before), "greatest": fixed(f.greatest),
 		"among": applied(f.among), "amongTexts": applied(f.amongTexts), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
 		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
 		"lastSeq": fixed(f.lastSeq), "skipFsyncIfAlone": fixed(f.skipFsyncIfAlone),

@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"sync/atomic"
-	"time"
 
 	"github.com/millrace/millrace/internal/config"
 )
@@ -24,7 +23,7 @@ type Store struct {
 
 	pools
 	shares   poolShares
-	spare    spare
+	spare    *spare
 	ownsDB   bool
 	cfg      config.Database
 	log      *slog.Logger
@@ -36,8 +35,6 @@ type Store struct {
 	sweeps        sweeps
 	stopFollowing func()
 	schemaKnown   atomic.Bool
-	// seenBehind is when the database's clock was last found far behind ours.
-	seenBehind atomic.Pointer[time.Time]
 }
 
 // Open connects to the database that cfg names.
@@ -72,7 +69,7 @@ func OpenExisting(ctx context.Context, cfg config.Database, log *slog.Logger) (*
 func Adopt(ctx context.Context, db *sql.DB, cfg config.Database, log *slog.Logger, opts ...Option) (*Store, error) {
 	s, err := newStore(ctx, onePool(db), cfg, log, opts...)
 	if limit := db.Stats().MaxOpenConnections; err == nil && limit >= spareFrom && s.dialect.writesConcurrently() {
-		s.spare, s.shares = make(spare, 1), newPoolShares(limit-1, cfg.MaxConnections)
+		s.spare, s.shares = newSpare(), newPoolShares(limit-1, cfg.MaxConnections)
 	}
 	return s, err
 }

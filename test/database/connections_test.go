@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"log/slog"
 	"net/url"
 	"strings"
 	"sync"
@@ -13,23 +14,72 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 	"github.com/millrace/millrace/millracepgx"
 )
 
+func usersDB(r *rig.Rig, size int) *sql.DB {
+	db, err := sql.Open("postgres", r.Config.Database.URL)
+	require.NoError(r.T, err)
+	db.SetMaxOpenConns(size)
+	r.T.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// occupy asks for that many of db's connections, and holds those that it gets until release is called.
+func occupy(r *rig.Rig, db *sql.DB, count int) (release func()) {
+	ctx, release := context.WithCancel(r.T.Context())
+	var holders sync.WaitGroup
+	r.T.Cleanup(holders.Wait)
+	for range count {
+		holders.Go(func() {
+			if conn, err := db.Conn(ctx); err == nil {
+				<-ctx.Done()
+				_ = conn.Close()
+			}
+		})
+	}
+	r.Await("a full pool", func() bool { return db.Stats().InUse == count })
+	return release
+}
+
+func TestAStatementQueuesForAFullPoolWhileNoConnectionIsSetAside(t *testing.T) {
+	r := rig.OnPostgres(t)
+	db := usersDB(r, 4)
+	s, err := store.Adopt(t.Context(), db, r.Config.Database, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	release, checked := occupy(r, db, 4), make(chan error, 1)
+	go func() { checked <- s.CheckSchema(t.Context()) }()
+	r.Await("a place in the pool's queue", func() bool { return db.Stats().WaitCount > 0 })
+	release()
+	require.NoError(t, rig.Receive(t, checked))
+}
+
+func TestASubscriptionWithoutRunHasAConnectionSetAside(t *testing.T) {
+	r := rig.OnPostgres(t)
+	db := usersDB(r, 4)
+	subscriber, err := r.Replica(millrace.WithDB(db)).Subscriber("ledger")
+	require.NoError(t, err)
+	_, err = subscriber.Subscribe(t.Context(), rig.Loans)
+	require.NoError(t, err)
+	r.AwaitCount(1, "millrace_replicas")
+
+	release := occupy(r, db, 4)
+	r.Exec("DELETE FROM millrace_replicas")
+	r.AwaitCount(1, "millrace_replicas")
+	release()
+	require.NoError(t, subscriber.Close())
+	r.Await("the connection's return", func() bool { return db.Stats().InUse == 0 })
+}
+
 func TestLeasesAreRenewedAndEventsSentWhileRunsReadOnAllOfAUsersPool(t *testing.T) {
 	t.Parallel()
 	const size = 4
 	for name, pool := range map[string]func(*rig.Rig) millrace.Option{
-		"pgx": func(r *rig.Rig) millrace.Option { return millracepgx.WithPool(r.Pool(size)) },
-		"WithDB": func(r *rig.Rig) millrace.Option {
-			db, err := sql.Open("postgres", r.Config.Database.URL)
-			require.NoError(r.T, err)
-			db.SetMaxOpenConns(size)
-			r.T.Cleanup(func() { _ = db.Close() })
-			return millrace.WithDB(db)
-		},
+		"pgx":    func(r *rig.Rig) millrace.Option { return millracepgx.WithPool(r.Pool(size)) },
+		"WithDB": func(r *rig.Rig) millrace.Option { return millrace.WithDB(usersDB(r, size)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.OnPostgres(t, rig.Roomy, rig.ShortRunLeases)

@@ -78,3 +78,30 @@ func TestADelayThatIsGivenWhileTheDatabasesClockIsBehindStillHolds(t *testing.T)
 	enqueueValue(r, r.RecordingJob("record"), "tomorrow", millrace.StartAfter(clockJump))
 	require.Equal(t, 1, r.Count("millrace_runs WHERE due_at > "+rig.TimeIn(clockJump-time.Hour)))
 }
+
+func TestSentEventsAndFinishedRunsAreNotBackdatedByADatabaseWhoseClockIsBehind(t *testing.T) {
+	r, setOff := withSettableClock(t)
+	begun, slowed := make(chan struct{}), make(chan struct{})
+	job := millrace.FireAndForget(r.Client, "wait", func(context.Context, string) error {
+		close(begun)
+		<-slowed
+		return nil
+	})
+	rig.Enqueue(r, job, "")
+	r.Start()
+	rig.Receive(t, begun)
+	setOff("-1 year")
+	close(slowed)
+	r.Publish(rig.Event("a", "1"))
+	require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+		id, err := job.Enqueue(ctx, tx, "")
+		if err == nil {
+			_, err = job.Cancel(ctx, tx, id)
+		}
+		return err
+	}))
+	r.AwaitRuns(2, "outcome IS NOT NULL")
+	r.AwaitCount(1, "millrace_outbox WHERE sent_at IS NOT NULL")
+	require.Equal(t, 2, r.Count("millrace_runs WHERE finished_at > now() - interval '1 hour'"))
+	require.Equal(t, 1, r.Count("millrace_outbox WHERE sent_at > now() - interval '1 hour'"))
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
+	runstore "github.com/millrace/millrace/internal/store/runs"
 	searchstore "github.com/millrace/millrace/internal/store/search"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/storetest"
@@ -137,4 +138,26 @@ func TestEraseRefusesIfTheKeyIsSentToANewTopicMeanwhile(t *testing.T) {
 
 func ledger() inboxstore.Subscription {
 	return inboxstore.Subscription{Consumer: "ledger", Topic: "loans"}
+}
+
+func TestEraseCountsACancelledRunThatIsStillUnderWay(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, url string) {
+		s, ctx := storetest.Migrated(t, url), t.Context()
+		require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+			_, err := runstore.Enqueue(ctx, tx, runstore.NewRun{ID: "1", Kind: "mail", UniqueKey: "ann", Headers: "{}", Args: "{}"})
+			return err
+		}))
+		claimed, err := runstore.ClaimRuns(ctx, s, "mail", 1, 1, time.Hour)
+		require.NoError(t, err)
+		require.Len(t, claimed, 1)
+		require.NoError(t, s.Transact(ctx, store.TxOptions{}, func(tx *store.Tx) error {
+			_, err := runstore.CancelRun(ctx, tx, "mail", "1")
+			return err
+		}))
+		erased, err := Erase(ctx, s, Erasure{Key: "ann"})
+		require.NoError(t, err)
+		require.Zero(t, erased.Runs)
+		require.EqualValues(t, 1, erased.RunsLeft)
+	})
 }

@@ -83,7 +83,7 @@ func (e *Entry) claim(ctx context.Context, arrivals []arrival, aggregates []*agg
 		}
 	}
 	if len(repeats) > 0 && err == nil {
-		_, err = e.Tx.Exec(ctx, queries.Named("touch_inbox"), hashes(repeats))
+		_, err = e.Tx.Exec(ctx, queries.Named("touch_inbox"), hashes(repeats), store.EarliestNow())
 	}
 	e.Tx.NoteWrite(err)
 	return err
@@ -96,7 +96,8 @@ func (e *Entry) claimOne(ctx context.Context, a *arrival) error {
 		marks  string
 	}
 	got, _, err := store.First(ctx, e.Tx, queries.Named("enter_event"), func(a *answer) []any { return []any{&a.queued, &a.marks} },
-		[]byte(a.identity), a.hash, []byte(a.of.hash), a.of.stored, e.Consumer, e.Topic, a.label, KeyHash(a.Key), e.busyUntil(), e.Hold.Milliseconds())
+		[]byte(a.identity), a.hash, []byte(a.of.hash), a.of.stored, e.Consumer, e.Topic, a.label, KeyHash(a.Key), e.busyUntil(), e.Hold.Milliseconds(),
+		store.EarliestNow())
 	if err != nil {
 		return err
 	}
@@ -147,7 +148,7 @@ func (e *Entry) claimBatch(ctx context.Context, arrivals []arrival, aggregates [
 		for aggregate := range slices.Chunk(a.queues, sha256.Size) {
 			hasQueue[string(aggregate)] = true
 		}
-	}, locks, events, store.List(labels), e.Consumer, e.Topic, keys)
+	}, locks, events, store.List(labels), e.Consumer, e.Topic, keys, store.EarliestNow())
 	for _, a := range aggregates {
 		a.hasQueue = hasQueue[string(a.hash)]
 	}

@@ -13,10 +13,11 @@ const forgetBatch = 10_000
 
 // ForgetEvents makes a subscription's applied and parked events new to it again.
 func ForgetEvents(ctx context.Context, s *store.Store, sub Subscription) error {
-	for _, name := range []string{"forget_parked", "renew_skipped"} {
-		if _, err := s.Write(ctx, queries.Named(name), sub.Consumer, sub.Topic); err != nil {
-			return err
-		}
+	if _, err := s.Write(ctx, queries.Named("forget_parked"), sub.Consumer, sub.Topic); err != nil {
+		return err
+	}
+	if _, err := s.Write(ctx, queries.Named("renew_skipped"), sub.Consumer, sub.Topic, store.EarliestNow()); err != nil {
+		return err
 	}
 	if err := deleteAll(ctx, s, "forget_marks", sub.Consumer, sub.Topic, true); err != nil {
 		return err

@@ -110,10 +110,10 @@ func (e ParkedEntry) lock() Aggregate {
 }
 
 func markSkipped(ctx context.Context, tx *store.Tx, e ParkedEntry) error {
-	if skipped, err := tx.Exec(ctx, queries.Named("skip_parked"), e.Seq); err != nil || skipped == 0 {
+	if skipped, err := tx.Exec(ctx, queries.Named("skip_parked"), e.Seq, store.EarliestNow()); err != nil || skipped == 0 {
 		return cmp.Or(err, store.ErrChanged)
 	}
-	_, err := tx.Exec(ctx, queries.Named("touch_inbox"), e.eventHash)
+	_, err := tx.Exec(ctx, queries.Named("touch_inbox"), e.eventHash, store.EarliestNow())
 	return err
 }
 

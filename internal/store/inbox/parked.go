@@ -163,7 +163,7 @@ func TakeParked(ctx context.Context, tx *store.Tx, wanted []QueueRow, restedFor,
 
 // Unpark removes events that have taken effect in tx, and makes their successors due.
 func Unpark(ctx context.Context, tx *store.Tx, rows []QueueRow, hold time.Duration) error {
-	return tx.Change(ctx, int64(len(rows)), queries.Named("unpark"), seqsOf(rows), hold.Milliseconds())
+	return tx.Change(ctx, int64(len(rows)), queries.Named("unpark"), seqsOf(rows), hold.Milliseconds(), store.EarliestNow())
 }
 
 // FailParked counts a failed attempt against the head of a queue.

@@ -60,7 +60,7 @@ func RetryAllOutbox(ctx context.Context, s *store.Store, topic string) (int64, e
 // SkipOutbox gives up on all these distinct pending rows, or on none.
 func SkipOutbox(ctx context.Context, s *store.Store, seqs []int64) error {
 	return s.Transact(ctx, store.TxOptions{Name: "outbox skip"}, func(tx *store.Tx) error {
-		skipped, err := tx.Exec(ctx, queries.Named("skip_outbox"), store.List(seqs))
+		skipped, err := tx.Exec(ctx, queries.Named("skip_outbox"), store.List(seqs), store.EarliestNow())
 		if err == nil && skipped != int64(len(seqs)) {
 			return store.ErrChanged
 		}

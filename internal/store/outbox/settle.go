@@ -17,7 +17,7 @@ type Failure struct {
 
 // MarkSent records that the broker acknowledged these rows.
 func MarkSent(ctx context.Context, s *store.Store, rows []Ref) error {
-	_, err := s.Forwarding.Write(ctx, queries.Named("mark_sent"), refOperands(rows)...)
+	_, err := s.Forwarding.Write(ctx, queries.Named("mark_sent"), refOperands(rows, store.EarliestNow())...)
 	return err
 }
 

@@ -66,7 +66,7 @@ func RetryFailedRuns(ctx context.Context, s *store.Store, seqs []int64) (int64, 
 
 // CancelRuns cancels all these distinct runs, or none.
 func CancelRuns(ctx context.Context, s *store.Store, seqs []int64) error {
-	return s.ChangeAll(ctx, queries.Named("cancel_runs"), store.ErrChanged, seqs)
+	return s.ChangeAll(ctx, queries.Named("cancel_runs"), store.ErrChanged, seqs, store.EarliestNow())
 }
 
 // SearchRuns returns the newest runs whose id or unique key is text.

@@ -167,22 +167,29 @@ func LockRun(ctx context.Context, tx *store.Tx, l RunLease) error {
 	return err
 }
 
-// EndRun gives up the lease.
-func EndRun(ctx context.Context, s *store.Store, l RunLease, end RunEnd) error {
+// EndRun gives up the lease. It sets end's outcome to the one stored, since a cancelled run that fails ends as cancelled.
+func EndRun(ctx context.Context, s *store.Store, l RunLease, end *RunEnd) error {
 	if end.Outcome == "" {
 		return stillHeld(s.Write(ctx, queries.Named("release_run"),
 			l.seq, l.token, end.Failures, s.Storable(end.Error), end.Wait.Seconds(), end.Crashes, end.Outages, end.Deferred))
 	}
-	return stillHeld(s.Write(ctx, queries.Named("finish_run"), finishArgs(s, l, end)...))
+	return end.takeStored(store.WriteAndCollect(ctx, s.Pool, queries.Named("finish_run"), store.Single[string], finishArgs(s, l, end)...))
 }
 
 // FinishRun is EndRun as part of tx, for an end with an outcome.
-func FinishRun(ctx context.Context, tx *store.Tx, l RunLease, end RunEnd) error {
-	return stillHeld(tx.Exec(ctx, queries.Named("finish_run"), finishArgs(tx.Store(), l, end)...))
+func FinishRun(ctx context.Context, tx *store.Tx, l RunLease, end *RunEnd) error {
+	return end.takeStored(store.Collect(ctx, tx, queries.Named("finish_run"), store.Single[string], finishArgs(tx.Store(), l, end)...))
 }
 
-func finishArgs(s *store.Store, l RunLease, end RunEnd) []any {
-	return []any{l.seq, l.token, end.Outcome, end.Failures, s.Storable(end.Error), end.OwesHook, s.Storable(end.HookError), end.Wait.Seconds()}
+func (end *RunEnd) takeStored(outcomes []string, err error) error {
+	if len(outcomes) > 0 {
+		end.Outcome = outcomes[0]
+	}
+	return stillHeld(int64(len(outcomes)), err)
+}
+
+func finishArgs(s *store.Store, l RunLease, end *RunEnd) []any {
+	return []any{l.seq, l.token, end.Outcome, end.Failures, s.Storable(end.Error), end.OwesHook, s.Storable(end.HookError), end.Wait.Seconds(), store.EarliestNow()}
 }
 
 // CancelRun ends an unfinished run of the kind, or asks its worker to. It reports whether no worker has ever claimed it.
@@ -190,7 +197,7 @@ func CancelRun(ctx context.Context, tx *store.Tx, kind, id string) (neverClaimed
 	if !tx.Store().FitsTextColumn(id) {
 		return false, nil
 	}
-	neverClaimed, _, err = store.First(ctx, tx, queries.Named("cancel_job_run"), store.Single[bool], id, kind)
+	neverClaimed, _, err = store.First(ctx, tx, queries.Named("cancel_job_run"), store.Single[bool], id, kind, store.EarliestNow())
 	return neverClaimed, err
 }
 

@@ -91,9 +91,10 @@ END $$;
 -- A function, so that one round trip takes the lock and then looks with a newer snapshot. It stores the marks
 -- that the caller expects, if any, and returns those that were there. queued is null for a duplicate. An event with
 -- no key is its own aggregate, and its inbox row is its lock. Rows from before this version go by the hash alone.
+-- Here and below, earliest comes from the process's clock, so that a slow one in the database has no row pruned early.
 -- +goose StatementBegin
 CREATE FUNCTION millrace_enter_event(event bytea, hash bytea, aggregate bytea, expected text, of_consumer text, of_topic text,
-    id text, of_key bytea, busy timestamptz, idle_ms bigint, OUT queued boolean, OUT found_marks text)
+    id text, of_key bytea, busy timestamptz, idle_ms bigint, earliest timestamptz, OUT queued boolean, OUT found_marks text)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     limited text := set_config('idle_in_transaction_session_timeout', idle_ms::text, true); -- unlike PERFORM, this starts no executor
@@ -106,9 +107,9 @@ BEGIN
         RETURNING previous INTO found_marks;
     END IF;
     INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias, key_hash)
-    SELECT event, of_consumer, of_topic, id, statement_timestamp(), false, of_key
+    SELECT event, of_consumer, of_topic, id, greatest(statement_timestamp(), earliest), false, of_key
     WHERE event = hash OR (SELECT is_alias IS NOT TRUE FROM millrace_inbox WHERE event_hash = hash) IS NOT TRUE
-    ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at, key_hash = excluded.key_hash
+    ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = greatest(known.received_at, excluded.received_at), key_hash = excluded.key_hash
         WHERE known.is_alias
     RETURNING (SELECT p.seq FROM millrace_parked p
         WHERE p.aggregate_hash = aggregate AND p.skipped_at IS NULL
@@ -120,7 +121,7 @@ END $$;
 -- and the aggregates that have a queue, each end to end.
 -- +goose StatementBegin
 CREATE FUNCTION millrace_enter_events(aggregates bytea, hashes bytea, ids json, of_consumer text, of_topic text, keys bytea,
-    OUT entered bytea, OUT queues bytea)
+    earliest timestamptz, OUT entered bytea, OUT queues bytea)
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     WITH listed AS MATERIALIZED (
@@ -128,9 +129,9 @@ BEGIN
         FROM json_array_elements_text(ids) WITH ORDINALITY AS numbered (id, n)
     ), new_rows AS (
         INSERT INTO millrace_inbox AS known (event_hash, consumer, topic, event_id, received_at, is_alias, key_hash)
-        SELECT millrace_inbox_key(hash, id), of_consumer, of_topic, id, statement_timestamp(), false, of_key FROM listed
+        SELECT millrace_inbox_key(hash, id), of_consumer, of_topic, id, greatest(statement_timestamp(), earliest), false, of_key FROM listed
         WHERE (SELECT is_alias IS NOT TRUE FROM millrace_inbox WHERE event_hash = hash) IS NOT TRUE
-        ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = excluded.received_at, key_hash = excluded.key_hash
+        ON CONFLICT (event_hash) DO UPDATE SET is_alias = false, received_at = greatest(known.received_at, excluded.received_at), key_hash = excluded.key_hash
         WHERE known.is_alias
         RETURNING event_hash
     )
@@ -139,6 +140,31 @@ BEGIN
     FROM (SELECT substr(aggregates, at, 32) AS hash FROM generate_series(1, length(aggregates), 32) AS at) AS listed
     WHERE (SELECT p.seq FROM millrace_parked p WHERE p.aggregate_hash BETWEEN hash AND hash AND p.skipped_at IS NULL
         ORDER BY p.aggregate_hash, p.seq LIMIT 1) IS NOT NULL;
+END $$;
+-- +goose StatementEnd
+
+-- Takes the place of millrace_unpark, which stays for builds of schema 5.
+-- +goose StatementBegin
+CREATE FUNCTION millrace_unpark_events(applied jsonb, idle_ms bigint, earliest timestamptz) RETURNS SETOF bigint
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    seqs bigint[] := ARRAY(SELECT jsonb_array_elements_text(applied)::bigint);
+    events bytea[];
+    aggregates bytea[];
+    queue record;
+    locked text;
+BEGIN
+    WITH gone AS (DELETE FROM millrace_parked WHERE seq = ANY (seqs) RETURNING seq, event_hash, aggregate_hash)
+    SELECT array_agg(seq), array_agg(event_hash), array_agg(aggregate_hash) INTO seqs, events, aggregates FROM gone;
+    FOR queue IN SELECT aggregate, max(seq) AS last FROM unnest(aggregates, seqs) AS gone (aggregate, seq) GROUP BY 1 ORDER BY 1 LOOP
+        locked := millrace_lock_aggregate(queue.aggregate, idle_ms);
+        -- Starting after the last one passes over the dead index entries of a long queue.
+        UPDATE millrace_parked SET is_head = true WHERE seq = (SELECT q.seq FROM millrace_parked q
+            WHERE (q.aggregate_hash, q.seq) > (queue.aggregate, queue.last) AND q.aggregate_hash <= queue.aggregate
+                AND q.skipped_at IS NULL ORDER BY q.aggregate_hash, q.seq LIMIT 1);
+    END LOOP;
+    UPDATE millrace_inbox SET received_at = greatest(received_at, statement_timestamp(), earliest) WHERE event_hash = ANY (events);
+    RETURN QUERY SELECT unnest(seqs);
 END $$;
 -- +goose StatementEnd
 
@@ -163,7 +189,7 @@ BEGIN
     IF held THEN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'an event of this key waits for missing ones, which only a newer build of Millrace can put in order';
     END IF;
-    SELECT e.entered, e.queues INTO new_keys, queues FROM millrace_enter_events(aggregates, events, ids, of_consumer, of_topic, keys) e;
+    SELECT e.entered, e.queues INTO new_keys, queues FROM millrace_enter_events(aggregates, events, ids, of_consumer, of_topic, keys, NULL) e;
     SELECT string_agg(hash, ''::bytea) INTO entered
     FROM (SELECT id, substr(events, n::int * 32 - 31, 32) AS hash FROM json_array_elements_text(ids) WITH ORDINALITY AS numbered (id, n)) AS listed
     WHERE position(millrace_inbox_key(hash, id) IN new_keys) > 0;
@@ -194,7 +220,7 @@ DO $$
 DECLARE
     name text;
 BEGIN
-    FOREACH name IN ARRAY '{lock_aggregate,enter_event,enter_events,admit_batch,admit_delivery,key_parked}'::text[] LOOP
+    FOREACH name IN ARRAY '{lock_aggregate,enter_event,enter_events,unpark_events,admit_batch,admit_delivery,key_parked}'::text[] LOOP
         EXECUTE format('ALTER FUNCTION %I SET search_path = %I, pg_temp', 'millrace_' || name, current_schema());
     END LOOP;
 END $$;

@@ -4,7 +4,7 @@
 UPDATE millrace_runs
 SET cancelled_at = coalesce(cancelled_at, {{now}}),
     outcome = CASE WHEN locked_until > {{now}} THEN NULL ELSE 'cancelled' END,
-    finished_at = CASE WHEN locked_until > {{now}} AND substr(kind, 1, 9) = 'schedule:' THEN NULL ELSE {{now}} END,
+    finished_at = CASE WHEN locked_until > {{now}} AND substr(kind, 1, 9) = 'schedule:' THEN NULL ELSE {{greatest}}({{now}}, {{.}}) END,
     lease_token = CASE WHEN locked_until > {{now}} THEN lease_token END
 {{end -}}
-{{template "cancel"}}WHERE seq {{among "$1"}} AND coalesce(outcome, 'failed') = 'failed'
+{{template "cancel" "$2"}}WHERE seq {{among "$1"}} AND coalesce(outcome, 'failed') = 'failed'
