@@ -45,6 +45,9 @@ func (f foreignTx) Rollback() error {
 // HangUp implements store.Session. The commit is the user's, so nothing calls it.
 func (foreignTx) HangUp() {}
 
+// Discard implements store.Session. The connection is the user's, so nothing calls it.
+func (foreignTx) Discard() {}
+
 // foreignConn is its own connector.
 type foreignConn struct{ tx pgx.Tx }
 

@@ -32,6 +32,7 @@ type transaction struct {
 	ending  bool // no native call may begin
 	ended   bool // the socket is no longer ours to cut
 	cut     bool
+	discard bool
 	gaveUp  bool   // pgx closed the connection because a call's own context ended, which is no outage
 	release func() // for the last call to run
 }
@@ -69,8 +70,19 @@ func (t *transaction) whenFree(release func()) {
 func (t *transaction) free() {
 	if t.cut {
 		_ = t.conn.Close(context.Background()) // so that the pool drops it; it fails at once
+	} else if t.discard {
+		ctx, cancel := context.WithTimeout(context.Background(), rollbackPatience)
+		defer cancel()
+		_ = t.conn.Close(ctx) // it closes the socket either way
 	}
 	t.release()
+}
+
+// Discard implements store.Session.
+func (t *transaction) Discard() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.discard = true
 }
 
 // HangUp implements store.Session. It times the commit out, and commit closes the connection. On any

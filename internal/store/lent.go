@@ -37,6 +37,8 @@ type LentPool interface {
 type Session interface {
 	// HangUp closes the socket, unless the transaction has ended. Any goroutine may call it.
 	HangUp()
+	// Discard has the connection closed after the transaction, so that its pool cannot lend it again.
+	Discard()
 }
 
 type sessionKey struct{}

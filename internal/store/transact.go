@@ -98,6 +98,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 		return unavailable(ctx, err)
 	}
 	defer raw.detach()
+	defer raw.release(ctx)
 	defer raw.Rollback() // for a panic; other paths have ended it
 	if limit := s.cfg.SlowTransaction; limit > 0 {
 		defer time.AfterFunc(limit, func() {
@@ -119,6 +120,7 @@ func (s *Store) transactOnce(ctx context.Context, opts TxOptions, tx *Tx, fn fun
 		err = errors.Join(context.Cause(ctx), tx.usable(ctx))
 	}
 	if err == nil {
+		raw.discard = tx.sessionChanged.Load()
 		return s.commit(ctx, raw)
 	}
 	return tx.blame(ctx, err)

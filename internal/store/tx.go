@@ -31,6 +31,8 @@ type Tx struct {
 	progress atomic.Int32 // what its statements have shown
 	broken   atomic.Pointer[breakage]
 	sharing  atomic.Pointer[Sharing] // nil unless several events are handled in it
+	// sessionChanged is set once a user's statement may have made a setting that a commit would keep.
+	sessionChanged atomic.Bool
 
 	mu          sync.Mutex
 	afterCommit []func(context.Context)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strings"
@@ -23,6 +24,57 @@ type opening struct {
 	detach  func() bool // from the caller's context; false if that has ended the transaction
 	hangUp  func()      // closes the socket; nil for an adopted pool
 	session Session
+	conn    *sql.Conn // nil on SQLite, on a lent pool, and once the commit has taken it
+	// discard closes the connection after the commit. A rollback undoes settings by itself, and
+	// a reset would also undo those that the pool's owner makes when it connects.
+	discard bool
+}
+
+// start begins o on a connection that it can discard.
+func (o *opening) start(ctx context.Context, db *sql.DB, opts *sql.TxOptions) (err error) {
+	// As db.BeginTx does, it passes over connections that have died in the pool, and tries a new one.
+	for failures, limit := 0, 1; failures < limit; failures++ {
+		if o.conn, err = db.Conn(ctx); err != nil {
+			return err
+		} else if o.Tx, err = o.conn.BeginTx(ctx, opts); err == nil {
+			return nil
+		}
+		_ = o.conn.Close() // a bad one is closed already
+		if !errors.Is(err, driver.ErrBadConn) {
+			return err
+		}
+		if failures == 0 {
+			limit = db.Stats().OpenConnections + 3
+		}
+	}
+	return err
+}
+
+// release gives back the connection of a transaction that was not committed.
+func (o *opening) release(ctx context.Context) {
+	if o.conn != nil && ctx.Err() != nil {
+		go func() { _ = o.conn.Close() }() // it waits for the rollback, which a silent server can hold up
+	} else if o.conn != nil {
+		_ = o.conn.Close()
+	}
+}
+
+// committer returns the function that commits o and gives back its connection. It may outlive its caller.
+func (o *opening) committer() func() error {
+	conn := o.conn
+	if o.conn = nil; o.discard && o.session != nil {
+		o.session.Discard()
+	}
+	return func() error {
+		err := o.Commit()
+		if conn != nil {
+			if o.discard && !errors.Is(err, sql.ErrTxDone) {
+				_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // which makes the pool drop it
+			}
+			_ = conn.Close()
+		}
+		return err
+	}
 }
 
 func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*opening, error) {
@@ -39,7 +91,12 @@ func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*openi
 	own, rollBack := context.WithCancel(own)
 	o.detach = context.AfterFunc(ctx, rollBack)
 	var err error
-	if o.Tx, err = s.users.BeginTx(own, &sql.TxOptions{Isolation: isolation}); err != nil {
+	if opts := (&sql.TxOptions{Isolation: isolation}); s.lent == nil && s.HasFunctions() {
+		err = o.start(own, s.users, opts)
+	} else {
+		o.Tx, err = s.users.BeginTx(own, opts)
+	}
+	if err != nil {
 		o.detach()
 		return nil, fmt.Errorf("begin: %w", errors.Join(ctx.Err(), err))
 	}
@@ -76,13 +133,14 @@ func mayFollowACommit(err error) bool {
 func (postgres) awaitCommit(ctx context.Context, o *opening) error {
 	patience, done := wait.Outlive(ctx, commitGrace)
 	defer done()
+	commit := o.committer()
 	if o.hangUp != nil {
 		defer context.AfterFunc(patience, o.hangUp)()
-		return o.Commit()
+		return commit()
 	}
 	// Another's pool gives no way to its socket, so the commit is left to end by itself.
 	answer := make(chan error, 1)
-	go func() { answer <- o.Commit() }()
+	go func() { answer <- commit() }()
 	select {
 	case err := <-answer:
 		return err

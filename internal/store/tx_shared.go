@@ -52,6 +52,7 @@ func (tx *Tx) Postponed() Postponed {
 
 // foresee comes before each of a user's statements. It refuses none, so the handler sees no error that it would not see alone.
 func (tx *Tx) foresee(ctx context.Context, query string) {
+	tx.watchSession(query)
 	if s := tx.sharing.Load(); s != nil && s.note(query).needsOutbox {
 		_ = s.postponed.Write(ctx) // a failure has rolled tx back, which the statement then reports
 	}

@@ -31,6 +31,11 @@ CREATE FUNCTION enter() RETURNS int LANGUAGE plpgsql AS $$ BEGIN -- the tenant
 	SET LOCAL app.tenant = 'acme'; RETURN 1; END $$;
 CREATE FUNCTION "Outer One"() RETURNS int LANGUAGE sql AS 'SELECT enter()';
 CREATE FUNCTION dynamic() RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'SE' || 'T LOCAL app.tenant = acme'; END $$;
+CREATE FUNCTION stay() RETURNS int LANGUAGE plpgsql AS $$ BEGIN SET app.tenant = 'acme'; RETURN 1; END $$;
+CREATE FUNCTION stay_too() RETURNS text LANGUAGE sql AS $$ SELECT '--', set_config('app.tenant', 'acme', false) LIMIT 1; SELECT '' $$;
+CREATE FUNCTION label(effects) RETURNS int LANGUAGE sql AS 'SELECT enter()';
+CREATE FUNCTION harmless() RETURNS int LANGUAGE plpgsql AS $$ BEGIN -- don't execute enter()
+	RETURN 1; /* nor set_config */ END $$;
 CREATE VIEW chosen AS SELECT set_config('app.tenant', 'acme', true);
 CREATE TABLE defaulted (n int DEFAULT enter());
 CREATE FUNCTION on_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM enter(); RETURN NULL; END $$;
@@ -83,6 +88,8 @@ func TestWhatAnEventSetsHoldsForItAloneUpToTheCommit(t *testing.T) {
 		"set_config":  "SELECT pg_catalog.SET_CONFIG('app.' || 'tenant', 'acme', true)",
 		"function":    `SELECT "Outer One"()`,
 		"dynamic SQL": "SELECT dynamic()",
+		"attribute":   "SELECT e.label FROM effects e",
+		"in a string": "SELECT query_to_xml('SELECT enter()', true, true, '')",
 		"view":        "TABLE chosen",
 		"default":     "INSERT INTO defaulted DEFAULT VALUES",
 		"cascade":     "INSERT INTO parents VALUES (1); DELETE FROM parents",
@@ -114,11 +121,8 @@ func TestSettingsStayWithTheirEventOnEveryWayToTheDatabase(t *testing.T) {
 	})
 	t.Run("WithDB, whose sessions have settings of their own", func(t *testing.T) {
 		l := tenantLane(t)
-		db, err := sql.Open("postgres", l.Config.Database.URL)
-		require.NoError(t, err)
-		t.Cleanup(func() { _ = db.Close() })
-		db.SetMaxOpenConns(1)
-		_, err = db.ExecContext(t.Context(), "SET app.pool = mine")
+		db := l.oneConnection()
+		_, err := db.ExecContext(t.Context(), "SET app.pool = mine")
 		require.NoError(t, err)
 		require.Contains(t, l.requireOnlyThirdDiffers(l.starter(settingOnThird(rig.ExecIn, "SELECT enter()"), millrace.WithDB(db))), "mine")
 	})
@@ -184,4 +188,65 @@ func TestOneEventsDeferredConstraintsExcuseNoOther(t *testing.T) {
 		l.awaitExactly(rounds(3, "a")...)
 		require.Equal(t, []string{"a-4"}, l.Column("SELECT event_id FROM millrace_parked"))
 	}, rig.RetriedByHand)
+}
+
+func TestWhatAnEventSetsForItsSessionHoldsForItAlone(t *testing.T) {
+	t.Parallel()
+	for _, statement := range []string{"SET search_path = tenant, public", "SELECT stay()", "SELECT stay_too()"} {
+		t.Run(statement, func(t *testing.T) {
+			l := tenantLane(t)
+			l.requireOnlyThirdDiffers(l.starter(settingOnThird(rig.ExecIn, statement), millrace.WithDB(l.oneConnection())))
+		})
+	}
+}
+
+func (l *lane) oneConnection() *sql.DB {
+	db, err := sql.Open("postgres", l.Config.Database.URL)
+	require.NoError(l.T, err)
+	l.T.Cleanup(func() { _ = db.Close() })
+	db.SetMaxOpenConns(1)
+	return db
+}
+
+func TestOnlyASettingForTheSessionCostsItsConnection(t *testing.T) {
+	l := tenantLane(t)
+	for name, client := range map[string]*rig.Rig{
+		"own pool": l.Replica(), "WithDB": l.Replica(millrace.WithDB(l.oneConnection())), "pgx": l.Replica(millracepgx.WithPool(l.Pool(2))),
+	} {
+		for statement, lasts := range map[string]bool{
+			"SELECT 1; /* now */ set role pg_monitor":                              true,
+			"SELECT set_config('app.tenant', current_setting('a.b', true), false)": true,
+			"DO $$ BEGIN SET app.tenant = acme; END $$":                            true,
+			"DO $$ BEGIN SET LOCAL app.tenant = acme; END $$":                      false,
+			"SET LOCAL app.tenant = acme; SET CONSTRAINTS ALL DEFERRED":            false,
+			"SELECT set_config('app.tenant', lower('A)'), true)":                   false,
+			"UPDATE commits SET value = '; SET ROLE x'":                            false,
+		} {
+			var session int
+			require.NoError(t, client.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+				if err := tx.QueryRowContext(ctx, "SELECT pg_backend_pid()").Scan(&session); err != nil {
+					return err
+				}
+				return rig.ExecIn(ctx, tx, statement)
+			}))
+			open := func() bool { return l.Count(fmt.Sprint("pg_stat_activity WHERE pid = ", session)) == 1 }
+			if lasts {
+				l.Await(name+" to close the connection after "+statement, func() bool { return !open() })
+			} else {
+				require.NoError(t, client.Command(t.Context(), func(context.Context, *millrace.Tx) error { return nil }))
+				require.True(t, open(), "%s: %s", name, statement)
+			}
+		}
+	}
+}
+
+func TestAHandlerThatOnlyMentionsSettingsKeepsItsBatches(t *testing.T) {
+	l := tenantLane(t)
+	l.open("a")
+	l.write(rounds(8, "a")...)
+	const mentions = "SELECT harmless(), 'enter() set_config' AS dynamic /* chosen */ -- whole"
+	l.consume(batched, settingOnThird(rig.ExecIn, mentions), millrace.HandlerAttempts(1))
+	l.awaitExactly(rounds(8, "a")...)
+	require.Less(t, l.Count("(SELECT DISTINCT xmin::text FROM effects) AS transactions"), 8)
+	require.NotContains(t, l.Logs.String(), cannotShare)
 }
