@@ -85,6 +85,7 @@ linters:
             - github.com/millrace/millrace/internal/admin
             - github.com/millrace/millrace/internal/config
             - github.com/millrace/millrace/internal/forwarder
+            - github.com/millrace/millrace/internal/hunt
             - github.com/millrace/millrace/internal/messaging
             - github.com/millrace/millrace/internal/order
             - github.com/millrace/millrace/internal/requests
