@@ -177,6 +177,8 @@ func TestCallsThatHangOnADeadPrimaryEndOnceItsSuccessorAnswers(t *testing.T) {
 	r.Start()
 	r.Publish(rig.Event("a", "1"))
 	r.Drained()
+	// Marking an event as sent does not wait for the standby, which would be left with an hour's lease on it.
+	r.direct.Exec("CREATE TABLE waits_for_the_standby ()")
 	hanging, result := make(chan struct{}), make(chan error, 1)
 	go func() {
 		result <- r.Command(context.Background(), func(ctx context.Context, tx *millrace.Tx) error {
