@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,7 +99,8 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cau
 		defer end()
 		defer func() { timedOut = errors.Is(context.Cause(ctx), errHookTimeLimit) }()
 		waiting.Reset(e.hookLimit())
-		return wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Hook.call(ctx, tx, claim, cause) })
+		err := wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Hook.call(ctx, tx, claim, cause) })
+		return cmp.Or(err, context.Cause(ctx)) // a hook that was told to stop may have done half its work
 	})
 	if err != nil && (timedOut || errors.Is(context.Cause(ctx), errHookTimeLimit)) && !errors.Is(err, errHookTimeLimit) {
 		err = fmt.Errorf("%w: %w", errHookTimeLimit, err)
