@@ -45,8 +45,9 @@ func (s Stamp) published() int64 { return max(s.Time, -s.Time) }
 
 // Encode returns the header's value. Its checksum fails on a header that was copied to another event.
 func (s Stamp) Encode(topic, key, id string) string {
-	text := appendFields(make([]byte, 0, 128), s.Outbox, s.Replayed, s.Lane, s.Position, s.Previous, s.Time)
-	return string(strconv.AppendUint(append(text, '.'), checksum(string(text), topic, key, id), 16))
+	text := appendFields(make([]byte, 0, 160), s.Outbox, s.Replayed, s.Lane, s.Position, s.Previous, s.Time)
+	sum := checksum(text, topic, key, id)
+	return string(strconv.AppendUint(append(text, '.'), sum, 16))
 }
 
 // LongestHeader bounds what Encode returns.
@@ -59,7 +60,7 @@ func Parse(header, topic, key, id string) (s Stamp, valid bool) {
 	end := strings.LastIndexByte(header, '.')
 	if end < 0 {
 		return s, false
-	} else if sum, err := strconv.ParseUint(header[end+1:], 16, 32); err != nil || sum != checksum(header[:end], topic, key, id) {
+	} else if sum, err := strconv.ParseUint(header[end+1:], 16, 32); err != nil || sum != checksum(append(make([]byte, 0, 160), header[:end]...), topic, key, id) {
 		return s, false
 	}
 	valid = parseFields(header[:end], &s.Outbox, &s.Replayed, &s.Lane, &s.Position, &s.Previous, &s.Time)
@@ -69,9 +70,8 @@ func Parse(header, topic, key, id string) (s Stamp, valid bool) {
 	return s, valid && 0 <= s.Previous && s.Previous < s.Position
 }
 
-// checksum separates its parts by NUL, which none of them holds in an outbox.
-func checksum(fields, topic, key, id string) uint64 {
-	text := append(make([]byte, 0, 256), fields...)
+// checksum separates its parts by NUL, which none of them holds in an outbox. It appends them to text, the stamp's fields.
+func checksum(text []byte, topic, key, id string) uint64 {
 	for _, part := range [...]string{topic, key, id} {
 		text = append(append(text, 0), part...)
 	}

@@ -40,7 +40,11 @@ func recordsOf(to partitionID, key string, messages []*message.Message) recordRu
 }
 
 func recordHeaders(msg *message.Message) []*sarama.RecordHeader {
-	text := make([]byte, 0, 256)
+	size := len(wkafka.UUIDHeaderKey) + len(msg.UUID)
+	for name, value := range msg.Metadata {
+		size += len(name) + len(value)
+	}
+	text := make([]byte, 0, size)
 	keep := func(value string) []byte {
 		text = append(text, value...)
 		return text[len(text)-len(value):]
