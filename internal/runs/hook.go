@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,7 +83,6 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cau
 	defer waiting.Stop()
 	name := "failure hook of " + kind.Name
 	ctx, span := e.startSpan(ctx, name, claim)
-	timedOut := false
 	err := e.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: e.Config.Lease, Share: store.BackgroundShare}, func(tx *store.Tx) error {
 		if end != nil {
 			if err := runstore.FinishRun(ctx, tx, claim.Lease, end); err != nil {
@@ -97,12 +95,14 @@ func (e *Engine) tryHook(stop context.Context, kind *Kind, run runstore.Run, cau
 		// The wait for a connection takes nothing from the hook. The timer still bounds the commit.
 		ctx, end := context.WithTimeoutCause(ctx, e.hookLimit(), errHookTimeLimit)
 		defer end()
-		defer func() { timedOut = errors.Is(context.Cause(ctx), errHookTimeLimit) }()
 		waiting.Reset(e.hookLimit())
 		err := wait.Call(claim.enter(ctx), func(ctx context.Context) error { return kind.Hook.call(ctx, tx, claim, cause) })
-		return cmp.Or(err, context.Cause(ctx)) // a hook that was told to stop may have done half its work
+		if ctx.Err() != nil {
+			cancel(context.Cause(ctx)) // a hook that was told to stop may have done half its work
+		}
+		return err
 	})
-	if err != nil && (timedOut || errors.Is(context.Cause(ctx), errHookTimeLimit)) && !errors.Is(err, errHookTimeLimit) {
+	if err != nil && errors.Is(context.Cause(ctx), errHookTimeLimit) && !errors.Is(err, errHookTimeLimit) {
 		err = fmt.Errorf("%w: %w", errHookTimeLimit, err)
 	}
 	telemetry.End(span, err)
