@@ -10,8 +10,8 @@ vars:
     . ./millracepgx/... ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/hunt/... ./internal/messaging/...
     ./internal/requests/... ./internal/runs/... ./internal/store/... ./internal/wait/...
     ./test/database/... ./test/forward/... ./test/inbox/... ./test/requests/... ./test/router/... ./test/runs/...
-  # These have dependencies that users must not inherit, and reach this module through a replace directive.
-  OTHER_MODULES: examples test/browser
+  # These have dependencies that users must not inherit. Those that need this module reach it through a replace directive.
+  OTHER_MODULES: bench/river examples test/browser
   # Most tests wait on servers, so more of them run at once than there are cores.
   GO_TEST: go run ./internal/testkit/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m
 

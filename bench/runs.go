@@ -33,9 +33,6 @@ func (q runQueue) named(name string) entry {
 }
 
 func (q runQueue) measure(ctx context.Context, t *trial) (sample, error) {
-	if err := t.createDatabase(ctx, false); err != nil {
-		return sample{}, err
-	}
 	producer, err := newRunProducer(ctx, t)
 	if err != nil {
 		return sample{}, err
@@ -47,11 +44,7 @@ func (q runQueue) measure(ctx context.Context, t *trial) (sample, error) {
 	if err := errors.Join(producer.enqueue(ctx, 0, q.size), t.postgres.checkpoint(ctx)); err != nil {
 		return sample{}, err
 	}
-	s := sample{events: q.size}
-	s.elapsed, err = t.timed(func() error {
-		t.background(ctx, worker.client.Run)
-		return worker.awaitSucceeded(ctx, q.size)
-	})
+	s, err := worker.drain(ctx, t, q.size)
 	if err == nil {
 		s.delays, err = q.probe(ctx, t, producer, worker)
 	}
@@ -94,7 +87,11 @@ type runProducer struct {
 	job    *millrace.Job[int]
 }
 
+// newRunProducer also creates the trial's database.
 func newRunProducer(ctx context.Context, t *trial) (runProducer, error) {
+	if err := t.createDatabase(ctx, false); err != nil {
+		return runProducer{}, err
+	}
 	client, err := openMillrace(ctx, t)
 	if err != nil {
 		return runProducer{}, err

@@ -20,15 +20,24 @@ type runWorker struct {
 	calls  int
 }
 
-func newRunWorker(ctx context.Context, t *trial, runs int) (*runWorker, error) {
+func newRunWorker(ctx context.Context, t *trial, runs int, opts ...millrace.JobOption) (*runWorker, error) {
 	client, err := openMillrace(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	t.onClose(client.Close)
 	w := &runWorker{client: client, starts: make([]time.Time, runs)}
-	millrace.FireAndForget(client, runKind, w.work)
+	millrace.FireAndForget(client, runKind, w.work, opts...)
 	return w, nil
+}
+
+// drain starts the worker, and times it until so many runs have succeeded.
+func (w *runWorker) drain(ctx context.Context, t *trial, runs int) (sample, error) {
+	elapsed, err := t.timed(func() error {
+		t.background(ctx, w.client.Run)
+		return w.awaitSucceeded(ctx, runs)
+	})
+	return sample{events: runs, elapsed: elapsed}, err
 }
 
 func (w *runWorker) work(_ context.Context, number int) error {

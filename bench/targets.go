@@ -25,6 +25,10 @@ func targetsOf(workload string) []target {
 			rateAtLeast(styleRouter, 0.9, millraceName),
 			rateAtLeast(routerBatchedName, 0.9, batchedName),
 		}
+	case "runs-enqueued", "runs-worked", "runs-2000-workers":
+		return []target{rateAtLeast(millraceName, 1, riverName)}
+	case "due-together":
+		return []target{rateAtLeast(millraceName, 1, publishedName)}
 	case "large-inbox":
 		return []target{walAtMost(1.3)}
 	case "100-partitions", "zstd":

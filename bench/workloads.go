@@ -38,7 +38,7 @@ const (
 func workloads(scale float64, inboxRows int) []workload {
 	n := func(count int) int { return max(1, int(math.Round(float64(count)*scale))) }
 	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), largeInboxWorkloads(n, inboxRows),
-		serviceWorkloads(n), delayedWorkloads(n), searchWorkloads(n), pgxWorkloads(n))
+		serviceWorkloads(n), riverWorkloads(n), delayedWorkloads(n), searchWorkloads(n), pgxWorkloads(n))
 }
 
 func (e entry) named(name string) entry {

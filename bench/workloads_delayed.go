@@ -1,5 +1,7 @@
 package main
 
+const publishedName = "published"
+
 func delayedWorkloads(n scaled) []workload {
 	usual := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}}
 	deadlines := n(1_000_000)
@@ -10,7 +12,7 @@ func delayedWorkloads(n scaled) []workload {
 		remark:  copiedOutbox,
 	}, {
 		name: "due-together", about: "Delayed events that fall due together, beside publishing and draining as many",
-		entries: []entry{fallingDue(usual), publishingLive(usual).named("published")},
+		entries: []entry{fallingDue(usual), publishingLive(usual).named(publishedName)},
 		remark: `Both clocks start with the forwarder. For "millrace" all events are then due. For "published" a writer then` +
 			"\nstarts to commit them, a thousand at a time; its CPU and memory are not counted.",
 	}}
