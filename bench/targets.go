@@ -15,6 +15,8 @@ func targetsOf(workload string) []target {
 		return []target{rateAtLeast(millraceName, 0.85, releaseName)}
 	case "kafka":
 		return []target{rateAtLeast(millraceName, 1.5, debeziumName)}
+	case "light-latency":
+		return []target{soonerThan(millraceName, plainDebeziumName), soonerThan(forwardName, plainDebeziumName)}
 	case "distant":
 		return []target{rateAtLeast(millraceName, 0.35, styleAckOnly)}
 	case "inbox":
@@ -48,6 +50,19 @@ func rateAtLeast(name string, times float64, peer string) target {
 		}
 		reached := results[name].spread(sample.rate).Median / results[peer].spread(sample.rate).Median
 		return fmt.Sprintf("%s: %s (%.2f)", goal, verdict(reached >= times), reached)
+	}
+}
+
+// soonerThan judges one entry's median delay and 99th percentile over another's.
+func soonerThan(name, peer string) target {
+	return func(results map[string]samples) string {
+		goal := fmt.Sprintf("%s with a lower p50 and p99 than %s", name, peer)
+		if results[name] == nil || results[peer] == nil {
+			return goal + ": not measured"
+		}
+		ratio := func(f figure) float64 { return results[name].spread(f.of).Median / results[peer].spread(f.of).Median }
+		usual, worst := ratio(delayFigure(50)), ratio(delayFigure(99))
+		return fmt.Sprintf("%s: %s (%.2f and %.2f)", goal, verdict(usual < 1 && worst < 1), usual, worst)
 	}
 }
 

@@ -24,12 +24,22 @@ func TestTargetsJudgeMedianRatesAndTheWorstMemory(t *testing.T) {
 	require.Contains(t, memoryUnder(250)(results), ": met (210)")
 }
 
+func TestADelayMustBeShorterAtTheMedianAndInTheTail(t *testing.T) {
+	results := map[string]samples{
+		"peer":   {{delays: []time.Duration{4, 4, 10}}},
+		"sooner": {{delays: []time.Duration{2, 2, 8}}},
+		"uneven": {{delays: []time.Duration{2, 2, 20}}},
+	}
+	require.Contains(t, soonerThan("sooner", "peer")(results), ": met (0.50 and 0.80)")
+	require.Contains(t, soonerThan("uneven", "peer")(results), ": MISSED (0.50 and 2.00)")
+}
+
 func TestEveryTargetNamesContendersOfItsWorkload(t *testing.T) {
 	var judged []string
 	for _, w := range workloads(1, usualInboxRows) {
 		results := map[string]samples{}
 		for _, e := range w.entries {
-			results[e.name] = samples{{events: 1, elapsed: time.Second}}
+			results[e.name] = samples{{events: 1, elapsed: time.Second, delays: []time.Duration{time.Second}}}
 		}
 		for _, judge := range targetsOf(w.name) {
 			require.NotContains(t, judge(results), "not measured", w.name)

@@ -1,7 +1,10 @@
 package main
 
+// forwardName is `millrace forward`, where millraceName forwards from the process that commits.
+const forwardName = "forward"
+
 func apacheWorkloads(n scaled) []workload {
-	const forward, eager = "forward", "debezium-eager"
+	const eager = "debezium-eager"
 	apache := brokerSpec{apache: true}
 	outbox := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, flyingStart: true}
 	hot := drain{events: events{count: n(100_000), aggregates: 1, bytes: 256}, flyingStart: true}
@@ -34,7 +37,7 @@ func apacheWorkloads(n scaled) []workload {
 			`"debezium" polls and lingers 5 ms, and "debezium-eager" 1 and 0.`),
 		remark: senders,
 		entries: []entry{
-			steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forward), steady.by(stock()),
+			steady.by(millraceEmbedded()), steady.by(millraceForward()).named(forwardName), steady.by(stock()),
 			steady.by(debezium(5, 5)), steady.by(debezium(1, 0)).named(eager), steady.by(plainDebezium(1, 0)), steady.by(releasedForward()),
 		},
 	}, {
@@ -42,7 +45,7 @@ func apacheWorkloads(n scaled) []workload {
 		broker: apache, logical: true,
 		layout: liveLayout("A delay is from just before the commit until a consumer has the record."),
 		entries: []entry{
-			light.by(millraceEmbedded()), light.by(millraceForward()).named(forward), light.by(stock()),
+			light.by(millraceEmbedded()), light.by(millraceForward()).named(forwardName), light.by(stock()),
 			light.by(debezium(1, 0)), light.by(plainDebezium(1, 0)), light.by(releasedForward()),
 		},
 		remark: senders,

@@ -9,13 +9,8 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
-// A round costs the database four statements, however few its rows. So a stream of commits is gathered
-// into fewer rounds, the more so the longer the last claim took. Benchmarks: latency and light-latency.
-const (
-	minGap      = 2 * time.Millisecond
-	maxGap      = 10 * time.Millisecond
-	gapPerClaim = 4
-)
+// retryGrain lets rows that fall due close together share a round.
+const retryGrain = 2 * time.Millisecond
 
 // planner holds all of a forwarder's state, and decides what to do next. It does no I/O and reads no clock.
 type planner struct {
@@ -29,7 +24,7 @@ type planner struct {
 
 	woken, stopping bool
 	roundAt         time.Time
-	gap             time.Duration // from the start of one round to that of the next
+	gap             time.Duration // from the start of one round to that of the next. Benchmarks: latency and light-latency
 	retries         []time.Time   // when failed rows fall due, in order
 
 	unsettled []outcome
@@ -54,7 +49,7 @@ type plan struct {
 
 func newPlanner(cfg config.Forwarder) *planner {
 	return &planner{
-		poll: cfg.Poll, gap: minGap, outage: outageBackoff(cfg), load: load{slow: SendTimeout(cfg.Lease) / 4, window: firstWindow},
+		poll: cfg.Poll, outage: outageBackoff(cfg), load: load{slow: SendTimeout(cfg.Lease) / 4, window: firstWindow},
 		shortcut: shortcut{due: map[int64]bool{}, lastSent: outboxstore.LastSent{}}, topics: topicTrouble{backoff: wait.Backoff(cfg.Backoff)},
 	}
 }
@@ -124,7 +119,7 @@ func (p *planner) settled(done *settlement, now time.Time) {
 		if failure.Wait >= p.poll { // the poll serves it as well
 			continue
 		}
-		at := now.Add(failure.Wait.Truncate(minGap) + minGap)
+		at := now.Add(failure.Wait.Truncate(retryGrain) + retryGrain)
 		if i, known := slices.BinarySearchFunc(p.retries, at, time.Time.Compare); !known {
 			p.retries = slices.Insert(p.retries, i, at)
 		}
@@ -132,10 +127,7 @@ func (p *planner) settled(done *settlement, now time.Time) {
 }
 
 // claimed takes note of either kind of claim.
-func (p *planner) claimed(chains []outboxstore.Chain, err error, took time.Duration) (rows int) {
-	if len(chains) > 0 {
-		p.gap = min(max(gapPerClaim*took, minGap), maxGap)
-	}
+func (p *planner) claimed(chains []outboxstore.Chain, err error) (rows int) {
 	if err != nil { // the database may come back with an older state
 		clear(p.shortcut.lastSent)
 	}
@@ -143,15 +135,18 @@ func (p *planner) claimed(chains []outboxstore.Chain, err error, took time.Durat
 		p.load.change(chain, 1)
 		rows += len(chain.Rows)
 	}
+	if rows > 0 {
+		p.gap = wait.Gather(rows)
+	}
 	return rows
 }
 
 func (p *planner) looked(lanes []int64, newest int64, err error) {
-	p.claimed(nil, err, 0)
+	p.claimed(nil, err)
 	p.shortcut.looked(lanes, newest)
 }
 
-func (p *planner) claimedLanes(chains []outboxstore.Chain, err error, took time.Duration) {
-	p.claimed(chains, err, took)
+func (p *planner) claimedLanes(chains []outboxstore.Chain, err error) {
+	p.claimed(chains, err)
 	p.shortcut.busy = false
 }

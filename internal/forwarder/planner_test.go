@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/order"
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
+	"github.com/millrace/millrace/internal/wait"
 )
 
 const poll = time.Minute
@@ -52,7 +53,7 @@ func (c *clocked) runScan(took time.Duration, chains ...outboxstore.Chain) {
 }
 
 // wake is a commit that comes well after the last round.
-func (c *clocked) wake() { c.clock, c.woken = c.clock.Add(maxGap), true }
+func (c *clocked) wake() { c.clock, c.woken = c.clock.Add(wait.LongestGather), true }
 
 func (c *clocked) runSettling() *settlement {
 	c.t.Helper()
@@ -73,13 +74,17 @@ func TestALoneCommitIsClaimedAtOnceAndAStreamInRounds(t *testing.T) {
 	c := newClocked(t)
 	require.Equal(t, poll, c.sleep())
 	c.runScan(0)
-	c.wake()
-	c.runScan(time.Millisecond)
+	for lane := range int64(3) {
+		c.woken = true
+		c.runScan(time.Millisecond, chainOf(lane, 1))
+	}
 	c.woken = true
-	require.Equal(t, minGap-time.Millisecond, c.sleep())
-	c.runScan(2*time.Millisecond, chainOf(1, 1))
+	c.runScan(time.Millisecond, chainOf(3, 1, 2, 3), chainOf(4, 1, 2))
 	c.woken = true
-	require.Equal(t, (gapPerClaim-1)*2*time.Millisecond, c.sleep(), "a slower database gets fewer rounds")
+	require.Equal(t, wait.Gather(5)-time.Millisecond, c.sleep(), "a round that found several puts off the next")
+	c.runScan(0, chainOf(5, 1))
+	c.woken = true
+	require.True(t, c.next().scan, "the stream has thinned")
 }
 
 func TestACommitDuringAScanGetsAnotherScan(t *testing.T) {
@@ -107,7 +112,7 @@ func TestSlowScansRestWhileTheShortcutServesNewAndFlowingAggregates(t *testing.T
 	require.True(t, next.look && !next.scan)
 	c.looked([]int64{9}, 9, nil)
 	require.Equal(t, outboxstore.LastSent{7: 42, 9: outboxstore.NothingSent}, c.next().lanes)
-	c.claimedLanes(nil, errors.New("the database went away"), 0)
+	c.claimedLanes(nil, errors.New("the database went away"))
 	require.Empty(t, c.shortcut.lastSent)
 
 	c.sleep()
@@ -136,13 +141,13 @@ func TestAnUnansweredSendSpendsAnAttemptOnlyIfTheBrokerIsUp(t *testing.T) {
 func TestAFailedRowIsClaimedWhenItFallsDueAndNotAtThePoll(t *testing.T) {
 	c, chain := newClocked(t), chainOf(1, 1, 2)
 	c.wake()
-	c.runScan(maxGap, chain)
+	c.runScan(wait.LongestGather, chain)
 	c.ended(outcome{chain: chain, sent: 1, err: messaging.ErrRefusedAlone})
 	failure := c.runSettling().failed[0]
 	require.Equal(t, outboxstore.Failure{Ref: outboxstore.Ref{Seq: 2}, Wait: failure.Wait, Error: messaging.ErrRefusedAlone.Error(), Class: classRefused}, failure)
 	c.runScan(0)
 	slept := c.sleep()
-	require.True(t, slept > failure.Wait && slept <= failure.Wait+minGap, slept)
+	require.True(t, slept > failure.Wait && slept <= failure.Wait+retryGrain, slept)
 	c.runScan(0)
 }
 

@@ -39,7 +39,7 @@ func (p *planner) planScan() bool {
 }
 
 func (p *planner) scanned(chains []outboxstore.Chain, cursor outboxstore.Cursor, err error, now time.Time) {
-	s, rows := &p.scan, p.claimed(chains, err, now.Sub(p.scan.at))
+	s, rows := &p.scan, p.claimed(chains, err)
 	if s.busy, s.cursor = false, cursor; err != nil {
 		s.failures++
 		s.due, s.at = true, now.Add(p.outage.After(s.failures))

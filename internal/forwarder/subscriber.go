@@ -108,7 +108,7 @@ func (s *subscriber) loop() {
 
 func (s *subscriber) startClaims(ctx context.Context, next plan) {
 	p := s.planner
-	cursor, newest, began := p.scan.cursor, p.shortcut.newest, p.now
+	cursor, newest := p.scan.cursor, p.shortcut.newest
 	request := outboxstore.ClaimRequest{Chains: claimChains, Rows: claimRows, Bytes: next.bytes, MaxPayload: s.MaxMessageBytes, Lease: s.Config.Lease}
 	if next.scan {
 		go s.ask(ctx, func(ctx context.Context) (func(time.Time), []outboxstore.Chain, error) {
@@ -125,7 +125,7 @@ func (s *subscriber) startClaims(ctx context.Context, next plan) {
 	if next.lanes != nil {
 		go s.ask(ctx, func(ctx context.Context) (func(time.Time), []outboxstore.Chain, error) {
 			chains, err := outboxstore.ClaimLanes(ctx, s.Store, request, next.lanes)
-			return func(now time.Time) { p.claimedLanes(chains, err, now.Sub(began)) }, chains, err
+			return func(time.Time) { p.claimedLanes(chains, err) }, chains, err
 		})
 	}
 }

@@ -29,28 +29,22 @@ func wakeAll(woken func(Work)) {
 	}
 }
 
-// Hints to other processes are spaced, the more so the longer the database takes over one.
-const (
-	minHintGap = 2 * time.Millisecond
-	maxHintGap = 20 * time.Millisecond
-	gapPerHint = 4
-)
-
 // Wakeups tells loops in this process and in others that there is work. It is only a
 // hint: every loop also polls.
 type Wakeups struct {
 	store         *Store
 	log           *slog.Logger
 	local, remote map[Work]wait.Signal
+	unannounced   map[Work]*atomic.Int32 // commits since the last hint to other processes
 	// ForwardsHere is set while this process forwards, when its peers need not be woken.
 	ForwardsHere atomic.Bool
 }
 
 // NewWakeups returns wake-ups that reach other processes once Announce runs.
 func NewWakeups(s *Store, log *slog.Logger) *Wakeups {
-	w := &Wakeups{store: s, log: log, local: map[Work]wait.Signal{}, remote: map[Work]wait.Signal{}}
+	w := &Wakeups{store: s, log: log, local: map[Work]wait.Signal{}, remote: map[Work]wait.Signal{}, unannounced: map[Work]*atomic.Int32{}}
 	for _, work := range allWork() {
-		w.local[work], w.remote[work] = wait.NewSignal(), wait.NewSignal()
+		w.local[work], w.remote[work], w.unannounced[work] = wait.NewSignal(), wait.NewSignal(), new(atomic.Int32)
 	}
 	return w
 }
@@ -62,6 +56,7 @@ func (w *Wakeups) Signal(work Work) wait.Signal { return w.local[work] }
 func (w *Wakeups) Committed(work Work) {
 	w.local[work].Raise()
 	if work != Events || !w.ForwardsHere.Load() {
+		w.unannounced[work].Add(1)
 		w.remote[work].Raise()
 	}
 }
@@ -78,9 +73,9 @@ func (w *Wakeups) Announce(ctx context.Context) {
 			for ctx.Err() == nil || len(due) > 0 {
 				select {
 				case <-due:
-					started := time.Now()
+					next := time.Now().Add(wait.Gather(int(w.unannounced[work].Swap(0))))
 					w.store.Nudge(finishing, work)
-					wait.Sleep(ctx, min(max(gapPerHint*time.Since(started), minHintGap), maxHintGap))
+					wait.Sleep(ctx, time.Until(next))
 				case <-ctx.Done():
 				}
 			}
