@@ -31,18 +31,22 @@ type event struct {
 type events struct {
 	count, aggregates, bytes int
 	tenfold                  bool // only a tenth of a payload is random, so it compresses to that
+	keyless                  bool // each is an aggregate of its own, so there must be as many
 }
 
 func (e events) String() string {
+	if e.keyless {
+		return fmt.Sprintf("%d events of %d B, with no key", e.count, e.bytes)
+	}
 	return fmt.Sprintf("%d events of %d B, %d aggregates", e.count, e.bytes, e.aggregates)
 }
 
 func (e events) at(number int) event {
-	return event{
-		id:      idOf(number),
-		key:     keyPrefix + strconv.Itoa(number%e.aggregates),
-		payload: e.payload(number),
+	made := event{id: idOf(number), payload: e.payload(number)}
+	if !e.keyless {
+		made.key = keyPrefix + strconv.Itoa(number%e.aggregates)
 	}
+	return made
 }
 
 func (e events) payload(number int) []byte {

@@ -13,6 +13,9 @@ func drainWorkloads(n scaled) []workload {
 	}
 	const remark = besidePeers + "\nAll but stock start from a copy of one database that was loaded once."
 	hot := shared(sized(n(50_000), 1, 256))
+	single := shared(sized(n(100_000), n(100_000), 256))
+	keyless := single
+	keyless.events.keyless = true
 	distant := brokerSpec{delay: 2 * time.Millisecond}
 
 	return []workload{{
@@ -25,6 +28,10 @@ func drainWorkloads(n scaled) []workload {
 	}, {
 		name: "16kB", about: "Much larger events",
 		entries: shared(sized(n(20_000), n(2_000), 16_000)).byAll(5), remark: remark,
+	}, {
+		name: "keyless", about: "Events with no key, and aggregates of one event",
+		remark:  copiedOutbox,
+		entries: append(keyless.besideUsual(usual), single.by(millraceForward()).named("single"), keyless.by(releasedForward())),
 	}, {
 		name: "sqlite", about: "SQLite beside PostgreSQL",
 		entries: drain{events: usual.events, sqlite: true}.besideUsual(usual),
