@@ -44,8 +44,9 @@ type Engine struct {
 	Kinds     []*Kind
 	Schedules []*Schedule
 
-	ticks    wait.Signal // raised when a tick's run has ended
-	calendar calendar
+	ticks     wait.Signal // raised when a tick's run has ended
+	calendar  calendar
+	successes successes
 
 	hooksBegun, hooksEnded atomic.Int64
 }

@@ -116,6 +116,10 @@ func (e *Engine) heartbeat(ctx context.Context, claim *Claim, interrupt context.
 
 // record waits out a database that is down, though after a stop for no longer than the lease.
 func (e *Engine) record(stop context.Context, claim *Claim, end runstore.RunEnd) {
+	if end.Outcome == runstore.Succeeded && e.successes.store(stop, e.Store, claim.Lease, e.Config.Lease/4) {
+		e.report(claim, end)
+		return
+	}
 	ctx, cancel := wait.Outlive(stop, e.Config.Lease)
 	defer cancel()
 	backoff := wait.Backoff{Min: 50 * time.Millisecond, Max: e.poll()}.Capped(e.poll())

@@ -34,8 +34,8 @@ const byIndexAlways = `SET plan_cache_mode = force_generic_plan; SET enable_seqs
 	SET enable_bitmapscan = off; SET jit = off`
 
 const (
-	forwarderConnections = 3 // a scan, the shortcut and settling
-	storeConnections     = 5
+	forwarderConnections = 4 // a scan, the shortcut and settling, and one more since runs are claimed and ended here too
+	storeConnections     = 4
 )
 
 func onePool(db *sql.DB) pools { return pools{users: db, forwarding: db, db: db} }

@@ -17,7 +17,7 @@ import (
 
 // Store is Millrace's view of one service's database.
 type Store struct {
-	// Pool serves Millrace's own statements, and Forwarding the forwarder's frequent ones.
+	// Pool serves Millrace's own statements, and Forwarding the frequent ones of the forwarder and of runs.
 	Pool
 	Forwarding Pool
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
@@ -104,7 +105,7 @@ func NextRuns(ctx context.Context, s *store.Store, kinds []string) (map[string]N
 		return nil, err
 	}
 	found, wrongClock := map[string]NextRun{}, error(nil)
-	err = store.Each(ctx, s, queries.Named("next_runs"), func(n *next) []any {
+	err = store.Each(ctx, s.Forwarding, queries.Named("next_runs"), func(n *next) []any {
 		return []any{&n.Kind, store.TimeColumn(&n.now), store.TimeColumn(&n.due), &n.crashes}
 	},
 		func(n *next) {
@@ -118,7 +119,7 @@ func NextRuns(ctx context.Context, s *store.Store, kinds []string) (map[string]N
 // ClaimRuns leases up to limit runs that are due, that nobody holds, and that have crashed fewer than crashes times.
 func ClaimRuns(ctx context.Context, s *store.Store, kind string, limit, crashes int, lease time.Duration) ([]Run, error) {
 	token := rand.Int64()
-	runs, err := store.WriteAndCollect(ctx, s.Pool, queries.Named("claim_runs"), func(r *Run) []any {
+	runs, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("claim_runs"), func(r *Run) []any {
 		return []any{&r.Lease.seq, &r.ID, &r.Kind, &r.Headers, &r.Args, &r.Checkpoint, &r.Failures, &r.Crashes, &r.Outages, &r.Cancelled}
 	}, kind, limit, token, lease.Seconds(), crashes)
 	for i := range runs {
@@ -174,6 +175,22 @@ func EndRun(ctx context.Context, s *store.Store, l RunLease, end *RunEnd) error 
 			l.seq, l.token, end.Failures, s.Storable(end.Error), end.Wait.Seconds(), end.Crashes, end.Outages, end.Deferred))
 	}
 	return end.takeStored(store.WriteAndCollect(ctx, s.Pool, queries.Named("finish_run"), store.Single[string], finishArgs(s, l, end)...))
+}
+
+// SucceedRuns is EndRun for many runs that have succeeded. It returns those that it has ended, which leaves out any that is lost or locked.
+func SucceedRuns(ctx context.Context, s *store.Store, leases []RunLease) (map[RunLease]bool, error) {
+	pairs := make([][2]int64, len(leases))
+	for i, l := range leases {
+		pairs[i] = [2]int64{l.seq, l.token}
+	}
+	text, _ := json.Marshal(pairs) // numbers always encode
+	seqs, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("succeed_runs"), store.Single[int64], string(text), store.EarliestNow())
+	slices.Sort(seqs)
+	ended := make(map[RunLease]bool, len(leases))
+	for _, l := range leases {
+		_, ended[l] = slices.BinarySearch(seqs, l.seq)
+	}
+	return ended, err
 }
 
 // FinishRun is EndRun as part of tx, for an end with an outcome.
