@@ -11,7 +11,8 @@ import (
 
 const (
 	// A move holds its aggregates' counters, so these bound how long it can keep a publisher waiting.
-	moveRows  = 500
+	// Smaller moves spend a burst on round trips. Benchmark: due-together
+	moveRows  = 2000
 	moveBytes = 8 << 20
 	// pageRows is several moves long, since each page costs a look at all that lies behind it.
 	pageRows = 10 * moveRows
