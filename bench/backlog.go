@@ -43,6 +43,11 @@ func (b backlog) prepare(ctx context.Context, t *trial) (effects, error) {
 
 // produce sends the events from first up to end, with the headers that Millrace's forwarder gives them.
 func (b backlog) produce(ctx context.Context, t *trial, first, end int) error {
+	return b.produceTo(ctx, t, []string{t.topic}, first, end)
+}
+
+// produceTo deals the aggregates out to topics.
+func (b backlog) produceTo(ctx context.Context, t *trial, topics []string, first, end int) error {
 	config := peerKafkaConfig()
 	config.Producer.Compression = b.compression
 	config.Net.MaxOpenRequests = 1 // for order
@@ -54,7 +59,7 @@ func (b backlog) produce(ctx context.Context, t *trial, first, end int) error {
 	for size := b.events.batchSize(); first < end && ctx.Err() == nil; first += size {
 		records := make([]*sarama.ProducerMessage, min(size, end-first))
 		for i := range records {
-			records[i] = b.record(t.topic, first+i)
+			records[i] = b.record(topics[(first+i)%b.events.aggregates%len(topics)], first+i)
 		}
 		if err := producer.SendMessages(records); err != nil {
 			return fmt.Errorf("fill the topic: %w", err)

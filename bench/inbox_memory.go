@@ -87,8 +87,10 @@ func (c consumer) startHanging(ctx context.Context, t *trial, table effects, key
 	return hungConsumer{fleet: fleet{process}, gate: gate}, nil
 }
 
+func (h hungConsumer) open() error { return os.WriteFile(h.gate, nil, 0o600) }
+
 func (h hungConsumer) finish(ctx context.Context, table effects, want events) (sample, error) {
-	if err := os.WriteFile(h.gate, nil, 0o600); err != nil {
+	if err := h.open(); err != nil {
 		return sample{}, err
 	}
 	return finishConsuming(ctx, h.fleet, table, want)

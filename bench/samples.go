@@ -14,15 +14,19 @@ type sample struct {
 	delays          []time.Duration
 	backlogGrowth   int // in events that were committed and had not arrived
 	repeats, unsent int
+	descriptors     int
+	transactions    int
 	// These are per second of the forwarder's life.
 	failedAttempts, cpuShare, databaseShare float64
 }
 
-func (s sample) rate() float64           { return float64(s.events) / s.elapsed.Seconds() }
-func (s sample) microsPerEvent() float64 { return s.cpu.Seconds() * 1e6 / float64(s.events) }
-func (s sample) growth() float64         { return float64(s.backlogGrowth) }
-func (s sample) megabytes() float64      { return float64(s.peakBytes) / 1e6 }
-func (s sample) walPerEvent() float64    { return float64(s.walBytes) / float64(s.events) }
+func (s sample) rate() float64            { return float64(s.events) / s.elapsed.Seconds() }
+func (s sample) microsPerEvent() float64  { return s.cpu.Seconds() * 1e6 / float64(s.events) }
+func (s sample) growth() float64          { return float64(s.backlogGrowth) }
+func (s sample) megabytes() float64       { return float64(s.peakBytes) / 1e6 }
+func (s sample) walPerEvent() float64     { return float64(s.walBytes) / float64(s.events) }
+func (s sample) openFiles() float64       { return float64(s.descriptors) }
+func (s sample) transactionRate() float64 { return float64(s.transactions) / s.elapsed.Seconds() }
 
 // delayPercentile is the shortest delay that so many in a hundred do not exceed.
 func (s sample) delayPercentile(percent int) time.Duration {

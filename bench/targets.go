@@ -35,6 +35,10 @@ func targetsOf(workload string) []target {
 		return []target{walAtMost(1.3)}
 	case "100-partitions", "zstd":
 		return []target{memoryUnder(300)}
+	case "50-subscriptions":
+		return []target{under("descriptors", sample.openFiles, 220), under("transactions/s", sample.transactionRate, 50)}
+	case "8-subscriptions":
+		return []target{memoryUnder(400)}
 	case "latency", "snapshot":
 		return []target{paceKept}
 	}
@@ -78,15 +82,17 @@ func walAtMost(times float64) target {
 	}
 }
 
-// memoryUnder is a bound, so the worst round counts.
-func memoryUnder(megabytes float64) target {
+func memoryUnder(megabytes float64) target { return under("peak MB", sample.megabytes, megabytes) }
+
+// under is a bound, so the worst round counts.
+func under(heading string, figure func(sample) float64, bound float64) target {
 	return func(results map[string]samples) string {
-		goal := fmt.Sprintf("peak MB under %g in every round", megabytes)
+		goal := fmt.Sprintf("%s under %g in every round", heading, bound)
 		if results[millraceName] == nil {
 			return goal + ": not measured"
 		}
-		worst := results[millraceName].spread(sample.megabytes).High
-		return fmt.Sprintf("%s: %s (%.0f)", goal, verdict(worst < megabytes), worst)
+		worst := results[millraceName].spread(figure).High
+		return fmt.Sprintf("%s: %s (%.0f)", goal, verdict(worst < bound), worst)
 	}
 }
 

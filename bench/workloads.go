@@ -37,7 +37,7 @@ const (
 // Those on Apache Kafka stand together, so that it starts once.
 func workloads(scale float64, inboxRows int) []workload {
 	n := func(count int) int { return max(1, int(math.Round(float64(count)*scale))) }
-	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), largeInboxWorkloads(n, inboxRows),
+	return slices.Concat(drainWorkloads(n), troubleWorkloads(n), apacheWorkloads(n), inboxWorkloads(n), subscriptionWorkloads(n), largeInboxWorkloads(n, inboxRows),
 		serviceWorkloads(n), riverWorkloads(n), delayedWorkloads(n), searchWorkloads(n), pgxWorkloads(n))
 }
 
