@@ -19,6 +19,7 @@ import (
 	"github.com/millrace/millrace/internal/messaging/kafka"
 	"github.com/millrace/millrace/internal/runs"
 	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 )
@@ -32,6 +33,7 @@ var (
 type Client struct {
 	cfg       config.Config
 	store     *store.Store
+	routine   consumerstore.Routine
 	wakeups   *store.Wakeups
 	telemetry *telemetry.Telemetry
 	monitor   *admin.Monitor
@@ -90,6 +92,7 @@ func Open(ctx context.Context, cfg Config, opts ...Option) (*Client, error) {
 		return nil, fmt.Errorf("millrace: %w", err)
 	}
 	c.slots = inbox.NewSlots(c.store.HandlerSlots())
+	c.routine = consumerstore.NewRoutine(c.store)
 	c.monitor = admin.NewMonitor(admin.Operator{Store: c.store, Config: settings}, c.telemetry)
 	c.wakeups = store.NewWakeups(c.store, c.telemetry.Quiet)
 	c.engine = &runs.Engine{Config: settings.Runs, Grace: settings.ShutdownGrace, Store: c.store, Telemetry: c.telemetry, Wakeups: c.wakeups, Hunt: hunt.New()}

@@ -55,7 +55,7 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 	}
 	in.Inbox = inbox.New(inbox.Settings{
 		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers, AllowGaps: o.allowGaps,
-		Store: c.store, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
+		Store: c.store, Routine: c.routine, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
 		Enter: c.enterHandler, Grace: c.cfg.ShutdownGrace, Hunt: c.engine.Hunt,
 	})
 	c.inboxes[sub] = in
@@ -64,11 +64,11 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 
 // enrol gives a subscription its heartbeat and, if it has a group, its Kafka source.
 func (c *Client) enrol(sub inboxstore.Subscription, group string, o handlerOptions) *consumer {
-	member := control.New(control.Settings{Subscription: sub, Group: group, AllowGaps: o.allowGaps, Store: c.store, Telemetry: c.telemetry})
+	member := control.New(control.Settings{Subscription: sub, Group: group, AllowGaps: o.allowGaps, Store: c.store, Routine: c.routine, Telemetry: c.telemetry})
 	if group == "" {
 		return &consumer{member: member, prune: c.pruneInbox}
 	}
-	source := kafka.Source{Kafka: c.kafka, Group: group, AllowGaps: o.allowGaps, Failed: member.Failed, Telemetry: c.telemetry, Store: c.store}
+	source := kafka.Source{Kafka: c.kafka, Group: group, AllowGaps: o.allowGaps, Failed: member.Failed, Telemetry: c.telemetry, Store: c.store, Routine: c.routine}
 	if o.startAtNewest {
 		source.StartAfter = sync.OnceValue(time.Now)
 	}

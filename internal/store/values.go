@@ -10,7 +10,7 @@ import (
 func Single[T any](value *T) []any { return []any{value} }
 
 // List encodes the operand of the among fragment.
-func List[T int64 | string](members []T) string {
+func List[T any](members []T) string {
 	text, _ := json.Marshal(append([]T{}, members...)) // these always encode
 	return string(text)
 }

@@ -45,14 +45,14 @@ func (m *Member) Keep(ctx context.Context) {
 		if err := k.look(ctx); err != nil {
 			return messaging.ConsumeBackoff(loop.Failures() + 1), err
 		}
-		return lookEvery, nil
+		return m.Routine.Orders.UntilBeat(lookEvery), nil
 	})
 }
 
 func (k *keeper) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	orders, err := consumerstore.ReadOrders(ctx, k.Store, k.Subscription)
+	orders, err := k.readOrders(ctx)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,9 @@ func (k *keeper) look(ctx context.Context) error {
 		}
 	}
 	if h, told := k.heartbeat(); h.State != k.toldState || h.NewError != "" || time.Since(k.toldAt) > tellEvery {
-		if err := consumerstore.NoteHeartbeat(ctx, k.Store, h); err != nil {
+		writing, cancel := wait.Outlive(ctx, farewellTimeout) // or it could be written, with others', after the farewell
+		defer cancel()
+		if _, err := k.Routine.Heartbeats.Do(writing, h); err != nil {
 			return err
 		}
 		k.toldState, k.toldAt = h.State, time.Now()
@@ -73,6 +75,15 @@ func (k *keeper) look(ctx context.Context) error {
 		k.measureDue.Raise()
 	}
 	return nil
+}
+
+// readOrders first asks alone, so that a name which the database cannot hold spoils no statement that others share.
+func (k *keeper) readOrders(ctx context.Context) (consumerstore.Orders, error) {
+	if k.toldAt.IsZero() {
+		return consumerstore.ReadOrders(ctx, k.Store, k.Subscription)
+	}
+	all, err := k.Routine.Orders.Do(ctx, k.Subscription)
+	return all[k.Subscription], err
 }
 
 // measure has a goroutine of its own, so that a silent broker delays no heartbeat.
@@ -87,7 +98,7 @@ func (k *keeper) measure(ctx context.Context) {
 		lag, err := k.Gauge.Measure(ctx)
 		if err == nil {
 			bounded, cancel := context.WithTimeout(ctx, storeTimeout)
-			err = consumerstore.NoteLag(bounded, k.Store, k.Subscription, lag)
+			_, err = k.Routine.Measures.Do(bounded, consumerstore.Measure{Subscription: k.Subscription, Lag: lag})
 			cancel()
 		}
 		// A member that cannot consume has a better error to show.

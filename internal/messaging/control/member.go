@@ -28,6 +28,7 @@ type Settings struct {
 	AllowGaps bool
 	Gauge     Gauge
 	Store     *store.Store
+	Routine   consumerstore.Routine
 	Telemetry *telemetry.Telemetry
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/hunt"
 	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
+	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
@@ -32,6 +33,7 @@ type Settings struct {
 	Config    config.Inbox
 	Headers   messaging.HeaderNames
 	Store     *store.Store
+	Routine   consumerstore.Routine
 	Slots     *Slots
 	Hunt      *hunt.Hunt
 	Telemetry *telemetry.Telemetry

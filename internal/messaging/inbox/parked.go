@@ -53,6 +53,8 @@ type parked struct {
 	// tried, or that an operator wants tried.
 	restedFor time.Duration
 	hungry    wait.Signal
+	// foundDue is of the last look. Without it, the next begins with a question that all subscriptions share.
+	foundDue bool
 	// writing watches that of failures, without which no attempt is spent.
 	writing *telemetry.Watch
 }
@@ -77,7 +79,10 @@ func (p *parked) feed() {
 		poll = max(min(poll, interval/2), 10*time.Millisecond)
 	}
 	loop := p.Telemetry.Loop(messaging.LoopName("inbox", p.Subscription), "cannot look for parked events")
-	loop.Repeat(p.ctx, p.hungry, func() (time.Duration, error) { return poll, p.look() })
+	loop.Repeat(p.ctx, p.hungry, func() (time.Duration, error) {
+		err := p.look()
+		return p.Routine.Queues.UntilBeat(poll), err
+	})
 	p.keepAttempts(p.wait()...)
 }
 
@@ -85,7 +90,13 @@ func (p *parked) feed() {
 func (p *parked) look() error {
 	ctx, cancel := context.WithTimeout(p.ctx, p.hold())
 	defer cancel()
+	if !p.foundDue {
+		if queues, err := p.Routine.Queues.Do(ctx, p.Subscription); err != nil || !queues[p.Subscription] {
+			return err
+		}
+	}
 	heads, err := inboxstore.DueHeads(ctx, p.Store, p.Subscription, p.restedFor, queuesPerLook)
+	p.foundDue = len(heads) > 0
 	p.mu.Lock()
 	heads = slices.DeleteFunc(heads, func(head inboxstore.QueueRow) bool { return p.queue.lines[head.Aggregate] != nil })
 	heads = heads[:min(len(heads), max(0, 2*queuesPerLook-len(p.queue.lines)))]

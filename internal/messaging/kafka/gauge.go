@@ -40,11 +40,7 @@ func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) 
 		}
 		g.reader = reader
 	}
-	self, err := g.source.member(ctx, g.sub)
-	if err != nil {
-		return lag, err
-	}
-	partitions, err := g.source.survey(ctx, g.reader, self)
+	partitions, err := g.survey(ctx)
 	if err != nil {
 		return lag, err
 	}
@@ -68,6 +64,22 @@ func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) 
 		}
 	}
 	return lag, nil
+}
+
+// survey is the source's, with the statements that all of the client's gauges share.
+func (g *Gauge) survey(ctx context.Context) ([]surveyed, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	schema, err := g.source.Routine.Identity.Do(ctx, struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	saved, err := g.source.Routine.Positions.Do(ctx, g.sub)
+	if err != nil {
+		return nil, err
+	}
+	logs, err := g.reader.logs(nil)
+	return surveyOf(g.source.memberIn(schema, g.sub), saved[g.sub], logs), err
 }
 
 // firstWaiting returns the record that a partition's consumer waits for, if there is one.

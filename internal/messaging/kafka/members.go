@@ -28,7 +28,11 @@ func (s Source) member(ctx context.Context, sub inboxstore.Subscription) (member
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	schema, err := consumerstore.Identity(bounded, s.Store)
-	return member{Service: s.Kafka.Service, Schema: schema, Consumer: sub.Consumer}, err
+	return s.memberIn(schema, sub), err
+}
+
+func (s Source) memberIn(schema string, sub inboxstore.Subscription) member {
+	return member{Service: s.Kafka.Service, Schema: schema, Consumer: sub.Consumer}
 }
 
 func (m member) userData() []byte {

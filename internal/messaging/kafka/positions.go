@@ -37,15 +37,15 @@ func (s *session) keepSaving(ctx context.Context) {
 			s.outdated = true
 			s.rejoin()
 		}
-		return saveEvery, err
+		return s.of.Routine.Positions.UntilBeat(saveEvery), err
 	})
 }
 
 // checkPositions fails unless the positions are where the session left them. A quiet partition has no save to tell.
 func (s *session) checkPositions(ctx context.Context) error {
-	stored, err := consumerstore.Positions(ctx, s.of.Store, s.of.Subscription)
+	stored, err := s.of.Routine.Positions.Do(ctx, s.of.Subscription)
 	for partition, p := range s.partitions {
-		if err == nil && stored[partition] != p.saved {
+		if err == nil && stored[s.of.Subscription][partition] != p.saved {
 			return consumerstore.ErrPositionTaken
 		}
 	}

@@ -37,6 +37,7 @@ type Source struct {
 	Failed    func(error)
 	Telemetry *telemetry.Telemetry
 	Store     *store.Store
+	Routine   consumerstore.Routine
 }
 
 // subscription is one call of Consume. It lasts through the group's rebalances, and each of those begins a session.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
@@ -46,10 +48,19 @@ type Takeover struct {
 
 // Positions reads a subscription's positions, by partition.
 func Positions(ctx context.Context, s *store.Store, sub inboxstore.Subscription) (map[int32]Position, error) {
-	positions := map[int32]Position{}
-	return positions, store.Each(ctx, s, queries.Named("read_positions"), func(p *Position) []any {
-		return []any{&p.Partition, &p.TopicID, &p.First, &p.Next, &p.End, &p.Epoch, &p.Last.End, &p.Last.Sum}
-	}, func(p *Position) { positions[p.Partition] = *p }, sub.Consumer, sub.Topic)
+	all, err := positionsOf(ctx, s, []inboxstore.Subscription{sub})
+	return all[sub], err
+}
+
+func positionsOf(ctx context.Context, s *store.Store, subs []inboxstore.Subscription) (map[inboxstore.Subscription]map[int32]Position, error) {
+	all := map[inboxstore.Subscription]map[int32]Position{}
+	for _, sub := range subs {
+		all[sub] = map[int32]Position{}
+	}
+	var of inboxstore.Subscription
+	return all, store.Each(ctx, s, queries.Named("read_positions"), func(p *Position) []any {
+		return []any{&of.Consumer, &of.Topic, &p.Partition, &p.TopicID, &p.First, &p.Next, &p.End, &p.Epoch, &p.Last.End, &p.Last.Sum}
+	}, func(p *Position) { all[of][p.Partition] = *p }, store.List(slices.Collect(maps.Keys(all))))
 }
 
 // TakePositions saves positions and their warnings together, so that a loss is counted once. It fails with

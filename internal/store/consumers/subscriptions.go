@@ -44,6 +44,12 @@ type Lag struct {
 	NeverWritten bool      // the topic has never held a record
 }
 
+// Measure is one subscription's lag.
+type Measure struct {
+	inboxstore.Subscription
+	Lag
+}
+
 // Standing is all that is known of a subscription.
 type Standing struct {
 	inboxstore.Subscription
@@ -55,13 +61,16 @@ type Standing struct {
 	Replicas, Consuming, Stopped int
 }
 
-// NoteHeartbeat records a subscription and one of its replicas.
-func NoteHeartbeat(ctx context.Context, s *store.Store, h Heartbeat) error {
-	if _, err := s.Write(ctx, queries.Named("note_subscription"), h.Consumer, h.Topic, h.Group, s.Storable(h.NewError), h.AllowsGaps); err != nil {
-		return err
+// noteHeartbeats records subscriptions, and one replica of each.
+func noteHeartbeats(ctx context.Context, s *store.Store, beats []Heartbeat) (none struct{}, err error) {
+	for i := range beats {
+		beats[i].NewError = s.Storable(beats[i].NewError)
 	}
-	_, err := s.Write(ctx, queries.Named("note_replica"), h.Consumer, h.Topic, h.Replica, string(h.State))
-	return err
+	told := store.List(beats)
+	if _, err = s.Write(ctx, queries.Named("note_subscriptions"), told); err == nil {
+		_, err = s.Write(ctx, queries.Named("note_replicas"), told)
+	}
+	return none, err
 }
 
 // Pulse is a replica's last heartbeat.
@@ -85,20 +94,39 @@ func ForgetReplica(ctx context.Context, s *store.Store, sub inboxstore.Subscript
 	return err
 }
 
-// NoteLag records a measure.
-func NoteLag(ctx context.Context, s *store.Store, sub inboxstore.Subscription, lag Lag) error {
-	_, err := s.Write(ctx, queries.Named("note_lag"), sub.Consumer, sub.Topic, lag.Records, store.TimeArg(lag.OldestAt), lag.NeverWritten)
-	return err
+func noteMeasures(ctx context.Context, s *store.Store, measures []Measure) (none struct{}, err error) {
+	type row struct {
+		Measure
+		OldestAt string `json:",omitempty"` // as the columns have it
+	}
+	rows := make([]row, len(measures))
+	for i, m := range measures {
+		if rows[i].Measure = m; !m.OldestAt.IsZero() {
+			rows[i].OldestAt = store.TimeArg(m.OldestAt).String
+		}
+	}
+	_, err = s.Write(ctx, queries.Named("note_lags"), store.List(rows))
+	return none, err
 }
 
 // ReadOrders has no pause for a subscription that is not recorded.
 func ReadOrders(ctx context.Context, s *store.Store, sub inboxstore.Subscription) (Orders, error) {
-	var measured, now time.Time
-	orders, _, err := store.First(ctx, s, queries.Named("read_orders"), func(o *Orders) []any {
-		return []any{&o.Paused, store.TimeColumn(&measured), store.TimeColumn(&now)}
-	}, sub.Consumer, sub.Topic)
-	orders.SinceMeasure = now.Sub(measured).Abs()
-	return orders, err
+	all, err := ordersOf(ctx, s, []inboxstore.Subscription{sub})
+	return all[sub], err
+}
+
+func ordersOf(ctx context.Context, s *store.Store, subs []inboxstore.Subscription) (map[inboxstore.Subscription]Orders, error) {
+	var (
+		of            inboxstore.Subscription
+		measured, now time.Time
+	)
+	all := map[inboxstore.Subscription]Orders{}
+	return all, store.Each(ctx, s, queries.Named("read_orders"), func(paused *bool) []any {
+		return []any{&of.Consumer, &of.Topic, paused, store.TimeColumn(&measured), store.TimeColumn(&now)}
+	}, func(paused *bool) {
+		all[of] = Orders{Paused: *paused, SinceMeasure: now.Sub(measured).Abs()}
+		measured = time.Time{} // a null leaves it as it is
+	}, store.List(subs))
 }
 
 // Standings lists the subscriptions by name.

@@ -90,6 +90,14 @@ func DueHeads(ctx context.Context, s *store.Store, sub Subscription, restedFor t
 	return store.Collect(ctx, s, queries.Named("rested_heads"), queuedColumns, sub.Consumer, sub.Topic, limit, restedFor.Seconds())
 }
 
+// WithQueues finds those of the subscriptions that have parked events.
+func WithQueues(ctx context.Context, s *store.Store, subs []Subscription) (map[Subscription]bool, error) {
+	found := map[Subscription]bool{}
+	return found, store.Each(ctx, s, queries.Named("with_heads"), func(sub *Subscription) []any {
+		return []any{&sub.Consumer, &sub.Topic}
+	}, func(sub *Subscription) { found[*sub] = true }, store.List(subs))
+}
+
 // Followers lists up to limit events behind each head, oldest first.
 func Followers(ctx context.Context, s *store.Store, heads []QueueRow, limit int) ([]QueueRow, error) {
 	return store.Collect(ctx, s, queries.Named("list_followers"), queuedColumns, seqsOf(heads), limit)

@@ -1,1 +1,2 @@
-SELECT paused_at IS NOT NULL, measured_at, {{now}} FROM millrace_subscriptions WHERE consumer = $1 AND topic = $2
+SELECT consumer, topic, paused_at IS NOT NULL, measured_at, {{now}}
+FROM {{elements "$1"}} AS asked JOIN millrace_subscriptions ON consumer = value ->> 'Consumer' AND topic = value ->> 'Topic'
