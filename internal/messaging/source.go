@@ -22,9 +22,9 @@ type Source interface {
 type Receiver interface {
 	// Read is for any Watermill subscriber. It returns when ctx ends or messages is closed, and nacks what is unfinished.
 	Read(ctx context.Context, messages <-chan *message.Message)
-	// Begin is for a source that can hold offsets back. Until ctx ends, the session calls mark
-	// whenever all of a partition's events before next are finished.
-	Begin(ctx context.Context, partitions []int32, mark func(partition int32, next int64), check DatabaseCheck) Session
+	// Begin is for a source that can hold offsets back. Until ctx ends, the session calls finished for
+	// each event that is. All of its partition's events before next then are.
+	Begin(ctx context.Context, partitions []int32, finished func(partition int32, offset, next int64), check DatabaseCheck) Session
 }
 
 // DatabaseCheck fails, and ends the session, if the database may have lost events that the session has finished.
@@ -32,7 +32,7 @@ type DatabaseCheck func(ctx context.Context, on store.Querier) error
 
 // Session takes the messages of some partitions, each partition's one at a time and in order.
 type Session interface {
-	// Offer queues msg, and returns when its partition has room for another.
+	// Offer queues msg at once. The source bounds what is unfinished.
 	Offer(msg *message.Message)
 	// Wait returns once the session's context has ended, and its last transaction too. Handlers
 	// are cancelled when their grace ends, or patience does.

@@ -21,7 +21,7 @@ const (
 func NewCluster(service string, cfg config.Kafka) Cluster {
 	return Cluster{
 		Service: service, Config: cfg,
-		learnt: &atomic.Pointer[[]string]{}, refused: newRefusals(), shared: &sharedClient{}, tokens: newTokenSource(cfg.SASL),
+		learnt: &atomic.Pointer[[]string]{}, refused: newRefusals(), shared: &sharedClient{}, budget: &budget{}, tokens: newTokenSource(cfg.SASL),
 	}
 }
 

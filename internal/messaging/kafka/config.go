@@ -19,6 +19,7 @@ type Cluster struct {
 	learnt  *atomic.Pointer[[]string]
 	refused *refusals
 	shared  *sharedClient
+	budget  *budget
 	tokens  tokenSource // nil unless the login is by token
 }
 

@@ -92,6 +92,7 @@ func (s *session) followEnd(claim sarama.ConsumerGroupClaim) {
 	p := s.partitions[claim.Partition()]
 	before, record := p.mark(0), int64(noOffset)
 	for wait.Sleep(s.ctx, saveEvery) {
+		p.holding.review()
 		marked, end := p.mark(0), claim.HighWaterMarkOffset()
 		next := marked
 		if marked == before && marked < end && marked != record {

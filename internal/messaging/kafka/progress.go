@@ -13,9 +13,10 @@ import (
 
 // progress is one partition's, in one session.
 type progress struct {
-	saved consumerstore.Position
-	end   atomic.Int64 // of the log, when last seen
-	doubt doubt
+	saved   consumerstore.Position
+	end     atomic.Int64 // of the log, when last seen
+	doubt   doubt
+	holding *holding
 
 	mu     sync.Mutex
 	marked int64 // everything before it is finished

@@ -12,11 +12,6 @@ const (
 	// A session asks for sessionFetchBytes at a time, as Kafka stores them, divided among its partitions.
 	sessionFetchBytes           = 5.5 * (1 << 20)
 	smallestFetch, largestFetch = 16 << 10, 1 << 20
-	// It reads sessionAheadBytes ahead once they are decompressed, divided likewise.
-	sessionAheadBytes = 16 << 20
-	largestAhead      = 4 << 20
-	// recordStructBytes is about what is allocated around a record.
-	recordStructBytes = 256
 )
 
 // fetchBytes is how much to ask of each partition. sarama holds one answer for each, decompressed, until all of it is taken.
@@ -30,17 +25,13 @@ func fetchBytes(configured, partitions int) int32 {
 // one backlog would hold up all its neighbours.
 type readAhead struct {
 	sarama.ConsumerGroupClaim
-	limit   int
+	holding *holding
 	records chan *sarama.ConsumerMessage
-}
-
-func newReadAhead(claim sarama.ConsumerGroupClaim, partitions int) readAhead {
-	return readAhead{ConsumerGroupClaim: claim, limit: min(sessionAheadBytes/partitions, largestAhead), records: make(chan *sarama.ConsumerMessage)}
 }
 
 func (r readAhead) Messages() <-chan *sarama.ConsumerMessage { return r.records }
 
-// run fills its queue to the limit, and again when half is left. It shows each record to note, and passes it on
+// run takes records while its holding has room. It shows each to note, and passes it on
 // only after a call of confirm, made once it had the record, has been answered.
 func (r readAhead) run(ctx context.Context, note func(*sarama.ConsumerMessage), confirm func() <-chan struct{}) {
 	defer close(r.records)
@@ -50,14 +41,16 @@ func (r readAhead) run(ctx context.Context, note func(*sarama.ConsumerMessage), 
 		asked, confirmed int // counts of records at the front of the queue
 		answer           <-chan struct{}
 	)
-	for held, filling := 0, true; fetched != nil || len(queue) > 0; {
+	for fetched != nil || len(queue) > 0 {
 		var (
 			in   <-chan *sarama.ConsumerMessage
 			out  chan<- *sarama.ConsumerMessage
 			next *sarama.ConsumerMessage
 		)
-		if filling {
-			in = fetched
+		if !r.holding.isFull() {
+			if in = fetched; len(fetched) == 0 {
+				r.holding.fetches.Resume()
+			}
 		}
 		if confirmed > 0 {
 			out, next = r.records, queue[0]
@@ -72,14 +65,14 @@ func (r readAhead) run(ctx context.Context, note func(*sarama.ConsumerMessage), 
 				continue
 			}
 			note(record)
-			queue, held = append(queue, detached(record)), held+heldBytes(record)
-			filling = held < r.limit
+			r.holding.take(record)
+			queue = append(queue, detached(record))
+		case <-r.holding.eased:
 		case <-answer:
 			confirmed, answer = asked, nil
 		case out <- next:
 			queue[0] = nil
-			queue, held, asked, confirmed = queue[1:], held-heldBytes(next), asked-1, confirmed-1
-			filling = filling || held <= r.limit/2
+			queue, asked, confirmed = queue[1:], asked-1, confirmed-1
 		case <-ctx.Done():
 			return
 		}
@@ -93,12 +86,4 @@ func detached(record *sarama.ConsumerMessage) *sarama.ConsumerMessage {
 		header.Key, header.Value = bytes.Clone(header.Key), bytes.Clone(header.Value)
 	}
 	return record
-}
-
-func heldBytes(record *sarama.ConsumerMessage) int {
-	size := recordStructBytes + len(record.Key) + len(record.Value)
-	for _, header := range record.Headers {
-		size += len(header.Key) + len(header.Value)
-	}
-	return size
 }

@@ -49,8 +49,10 @@ func (h *groupHandler) Setup(group sarama.ConsumerGroupSession) error {
 
 	s.takeClaims()
 	of.config.Consumer.Fetch.Default = fetchBytes(of.Kafka.Config.FetchBytes, len(s.partitions))
-	mark := func(partition int32, next int64) { s.partitions[partition].mark(next) }
-	s.inbox = of.receiver.Begin(s.ctx, s.taken(), mark, of.checkDatabase)
+	for _, p := range s.partitions {
+		p.holding = of.Kafka.budget.open()
+	}
+	s.inbox = of.receiver.Begin(s.ctx, s.taken(), s.finish, of.checkDatabase)
 	handling, handled := context.WithCancel(context.Background())
 	of.handling.Lock()
 	s.working.Go(func() {
@@ -60,6 +62,19 @@ func (h *groupHandler) Setup(group sarama.ConsumerGroupSession) error {
 	})
 	s.working.Go(func() { s.keepSaving(handling) })
 	return h.subscriber.Setup(s)
+}
+
+func (s *session) finish(partition int32, offset, next int64) {
+	p := s.partitions[partition]
+	p.mark(next)
+	p.holding.finish(offset)
+}
+
+// OnConsume sees each record before sarama offers it, and so before the next fetch.
+func (h *groupHandler) OnConsume(record *sarama.ConsumerMessage) {
+	if p := h.of.session.partitions[record.Partition]; p != nil {
+		p.holding.expect(record)
+	}
 }
 
 // awaitHandlers returns once the session has ended, and its handlers too. Unless the consumer is stopping,
@@ -79,13 +94,14 @@ func (s *session) awaitHandlers() {
 // ConsumeClaim gives one partition's records to the subscriber. The session ends when any call returns.
 func (h *groupHandler) ConsumeClaim(_ sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
 	s := h.of.session
-	if s.partitions[claim.Partition()] == nil {
-		return fmt.Errorf("partition %d began with no position: use the version of sarama that Millrace requires", claim.Partition())
+	p := s.partitions[claim.Partition()]
+	fetches, canPause := claim.(pausable)
+	if p == nil || !canPause {
+		return fmt.Errorf("partition %d began with no position, or cannot be paused: use the version of sarama that Millrace requires", claim.Partition())
 	}
-	ahead := newReadAhead(claim, len(s.partitions))
-	s.working.Go(func() {
-		ahead.run(s.ctx, s.partitions[claim.Partition()].fetched, func() <-chan struct{} { return s.confirm(claim) })
-	})
+	p.holding.steer(fetches)
+	ahead := readAhead{ConsumerGroupClaim: claim, holding: p.holding, records: make(chan *sarama.ConsumerMessage)}
+	s.working.Go(func() { ahead.run(s.ctx, p.fetched, func() <-chan struct{} { return s.confirm(claim) }) })
 	h.of.background.Go(func() { s.followEnd(claim) })
 	return h.subscriber.ConsumeClaim(s, ahead)
 }
@@ -95,6 +111,9 @@ func (h *groupHandler) Cleanup(sarama.ConsumerGroupSession) error {
 	s := h.of.session
 	s.rejoin()
 	s.working.Wait()
+	for _, p := range s.partitions {
+		p.holding.close()
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), leaveGrace/2)
 	defer cancel()
 	if err := s.save(ctx); err != nil {

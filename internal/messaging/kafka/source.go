@@ -146,10 +146,12 @@ func (s *subscription) receive(ctx context.Context) error {
 		wait.Sleep(connections, leaveGrace)
 		cut()
 	})
+	handler := &groupHandler{of: s}
 	s.config = s.subscriberConfig(connections)
+	s.config.Consumer.Interceptors = []sarama.ConsumerInterceptor{handler}
 	subscriber, err := wkafka.NewSubscriber(wkafka.SubscriberConfig{
 		Brokers: s.Kafka.addresses(), ConsumerGroup: s.Group, OverwriteSaramaConfig: s.config,
-		Unmarshaler: wkafka.DefaultMarshaler{}, Tracer: &groupHandler{of: s},
+		Unmarshaler: wkafka.DefaultMarshaler{}, Tracer: handler,
 	}, subscriberLog{trouble: s.trouble})
 	if err != nil {
 		return err
@@ -160,13 +162,8 @@ func (s *subscription) receive(ctx context.Context) error {
 		return err
 	}
 	for msg := range messages {
-		inbox := s.session.inbox // a session lasts until its messages are acknowledged
-		// The subscriber gives a partition's next message only after an ack. So each partition has at most
-		// one of these goroutines, and one that is full holds up only itself.
-		s.background.Go(func() {
-			inbox.Offer(msg)
-			msg.Ack() // commits nothing: see session.MarkMessage
-		})
+		s.session.inbox.Offer(msg) // a session lasts until its messages are acknowledged
+		msg.Ack()                  // commits nothing: see session.MarkMessage
 	}
 	return nil
 }
@@ -182,7 +179,7 @@ func (s Source) readTimeout() time.Duration { return s.rebalanceTimeout() + 2*ti
 func (s *subscription) subscriberConfig(ctx context.Context) *sarama.Config {
 	cfg := s.Kafka.ClientConfig(ctx, s.readTimeout())
 	cfg.Metadata.Retry.Max, cfg.Metadata.AllowAutoTopicCreation = 2, false
-	cfg.ChannelBufferSize = 1 // counts records of any size, where readAhead counts bytes
+	cfg.ChannelBufferSize = 1 // counts records of any size, where the budget counts bytes
 
 	group := &cfg.Consumer.Group
 	group.Member.UserData = s.self.userData()
