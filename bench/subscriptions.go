@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// settleTime lets the transactions of the start be counted, since a backend reports only once a second.
-	settleTime = 2 * time.Second
+	// settleTime lets the transactions of the start be counted, since an idle backend reports only after ten seconds.
+	settleTime = 11 * time.Second
 	// idleSpan holds a whole number of each of a subscription's periods.
 	idleSpan = 8 * time.Second
 )
