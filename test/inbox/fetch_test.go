@@ -73,6 +73,26 @@ func liveHeapMiB() int64 {
 	return int64(sample[0].Value.Uint64() >> 20)
 }
 
+// highestHeapMiB returns the most by which the live heap rose, once it rests at least so far above what it was before.
+func highestHeapMiB(r *rig.Rig, before, least int64) (most int64) {
+	var last, still int64
+	r.Await("the heap to stop growing", func() bool {
+		now := liveHeapMiB() - before
+		if still++; now != last || now < least {
+			still = 0
+		}
+		last, most = now, max(most, now)
+		return still == 30
+	})
+	r.T.Logf("live heap rose by %d MiB at most, and rests at %d", most, last)
+	return most
+}
+
+func hang(ctx context.Context, _ *millrace.Tx, _ millrace.Event) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
 // The heap is the whole process's, so this test measures before the package's parallel tests begin.
 func TestABacklogOnAHundredPartitionsTakesBoundedMemory(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -86,25 +106,13 @@ func TestABacklogOnAHundredPartitionsTakesBoundedMemory(t *testing.T) {
 			r := rig.New(t, dbtest.Postgres(t), func(cfg *millrace.Config) { cfg.Inbox.Timeout = rig.Patience })
 			require.NoError(t, r.Kafka.CreateTopic("documents", 100, nil))
 			writeBatches(t, r.Config.Kafka.Brokers, "documents", c.codec, tenfoldText(), c.batches, c.size, firstPartitions(100)...)
-			require.NoError(t, r.Handle("ledger", "documents", func(ctx context.Context, _ *millrace.Tx, _ millrace.Event) error {
-				<-ctx.Done()
-				return ctx.Err()
-			}))
-			before, most := liveHeapMiB(), int64(0)
+			require.NoError(t, r.Handle("ledger", "documents", hang))
+			before := liveHeapMiB()
 
 			r.Start()
-			var last, still int64
-			r.Await("the heap to stop growing", func() bool {
-				now := liveHeapMiB() - before
-				if still++; now != last || now < 32 { // the handlers' queues alone take that
-					still = 0
-				}
-				last, most = now, max(most, now)
-				return still == 30
-			})
 
-			t.Logf("live heap rose by %d MiB at most, and rests at %d", most, last)
-			require.Less(t, most, int64(128), "MiB of live heap, which the collector lets double")
+			// The handlers' queues alone take 32 MiB.
+			require.Less(t, highestHeapMiB(r, before, 32), int64(128), "MiB of live heap, which the collector lets double")
 		})
 	}
 }
