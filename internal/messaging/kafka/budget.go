@@ -11,6 +11,8 @@ import (
 const (
 	// clientBytes of records, decompressed, may be unfinished in all of a client's partitions together.
 	clientBytes = 48 << 20
+	// lendableBytes is the sum up to which a partition may hold more than an equal share.
+	lendableBytes = 32 << 20
 	// recordOverhead is about what the structs, header map and context of a waiting event take.
 	recordOverhead = 1536
 )
@@ -24,9 +26,9 @@ type budget struct {
 
 // allowance is how much a partition may hold that now holds so much. An equal share is always its own, so hung
 // handlers cannot starve it. It may borrow what idle partitions leave, short of a share for one that wakes.
-// What was lent to a hung partition does not come back, so the sum can reach twice clientBytes.
+// What was lent to a hung partition does not come back, so the sum can pass clientBytes by lendableBytes.
 func (b *budget) allowance(held int) int {
-	unused := clientBytes - (b.bytes - held)
+	unused := lendableBytes - (b.bytes - held)
 	return max(clientBytes/b.partitions, min(clientBytes/(b.busy+1), unused))
 }
 

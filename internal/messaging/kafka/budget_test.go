@@ -25,13 +25,13 @@ func fill(h *holding) (taken int64) {
 	return taken
 }
 
-func TestPartitionsThatHangInTurnLeaveEachOtherAnEqualShareWithinTwiceTheBudget(t *testing.T) {
+func TestPartitionsThatHangInTurnLeaveEachOtherAnEqualShareWithinABound(t *testing.T) {
 	var b budget
 	all := openHoldings(&b, 96)
 	for _, h := range all {
 		require.GreaterOrEqual(t, int(fill(h))*testRecordBytes, clientBytes/len(all))
 	}
-	require.LessOrEqual(t, b.bytes, 2*clientBytes)
+	require.LessOrEqual(t, b.bytes, clientBytes+lendableBytes)
 }
 
 func TestABusyPartitionBorrowsWhatIdleOnesLeave(t *testing.T) {
