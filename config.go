@@ -47,6 +47,8 @@ type Config struct {
 //	MaxConnections int // max_connections: 20
 //	// SlowTransaction is how long a transaction may stay open before a warning.
 //	SlowTransaction time.Duration // slow_transaction: 5s
+//	// Prepare keeps repeated statements prepared on the connections that Millrace opens, unless they lead to a pooler.
+//	Prepare bool // prepare: true
 type DatabaseConfig = config.Database
 
 // KafkaConfig describes the cluster. It is the section kafka, and has these fields:

@@ -14,6 +14,7 @@ database:
   password_file: "" # holds PostgreSQL's password, and is read for each new connection
   max_connections: 20
   slow_transaction: 5s # warn about a transaction that stays open longer
+  prepare: true # keep repeated statements prepared, except behind a pooler
 
 kafka:
   brokers: [localhost:9092] # a process that only publishes needs none

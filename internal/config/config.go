@@ -29,6 +29,8 @@ type Database struct {
 	MaxConnections int
 	// SlowTransaction is how long a transaction may stay open before a warning.
 	SlowTransaction time.Duration
+	// Prepare keeps repeated statements prepared on the connections that Millrace opens, unless they lead to a pooler.
+	Prepare bool
 }
 
 // Kafka describes the cluster.
@@ -202,7 +204,7 @@ func Default() Config {
 	const day = 24 * time.Hour
 	return Config{
 		ShutdownGrace: 20 * time.Second,
-		Database:      Database{MaxConnections: 20, SlowTransaction: 5 * time.Second},
+		Database:      Database{MaxConnections: 20, SlowTransaction: 5 * time.Second, Prepare: true},
 		Kafka:         Kafka{MaxMessageBytes: 1_000_000, SessionTimeout: 10 * time.Second, Compression: "none", Partitioner: "murmur2"},
 		Forwarder: Forwarder{
 			Enabled:   true,

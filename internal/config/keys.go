@@ -29,6 +29,7 @@ func databaseKeys(d *Database) []Key {
 		Text("database.password_file", &d.PasswordFile).Checked(func() error { return checkPasswordFile(*d) }),
 		count("database.max_connections", &d.MaxConnections, 1, maxCount),
 		Duration("database.slow_transaction", &d.SlowTransaction, minWait),
+		boolean("database.prepare", &d.Prepare),
 	}
 }
 

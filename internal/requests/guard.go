@@ -58,7 +58,7 @@ func (g *Guard) Wrap(next http.Handler) http.Handler {
 func (g *Guard) serve(outer http.Header, r *http.Request, req request, next http.Handler) (send func(http.ResponseWriter), err error) {
 	ctx := r.Context()
 	name := "request " + telemetry.Printable(cmp.Or(r.Pattern, r.Method), 200)
-	err = g.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: idleLimit}, func(tx *store.Tx) error {
+	err = g.Store.Transact(ctx, store.TxOptions{Name: name, IdleLimit: idleLimit, Unprepared: true}, func(tx *store.Tx) error {
 		if err := tx.RequireSchema(ctx); err != nil {
 			return err
 		}

@@ -61,6 +61,8 @@ func (postgres) fragments() fragments {
 func (postgres) classify(err error) fault {
 	if errors.Is(err, pqconn.ErrNoConnection) {
 		return faultOutage
+	} else if errors.Is(err, pqconn.ErrStale) {
+		return faultUnprepared
 	}
 	var server interface{ SQLState() string } // lib/pq's and pgx's errors alike
 	if errors.As(err, &server) {

@@ -118,7 +118,7 @@ func (tx *Tx) own(ctx context.Context, statement func(executor) error) error {
 		s.usersSetRoles.Store(true)
 		fallthrough
 	case kind == faultUnprepared && !tx.bound():
-		return tx.abort(fmt.Errorf("the transaction will run again: %w", err), sessionUnfit)
+		return tx.runAgain(err)
 	}
 	return tx.after(ctx, err)
 }

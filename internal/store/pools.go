@@ -60,10 +60,14 @@ func openPools(cfg config.Database, log *slog.Logger, opts []Option) (pools, err
 	if err != nil {
 		return pools{}, err
 	}
-	dialer := server.Connector(pqconn.PoolOptions{OneRoundTrip: true})
+	connector := func(opts pqconn.PoolOptions) driver.Connector {
+		opts.Unprepared = !cfg.Prepare
+		return server.Connector(opts)
+	}
+	dialer := connector(pqconn.PoolOptions{OneRoundTrip: true})
 	return pools{
-		users:      all.Open(server.Connector(pqconn.PoolOptions{BeforeBegin: forbidden}), cfg.MaxConnections),
-		forwarding: all.Open(server.Connector(pqconn.PoolOptions{OneRoundTrip: true, Session: byIndexAlways}), forwarderConnections),
+		users:      all.Open(connector(pqconn.PoolOptions{BeforeBegin: forbidden}), cfg.MaxConnections),
+		forwarding: all.Open(connector(pqconn.PoolOptions{OneRoundTrip: true, Session: byIndexAlways}), forwarderConnections),
 		db:         all.Open(dialer, storeConnections),
 		server:     server, dialer: dialer,
 	}, nil

@@ -18,7 +18,7 @@ const (
 	faultConflict         // a deadlock or a serialization failure
 	faultLocked           // a wait for a lock passed lock_timeout
 	faultDenied           // the session's role lacks a right
-	faultUnprepared       // a user has discarded the session's prepared statements
+	faultUnprepared       // a statement that the session kept prepared is gone, or out of date
 	faultOutage           // the server says that it cannot work
 	faultReadOnly         // a standby says this, but so does a transaction that a user made read-only
 	faultConnection       // no proper answer; the error may also be a bad statement's, or some other server's
@@ -45,6 +45,8 @@ type TxOptions struct {
 	Share     Share
 	// Once leaves a conflict to the caller, who can make the transaction smaller.
 	Once bool
+	// Unprepared keeps none of the user's statements prepared, so that a changed table is no reason to run again.
+	Unprepared bool
 }
 
 // Transact commits what fn does, unless it fails or panics. After a conflict with another
@@ -53,7 +55,7 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 	backoff := wait.Backoff{Min: time.Millisecond, Max: 250 * time.Millisecond}
 	for attempt := 1; ; attempt++ {
 		started := time.Now()
-		tx := &Tx{store: s}
+		tx := &Tx{store: s, keepsPrepared: s.server != nil && !opts.Unprepared}
 		tx.owner.Store(ownedByStore)
 		err := s.transactOnce(ctx, opts, tx, fn)
 		if hooks := tx.end(); err == nil {
@@ -62,6 +64,7 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 			}
 			return nil
 		}
+		opts.Unprepared = opts.Unprepared || tx.brokeBy(sessionUnfit)
 		kind := s.dialect.classify(err)
 		if kind == faultReadOnly && s.sweep(ctx, s.users) {
 			if attempt == 1 && !errors.Is(err, ErrCommitUnknown) {

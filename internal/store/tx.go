@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/millrace/millrace/internal/store/pqconn"
 )
 
 var errEndsTransaction = errors.New("but only Millrace may end its transaction: return nil to commit or an error to roll back, or use a savepoint")
@@ -26,6 +28,8 @@ type Tx struct {
 	session Session
 	refusal error      // of the user's own SQL, if the transaction has a better way for that
 	turn    sync.Mutex // keeps a user's statement from running under our role
+	// keepsPrepared has the connection keep the user's repeated statements prepared.
+	keepsPrepared bool
 
 	owner    atomic.Int32 // who ends it
 	progress atomic.Int32 // what its statements have shown
@@ -134,10 +138,25 @@ func (tx *Tx) after(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		tx.progress.Store(ranOutOfPatience)
 	}
+	if errors.Is(err, pqconn.ErrStale) {
+		return tx.runAgain(err)
+	}
 	if err != nil && tx.store.dialect.stillOpen(ctx, tx.sql) != nil {
 		return tx.Abort(errors.Join(err, errRolledBack))
 	}
 	return err
+}
+
+// runAgain rolls tx back, so that no savepoint can hide err, and has Transact try again.
+func (tx *Tx) runAgain(err error) error {
+	return tx.abort(fmt.Errorf("the transaction will run again: %w", err), sessionUnfit)
+}
+
+func (tx *Tx) forUsers(ctx context.Context) context.Context {
+	if tx.keepsPrepared {
+		return pqconn.Keep(ctx)
+	}
+	return ctx
 }
 
 // admit fails unless a user's query may run. One that would end tx is refused, and tx rolled back:
@@ -159,7 +178,7 @@ func (tx *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.R
 	if err := tx.admit(ctx, query); err != nil {
 		return nil, err
 	}
-	result, err := tx.sql.ExecContext(ctx, query, args...)
+	result, err := tx.sql.ExecContext(tx.forUsers(ctx), query, args...)
 	return result, tx.after(ctx, err)
 }
 
@@ -171,7 +190,7 @@ func (tx *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql
 	if err := tx.admit(ctx, query); err != nil {
 		return nil, err
 	}
-	rows, err := tx.sql.QueryContext(ctx, query, args...)
+	rows, err := tx.sql.QueryContext(tx.forUsers(ctx), query, args...)
 	return rows, tx.after(ctx, err)
 }
 
@@ -184,7 +203,7 @@ func (tx *Tx) QueryRowContext(ctx context.Context, query string, args ...any) *s
 	tx.turn.Lock()
 	defer tx.turn.Unlock()
 	_ = tx.admit(ctx, query) // a refusal has rolled tx back, and the row then says sql.ErrTxDone
-	row := tx.sql.QueryRowContext(ctx, query, args...)
+	row := tx.sql.QueryRowContext(tx.forUsers(ctx), query, args...)
 	_ = tx.after(ctx, row.Err()) // the row carries the error
 	return row
 }

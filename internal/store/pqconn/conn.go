@@ -43,9 +43,10 @@ func offering[T io.Closer](value io.Closer) (T, error) {
 type connection struct {
 	pqConn
 	preparing
+	keeping
 	beforeBegin  func(context.Context) error
 	line         *line
-	open         *openLines
+	server       *Server
 	unreplicated bool // the server has said so of the last commit
 }
 
@@ -81,6 +82,9 @@ func (c *connection) BeginTx(ctx context.Context, opts driver.TxOptions) (driver
 		}
 	}
 	defer context.AfterFunc(ctx, c.line.cutIfSilent)()
+	if err := c.dropOutdated(); err != nil {
+		return nil, err
+	}
 	tx, err := c.pqConn.BeginTx(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -154,7 +158,7 @@ func (c *connection) ResetSession(ctx context.Context) error {
 
 // Close hides a failure to say goodbye on a connection that was cut. The socket is closed either way.
 func (c *connection) Close() error {
-	c.open.remove(c.line)
+	c.server.open.remove(c.line)
 	_ = c.pqConn.Close()
 	return nil
 }

@@ -70,7 +70,7 @@ func (c poolConnector) dial(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	ready := &connection{pqConn: full, beforeBegin: c.opts.BeforeBegin, line: line, open: c.server.open}
+	ready := &connection{pqConn: full, beforeBegin: c.opts.BeforeBegin, line: line, server: c.server}
 	pq.SetNoticeHandler(conn, ready.hear)
 	if err := c.setUp(ctx, ready); err != nil {
 		_ = ready.Close()
@@ -112,7 +112,7 @@ func (c poolConnector) setUp(ctx context.Context, conn *connection) error {
 	pooled := !c.server.ownsSession(conn.pqConn, row[2])
 	c.server.pooled.Store(pooled)
 	c.server.open.add(conn.line, fmt.Sprintf("%s", row[1]), row[0] == true, pooled)
-	if pooled {
+	if pooled || c.opts.Unprepared {
 		return nil
 	}
 	conn.prepared = map[string]preparedStatement{}

@@ -55,51 +55,55 @@ func (c *connection) PrepareContext(ctx context.Context, query string) (driver.S
 	return c.pqConn.PrepareContext(ctx, query)
 }
 
-func (c *connection) runsPrepared(query string) bool {
-	return c.prepared != nil && !c.rowsOpen && !c.mayBeCopying && strings.HasPrefix(query, frequent)
-}
-
 type preparedStatement interface {
 	driver.Stmt
 	driver.StmtExecContext
 	driver.StmtQueryContext
 }
 
-func (c *connection) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	if !c.runsPrepared(query) {
-		return c.pqConn.ExecContext(ctx, query, args)
+// preparedFor returns nil for a statement that is to be sent as text. A failure of any other goes through judge.
+func (c *connection) preparedFor(ctx context.Context, query string, args []driver.NamedValue) (_ preparedStatement, judge func(*connection, error) error, err error) {
+	var among map[string]preparedStatement
+	switch {
+	case c.prepared == nil || c.rowsOpen || c.mayBeCopying:
+		return nil, nil, nil
+	case strings.HasPrefix(query, frequent):
+		among, judge = c.prepared, (*connection).forgetIfStale
+	case c.keeps(ctx, query, args):
+		among, judge = c.kept, (*connection).markIfStale
+	default:
+		return nil, nil, nil
 	}
-	statement, err := c.prepare(ctx, query)
+	if statement := among[query]; statement != nil {
+		return statement, judge, nil
+	}
+	statement, err := c.pqConn.PrepareContext(ctx, query)
+	if err == nil {
+		among[query], err = offering[preparedStatement](statement)
+	}
+	return among[query], judge, err
+}
+
+func (c *connection) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	statement, judge, err := c.preparedFor(ctx, query, args)
 	if err != nil {
 		return nil, err
+	} else if statement == nil {
+		return c.pqConn.ExecContext(ctx, query, args)
 	}
 	result, err := statement.ExecContext(ctx, args)
-	return result, c.forgetIfStale(err)
+	return result, judge(c, err)
 }
 
 func (c *connection) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	if !c.runsPrepared(query) {
-		return c.pqConn.QueryContext(ctx, query, args)
-	}
-	statement, err := c.prepare(ctx, query)
+	statement, judge, err := c.preparedFor(ctx, query, args)
 	if err != nil {
 		return nil, err
+	} else if statement == nil {
+		return c.pqConn.QueryContext(ctx, query, args)
 	}
 	rows, err := statement.QueryContext(ctx, args)
-	return rows, c.forgetIfStale(err)
-}
-
-func (c *connection) prepare(ctx context.Context, query string) (preparedStatement, error) {
-	if c.prepared[query] == nil {
-		statement, err := c.pqConn.PrepareContext(ctx, query)
-		if err != nil {
-			return nil, err
-		}
-		if c.prepared[query], err = offering[preparedStatement](statement); err != nil {
-			return nil, err
-		}
-	}
-	return c.prepared[query], nil
+	return rows, judge(c, err)
 }
 
 // forgetIfStale recovers from a user's DEALLOCATE, and from a migration that changes a result's type.

@@ -11,6 +11,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/lib/pq"
 )
@@ -30,6 +31,8 @@ type Server struct {
 	open     *openLines
 	// pooled is set if the last connection reached a pooler.
 	pooled atomic.Bool
+	// staleAt is when a kept statement last failed with ErrStale.
+	staleAt atomic.Pointer[time.Time]
 	// warnOfNoPID logs once.
 	warnOfNoPID func()
 }
@@ -50,10 +53,12 @@ func NewServer(address string, password Password, log *slog.Logger) (*Server, er
 	}
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "millrace")
-	return &Server{cfg: cfg, password: password, open: newOpenLines(), warnOfNoPID: sync.OnceFunc(func() {
+	s := &Server{cfg: cfg, password: password, open: newOpenLines(), warnOfNoPID: sync.OnceFunc(func() {
 		log.Warn("this version of lib/pq hides its process id, so Millrace assumes a pooler and keeps no statement " +
 			"prepared, which is slower: upgrade Millrace, or use the lib/pq that its go.mod names")
-	})}, nil
+	})}
+	s.staleAt.Store(new(time.Time))
+	return s, nil
 }
 
 // lacksAuthority reports whether lib/pq will pass over a missing sslrootcert without a word.
@@ -70,6 +75,8 @@ type PoolOptions struct {
 	// OneRoundTrip sends a statement with its arguments. lib/pq otherwise takes two trips, between
 	// which PgBouncer may change the session. It changes what a []byte means, so it is not for users' SQL.
 	OneRoundTrip bool
+	// Unprepared keeps no statement prepared, as behind a pooler.
+	Unprepared bool
 	// Session is SQL that runs once on each connection that keeps statements prepared.
 	Session string
 	// BeforeBegin, if set, can refuse a transaction.

@@ -22,7 +22,7 @@ const AdminToken = "a-long-enough-token-for-tests"
 
 func (r *Rig) OperateOnRun(action func(admin.Operator, context.Context, admin.Selection) (admin.Changed, error), id string) {
 	r.T.Helper()
-	s, err := store.Open(r.T.Context(), config.Database{URL: r.Config.Database.URL, MaxConnections: 2}, slog.New(slog.DiscardHandler))
+	s, err := store.Open(r.T.Context(), config.Database{URL: r.Config.Database.URL, MaxConnections: 2, Prepare: true}, slog.New(slog.DiscardHandler))
 	require.NoError(r.T, err)
 	defer func() { assert.NoError(r.T, s.Close()) }()
 	_, err = action(admin.Operator{Store: s}, r.T.Context(), admin.Selection{IDs: []string{id}})

@@ -23,7 +23,7 @@ const Patience = time.Minute
 // Migrated opens a store with this build's schema, until the test ends.
 func Migrated(t *testing.T, url string) *store.Store {
 	t.Helper()
-	s, err := store.Open(t.Context(), config.Database{URL: url, MaxConnections: 5}, slog.New(slog.DiscardHandler))
+	s, err := store.Open(t.Context(), config.Database{URL: url, MaxConnections: 5, Prepare: true}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	require.NoError(t, s.Migrate(t.Context()))
