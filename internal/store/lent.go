@@ -46,7 +46,7 @@ type sessionKey struct{}
 // Beginning gives session to the store, if that is who begins it. It fails where transactions are forbidden.
 func Beginning(ctx context.Context, session Session) error {
 	if o, ours := ctx.Value(sessionKey{}).(*opening); ours {
-		o.session, o.hangUp = session, session.HangUp
+		o.session, o.control.HangUp = session, session.HangUp
 	}
 	return forbidden(ctx)
 }

@@ -21,8 +21,8 @@ const commitGrace = 250 * time.Millisecond
 // cancel. PostgreSQL takes a cancel as leave to stop waiting for the standby, and reports success.
 type opening struct {
 	*sql.Tx
-	detach  func() bool // from the caller's context; false if that has ended the transaction
-	hangUp  func()      // closes the socket; nil for an adopted pool
+	detach  func() bool    // from the caller's context; false if that has ended the transaction
+	control pqconn.Control // has no HangUp for an adopted pool
 	session Session
 	conn    *sql.Conn // nil on SQLite, on a lent pool, and once the commit has taken it
 	// discard closes the connection after the commit. A rollback undoes settings by itself, and
@@ -81,12 +81,12 @@ func (s *Store) begin(ctx context.Context, isolation sql.IsolationLevel) (*openi
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	o := &opening{}
+	o := &opening{control: pqconn.Control{Ends: ctx.Done()}}
 	own := ForbidTransactions(context.WithoutCancel(ctx), nil)
 	if s.lent != nil {
 		own = context.WithValue(own, sessionKey{}, o)
 	} else {
-		own = pqconn.WithHangUp(own, &o.hangUp)
+		own = pqconn.WithControl(own, &o.control)
 	}
 	own, rollBack := context.WithCancel(own)
 	o.detach = context.AfterFunc(ctx, rollBack)
@@ -131,13 +131,13 @@ func mayFollowACommit(err error) bool {
 }
 
 func (postgres) awaitCommit(ctx context.Context, o *opening) error {
-	patience, done := wait.Outlive(ctx, commitGrace)
-	defer done()
 	commit := o.committer()
-	if o.hangUp != nil {
-		defer context.AfterFunc(patience, o.hangUp)()
+	if o.control.HangUp != nil {
+		defer wait.AfterGrace(ctx, commitGrace, o.control.HangUp)()
 		return commit()
 	}
+	patience, done := wait.Outlive(ctx, commitGrace)
+	defer done()
 	// Another's pool gives no way to its socket, so the commit is left to end by itself.
 	answer := make(chan error, 1)
 	go func() { answer <- commit() }()

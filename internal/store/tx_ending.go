@@ -42,6 +42,11 @@ func transactionEnder(tokens *regexp.Regexp, query string) string {
 
 // nextToken returns a word in upper case, a semicolon, or "" for a comment or a quotation.
 func nextToken(tokens *regexp.Regexp, query string) (token, rest string) {
+	// Most statements are judged by their first word alone, which needs no pattern.
+	plain := strings.TrimLeft(query, " \t\n")
+	if end := strings.IndexFunc(plain, isNoLetter); end > 0 && (plain[end] == ' ' || plain[end] == '\n') {
+		return strings.ToUpper(plain[:end]), plain[end:]
+	}
 	at := tokens.FindStringIndex(query)
 	if at == nil {
 		return "", ""
@@ -57,6 +62,8 @@ func nextToken(tokens *regexp.Regexp, query string) (token, rest string) {
 	}
 	return strings.ToUpper(token), rest
 }
+
+func isNoLetter(r rune) bool { return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
 
 func afterNestedComment(text string) string {
 	for depth := 1; depth > 0; {

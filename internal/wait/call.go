@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"time"
 )
@@ -39,6 +40,7 @@ func CallUntil(ctx, patience context.Context, fn func(context.Context) error) er
 			}
 			result <- err
 		}()
+		growStack()
 		err = contain(fn(ctx))
 	}()
 	select {
@@ -52,4 +54,13 @@ func CallUntil(ctx, patience context.Context, fn func(context.Context) error) er
 	case <-time.After(abandonAfter):
 		return fmt.Errorf("the handler ignored its context and was abandoned: %w", context.Cause(ctx))
 	}
+}
+
+// growStack makes room for a call of the database while the stack is short. Growing step by step
+// would copy it, deep inside that call, for every event.
+//
+//go:noinline
+func growStack() {
+	var room [8 << 10]byte
+	runtime.KeepAlive(&room)
 }

@@ -77,3 +77,20 @@ func Either(ctx, other context.Context) (context.Context, context.CancelFunc) {
 		cancel()
 	}
 }
+
+// AfterGrace calls fn once ctx has been over for grace, unless stop is called first. Call stop once.
+func AfterGrace(ctx context.Context, grace time.Duration, fn func()) (stop func()) {
+	stopped := make(chan struct{})
+	detach := context.AfterFunc(ctx, func() {
+		select {
+		case <-stopped:
+		case <-time.After(grace):
+			fn()
+		}
+	})
+	return func() {
+		if !detach() {
+			close(stopped)
+		}
+	}
+}

@@ -47,7 +47,8 @@ type connection struct {
 	beforeBegin  func(context.Context) error
 	line         *line
 	server       *Server
-	unreplicated bool // the server has said so of the last commit
+	txEnds       <-chan struct{} // of the open transaction's Control
+	unreplicated bool            // the server has said so of the last commit
 }
 
 // hear picks out the warning that is the only sign of a commit whose wait for the standby was
@@ -65,12 +66,28 @@ func (c *connection) vouch(err error) error {
 	return err
 }
 
-type hangUpKey struct{}
+// Control is what the owner of a transaction shares with its connection.
+type Control struct {
+	// Ends is the Done of a context whose end makes the owner cancel the transaction's.
+	Ends <-chan struct{}
+	// HangUp is set by BeginTx, and closes the socket. lib/pq has no other way out of a commit
+	// than a cancel, which PostgreSQL may answer with success.
+	HangUp func()
+}
 
-// WithHangUp returns a context with which BeginTx sets hangUp to a function that closes the socket.
-// lib/pq has no other way out of a commit than a cancel, which PostgreSQL may answer with success.
-func WithHangUp(ctx context.Context, hangUp *func()) context.Context {
-	return context.WithValue(ctx, hangUpKey{}, hangUp)
+type controlKey struct{}
+
+// WithControl returns a context for BeginTx.
+func WithControl(ctx context.Context, control *Control) context.Context {
+	return context.WithValue(ctx, controlKey{}, control)
+}
+
+// unwatched spares a statement the goroutine with which lib/pq watches its context, if the transaction's does as well.
+func (c *connection) unwatched(ctx context.Context) context.Context {
+	if c.txEnds != nil && ctx.Done() == c.txEnds && ctx.Err() == nil {
+		return context.Background()
+	}
+	return ctx
 }
 
 // BeginTx watches the BEGIN itself, which lib/pq does not. Transactions must stay lib/pq's own:
@@ -89,8 +106,8 @@ func (c *connection) BeginTx(ctx context.Context, opts driver.TxOptions) (driver
 	if err != nil {
 		return nil, err
 	}
-	if hangUp, wanted := ctx.Value(hangUpKey{}).(*func()); wanted {
-		*hangUp = c.line.cut
+	if control, owned := ctx.Value(controlKey{}).(*Control); owned {
+		control.HangUp, c.txEnds = c.line.cut, control.Ends
 	}
 	return vouchedTx{tx, c}, nil
 }
@@ -100,7 +117,15 @@ type vouchedTx struct {
 	conn *connection
 }
 
-func (tx vouchedTx) Commit() error { return tx.conn.vouch(tx.Tx.Commit()) }
+func (tx vouchedTx) Commit() error {
+	tx.conn.txEnds = nil
+	return tx.conn.vouch(tx.Tx.Commit())
+}
+
+func (tx vouchedTx) Rollback() error {
+	tx.conn.txEnds = nil
+	return tx.Tx.Rollback()
+}
 
 func (c *connection) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	result, err := c.exec(ctx, query, args)

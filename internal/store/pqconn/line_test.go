@@ -48,13 +48,13 @@ func TestAContextFreesACallFromASilentServer(t *testing.T) {
 func TestHangingUpEndsACommitThatGetsNoAnswer(t *testing.T) {
 	t.Parallel()
 	proxy, address := behindProxy(t, dbtest.Postgres(t))
-	var hangUp func()
-	tx, err := openPool(t, address, PoolOptions{}).BeginTx(WithHangUp(t.Context(), &hangUp), nil)
+	var control Control
+	tx, err := openPool(t, address, PoolOptions{}).BeginTx(WithControl(t.Context(), &control), nil)
 	require.NoError(t, err)
 	defer proxy.Close()
 	proxy.Silence(true)
 	committing := inBackground(tx.Commit)
 	awaitSilenced(t, proxy)
-	hangUp()
+	control.HangUp()
 	require.Error(t, outcome(t, committing))
 }

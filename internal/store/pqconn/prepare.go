@@ -91,7 +91,7 @@ func (c *connection) exec(ctx context.Context, query string, args []driver.Named
 	} else if statement == nil {
 		return c.pqConn.ExecContext(ctx, query, args)
 	}
-	result, err := statement.ExecContext(ctx, args)
+	result, err := statement.ExecContext(c.unwatched(ctx), args)
 	return result, judge(c, err)
 }
 
@@ -102,7 +102,7 @@ func (c *connection) query(ctx context.Context, query string, args []driver.Name
 	} else if statement == nil {
 		return c.pqConn.QueryContext(ctx, query, args)
 	}
-	rows, err := statement.QueryContext(ctx, args)
+	rows, err := statement.QueryContext(c.unwatched(ctx), args)
 	return rows, judge(c, err)
 }
 
