@@ -14,7 +14,7 @@ func commitsLayout() layout {
 	return layout{
 		figures: []figure{rateFigure("commits/s")},
 		note: "Each transaction writes one state row and one event, through lib/pq and a pool of the same size.\n" +
-			"Both keep the event's insert prepared.\n" +
+			`"stock" is written as its docs show. "stock-prepared" keeps both statements prepared, as Millrace does.` + "\n" +
 			"No forwarder runs on the clock. Afterwards every event arrived once, unchanged and in order.",
 	}
 }

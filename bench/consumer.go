@@ -19,6 +19,8 @@ const (
 	styleRouter      = "router"
 	styleByHand      = "by-hand"
 	stylePrepared    = "prepared"
+	stylePgx         = "pgx"
+	styleByHandOnPgx = "by-hand-pgx"
 	styleAckOnly     = "ack-only"
 )
 

@@ -18,7 +18,7 @@ func pgxWorkloads(n scaled) []workload {
 	backlog := drain{events: events{count: n(100_000), aggregates: n(10_000), bytes: 256}, copied: true}
 	return []workload{{
 		name: "pgx-commits", about: "Business commits on pgx, through Native",
-		layout:  layout{figures: []figure{rateFigure("commits/s")}, note: "Both pools have the same size. pgx keeps every statement prepared, and lib/pq only Millrace's insert."},
+		layout:  layout{figures: []figure{rateFigure("commits/s")}, note: "Both pools have the same size. Both keep every statement prepared."},
 		entries: []entry{business.by(millraceForward()), business.by(onPgx())},
 	}, {
 		name: "pgx-drain", about: "A backlog, forwarded on pgx",

@@ -85,7 +85,25 @@ func (p preparedTx) ExecContext(ctx context.Context, query string, args ...any) 
 	return p.StmtContext(ctx, p.insert).ExecContext(ctx, args...)
 }
 
-// stockWriter keeps its insert prepared, as Millrace does.
+// stockAsDocumented prepares nothing, like the examples of Watermill's forwarder.
+func stockAsDocumented() contender {
+	c := stock()
+	c.writer = func(_ context.Context, t *trial) (writer, error) {
+		db, err := t.openPool()
+		return func(ctx context.Context, e event, beforeCommit func()) error {
+			return transact(ctx, db, func(tx *sql.Tx) error {
+				defer beforeCommit()
+				if _, err := tx.ExecContext(ctx, changeAccount, e.key); err != nil {
+					return err
+				}
+				return publishStock(tx, t.topic, e)
+			})
+		}, err
+	}
+	return c
+}
+
+// stockWriter keeps both of its statements prepared, as Millrace does.
 func stockWriter(ctx context.Context, t *trial) (writer, error) {
 	db, err := t.openPool()
 	if err != nil {
@@ -100,10 +118,15 @@ func stockWriter(ctx context.Context, t *trial) (writer, error) {
 		return nil, err
 	}
 	t.onClose(insert.Close)
+	change, err := db.PrepareContext(ctx, changeAccount)
+	if err != nil {
+		return nil, err
+	}
+	t.onClose(change.Close)
 	return func(ctx context.Context, e event, beforeCommit func()) error {
 		return transact(ctx, db, func(tx *sql.Tx) error {
 			defer beforeCommit()
-			if _, err := tx.ExecContext(ctx, changeAccount, e.key); err != nil {
+			if _, err := tx.StmtContext(ctx, change).ExecContext(ctx, e.key); err != nil {
 				return err
 			}
 			return publishStock(preparedTx{Tx: tx, query: one.Query, insert: insert}, t.topic, e)

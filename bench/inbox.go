@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-const consumersChecked = "Each consumer is a process of its own, with lib/pq and a pool of the same size. An effect is one new row.\n" +
+const consumersChecked = "Each consumer is a process of its own, with lib/pq unless it names pgx, and a pool of the same size. An effect is one new row.\n" +
 	"The rows show that every event took effect once, unchanged and in order."
 
 func inboxLayout(peers ...string) layout {

@@ -9,9 +9,6 @@ import (
 
 const releaseName = "release"
 
-// inRelease names the release's counterpart of an entry.
-func inRelease(name string) string { return releaseName + "-" + name }
-
 // released builds a program with the release's module. The sources are a package of the release,
 // such as "./cmd/millrace", or the absolute paths of a program's files.
 func (p *programs) released(ctx context.Context, name string, sources ...string) (string, error) {

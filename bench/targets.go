@@ -17,13 +17,19 @@ func targetsOf(workload string) []target {
 		return []target{rateAtLeast(millraceName, 1.5, debeziumName)}
 	case "light-latency":
 		return []target{soonerThan(millraceName, plainDebeziumName), soonerThan(forwardName, plainDebeziumName)}
+	case "commits":
+		return []target{rateAtLeast(millraceName, 1.05, stockName)}
+	case "pipeline":
+		return []target{rateAtLeast(millraceName, 16, stockName)}
 	case "distant":
 		return []target{rateAtLeast(millraceName, 0.35, styleAckOnly)}
 	case "inbox":
 		return []target{
 			rateAtLeast(millraceName, 1, releaseName),
-			rateAtLeast(batchedName, 1, inRelease(batchedName)),
-			rateAtLeast(styleHandleBatch, 1, inRelease(styleHandleBatch)),
+			rateAtLeast(millraceName, 1.1, styleByHand),
+			rateAtLeast(stylePgx, 1, styleByHandOnPgx),
+			rateAtLeast(batchedName, 4.5, styleByHand),
+			rateAtLeast(styleHandleBatch, 12, styleByHand),
 			rateAtLeast(styleRouter, 0.9, millraceName),
 			rateAtLeast(routerBatchedName, 0.9, batchedName),
 		}

@@ -35,21 +35,21 @@ func inboxWorkloads(n scaled) []workload {
 		name: "inbox", about: "A backlog in Kafka, beside the release and a hand-written inbox",
 		broker: apache,
 		layout: inboxLayout(styleByHand, stylePrepared),
-		remark: `"by-hand" begins, inserts the id, applies the effect and commits, on watermill-kafka's subscriber. "prepared" keeps that` + "\n" +
-			`insert prepared. A "release" is the same program, built against the last release.` + "\n" +
+		remark: `"by-hand" begins, inserts the id, applies the effect and commits, on watermill-kafka's subscriber. "prepared" keeps both` + "\n" +
+			`statements prepared, as pgx does. A "release" is the same program, built against the last release.` + "\n" +
 			`A "router" is the same handler under a Watermill router, on Client.Subscriber.` + "\n" +
 			"Those with batches get more events, so that each runs for a few seconds.",
 		entries: []entry{
-			inbox(millraceName, usual(10_000), consumer{style: styleHandle}),
-			inbox(styleRouter, usual(10_000), consumer{style: styleRouter}),
-			inbox(releaseName, usual(10_000), consumer{style: styleHandle, released: true}),
-			inbox(styleByHand, usual(10_000), consumer{style: styleByHand}),
-			inbox(stylePrepared, usual(10_000), consumer{style: stylePrepared}),
-			inbox(batchedName, usual(20_000), consumer{style: styleHandle, inbox: "batch: 100"}),
-			inbox(routerBatchedName, usual(20_000), consumer{style: styleRouter, inbox: "batch: 100"}),
-			inbox(inRelease(batchedName), usual(20_000), consumer{style: styleHandle, inbox: "batch: 100", released: true}),
-			inbox(styleHandleBatch, usual(80_000), whole),
-			inbox(inRelease(styleHandleBatch), usual(80_000), consumer{style: styleHandleBatch, released: true}),
+			inbox(millraceName, usual(15_000), consumer{style: styleHandle}),
+			inbox(styleRouter, usual(15_000), consumer{style: styleRouter}),
+			inbox(releaseName, usual(15_000), consumer{style: styleHandle, released: true}),
+			inbox(styleByHand, usual(15_000), consumer{style: styleByHand}),
+			inbox(stylePrepared, usual(15_000), consumer{style: stylePrepared}),
+			inbox(stylePgx, usual(15_000), consumer{style: stylePgx}),
+			inbox(styleByHandOnPgx, usual(15_000), consumer{style: styleByHandOnPgx}),
+			inbox(batchedName, usual(50_000), consumer{style: styleHandle, inbox: "batch: 100"}),
+			inbox(routerBatchedName, usual(50_000), consumer{style: styleRouter, inbox: "batch: 100"}),
+			inbox(styleHandleBatch, usual(120_000), whole),
 		},
 	}, {
 		name: "distant", about: fmt.Sprintf("HandleBatch on larger events, %s from the broker", distance),

@@ -15,7 +15,7 @@ func serviceWorkloads(n scaled) []workload {
 	return []workload{{
 		name: "commits", about: "Business commits with one event each",
 		layout:  commitsLayout(),
-		entries: []entry{commits{business}.by(millraceForward()), commits{business}.by(stock())},
+		entries: []entry{commits{business}.by(millraceForward()), commits{business}.by(stockAsDocumented()), commits{business}.by(stock()).named("stock-prepared")},
 	}, {
 		name: "idle", about: "A running client with nothing to do",
 		layout:  idleLayout(),

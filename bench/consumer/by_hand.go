@@ -20,11 +20,11 @@ const (
 type handInbox struct {
 	service
 	db       *sql.DB
-	prepared *sql.Stmt
+	prepared map[string]*sql.Stmt
 }
 
-// runByHand has Millrace's driver and pool size. With prepare it keeps its insert prepared, as Millrace does.
-func (s service) runByHand(ctx context.Context, prepare bool) error {
+// runByHand has Millrace's driver and pool size. It keeps the statements that it is given prepared.
+func (s service) runByHand(ctx context.Context, prepare ...string) error {
 	db, err := sql.Open("postgres", s.cfg.Database.URL)
 	if err != nil {
 		return err
@@ -35,30 +35,29 @@ func (s service) runByHand(ctx context.Context, prepare bool) error {
 	if _, err := db.ExecContext(ctx, createHandled); err != nil {
 		return err
 	}
-	h := handInbox{service: s, db: db}
-	if prepare {
-		if h.prepared, err = db.PrepareContext(ctx, insertHandled); err != nil {
+	h := handInbox{service: s, db: db, prepared: map[string]*sql.Stmt{}}
+	for _, query := range prepare {
+		if h.prepared[query], err = db.PrepareContext(ctx, query); err != nil {
 			return err
 		}
-		defer h.prepared.Close()
 	}
-	return h.consume(ctx)
+	return s.consumeByHand(ctx, h.apply)
 }
 
-func (h handInbox) consume(ctx context.Context) error {
-	subscriber, err := h.stockSubscriber()
+func (s service) consumeByHand(ctx context.Context, apply func(context.Context, *message.Message) error) error {
+	subscriber, err := s.stockSubscriber()
 	if err != nil {
 		return err
 	}
 	defer subscriber.Close()
 	handlers, ctx := errgroup.WithContext(ctx)
-	messages, err := subscriber.Subscribe(ctx, h.topic)
+	messages, err := subscriber.Subscribe(ctx, s.topic)
 	if err != nil {
 		return err
 	}
 	for msg := range messages { // The subscriber gives one message of each partition at a time.
 		handlers.Go(func() error {
-			if err := h.apply(context.WithoutCancel(ctx), msg); err != nil {
+			if err := apply(context.WithoutCancel(ctx), msg); err != nil {
 				return err
 			}
 			msg.Ack()
@@ -69,28 +68,38 @@ func (h handInbox) consume(ctx context.Context) error {
 }
 
 func (h handInbox) apply(ctx context.Context, msg *message.Message) error {
-	tx, err := h.db.BeginTx(ctx, nil)
+	begun, err := h.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback()
-	result, err := h.insert(ctx, tx, msg.UUID)
+	defer begun.Rollback()
+	tx := handTx{begun, h.prepared}
+	result, err := tx.ExecContext(ctx, insertHandled, h.name, msg.UUID)
 	if err != nil {
 		return err
 	}
 	if fresh, err := result.RowsAffected(); err != nil || fresh == 0 {
 		return err
 	}
-	key, _ := kafka.MessageKeyFromCtx(msg.Context())
-	if err := h.effect.apply(ctx, tx, millrace.Event{ID: msg.UUID, Key: string(key), Payload: msg.Payload}); err != nil {
+	if err := h.effect.apply(ctx, tx, eventOf(msg)); err != nil {
 		return err
 	}
 	return tx.Commit()
 }
 
-func (h handInbox) insert(ctx context.Context, tx *sql.Tx, id string) (sql.Result, error) {
-	if h.prepared == nil {
-		return tx.ExecContext(ctx, insertHandled, h.name, id)
+func eventOf(msg *message.Message) millrace.Event {
+	key, _ := kafka.MessageKeyFromCtx(msg.Context())
+	return millrace.Event{ID: msg.UUID, Key: string(key), Payload: msg.Payload}
+}
+
+type handTx struct {
+	*sql.Tx
+	prepared map[string]*sql.Stmt
+}
+
+func (tx handTx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	if statement := tx.prepared[query]; statement != nil {
+		return tx.StmtContext(ctx, statement).ExecContext(ctx, args...)
 	}
-	return tx.StmtContext(ctx, h.prepared).ExecContext(ctx, h.name, id)
+	return tx.Tx.ExecContext(ctx, query, args...)
 }

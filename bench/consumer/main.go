@@ -30,7 +30,7 @@ func main() {
 func run() (err error) {
 	var s service
 	configFile := flag.String("config", "", "Millrace's configuration `file`, which the hand-written inboxes follow too")
-	style := flag.String("style", "", "handle, handle-batch, router, by-hand, prepared or ack-only")
+	style := flag.String("style", "", "handle, handle-batch, router, by-hand, prepared, pgx, by-hand-pgx or ack-only")
 	count := flag.Int("count", 0, "for ack-only: say how long this many events took")
 	profileFile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.StringVar(&s.name, "name", "", "the consumer's name")
@@ -63,9 +63,13 @@ func run() (err error) {
 	case "router":
 		return s.runMillrace(ctx, s.route)
 	case "by-hand":
-		return s.runByHand(ctx, false)
+		return s.runByHand(ctx)
 	case "prepared":
-		return s.runByHand(ctx, true)
+		return s.runByHand(ctx, insertHandled, insertEffect)
+	case "pgx":
+		return s.onPgx(ctx, s.handleOnPgx)
+	case "by-hand-pgx":
+		return s.onPgx(ctx, s.byHandOnPgx)
 	case "ack-only":
 		return s.runAckOnly(ctx, *count)
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/millrace/millrace"
 )
 
-func (s service) runMillrace(ctx context.Context, consume func(context.Context, *millrace.Client) error) error {
-	client, err := millrace.Open(ctx, s.cfg)
+func (s service) runMillrace(ctx context.Context, consume func(context.Context, *millrace.Client) error, opts ...millrace.Option) error {
+	client, err := millrace.Open(ctx, s.cfg, opts...)
 	if err != nil {
 		return err
 	}

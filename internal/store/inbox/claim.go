@@ -97,7 +97,7 @@ func (e *Entry) claimOne(ctx context.Context, a *arrival) error {
 	}
 	got, _, err := store.First(ctx, e.Tx, queries.Named("enter_event"), func(a *answer) []any { return []any{&a.queued, &a.marks} },
 		[]byte(a.identity), a.hash, []byte(a.of.hash), a.of.stored, e.Consumer, e.Topic, a.label, KeyHash(a.Key), e.busyUntil(), e.Hold.Milliseconds(),
-		store.EarliestNow())
+		store.EarliestNow().String)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (e *Entry) claimBatch(ctx context.Context, arrivals []arrival, aggregates [
 		for aggregate := range slices.Chunk(a.queues, sha256.Size) {
 			hasQueue[string(aggregate)] = true
 		}
-	}, locks, events, store.List(labels), e.Consumer, e.Topic, keys, store.EarliestNow())
+	}, locks, events, store.List(labels), e.Consumer, e.Topic, keys, store.EarliestNow().String)
 	for _, a := range aggregates {
 		a.hasQueue = hasQueue[string(a.hash)]
 	}
@@ -156,7 +156,7 @@ func (e *Entry) claimBatch(ctx context.Context, arrivals []arrival, aggregates [
 }
 
 // busyUntil is the next sixteenth of the retention.
-func (e *Entry) busyUntil() sql.NullString {
+func (e *Entry) busyUntil() string {
 	step := min(max(e.Retention/16, time.Millisecond), 24*time.Hour)
-	return store.TimeArg(time.Now().Truncate(step).Add(step))
+	return store.TimeArg(time.Now().Truncate(step).Add(step)).String
 }
