@@ -1,11 +1,13 @@
 package forwarder
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -21,17 +23,34 @@ const chainTime = time.Second
 
 var errPanicked = errors.New("the send panicked; the forwarder's log has the stack")
 
-// deliverChain delivers one run of rows after another, and stops at the first that is not acknowledged.
-// Once the subscription has ended it starts no other.
-func (s *subscriber) deliverChain(chain outboxstore.Chain) outcome {
-	o, timeout, now := outcome{chain: chain}, SendTimeout(s.Config.Lease), time.Now()
-	allowed := min(chainTime, chain.LeasedAt.Add(timeout).Sub(now))
+// deliver delivers the chains of one claim side by side, and reports each one's outcome.
+func (s *subscriber) deliver(chains []outboxstore.Chain) {
+	timeout, now := SendTimeout(s.Config.Lease), time.Now()
+	allowed := min(chainTime, chains[0].LeasedAt.Add(timeout).Sub(now))
 	if allowed < 0 {
 		s.Telemetry.Quiet.Warn("a claim took over a third of forwarder.lease, and was given back", "lease", s.Config.Lease)
 	}
 	lastStart := now.Add(allowed)
 	ctx, cancel := context.WithDeadline(context.Background(), lastStart.Add(timeout))
 	defer cancel()
+	var delivering sync.WaitGroup
+	defer delivering.Wait()
+	var bundles [][]outboxstore.Chain
+	if s.Destination.RunBytes() > 0 {
+		bundles, chains = bundle(chains)
+	}
+	for _, bundled := range bundles {
+		delivering.Go(func() { s.deliverBundle(ctx, lastStart, bundled) })
+	}
+	for _, chain := range chains {
+		delivering.Go(func() { s.outcomes <- s.deliverChain(ctx, lastStart, chain) })
+	}
+}
+
+// deliverChain delivers one run of rows after another, and stops at the first that is not acknowledged.
+// After lastStart, or once the subscription has ended, it starts no other.
+func (s *subscriber) deliverChain(ctx context.Context, lastStart time.Time, chain outboxstore.Chain) outcome {
+	o, now := outcome{chain: chain}, time.Now()
 	partitions, err := s.placer.partitionsOf(ctx, chain)
 	o.err = err
 	// After a refusal, runs start again from one row and double, up to half of what was refused. That
@@ -63,17 +82,20 @@ func (s *subscriber) deliverChain(chain outboxstore.Chain) outcome {
 func (s *subscriber) deliverRun(ctx context.Context, partitions int32, rows []outboxstore.Row) ([]outboxstore.Row, error) {
 	head := &rows[0]
 	packed := run{Key: head.Key, Partitions: partitions, Alone: head.ErrorClass == classRefused, Events: make([]runEvent, 0, len(rows))}
-	codec, limit, bytes := s.codec, s.Destination.RunBytes(), 0
+	codec, limit, total := s.codec, s.Destination.RunBytes(), 0
 	for i := range rows {
 		event, size, err := s.eventOf(&rows[i])
-		if i > 0 && (err != nil || bytes+size > limit) {
+		if i > 0 && (err != nil || total+size > limit) {
 			break // a bad row fails when it comes first
 		} else if err != nil {
 			return nil, err
 		}
-		packed.Events, bytes = append(packed.Events, event), bytes+size
+		packed.Events, total = append(packed.Events, event), total+size
 	}
-	codec.capacity = bytes // records are larger than the run
+	codec.space = s.buffers.Get().(*bytes.Buffer)
+	defer s.buffers.Put(codec.space)
+	codec.space.Reset()
+	codec.space.Grow(total)
 	payload, err := codec.Marshal(packed)
 	if err != nil {
 		return nil, err

@@ -16,8 +16,8 @@ import (
 	"github.com/millrace/millrace/internal/telemetry"
 )
 
-// run is the payload of an envelope: events of one aggregate, in order. An envelope for each event would
-// double the cost of forwarding.
+// run is the payload of an envelope: events of one aggregate, in order, or events with no key. An envelope for
+// each event would double the cost of forwarding.
 type run struct {
 	_          struct{} `cbor:",toarray"`
 	Key        string
@@ -46,7 +46,7 @@ func (b *sharedBytes) UnmarshalBinary(data []byte) error {
 // six times as long over a large payload.
 type codec struct {
 	cbor.DecMode
-	capacity int // that Marshal starts with, so that it need not grow
+	space *bytes.Buffer // that Marshal appends to. Unmarshal copies what it keeps of an envelope.
 }
 
 func newCodec() (codec, error) {
@@ -56,9 +56,9 @@ func newCodec() (codec, error) {
 }
 
 func (c codec) Marshal(v any) ([]byte, error) {
-	encoded := bytes.NewBuffer(make([]byte, 0, c.capacity))
-	err := cbor.MarshalToBuffer(v, encoded)
-	return encoded.Bytes(), err
+	start := c.space.Len()
+	err := cbor.MarshalToBuffer(v, c.space)
+	return c.space.Bytes()[start:], err
 }
 
 // unpacker decorates the destination. It makes a message of each event in a run, and starts its span.
@@ -94,15 +94,16 @@ func (u unpacker) publishRun(topic string, packed *message.Message) error {
 		}
 	}()
 	ctx := messaging.WithPlacement(packed.Context(), messaging.Placement{Key: r.Key, Partitions: r.Partitions, Alone: r.Alone})
-	messages := make([]*message.Message, len(r.Events))
+	messages, all := make([]*message.Message, len(r.Events)), make([]message.Message, len(r.Events))
 	for i, e := range r.Events {
 		event := messaging.Event{ID: e.ID, Key: r.Key, Type: e.Type, Position: e.Position, Headers: e.Headers}
-		msg := &message.Message{UUID: e.ID, Payload: message.Payload(e.Payload), Metadata: messaging.WireHeaders(event, u.service, time.UnixMicro(e.CreatedMicros))}
+		msg := &all[i]
+		msg.UUID, msg.Payload, msg.Metadata = e.ID, message.Payload(e.Payload), messaging.WireHeaders(event, u.service, time.UnixMicro(e.CreatedMicros))
 		if e.Stamp != "" {
 			msg.Metadata[order.Header] = e.Stamp
 		}
 		msg.SetContext(ctx)
-		if msg.Metadata[messaging.HeaderTraceParent] != "" {
+		if e.Headers[messaging.HeaderTraceParent] != "" {
 			traced, span := u.tracer.Start(telemetry.Extract(ctx, msg.Metadata), "send "+topic, trace.WithSpanKind(trace.SpanKindProducer),
 				trace.WithAttributes(attribute.String("messaging.destination.name", topic), attribute.String("messaging.message.id", e.ID)))
 			telemetry.Inject(traced, msg.Metadata)

@@ -1,6 +1,7 @@
 package forwarder
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
 	"strings"
@@ -26,12 +27,27 @@ func FuzzTheEnvelopeCarriesARunUnchanged(f *testing.F) {
 			{Payload: nil},
 			{Payload: []byte{}},
 		}}
+		codec.space = bytes.NewBufferString("an earlier message")
 		encoded, err := codec.Marshal(sent)
 		require.NoError(t, err)
 		var got run
 		require.NoError(t, codec.Unmarshal(encoded, &got))
 		require.Equal(t, sent, got)
 	})
+}
+
+// A message can outlive its send, as it does in a GoChannel, while the next envelope takes the space.
+func TestAnOpenedEnvelopesPayloadOutlastsItsSpace(t *testing.T) {
+	codec, err := newCodec()
+	require.NoError(t, err)
+	codec.space = new(bytes.Buffer)
+	type envelope struct{ Payload []byte }
+	encoded, err := codec.Marshal(envelope{[]byte("kept")})
+	require.NoError(t, err)
+	var opened envelope
+	require.NoError(t, codec.Unmarshal(encoded, &opened))
+	clear(encoded)
+	require.Equal(t, "kept", string(opened.Payload))
 }
 
 // Watermill's forwarder logs the payload and the metadata of an envelope that it cannot open.

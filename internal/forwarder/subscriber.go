@@ -1,6 +1,7 @@
 package forwarder
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
@@ -27,6 +28,7 @@ const outboxTopic = "millrace_outbox"
 type subscriber struct {
 	*Forwarder
 	codec    codec
+	buffers  sync.Pool // of *bytes.Buffer, each for one envelope at a time
 	planner  *planner
 	placer   *placer
 	claims   *telemetry.Loop
@@ -42,6 +44,7 @@ type subscriber struct {
 func newSubscriber(f *Forwarder, codec codec, placer *placer) *subscriber {
 	return &subscriber{
 		Forwarder: f, codec: codec, placer: placer, planner: newPlanner(f.Config), unsubscribe: func() {},
+		buffers:  sync.Pool{New: func() any { return new(bytes.Buffer) }},
 		claims:   f.Telemetry.Loop("claiming events", "cannot claim events; trying again"),
 		messages: make(chan *message.Message, claimChains), outcomes: make(chan outcome, mostChains), reports: make(chan func(time.Time)),
 	}
@@ -140,8 +143,8 @@ func (s *subscriber) ask(ctx context.Context, query func(context.Context) (repor
 		s.giveBack(ctx, left)
 	}
 	s.reports <- report
-	for _, chain := range chains {
-		go func() { s.outcomes <- s.deliverChain(chain) }()
+	if len(chains) > 0 {
+		go s.deliver(chains)
 	}
 }
 

@@ -25,7 +25,7 @@ var (
 // Destination is the publisher that a forwarder sends to: Kafka's, or a Transport.
 type Destination interface {
 	// Publish returns nil once the messages are safely stored, and returns soon after their context ends.
-	// Several are a run of one aggregate's events, which is stored whole and in order, or not at all.
+	// Several are a run of events with one key or with none, which is stored whole and in order, or not at all.
 	message.Publisher
 	// RunBytes is how much a run may hold, as CheckSize counts. With 0, each event goes alone.
 	RunBytes() int

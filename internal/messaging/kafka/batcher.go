@@ -30,6 +30,7 @@ type batcher struct {
 	kafka    Cluster
 	timeout  time.Duration
 	working  *sync.WaitGroup
+	spaces   sync.Pool // of *recordSpace
 
 	mu     sync.Mutex
 	queues map[queueID]*queue
@@ -59,7 +60,10 @@ type waitingRun struct {
 }
 
 func newBatcher(lifetime context.Context, k Cluster, timeout time.Duration, working *sync.WaitGroup) *batcher {
-	return &batcher{lifetime: lifetime, kafka: k, timeout: timeout, working: working, queues: map[queueID]*queue{}}
+	return &batcher{
+		lifetime: lifetime, kafka: k, timeout: timeout, working: working, queues: map[queueID]*queue{},
+		spaces: sync.Pool{New: func() any { return new(recordSpace) }},
+	}
 }
 
 // send returns the verdict on the batch that run went in.
@@ -142,8 +146,10 @@ func (b *batcher) take(q *queue) (runs []*waitingRun) {
 }
 
 func (b *batcher) produce(q *queue, runs []*waitingRun) {
-	conn := b.connection(q)
-	response, err := exchange(conn, produceRequest(runs, b.kafka.Config.Compression, b.timeout))
+	conn, space := b.connection(q), b.spaces.Get().(*recordSpace)
+	response, err := exchange(conn, produceRequest(space, runs, b.kafka.Config.Compression, b.timeout))
+	clear(space.records) // lets go of the payloads
+	b.spaces.Put(space)
 	if err != nil {
 		b.discard(q, conn)
 	} else if response.ThrottleTime > 0 {

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,57 +18,74 @@ type partitionID struct {
 	number int32
 }
 
-// recordRun is records that must share a batch.
+// recordRun is messages whose records must share a batch.
 type recordRun struct {
-	to      partitionID
-	records []sarama.Record
-	bytes   int // the most that they add to a request
+	to       partitionID
+	key      []byte
+	messages []*message.Message
+	bytes    int // the most that they add to a request
 }
 
-// recordsOf makes the records that watermill-kafka's marshaler would, in far fewer allocations.
-func recordsOf(to partitionID, key string, messages []*message.Message) recordRun {
+func runOf(to partitionID, key string, messages []*message.Message) recordRun {
 	const topicAndPartition = 16
-	run := recordRun{to: to, records: make([]sarama.Record, len(messages)), bytes: len(to.topic) + topicAndPartition}
-	var keyBytes []byte
+	run := recordRun{to: to, messages: messages, bytes: len(to.topic) + topicAndPartition}
 	if key != "" { // an empty key is a key, and a compacted topic would keep only its last record
-		keyBytes = []byte(key)
+		run.key = []byte(key)
 	}
-	for i, msg := range messages {
-		run.records[i] = sarama.Record{Key: keyBytes, Value: msg.Payload, Headers: recordHeaders(msg)}
+	for _, msg := range messages {
 		run.bytes += messaging.RecordBytes(key, msg)
 	}
 	return run
 }
 
-func recordHeaders(msg *message.Message) []*sarama.RecordHeader {
-	size := len(wkafka.UUIDHeaderKey) + len(msg.UUID)
+// recordSpace holds the records of one request, and then those of another.
+type recordSpace struct {
+	records  []sarama.Record
+	headers  []sarama.RecordHeader
+	pointers []*sarama.RecordHeader
+	text     []byte
+}
+
+// clearFor empties the space, and makes room for the records of runs.
+func (s *recordSpace) clearFor(runs []*waitingRun) {
+	var records, headers, text int
+	for _, run := range runs {
+		records, text = records+len(run.messages), text+run.bytes
+		for _, msg := range run.messages {
+			headers, text = headers+1+len(msg.Metadata), text-len(msg.Payload)
+		}
+	}
+	s.records, s.text = slices.Grow(s.records[:0], records), slices.Grow(s.text[:0], text)
+	s.headers, s.pointers = slices.Grow(s.headers[:0], headers), slices.Grow(s.pointers[:0], headers)
+}
+
+// record makes the record that watermill-kafka's marshaler would.
+func (s *recordSpace) record(key []byte, msg *message.Message, offset int) *sarama.Record {
+	first := len(s.pointers)
+	s.addHeader(wkafka.UUIDHeaderKey, msg.UUID)
 	for name, value := range msg.Metadata {
-		size += len(name) + len(value)
+		s.addHeader(name, value)
 	}
-	text := make([]byte, 0, size)
-	keep := func(value string) []byte {
-		text = append(text, value...)
-		return text[len(text)-len(value):]
-	}
-	headers := append(make([]sarama.RecordHeader, 0, 1+len(msg.Metadata)), sarama.RecordHeader{Key: keep(wkafka.UUIDHeaderKey), Value: keep(msg.UUID)})
-	for name, value := range msg.Metadata {
-		headers = append(headers, sarama.RecordHeader{Key: keep(name), Value: keep(value)})
-	}
-	pointers := make([]*sarama.RecordHeader, len(headers))
-	for i := range headers {
-		pointers[i] = &headers[i]
-	}
-	return pointers
+	s.records = append(s.records, sarama.Record{Key: key, Value: msg.Payload, Headers: s.pointers[first:], OffsetDelta: int64(offset)})
+	return &s.records[len(s.records)-1]
+}
+
+func (s *recordSpace) addHeader(name, value string) {
+	s.text = append(append(s.text, name...), value...)
+	both := s.text[len(s.text)-len(name)-len(value):]
+	s.headers = append(s.headers, sarama.RecordHeader{Key: both[:len(name)], Value: both[len(name):]})
+	s.pointers = append(s.pointers, &s.headers[len(s.headers)-1])
 }
 
 // produceRequest has one batch for each partition, since AddBatch would replace an earlier one.
-func produceRequest(runs []*waitingRun, compression string, timeout time.Duration) *sarama.ProduceRequest {
+func produceRequest(space *recordSpace, runs []*waitingRun, compression string, timeout time.Duration) *sarama.ProduceRequest {
 	var codec sarama.CompressionCodec
 	_ = codec.UnmarshalText([]byte(strings.ToLower(compression))) // the configuration allows only its names
 	// Version 7 is the first with zstd. sarama lowers it for an older broker. The broker gives up on its
 	// replicas before we give up on it.
 	request := &sarama.ProduceRequest{Version: 7, RequiredAcks: sarama.WaitForAll, Timeout: int32((timeout * 3 / 4).Milliseconds())}
 	batches, now := map[partitionID]*sarama.RecordBatch{}, time.Now().Truncate(time.Millisecond)
+	space.clearFor(runs)
 	for _, run := range runs {
 		batch := batches[run.to]
 		if batch == nil {
@@ -78,9 +96,9 @@ func produceRequest(runs []*waitingRun, compression string, timeout time.Duratio
 			batches[run.to] = batch
 			request.AddBatch(run.to.topic, run.to.number, batch)
 		}
-		for _, record := range run.records { // a copy, since sarama keeps the length of a record that it has encoded
-			record.OffsetDelta, batch.LastOffsetDelta = int64(len(batch.Records)), int32(len(batch.Records))
-			batch.Records = append(batch.Records, &record)
+		for _, msg := range run.messages {
+			batch.LastOffsetDelta = int32(len(batch.Records))
+			batch.Records = append(batch.Records, space.record(run.key, msg, len(batch.Records)))
 		}
 	}
 	return request

@@ -79,7 +79,7 @@ func (p *Publisher) publish(ctx context.Context, topic string, messages []*messa
 	placement := messaging.PlacementOf(ctx)
 	partition, leader, err := p.topics.place(layout, placement)
 	if err == nil {
-		run := recordsOf(partitionID{topic, partition}, placement.Key, messages)
+		run := runOf(partitionID{topic, partition}, placement.Key, messages)
 		err = p.batcher.send(ctx, leader, run, placement.Alone)
 		if refusesWholeBatch(err) && len(messages) == 1 && !placement.Alone { // another in its batch may be at fault
 			err = p.batcher.send(ctx, leader, run, true)

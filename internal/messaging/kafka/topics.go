@@ -55,6 +55,7 @@ type topicLayout struct {
 	err     error
 	at      time.Time
 	doubted atomic.Bool
+	turn    atomic.Uint64 // runs with no key take the partitions in turn, from a random one
 }
 
 func newTopicLayouts(lifetime context.Context, k Cluster, timeout time.Duration, working *sync.WaitGroup) *topicLayouts {
@@ -140,6 +141,7 @@ func (l *topicLayout) set(leaders topicLeaders, err error) {
 		}
 	}
 	l.doubted.Store(err != nil)
+	l.turn.Store(uint64(rand.Uint32()))
 	close(l.known)
 }
 
@@ -150,7 +152,7 @@ func (t *topicLayouts) place(layout *topicLayout, placement messaging.Placement)
 		return 0, "", sarama.ErrLeaderNotAvailable
 	}
 	if key == "" {
-		partition = layout.led[rand.N(len(layout.led))]
+		partition = layout.led[layout.turn.Add(1)%uint64(len(layout.led))]
 	} else {
 		t.mu.Lock() // the partitioner reuses its hash
 		partition, err = t.partitioner.Partition(&sarama.ProducerMessage{Key: sarama.StringEncoder(key)}, count)

@@ -196,28 +196,40 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 	type link struct {
 		Row
 		head, createdMicros int64
-		payloadBytes        sql.Null[int]
-		outbox, placement   sql.NullString // on a head
+		payloadBytes        sql.NullInt64
+		// Only a head has these.
+		topic, key, outbox, placement sql.NullString
 	}
-	depth := max(1, req.Rows/len(heads))
 	byHead, placements := make(map[int64][]Row, len(heads)), map[string]Placement{}
+	// A chain's rows tend to come together. Gathering them first gives its slice the right size at once.
+	var gathered []Row
+	var gatheredHead int64
+	keep := func() {
+		byHead[gatheredHead], gathered = append(byHead[gatheredHead], gathered...), gathered[:0]
+	}
 	err := store.Each(ctx, s.Forwarding, queries.Named("read_chains"), func(l *link) []any {
 		return []any{
-			&l.head, &l.Seq, &l.ID, &l.Topic, &l.Key, &l.Type, &l.Position, &l.Headers,
+			&l.head, &l.Seq, &l.ID, &l.topic, &l.key, &l.Type, &l.Position, &l.Headers,
 			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.ErrorClass,
 			&l.outbox, &l.placement, &l.Previous, &l.Time, &l.Replayed, &l.Fingerprint,
 		}
 	}, func(l *link) {
-		l.Payload, l.PayloadBytes = store.RestoreEmpty(l.Payload, !l.payloadBytes.Valid), l.payloadBytes.V
-		l.CreatedAt, l.Outbox = time.UnixMicro(l.createdMicros), l.outbox.String
+		l.Payload, l.PayloadBytes = store.RestoreEmpty(l.Payload, !l.payloadBytes.Valid), int(l.payloadBytes.Int64)
+		l.CreatedAt, l.Topic, l.Key, l.Outbox = time.UnixMicro(l.createdMicros), l.topic.String, l.key.String, l.outbox.String
 		if _, parsed := placements[l.Topic]; l.placement.Valid && !parsed {
 			placements[l.Topic], _ = parsePlacement(l.placement.String) // Place reports it, for this topic alone
 		}
-		byHead[l.head] = append(byHead[l.head], l.Row)
-	}, store.List(heads), depth, req.Bytes/len(heads), req.MaxPayload, lease.Token)
+		if l.head != gatheredHead {
+			keep()
+		} else if len(gathered) == cap(gathered) { // append grows a long slice only by a quarter
+			gathered = slices.Grow(gathered, len(gathered))
+		}
+		gathered, gatheredHead = append(gathered, l.Row), l.head
+	}, store.List(heads), max(1, req.Rows/len(heads)), req.Bytes/len(heads), req.MaxPayload, lease.Token)
 	if err != nil {
 		return nil, err
 	}
+	keep()
 	chains := make([]Chain, 0, len(heads))
 	for _, h := range leased {
 		rows := byHead[h.Seq]
@@ -225,7 +237,7 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 		// A head that was skipped since we leased it covers nothing.
 		if len(rows) > 0 && rows[0].Seq == h.Seq {
 			for i := range rows {
-				rows[i].Aggregate = order.Aggregate{Outbox: rows[0].Outbox, Lane: h.lane}
+				rows[i].Topic, rows[i].Key, rows[i].Aggregate = rows[0].Topic, rows[0].Key, order.Aggregate{Outbox: rows[0].Outbox, Lane: h.lane}
 			}
 			lease.Rows, lease.Lane, lease.Placement = rows, h.lane, placements[rows[0].Topic]
 			chains = append(chains, lease)
