@@ -16,7 +16,7 @@ import (
 const (
 	riverName = "river"
 	// ownConnections is what a Millrace client opens beside its users' pool, which River gets too.
-	ownConnections = 9
+	ownConnections = 10
 )
 
 // byRiver has the program in bench/river time so many jobs, and check them.
