@@ -19,7 +19,7 @@ func forbidden(ctx context.Context) error {
 	return reason
 }
 
-// guardedConnector makes SQLite connections that honour ForbidTransactions.
+// guardedConnector makes SQLite connections that honour ForbidTransactions, and keep their statements compiled.
 type guardedConnector struct{ driver.Connector }
 
 // fullConn is what the SQLite driver's connection offers to database/sql.
@@ -41,7 +41,7 @@ func (c guardedConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return guardedConn{conn.(fullConn)}, nil
+	return guardedConn{compiledConn{conn.(fullConn), map[string]compiled{}}}, nil
 }
 
 func (c guardedConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
