@@ -64,3 +64,13 @@ func (s *Store) ChangeAll(ctx context.Context, q Query, otherwise error, seqs []
 		return err
 	})
 }
+
+const narrowingPlace = "/* narrowing */"
+
+// Narrowed returns the list q with the condition in the file of that name, if there is one, in place of the
+// {{narrowing}} in its text. The condition only repeats a part of the list's filter, in the form that an index serves.
+// SQLite plans before it knows the arguments, so it uses no index for a filter that may be empty.
+func (q Query) Narrowed(name string) Query {
+	q.narrowing = name
+	return q
+}

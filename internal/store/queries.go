@@ -29,6 +29,8 @@ type Query struct {
 	Name string
 	of   *Queries
 	text string
+	// narrowing names the file that Narrowed was given.
+	narrowing string
 }
 
 // Named returns the query in the file of that name.
@@ -68,7 +70,7 @@ func (f fragments) funcs() template.FuncMap {
 		"now": fixed(f.now), "after": applied(f.after), "before": applied(f.before), "greatest": fixed(f.greatest),
 		"among": applied(f.among), "amongTexts": applied(f.amongTexts), "elements": applied(f.elements), "inRows": fixed(f.inRows), "endRows": fixed(f.endRows),
 		"skipLocked": fixed(f.skipLocked), "skipFsync": fixed(f.skipFsync), "unsettled": fixed(f.unsettled),
-		"lastSeq": fixed(f.lastSeq), "skipFsyncIfAlone": fixed(f.skipFsyncIfAlone),
+		"narrowing": fixed(narrowingPlace), "lastSeq": fixed(f.lastSeq), "skipFsyncIfAlone": fixed(f.skipFsyncIfAlone),
 	}
 }
 
@@ -86,7 +88,10 @@ func (s *Store) Text(q Query) (string, error) {
 		}
 		known, _ = at.rendered.LoadOrStore(q.of, texts)
 	}
-	if text := known.(map[string]string)[q.Name]; text != "" {
+	if text := known.(map[string]string)[q.Name]; text != "" && q.narrowing != "" {
+		condition, err := s.Text(q.of.Named(q.narrowing))
+		return strings.Replace(text, narrowingPlace, "AND "+condition, 1), err
+	} else if text != "" {
 		return text, nil
 	}
 	return "", fmt.Errorf("the query has no file for %s", s.dialect.name())

@@ -108,4 +108,6 @@ type compiledRows struct {
 	statement compiled
 }
 
-func (r *compiledRows) Close() error { return r.conn.giveBack(r.query, r.statement, r.fullRows.Close()) }
+func (r *compiledRows) Close() error {
+	return r.conn.giveBack(r.query, r.statement, r.fullRows.Close())
+}

@@ -39,7 +39,11 @@ func ListParked(ctx context.Context, s *store.Store, state string, f store.Filte
 	if f.Key != "" {
 		key = []byte(f.Key)
 	}
-	return collectEntries(ctx, s, queries.Named("list_parked"),
+	q := queries.Named("list_parked")
+	if len(f.Seqs) > 0 {
+		q = q.Narrowed("narrow_to_seqs")
+	}
+	return collectEntries(ctx, s, q,
 		store.List(f.IDs), f.Consumer, f.Topic, store.Blob(key), state, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq)
 }
 

@@ -17,11 +17,26 @@ type OutboxEntry struct {
 	LastError                                               string
 }
 
-// ListOutbox lists the rows in a state: pending, blocked, sent, skipped or all. No index
-// serves the filter, since producers would pay for it on every insert.
+// ListOutbox lists the rows in a state: pending, blocked, sent, skipped or all. Only the search indexes
+// serve ids and keys, and not those of pending rows, since producers would pay for that on every insert.
 func ListOutbox(ctx context.Context, s *store.Store, state string, f store.Filter) ([]OutboxEntry, error) {
 	if !s.FitsTextColumn(f.Key) {
 		return nil, nil // its text cannot hold such a key
+	}
+	q, args := listQuery(state, f)
+	return store.Collect(ctx, s, q, entryColumns, args...)
+}
+
+func listQuery(state string, f store.Filter) (store.Query, []any) {
+	var narrowing string
+	switch {
+	case len(f.Seqs) > 0:
+		narrowing = "narrow_to_seqs"
+	case state == "pending" || state == "blocked":
+	case len(f.IDs) > 0:
+		narrowing = "narrow_to_ids"
+	case f.Key != "":
+		narrowing = "narrow_to_key"
 	}
 	args := []any{store.List(f.IDs), f.Topic, f.Key, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq}
 	switch {
@@ -34,12 +49,14 @@ func ListOutbox(ctx context.Context, s *store.Store, state string, f store.Filte
 	case state == "all" && f.Topic != "" && f.Key != "":
 		state, args = "history", append(args, f.After.Position)
 	}
-	return store.Collect(ctx, s, queries.Named("list_outbox_"+state), func(e *OutboxEntry) []any {
-		return []any{
-			&e.Seq, &e.ID, &e.Topic, &e.Key, &e.Type, &e.Position, &e.Size, store.TimeColumn(&e.CreatedAt), store.TimeColumn(&e.SentAt),
-			store.TimeColumn(&e.SkippedAt), store.TimeColumn(&e.ReplayedAt), &e.Attempts, store.TimeColumn(&e.NextAttemptAt), &e.LastError,
-		}
-	}, args...)
+	return queries.Named("list_outbox_" + state).Narrowed(narrowing), args
+}
+
+func entryColumns(e *OutboxEntry) []any {
+	return []any{
+		&e.Seq, &e.ID, &e.Topic, &e.Key, &e.Type, &e.Position, &e.Size, store.TimeColumn(&e.CreatedAt), store.TimeColumn(&e.SentAt),
+		store.TimeColumn(&e.SkippedAt), store.TimeColumn(&e.ReplayedAt), &e.Attempts, store.TimeColumn(&e.NextAttemptAt), &e.LastError,
+	}
 }
 
 // OutboxContent reads a row's content.
@@ -85,15 +102,22 @@ func (r Replay) args() []any {
 	return []any{r.Topic, r.Key, store.TimeArg(since), store.TimeArg(until)}
 }
 
+func (r Replay) query(name string) store.Query {
+	if r.Key == "" {
+		return queries.Named(name)
+	}
+	return queries.Named(name).Narrowed("narrow_replay_to_key")
+}
+
 // CountReplay counts the rows that ReplaySent would change.
 func CountReplay(ctx context.Context, s *store.Store, r Replay) (int64, error) {
-	count, _, err := store.First(ctx, s, queries.Named("count_replay"), store.Single[int64], r.args()...)
+	count, _, err := store.First(ctx, s, r.query("count_replay"), store.Single[int64], r.args()...)
 	return count, err
 }
 
 // ReplaySent makes sent rows pending again, with their ids and positions.
 func ReplaySent(ctx context.Context, s *store.Store, r Replay) (int64, error) {
-	return s.Write(ctx, queries.Named("replay"), r.args()...)
+	return s.Write(ctx, r.query("replay"), r.args()...)
 }
 
 // SearchOutbox returns the newest rows whose key or id is text.
@@ -101,10 +125,5 @@ func SearchOutbox(ctx context.Context, s *store.Store, text string, limit int) (
 	if !s.FitsTextColumn(text) {
 		return nil, nil
 	}
-	return store.Collect(ctx, s, queries.Named("search_outbox"), func(e *OutboxEntry) []any {
-		return []any{
-			&e.Seq, &e.ID, &e.Topic, &e.Key, &e.Type, &e.Position, &e.Size, store.TimeColumn(&e.CreatedAt), store.TimeColumn(&e.SentAt),
-			store.TimeColumn(&e.SkippedAt), store.TimeColumn(&e.ReplayedAt), &e.Attempts, store.TimeColumn(&e.NextAttemptAt), &e.LastError,
-		}
-	}, text, limit)
+	return store.Collect(ctx, s, queries.Named("search_outbox"), entryColumns, text, limit)
 }

@@ -34,7 +34,21 @@ func runColumns(r *RunEntry) []any {
 
 // ListRuns lists the runs in a state, or "all", newest first. The filter's key is the unique key.
 func ListRuns(ctx context.Context, s *store.Store, state string, f store.Filter) ([]RunEntry, error) {
-	return store.Collect(ctx, s, queries.Named("list_runs"), runColumns, state, f.Kind, f.Limit, f.Key, store.List(f.Seqs), f.Error, f.After.Seq)
+	q, args := listQuery(state, f)
+	return store.Collect(ctx, s, q, runColumns, args...)
+}
+
+func listQuery(state string, f store.Filter) (store.Query, []any) {
+	var narrowing string
+	switch {
+	case state == Failed:
+		narrowing = "narrow_to_failed"
+	case f.Key != "":
+		narrowing = "narrow_to_key"
+	case state == "waiting" || state == "running":
+		narrowing = "narrow_to_unfinished"
+	}
+	return queries.Named("list_runs").Narrowed(narrowing), []any{state, f.Kind, f.Limit, f.Key, store.List(f.Seqs), f.Error, f.After.Seq}
 }
 
 // FindRun looks a run up by its id.

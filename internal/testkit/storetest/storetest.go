@@ -55,9 +55,8 @@ func Texts(t *testing.T, s *store.Store, query string, args ...any) (lines []str
 // DelayMany stores events with no key, which are all due at one time.
 func DelayMany(t *testing.T, s *store.Store, count int, at time.Time) {
 	t.Helper()
-	Exec(t, s, fmt.Sprintf(`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d)
-		INSERT INTO millrace_delayed (id, topic, aggregate_key, type, headers, created_at, due_at)
-		SELECT 'one of many', 'loans', '', 'T', '{}', '%s', '%[2]s' FROM numbers`, count, store.TimeArg(at).String))
+	Exec(t, s, Numbers(count)+fmt.Sprintf(`INSERT INTO millrace_delayed (id, topic, aggregate_key, type, headers, created_at, due_at)
+		SELECT 'one of many', 'loans', '', 'T', '{}', '%s', '%[1]s' FROM numbers`, store.TimeArg(at).String))
 }
 
 // Text returns the SQL of a query.
@@ -86,4 +85,26 @@ func RestoreEmptyOutbox(t *testing.T, db *sql.DB) {
 		_, err = db.ExecContext(t.Context(), "DELETE FROM millrace_outbox; DELETE FROM millrace_aggregates; DELETE FROM sqlite_sequence")
 	}
 	require.NoError(t, err)
+}
+
+// Numbers begins a statement with the table numbers, whose column n runs from 1 to count.
+func Numbers(count int) string {
+	return fmt.Sprintf("WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d) ", count)
+}
+
+// ReadsFewRows fails if q goes through a large table. PostgreSQL runs it, and may pass over no thousand
+// rows in any step. SQLite only shows its plan, which must match sqlitePlan.
+func ReadsFewRows(t *testing.T, s *store.Store, sqlitePlan string, q store.Query, args ...any) {
+	t.Helper()
+	if s.Description() == "sqlite" {
+		steps, err := store.Collect(t.Context(), s, store.Built("plan", "EXPLAIN QUERY PLAN "+Text(t, s, q)), func(step *string) []any {
+			return []any{new(int), new(int), new(int), step}
+		}, args...)
+		require.NoError(t, err)
+		assert.Regexp(t, sqlitePlan, strings.Join(steps, "\n"), q.Name)
+		return
+	}
+	steps, err := store.Collect(t.Context(), s, store.Built("plan", "EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) "+Text(t, s, q)), store.Single[string], args...)
+	require.NoError(t, err)
+	assert.NotRegexp(t, `(rows=|Filter: )\d{4}`, strings.Join(steps, "\n"), q.Name)
 }

@@ -1,0 +1,1 @@
+{{template "is_settled_with_key.sql" "$2"}}

@@ -1,0 +1,2 @@
+{{/* Every kind is in that range, without which SQLite would rather walk the primary key. */ -}}
+outcome IS NULL AND kind >= ''

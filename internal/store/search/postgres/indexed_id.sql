@@ -1,0 +1,1 @@
+id COLLATE "C"

@@ -1,0 +1,2 @@
+{{/* What the search indexes hold of the given key: a short hash. */ -}}
+hashtext({{.}})

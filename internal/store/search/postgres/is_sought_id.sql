@@ -1,1 +1,0 @@
-id COLLATE "C" = $1
