@@ -16,6 +16,9 @@ import (
 	"github.com/millrace/millrace/internal/broker"
 )
 
+// quickPoll is the longest that anything idles before it looks for work again.
+const quickPoll = 20 * time.Millisecond
+
 // Service is a migrated client with a database and a broker of its own, which end with the
 // test. Register handlers, jobs and schedules before the first [Service.Settle] or
 // [Service.Advance], which calls Run.
@@ -63,6 +66,7 @@ func New(t testing.TB, opts ...Option) *Service {
 	kafka, err := broker.Start(broker.Options{AutoCreateTopics: true})
 	must(t, err)
 	t.Cleanup(kafka.Close)
+	kafka.AnswerFetchesWithin(quickPoll)
 
 	o := options{cfg: quickConfig(filepath.Join(t.TempDir(), "service.db"), kafka.Addrs())}
 	for _, opt := range opts {
@@ -117,7 +121,7 @@ func quickConfig(databasePath string, brokers []string) millrace.Config {
 	cfg.Kafka.CreateTopics = millrace.TopicLayout{Partitions: 4, Replicas: 1}
 	quick := millrace.Backoff{Min: time.Millisecond, Max: 20 * time.Millisecond}
 	cfg.Forwarder.Backoff, cfg.Inbox.Backoff = quick, quick
-	cfg.Forwarder.Poll, cfg.Runs.Poll = 20*time.Millisecond, 20*time.Millisecond
+	cfg.Forwarder.Poll, cfg.Runs.Poll = quickPoll, quickPoll
 	cfg.Inbox.RetryParked, cfg.ShutdownGrace = 0, 100*time.Millisecond
 	return cfg
 }

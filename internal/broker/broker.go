@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -100,6 +101,15 @@ func (b *Broker) CreateTopic(name string, partitions int, configs map[string]str
 		return fmt.Errorf("create topic %q: %w", name, err)
 	}
 	return nil
+}
+
+// AnswerFetchesWithin shortens the wait of a fetch that finds nothing. A consumer can neither add a partition nor stop during one.
+func (b *Broker) AnswerFetchesWithin(limit time.Duration) {
+	b.cluster.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		fetch := request.(*kmsg.FetchRequest)
+		fetch.MaxWaitMillis = min(fetch.MaxWaitMillis, int32(limit.Milliseconds()))
+		return nil, nil, false // the cluster answers it, and asks here again for the next
+	})
 }
 
 // Close drops the connections and frees the port and the directory. It may be called again.

@@ -154,3 +154,21 @@ func TestOtherProtocolsLoseOnlyTheirConnection(t *testing.T) {
 	}
 	require.NoError(t, send("still here"))
 }
+
+func TestEveryIdleFetchIsAnsweredWithinTheLimit(t *testing.T) {
+	t.Parallel()
+	b, err := broker.Start(broker.Options{})
+	require.NoError(t, err)
+	t.Cleanup(b.Close)
+	require.NoError(t, b.CreateTopic(topic, 1, nil))
+	b.AnswerFetchesWithin(time.Millisecond)
+	leader, err := newClient(t, b.Addrs()).Leader(topic, 0)
+	require.NoError(t, err)
+	for range 2 {
+		fetch := &sarama.FetchRequest{Version: 4, MinBytes: 1, MaxBytes: 1 << 20, MaxWaitTime: int32(time.Hour.Milliseconds())}
+		fetch.AddBlock(topic, 0, 0, 1<<20, -1)
+		answer, err := leader.Fetch(fetch)
+		require.NoError(t, err)
+		require.Equal(t, sarama.ErrNoError, answer.GetBlock(topic, 0).Err)
+	}
+}
