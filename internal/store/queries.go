@@ -12,7 +12,7 @@ import (
 //go:embed shared postgres sqlite
 var files embed.FS
 
-var queries = &Queries{Files: files, Prepared: []string{"catalog_version"}}
+var queries = &Queries{Files: files, Prepared: []string{"catalog_version", "limit_idling"}}
 
 // Queries are one feature's SQL files. A query is one file: in shared/ if the dialects differ only by
 // fragments, else under the same name in postgres/ and sqlite/.
