@@ -11,7 +11,7 @@ import (
 var files embed.FS
 
 var queries = &store.Queries{Files: files, Prepared: []string{
-	"enter_event", "lock_marks", "write_marks", "enter_batch", "applied_by_id_alone", "unpark",
+	"enter_event", "lock_marks", "write_marks", "enter_batch", "applied_by_id_alone", "park", "unpark",
 }}
 
 // The rows that Store.Prune deletes once they are old.
