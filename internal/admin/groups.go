@@ -45,7 +45,7 @@ type held struct{ state, producer, text string }
 
 // eachStuck reads every stuck row that f matches, page by page.
 func (t table[Entry]) eachStuck(ctx context.Context, f store.Filter, use func(summary)) error {
-	for f.After, f.Limit = (store.Bookmark{}), MaxLimit; ; {
+	for f.After, f.Limit, f.OnlyCauses = (store.Bookmark{}), MaxLimit, true; ; {
 		page, err := t.read(ctx, t.stuck, f)
 		for _, row := range mapped(page, t.describe) {
 			use(row)

@@ -18,6 +18,8 @@ type Filter struct {
 	Error                      string // a part of the last error
 	After                      Bookmark
 	Limit                      int
+	// OnlyCauses lets a list leave out what does not tell why a row is stuck.
+	OnlyCauses bool
 }
 
 // Bookmark is where a row stands in a list's order. Lists that go by seq need nothing else.

@@ -43,11 +43,16 @@ func ListParked(ctx context.Context, s *store.Store, state string, f store.Filte
 	if len(f.Seqs) > 0 {
 		q = q.Narrowed("narrow_to_seqs")
 	}
-	return collectEntries(ctx, s, q,
+	return readEntries(ctx, s, q, f.OnlyCauses,
 		store.List(f.IDs), f.Consumer, f.Topic, store.Blob(key), state, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq)
 }
 
 func collectEntries(ctx context.Context, s *store.Store, q store.Query, args ...any) ([]ParkedEntry, error) {
+	return readEntries(ctx, s, q, false, args...)
+}
+
+// readEntries with onlyCauses decodes only the headers of held events, whose producer is a part of their cause.
+func readEntries(ctx context.Context, s *store.Store, q store.Query, onlyCauses bool, args ...any) ([]ParkedEntry, error) {
 	entries, err := store.Collect(ctx, s, q, func(e *ParkedEntry) []any {
 		return []any{
 			&e.Seq, &e.eventHash, &e.aggregate, &e.ID, &e.Consumer, &e.Topic, &e.Key, &e.headers, &e.IsHead, &e.Attempts,
@@ -55,7 +60,9 @@ func collectEntries(ctx context.Context, s *store.Store, q store.Query, args ...
 		}
 	}, args...)
 	for i := 0; i < len(entries) && err == nil; i++ {
-		entries[i].Headers, err = decodeHeaders(entries[i].headers)
+		if e := &entries[i]; !onlyCauses || e.Hold != "" {
+			e.Headers, err = decodeHeaders(e.headers)
+		}
 	}
 	return entries, err
 }
