@@ -59,7 +59,7 @@ func (ms Marks) Waiting() bool {
 
 // String is the form in which marks are stored.
 func (ms Marks) String() string {
-	var text []byte
+	text := make([]byte, 0, 128) // on the stack
 	for i, m := range ms {
 		if i > 0 {
 			text = append(text, ' ')

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 
@@ -81,9 +80,18 @@ func (r readAhead) run(ctx context.Context, note func(*sarama.ConsumerMessage), 
 
 // detached copies a record's bytes, which would keep alive a whole answer for many partitions.
 func detached(record *sarama.ConsumerMessage) *sarama.ConsumerMessage {
-	record.Key, record.Value = bytes.Clone(record.Key), bytes.Clone(record.Value)
+	own := make([]byte, 0, sizeOf(record)-recordOverhead)
+	move := func(data *[]byte) {
+		if start := len(own); *data != nil {
+			own = append(own, *data...)
+			*data = own[start:len(own):len(own)]
+		}
+	}
+	move(&record.Key)
+	move(&record.Value)
 	for _, header := range record.Headers {
-		header.Key, header.Value = bytes.Clone(header.Key), bytes.Clone(header.Value)
+		move(&header.Key)
+		move(&header.Value)
 	}
 	return record
 }

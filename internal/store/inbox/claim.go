@@ -24,8 +24,9 @@ type arrival struct {
 
 // aggregateState is an aggregate that a transaction has locked.
 type aggregateState struct {
-	hash Aggregate
-	key  string
+	hash    Aggregate
+	key     string
+	keyHash []byte
 	// stored is what its row says, and marks what it should say.
 	stored string
 	marks  order.Marks
@@ -36,14 +37,14 @@ type aggregateState struct {
 // arrivalsOf also returns the batch's aggregates, in the order of their locks. Each has, as stored, the
 // marks that it will have if all is in order. Writing those with the lock nearly always saves a statement.
 func arrivalsOf(s *store.Store, sub Subscription, batch []Delivery) ([]arrival, []*aggregateState) {
-	arrivals, byKey := make([]arrival, len(batch)), map[string]*aggregateState{}
+	arrivals, byKey := make([]arrival, len(batch)), make(map[string]*aggregateState, len(batch))
 	var aggregates []*aggregateState
 	for i, d := range batch {
 		a := arrival{Delivery: d, hash: sub.eventHash(d), label: s.Storable(d.Label()), of: byKey[d.Key]}
 		if a.identity = inboxKey(a.hash, a.label); d.Key == "" {
-			a.of = &aggregateState{hash: a.hash}
+			a.of = &aggregateState{hash: a.hash, keyHash: KeyHash("")}
 		} else if a.of == nil {
-			a.of = &aggregateState{hash: sub.aggregate(d), key: d.Key}
+			a.of = &aggregateState{hash: sub.aggregate(d), key: d.Key, keyHash: KeyHash(d.Key)}
 			byKey[d.Key], aggregates = a.of, append(aggregates, a.of)
 		}
 		if arrivals[i] = a; d.Order.Kind == order.Stamped {
@@ -96,7 +97,7 @@ func (e *Entry) claimOne(ctx context.Context, a *arrival) error {
 		marks  string
 	}
 	got, _, err := store.First(ctx, e.Tx, queries.Named("enter_event"), func(a *answer) []any { return []any{&a.queued, &a.marks} },
-		[]byte(a.identity), a.hash, []byte(a.of.hash), a.of.stored, e.Consumer, e.Topic, a.label, KeyHash(a.Key), e.busyUntil(), e.Hold.Milliseconds(),
+		[]byte(a.identity), a.hash, []byte(a.of.hash), a.of.stored, e.Consumer, e.Topic, a.label, a.of.keyHash, e.busyUntil(), e.Hold.Milliseconds(),
 		store.EarliestNow().String)
 	if err != nil {
 		return err
@@ -108,7 +109,7 @@ func (e *Entry) claimOne(ctx context.Context, a *arrival) error {
 func (e *Entry) lockMarks(ctx context.Context, aggregates []*aggregateState) error {
 	locks, keys, expected := []byte{}, []byte{}, make([]string, len(aggregates))
 	for i, a := range aggregates {
-		locks, keys, expected[i] = append(locks, a.hash...), append(keys, KeyHash(a.key)...), a.stored
+		locks, keys, expected[i] = append(locks, a.hash...), append(keys, a.keyHash...), a.stored
 	}
 	type row struct{ hash, previous string }
 	previous := make(map[string]string, len(aggregates))
@@ -136,7 +137,7 @@ func (e *Entry) claimBatch(ctx context.Context, arrivals []arrival, aggregates [
 	for i := range arrivals {
 		a := &arrivals[i]
 		if a.Order.Repeat = true; firstCopy[a.identity] == nil {
-			firstCopy[a.identity], events, labels, keys = a, append(events, a.hash...), append(labels, a.label), append(keys, KeyHash(a.Key)...)
+			firstCopy[a.identity], events, labels, keys = a, append(events, a.hash...), append(labels, a.label), append(keys, a.of.keyHash...)
 		}
 	}
 	type answer struct{ entered, queues []byte }

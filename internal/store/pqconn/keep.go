@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/lib/pq"
@@ -21,6 +22,9 @@ const (
 
 // ErrStale marks a failure that may come only from a statement's having been prepared before its table changed.
 var ErrStale = errors.New("a statement that was kept prepared may be out of date")
+
+// timeInText matches a string that the server may turn into a time when it parses the statement, by that moment's clock and zone.
+var timeInText = regexp.MustCompile(`(?i)['$]\s*(now|today|tomorrow|yesterday)\b|'[^']*\d[-/:]\d`)
 
 type keepKey struct{}
 
@@ -43,7 +47,7 @@ func (c *connection) keeps(ctx context.Context, query string, args []driver.Name
 		c.kept, c.keptSince = map[string]preparedStatement{}, time.Now()
 	}
 	_, seen := c.kept[query]
-	if !seen && len(c.kept) < mostKept {
+	if !seen && len(c.kept) < mostKept && !timeInText.MatchString(query) {
 		c.kept[query] = nil
 	}
 	return seen

@@ -23,7 +23,10 @@ CREATE TABLE millrace_marks (
     waiting        boolean NOT NULL DEFAULT false,
     -- No earlier than its last event. It moves in large steps, so that most writes touch no index.
     busy_until     timestamptz NOT NULL
-) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = off);
+) WITH (
+    -- A batch may update every row of a page. With room for that it touches no index.
+    fillfactor = 45, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = off
+);
 
 CREATE INDEX millrace_marks_age ON millrace_marks (busy_until);
 

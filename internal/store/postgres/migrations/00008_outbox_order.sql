@@ -71,10 +71,12 @@ CREATE OR REPLACE FUNCTION millrace_admit_event() RETURNS trigger LANGUAGE plpgs
 DECLARE
     problem text;
 BEGIN
-    -- A UUIDv7 is a random UUID with the time in milliseconds and its version in front.
-    NEW.id := coalesce(nullif(NEW.id, ''),
-        overlay(lpad(to_hex(floor(date_part('epoch', clock_timestamp()) * 1000)::bigint), 12, '0') PLACING '-' FROM 9 FOR 0)
-        || '-7' || substr(gen_random_uuid()::text, 16));
+    -- Each transaction compiles the expressions that it reaches, so the long one stands behind an IF.
+    IF (NEW.id <> '') IS NOT TRUE THEN
+        -- A UUIDv7 is a random UUID with the time in milliseconds and its version in front.
+        NEW.id := overlay(lpad(to_hex(floor(date_part('epoch', clock_timestamp()) * 1000)::bigint), 12, '0') PLACING '-' FROM 9 FOR 0)
+            || '-7' || substr(gen_random_uuid()::text, 16);
+    END IF;
     NEW.aggregate_key := coalesce(NEW.aggregate_key, '');
     NEW.headers := coalesce(NEW.headers, '{}');
     NEW.created_at := coalesce(NEW.created_at, clock_timestamp());
