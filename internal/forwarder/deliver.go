@@ -15,6 +15,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace/millrace/internal/messaging"
+	"github.com/millrace/millrace/internal/order"
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
 )
 
@@ -90,7 +91,7 @@ func (s *subscriber) deliverRun(ctx context.Context, partitions int32, rows []ou
 		} else if err != nil {
 			return nil, err
 		}
-		packed.Events, total = append(packed.Events, event), total+size
+		packed.Events, total = append(packed.Events, event), total+size-messaging.BatchOverhead // the next size counts it again
 	}
 	codec.space = s.buffers.Get().(*bytes.Buffer)
 	defer s.buffers.Put(codec.space)
@@ -125,6 +126,7 @@ func (s *subscriber) eventOf(row *outboxstore.Row) (event runEvent, size int, er
 	}
 	if size += messaging.StampBytes; size <= s.MaxMessageBytes || row.ErrorClass != classRefused {
 		event.Stamp = row.Encode(row.Topic, row.Key, row.ID)
+		size -= order.LongestHeader - len(event.Stamp)
 	}
 	return event, size, err
 }

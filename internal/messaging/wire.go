@@ -89,14 +89,14 @@ func WireHeaders(e Event, source string, created time.Time) map[string]string {
 
 // Kafka's framing at its largest: of a batch, of a record in it, and of a header.
 const (
-	batchOverhead  = 61
+	BatchOverhead  = 61
 	recordOverhead = 36
 	headerOverhead = 10
 )
 
 // RecordBytes is the most that a batch of one record could take, if msg has the headers that it is sent with.
 func RecordBytes(key string, msg *message.Message) int {
-	size := batchOverhead + recordOverhead + len(msg.Payload) + len(key) + headerBytes(kafka.UUIDHeaderKey, msg.UUID)
+	size := BatchOverhead + recordOverhead + len(msg.Payload) + len(key) + headerBytes(kafka.UUIDHeaderKey, msg.UUID)
 	for name, value := range msg.Metadata {
 		size += headerBytes(name, value)
 	}
@@ -110,7 +110,7 @@ const StampBytes = headerOverhead + len(order.Header) + order.LongestHeader
 // headers, and fails if that is over limit. e's payload may be left out.
 func CheckSize(e Event, payloadBytes, stampBytes int, source string, limit int) (size int, err error) {
 	const longestTime = "2006-01-02T15:04:05.000001Z"
-	size = batchOverhead + recordOverhead + payloadBytes + stampBytes + len(e.Key) + headerBytes(kafka.UUIDHeaderKey, e.ID) +
+	size = BatchOverhead + recordOverhead + payloadBytes + stampBytes + len(e.Key) + headerBytes(kafka.UUIDHeaderKey, e.ID) +
 		headerBytes(headerSpecVersion, specVersion) + headerBytes(headerID, e.ID) + headerBytes(headerType, e.Type) +
 		headerBytes(headerSource, source) + headerBytes(headerTime, longestTime)
 	if e.Key != "" {
