@@ -14,6 +14,7 @@ func serviceWorkloads(n scaled) []workload {
 
 	return []workload{{
 		name: "commits", about: "Business commits with one event each",
+		broker:  brokerSpec{apache: true},
 		layout:  commitsLayout(),
 		entries: []entry{commits{business}.by(millraceForward()), commits{business}.by(stockAsDocumented()), commits{business}.by(stock()).named("stock-prepared")},
 	}, {
