@@ -73,7 +73,9 @@ func Enqueue(ctx context.Context, tx *store.Tx, run NewRun) (string, error) {
 	for range attempts {
 		id, found, err := store.First(ctx, tx, queries.Named("enqueue_run"), store.Single[string],
 			run.ID, run.Kind, run.UniqueKey, run.Headers, run.Args, store.TimeArg(run.At), run.Delay.Seconds(), run.Hooked, store.TimeArg(earliest))
-		if err == nil && !found {
+		if found {
+			tx.NoteWrite(err)
+		} else if err == nil {
 			id, found, err = store.First(ctx, tx, queries.Named("find_enqueued_run"), store.Single[string], run.Kind, run.UniqueKey, run.ID)
 		}
 		if err != nil || found {
