@@ -63,6 +63,7 @@ func apacheWorkloads(n scaled) []workload {
 		entries: []entry{
 			pipeline(events{count: n(80_000), aggregates: n(2_000), bytes: 256}, millraceForward(), consumer{style: styleHandleBatch}),
 			pipeline(events{count: n(8_000), aggregates: n(2_000), bytes: 256}, stock(), consumer{style: styleByHand}),
+			pipeline(events{count: n(8_000), aggregates: n(2_000), bytes: 256}, stock(), consumer{style: stylePrepared}).named("stock-prepared"),
 		},
 	}, {
 		name: "snapshot", about: "An old snapshot held for 5 minutes at 1,000 events/s; one round",

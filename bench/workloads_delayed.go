@@ -12,6 +12,7 @@ func delayedWorkloads(n scaled) []workload {
 		remark:  copiedOutbox,
 	}, {
 		name: "due-together", about: "Delayed events that fall due together, beside publishing and draining as many",
+		broker:  brokerSpec{apache: true},
 		entries: []entry{fallingDue(usual), publishingLive(usual).named(publishedName)},
 		remark: `Both clocks start with the forwarder. For "millrace" all events are then due. For "published" a writer then` +
 			"\nstarts to commit them, a thousand at a time; its CPU and memory are not counted.",

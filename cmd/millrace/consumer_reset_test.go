@@ -20,7 +20,12 @@ import (
 func (s steered) move(flags ...string) {
 	s.t.Helper()
 	s.do("pause")
-	s.do("reset", flags...)
+	var reset outcome
+	s.Await("the group to lose a member that was still joining", func() bool {
+		reset = s.try("reset", flags...)
+		return !strings.Contains(reset.stderr, "still has 1 members")
+	})
+	require.Zero(s.t, reset.code, reset.stderr)
 	s.do("resume")
 }
 

@@ -137,6 +137,8 @@ func (p *planner) claimed(chains []outboxstore.Chain, err error) (rows int) {
 	}
 	if rows > 0 {
 		p.gap = wait.Gather(rows)
+	} else { // commits to a blocked aggregate must not keep the forwarder looking without a pause
+		p.gap = max(p.gap, time.Millisecond)
 	}
 	return rows
 }

@@ -17,9 +17,9 @@ import (
 
 // Store is Millrace's view of one service's database.
 type Store struct {
-	// Pool serves Millrace's own statements, and Forwarding the frequent ones of the forwarder and of runs.
+	// Pool serves Millrace's own statements, and Frequent those that the forwarder, the inbox and runs make in every round.
 	Pool
-	Forwarding Pool
+	Frequent Pool
 
 	pools
 	shares   poolShares
@@ -88,7 +88,7 @@ func newStore(ctx context.Context, p pools, cfg config.Database, log *slog.Logge
 	if s.dialect, err = findDialect(ctx, p, cfg.URL, password); err != nil {
 		return nil, err
 	}
-	s.Pool, s.Forwarding = Pool{s, p.db}, Pool{s, p.forwarding}
+	s.Pool, s.Frequent = Pool{s, p.db}, Pool{s, p.forwarding}
 	s.location.Store(&location{})
 	if err := s.checkSearchPath(ctx); err != nil {
 		return nil, err

@@ -55,7 +55,8 @@ func (s *Store) Transact(ctx context.Context, opts TxOptions, fn func(*Tx) error
 	backoff := wait.Backoff{Min: time.Millisecond, Max: 250 * time.Millisecond}
 	for attempt := 1; ; attempt++ {
 		started := time.Now()
-		tx := &Tx{store: s, keepsPrepared: s.server != nil && !opts.Unprepared}
+		tx := &Tx{store: s}
+		tx.keepsPrepared.Store(s.server != nil && !opts.Unprepared)
 		tx.owner.Store(ownedByStore)
 		err := s.transactOnce(ctx, opts, tx, fn)
 		if hooks := tx.end(); err == nil {

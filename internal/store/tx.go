@@ -28,8 +28,6 @@ type Tx struct {
 	session Session
 	refusal error      // of the user's own SQL, if the transaction has a better way for that
 	turn    sync.Mutex // keeps a user's statement from running under our role
-	// keepsPrepared has the connection keep the user's repeated statements prepared.
-	keepsPrepared bool
 
 	owner    atomic.Int32 // who ends it
 	progress atomic.Int32 // what its statements have shown
@@ -37,6 +35,8 @@ type Tx struct {
 	sharing  atomic.Pointer[Sharing] // nil unless several events are handled in it
 	// sessionChanged is set once a user's statement may have made a setting that a commit would keep.
 	sessionChanged atomic.Bool
+	// keepsPrepared has the connection keep the user's repeated statements prepared.
+	keepsPrepared atomic.Bool
 
 	mu          sync.Mutex
 	afterCommit []func(context.Context)
@@ -153,7 +153,7 @@ func (tx *Tx) runAgain(err error) error {
 }
 
 func (tx *Tx) forUsers(ctx context.Context) context.Context {
-	if tx.keepsPrepared {
+	if tx.keepsPrepared.Load() {
 		return pqconn.Keep(ctx)
 	}
 	return ctx

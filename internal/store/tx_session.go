@@ -21,7 +21,11 @@ func (tx *Tx) watchSession(query string) {
 	if tx.bound() || !tx.store.HasFunctions() {
 		return
 	}
-	if changesSession(query) || tx.store.catalog.Load().changesSession(query) {
+	direct, byFunction := maySet(query), tx.store.catalog.Load().changesSession(query)
+	if direct || byFunction {
+		tx.keepsPrepared.Store(false) // the same text may now mean another tenant's tables, with other types
+	}
+	if byFunction || direct && changesSession(query) {
 		tx.sessionChanged.Store(true)
 	}
 }
@@ -31,12 +35,14 @@ func (c *catalog) changesSession(query string) bool {
 		slices.ContainsFunc(namesIn(postgresToken, query), func(name string) bool { return c.names[name] == setsSession })
 }
 
+// maySet judges most statements by their first word, since finding their strings and comments takes longer.
+func maySet(query string) bool {
+	lower := strings.ToLower(query)
+	return strings.Contains(lower, "set") &&
+		(strings.Contains(lower, "set_config") || strings.Contains(lower, "pg_settings") || settingCommand(postgresToken, query) != "")
+}
+
 func changesSession(query string) bool {
-	// Most statements are judged by their first word, since finding their strings and comments takes longer.
-	if lower := strings.ToLower(query); !strings.Contains(lower, "set") ||
-		!strings.Contains(lower, "set_config") && !strings.Contains(lower, "pg_settings") && settingCommand(postgresToken, query) == "" {
-		return false
-	}
 	code := codeOf(postgresToken, query)
 	if anonymousBlock.MatchString(code) {
 		code += ";" + codeOf(postgresToken, blockEdge.ReplaceAllString(query, ";"))

@@ -140,34 +140,76 @@ func TestAValueThatIsReallyBadGetsTheDriversOwnError(t *testing.T) {
 	require.Zero(t, r.Count("amounts"))
 }
 
-func TestAnArgumentSoonHasItsColumnsNewTypeThoughTheServerReportsNoChange(t *testing.T) {
-	r := withAmounts(t, "real", oneConnection)
-	insert := func() {
-		require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
-			_, err := tx.ExecContext(ctx, "INSERT INTO amounts VALUES ($1)", "1234567.89")
-			return err
-		}))
+func insertAmount(t *testing.T, r *rig.Rig, before, amount string) {
+	t.Helper()
+	require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+		_, err := tx.ExecContext(ctx, before)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "INSERT INTO amounts VALUES ($1)", amount)
+		}
+		return err
+	}))
+}
+
+func TestAnArgumentIsNeverReadAsItsColumnsOldLossyType(t *testing.T) {
+	for _, c := range []struct{ old, change, amount string }{
+		{"real", "numeric", "1234567.89"},
+		{"timestamp", "timestamptz", "2020-01-01 12:00+05"},
+		{"date", "timestamp", "2020-01-01 12:00"},
+		{"mood", "new_mood USING amount::text::new_mood; DROP TYPE mood", "glad"},
+	} {
+		t.Run(c.old, func(t *testing.T) {
+			r := withAmounts(t, "int", oneConnection)
+			r.Exec("CREATE TYPE mood AS ENUM ('glad'); CREATE TYPE new_mood AS ENUM ('glad'); DROP TABLE amounts; CREATE TABLE amounts (amount " + c.old + ")")
+			insertAmount(t, r, "SELECT", c.amount)
+			insertAmount(t, r, "SELECT", c.amount)
+			r.Exec("TRUNCATE amounts; ALTER TABLE amounts ALTER amount TYPE " + c.change)
+			insertAmount(t, r, "SELECT", c.amount)
+			require.Equal(t, 1, r.Count("amounts WHERE amount = $1", c.amount))
+		})
 	}
-	insert()
-	insert()
-	r.Exec("ALTER TABLE amounts ALTER amount TYPE numeric")
-	r.Await("an exact amount", func() bool {
-		insert()
-		return r.Count("amounts WHERE amount = 1234567.89") > 0
+}
+
+func TestAnArgumentSoonHasItsColumnsNewTypeThoughTheServerReportsNoChange(t *testing.T) {
+	r := withAmounts(t, "int", oneConnection)
+	insertAmount(t, r, "SELECT", "007")
+	insertAmount(t, r, "SELECT", "007")
+	r.Exec("ALTER TABLE amounts ALTER amount TYPE text")
+	r.Await("the text as it was given", func() bool {
+		insertAmount(t, r, "SELECT", "007")
+		return r.Count("amounts WHERE amount = '007'") > 0
 	})
+}
+
+func TestATenantsArgumentHasTheTypeOfThatTenantsColumn(t *testing.T) {
+	for _, choice := range []string{"SET LOCAL search_path = other", "SELECT set_config('search_path', 'other', true)"} {
+		t.Run(choice, func(t *testing.T) {
+			r := withAmounts(t, "int", oneConnection)
+			r.Exec("CREATE SCHEMA other; CREATE TABLE other.amounts (amount text)")
+			insertAmount(t, r, "SELECT", "007")
+			insertAmount(t, r, "SELECT", "007")
+			insertAmount(t, r, choice, "007")
+			require.Equal(t, 1, r.Count("other.amounts WHERE amount = '007'"))
+		})
+	}
 }
 
 func TestATimeInAStatementsTextIsReadAnewEachTime(t *testing.T) {
 	r := withAmounts(t, "timestamptz", oneConnection)
-	for hours := range 4 {
-		require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
-			zone := rig.ExecIn(ctx, tx, fmt.Sprint("SET LOCAL TIME ZONE ", hours))
-			_, now := tx.ExecContext(ctx, "INSERT INTO amounts SELECT 'now' WHERE $1", true)
-			_, midnight := tx.ExecContext(ctx, "INSERT INTO amounts SELECT '2020-01-01' WHERE $1", true)
-			return errors.Join(zone, now, midnight)
-		}))
+	r.Exec("CREATE FUNCTION move_by(hours int) RETURNS text LANGUAGE sql AS $$ SELECT set_config('timezone', hours::text, true) $$")
+	for time, query := range map[string]string{
+		"now": "'now'", "a range from now": "lower('[now,)'::tstzrange)", "an array of now": "('{now}'::timestamptz[])[1]", "midnight": "'2020-01-01'",
+	} {
+		r.Exec("TRUNCATE amounts")
+		for hours := range 4 {
+			require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+				_, zone := tx.ExecContext(ctx, "SELECT move_by($1)", hours)
+				_, err := tx.ExecContext(ctx, "INSERT INTO amounts SELECT "+query+" WHERE $1", true)
+				return errors.Join(zone, err)
+			}))
+		}
+		require.Equal(t, 4, r.Count("(SELECT DISTINCT amount FROM amounts) AS times"), time)
 	}
-	require.Equal(t, 8, r.Count("(SELECT DISTINCT amount FROM amounts) AS times"))
 }
 
 func TestAChangedTableDoesNotRunARequestsHandlerAgain(t *testing.T) {

@@ -101,7 +101,7 @@ func WithQueues(ctx context.Context, s *store.Store, subs []Subscription) (map[S
 // Followers lists up to limit events behind each head, oldest first. It uses the pool that always goes by
 // index: until the table is first analyzed, PostgreSQL would otherwise sort the whole queue at every look.
 func Followers(ctx context.Context, s *store.Store, heads []QueueRow, limit int) ([]QueueRow, error) {
-	return store.Collect(ctx, s.Forwarding, queries.Named("list_followers"), queuedColumns, seqsOf(heads), limit)
+	return store.Collect(ctx, s.Frequent, queries.Named("list_followers"), queuedColumns, seqsOf(heads), limit)
 }
 
 // ReadParked reads an event, if it is still in its queue, and locks nothing.

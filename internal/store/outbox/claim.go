@@ -100,7 +100,7 @@ func headColumns(h *head) []any {
 // Claim leases the next aggregates that are due and that nobody holds. The cursor that it returns
 // is zero once the scan is complete.
 func Claim(ctx context.Context, s *store.Store, req ClaimRequest, from Cursor) ([]Chain, Cursor, error) {
-	heads, err := store.Collect(ctx, s.Forwarding, queries.Named("find_heads"), headColumns, from.after, scanWindow, req.Chains)
+	heads, err := store.Collect(ctx, s.Frequent, queries.Named("find_heads"), headColumns, from.after, scanWindow, req.Chains)
 	if err != nil {
 		return nil, from, err
 	}
@@ -118,7 +118,7 @@ func Claim(ctx context.Context, s *store.Store, req ClaimRequest, from Cursor) (
 // RecentLanes returns the lanes of the newest pending rows, and the highest seq among them.
 // Given that seq again, it goes on from a little before it.
 func RecentLanes(ctx context.Context, s *store.Store, seen int64) (lanes []int64, newest int64, err error) {
-	err = store.Each(ctx, s.Forwarding, queries.Named("recent_lanes"), func(h *head) []any { return []any{&h.lane, &h.Seq} },
+	err = store.Each(ctx, s.Frequent, queries.Named("recent_lanes"), func(h *head) []any { return []any{&h.lane, &h.Seq} },
 		func(h *head) { lanes, newest = append(lanes, h.lane), max(newest, h.Seq) }, seen, lateRows, recentRows)
 	return lanes, cmp.Or(newest, seen), err
 }
@@ -135,7 +135,7 @@ func ClaimLanes(ctx context.Context, s *store.Store, req ClaimRequest, lanes Las
 		return nil, nil
 	}
 	operand, _ := json.Marshal(lanes) // integers always encode
-	heads, err := store.Collect(ctx, s.Forwarding, queries.Named("find_lane_heads"), headColumns, string(operand))
+	heads, err := store.Collect(ctx, s.Frequent, queries.Named("find_lane_heads"), headColumns, string(operand))
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func lease(ctx context.Context, s *store.Store, heads []Ref, req ClaimRequest) (
 		return nil, nil
 	}
 	lease := Chain{Token: rand.Int64(), LeasedAt: time.Now()}
-	leased, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("lease_heads"), func(h *head) []any { return []any{&h.Seq, &h.lane} },
+	leased, err := store.WriteAndCollect(ctx, s.Frequent, queries.Named("lease_heads"), func(h *head) []any { return []any{&h.Seq, &h.lane} },
 		refOperands(heads, req.Lease.Seconds(), lease.Token)...)
 	var chains []Chain
 	if len(leased) > 0 {
@@ -207,7 +207,7 @@ func readChains(ctx context.Context, s *store.Store, leased []head, lease Chain,
 	keep := func() {
 		byHead[gatheredHead], gathered = append(byHead[gatheredHead], gathered...), gathered[:0]
 	}
-	err := store.Each(ctx, s.Forwarding, queries.Named("read_chains"), func(l *link) []any {
+	err := store.Each(ctx, s.Frequent, queries.Named("read_chains"), func(l *link) []any {
 		return []any{
 			&l.head, &l.Seq, &l.ID, &l.topic, &l.key, &l.Type, &l.Position, &l.Headers,
 			&l.payloadBytes, &l.Payload, &l.createdMicros, &l.Attempts, &l.ErrorClass,

@@ -52,14 +52,14 @@ func TestPlansMadeForAnEmptyOutboxStillLookRowsUpByIndex(t *testing.T) {
 // asForwarder runs a statement on the forwarder's pool, which opens no second connection for one caller.
 func asForwarder(t *testing.T, s *store.Store, text string, args ...any) string {
 	t.Helper()
-	lines, err := store.Collect(t.Context(), s.Forwarding, store.Built("test", text), store.Single[string], args...)
+	lines, err := store.Collect(t.Context(), s.Frequent, store.Built("test", text), store.Single[string], args...)
 	require.NoError(t, err)
 	return strings.Join(lines, "\n") + "\n"
 }
 
 func keptPlan(t *testing.T, s *store.Store, query string) string {
 	t.Helper()
-	_, err := s.Forwarding.Write(t.Context(), store.Built("test", "DEALLOCATE ALL; PREPARE kept AS "+query))
+	_, err := s.Frequent.Write(t.Context(), store.Built("test", "DEALLOCATE ALL; PREPARE kept AS "+query))
 	require.NoError(t, err)
 	nulls := "NULL"
 	for n := 2; strings.Contains(query, fmt.Sprint("$", n)); n++ {

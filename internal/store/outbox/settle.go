@@ -17,13 +17,13 @@ type Failure struct {
 
 // MarkSent records that the broker acknowledged these rows.
 func MarkSent(ctx context.Context, s *store.Store, rows []Ref) error {
-	_, err := s.Forwarding.Write(ctx, queries.Named("mark_sent"), refOperands(rows, store.EarliestNow())...)
+	_, err := s.Frequent.Write(ctx, queries.Named("mark_sent"), refOperands(rows, store.EarliestNow())...)
 	return err
 }
 
 // DeleteSent is MarkSent for an outbox that retains nothing.
 func DeleteSent(ctx context.Context, s *store.Store, rows []Ref) error {
-	_, err := s.Forwarding.Write(ctx, queries.Named("delete_sent"), refOperands(rows)...)
+	_, err := s.Frequent.Write(ctx, queries.Named("delete_sent"), refOperands(rows)...)
 	return err
 }
 

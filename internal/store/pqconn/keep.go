@@ -1,6 +1,7 @@
 package pqconn
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -24,7 +25,13 @@ const (
 var ErrStale = errors.New("a statement that was kept prepared may be out of date")
 
 // timeInText matches a string that the server may turn into a time when it parses the statement, by that moment's clock and zone.
-var timeInText = regexp.MustCompile(`(?i)['$]\s*(now|today|tomorrow|yesterday)\b|'[^']*\d[-/:]\d`)
+var timeInText = regexp.MustCompile(`(?i)\bnow\b\s*[^(\s]|today|tomorrow|yesterday|'[^']*\d[-/:]\d`)
+
+// losslessParameters asks whether a prepared statement takes only types that neither round a value nor can be dropped.
+const losslessParameters = `SELECT coalesce(bool_and(parameter_types::pg_catalog.regtype[] <@ ARRAY(
+	SELECT unnest(ARRAY[oid, typarray])::pg_catalog.regtype FROM pg_catalog.pg_type
+	WHERE oid = ANY ('{int2,int4,int8,numeric,bool,text,varchar,uuid,bytea,json,jsonb,timestamptz,interval}'::pg_catalog.regtype[])
+)), false) FROM pg_catalog.pg_prepared_statements WHERE statement = $1`
 
 type keepKey struct{}
 
@@ -34,23 +41,50 @@ func Keep(ctx context.Context) context.Context { return context.WithValue(ctx, k
 
 // keeping is the users' statements that a connection has seen.
 type keeping struct {
-	kept      map[string]preparedStatement // nil for one that has not repeated
+	kept      map[string]keptStatement
 	keptSince time.Time
 }
 
-// keeps notes a statement, and reports whether it is to run prepared. One with no arguments takes one round trip as it is.
-func (c *connection) keeps(ctx context.Context, query string, args []driver.NamedValue) bool {
+type keptStatement struct {
+	judged   bool              // once it has repeated
+	prepared preparedStatement // nil if it is to run as text
+}
+
+// keep notes a statement, and returns it prepared if it is to run so. One with no arguments takes one round trip as it is.
+func (c *connection) keep(ctx context.Context, query string, args []driver.NamedValue) (_ preparedStatement, err error) {
 	if len(args) == 0 || len(query) > longestKept || ctx.Value(keepKey{}) == nil {
-		return false
+		return nil, nil
 	}
 	if c.kept == nil {
-		c.kept, c.keptSince = map[string]preparedStatement{}, time.Now()
+		c.kept, c.keptSince = map[string]keptStatement{}, time.Now()
 	}
-	_, seen := c.kept[query]
-	if !seen && len(c.kept) < mostKept && !timeInText.MatchString(query) {
-		c.kept[query] = nil
+	statement, seen := c.kept[query]
+	switch {
+	case !seen && len(c.kept) < mostKept:
+		c.kept[query] = keptStatement{judged: timeInText.MatchString(query)}
+	case seen && !statement.judged:
+		if statement.prepared, err = c.prepareIfLossless(ctx, query); err == nil {
+			c.kept[query] = keptStatement{judged: true, prepared: statement.prepared}
+		}
 	}
-	return seen
+	return statement.prepared, err
+}
+
+// prepareIfLossless returns nil for a statement whose fixed parameter types could spoil a value once its table has changed.
+func (c *connection) prepareIfLossless(ctx context.Context, query string) (preparedStatement, error) {
+	statement, err := c.prepare(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	lossless := []driver.Value{false}
+	rows, err := c.pqConn.QueryContext(ctx, losslessParameters, []driver.NamedValue{{Ordinal: 1, Value: query}})
+	if err == nil {
+		err = errors.Join(rows.Next(lossless), rows.Close())
+	}
+	if err != nil || lossless[0] != true {
+		return nil, cmp.Or(err, statement.Close())
+	}
+	return statement, nil
 }
 
 // dropOutdated comes between transactions. Within one, the locks keep its tables from changing.
@@ -61,7 +95,7 @@ func (c *connection) dropOutdated() error {
 	outdated := c.kept
 	c.kept = nil
 	for _, statement := range outdated {
-		if statement != nil && statement.Close() != nil {
+		if statement.prepared != nil && statement.prepared.Close() != nil {
 			return driver.ErrBadConn // nothing has begun, so the pool may try another
 		}
 	}

@@ -63,25 +63,24 @@ type preparedStatement interface {
 
 // preparedFor returns nil for a statement that is to be sent as text. A failure of any other goes through judge.
 func (c *connection) preparedFor(ctx context.Context, query string, args []driver.NamedValue) (_ preparedStatement, judge func(*connection, error) error, err error) {
-	var among map[string]preparedStatement
 	switch {
 	case c.prepared == nil || c.rowsOpen || c.mayBeCopying:
 		return nil, nil, nil
-	case strings.HasPrefix(query, frequent):
-		among, judge = c.prepared, (*connection).forgetIfStale
-	case c.keeps(ctx, query, args):
-		among, judge = c.kept, (*connection).markIfStale
-	default:
-		return nil, nil, nil
+	case !strings.HasPrefix(query, frequent):
+		statement, err := c.keep(ctx, query, args)
+		return statement, (*connection).markIfStale, err
+	case c.prepared[query] == nil:
+		c.prepared[query], err = c.prepare(ctx, query)
 	}
-	if statement := among[query]; statement != nil {
-		return statement, judge, nil
-	}
+	return c.prepared[query], (*connection).forgetIfStale, err
+}
+
+func (c *connection) prepare(ctx context.Context, query string) (preparedStatement, error) {
 	statement, err := c.pqConn.PrepareContext(ctx, query)
-	if err == nil {
-		among[query], err = offering[preparedStatement](statement)
+	if err != nil {
+		return nil, err
 	}
-	return among[query], judge, err
+	return offering[preparedStatement](statement)
 }
 
 func (c *connection) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {

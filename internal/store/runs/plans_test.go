@@ -17,7 +17,7 @@ func TestPlansMadeForAnEmptyQueueFindRunsByIndex(t *testing.T) {
 	s := storetest.Migrated(t, dbtest.Postgres(t))
 	storetest.Exec(t, s, "ANALYZE millrace_runs")
 	plan := func(name string, args ...any) {
-		lines, err := store.Collect(t.Context(), s.Forwarding, store.Built(name, "EXPLAIN "+storetest.Text(t, s, queries.Named(name))), store.Single[string], args...)
+		lines, err := store.Collect(t.Context(), s.Frequent, store.Built(name, "EXPLAIN "+storetest.Text(t, s, queries.Named(name))), store.Single[string], args...)
 		require.NoError(t, err)
 		for _, line := range lines {
 			require.NotRegexp(t, `Seq Scan|Sort`, line, name)

@@ -13,7 +13,7 @@ import (
 //go:embed shared
 var Files embed.FS
 
-// The prepared queries that look rows up run on Store.Forwarding, where a plan made for an empty table still serves a long queue.
+// The prepared queries that look rows up run on Store.Frequent, where a plan made for an empty table still serves a long queue.
 var queries = &store.Queries{Files: Files, Includes: searchstore.Files, Prepared: []string{"enqueue_run", "next_runs", "claim_runs", "succeed_runs"}}
 
 // The rows that Store.Prune deletes once they are old.

@@ -107,7 +107,7 @@ func NextRuns(ctx context.Context, s *store.Store, kinds []string) (map[string]N
 		return nil, err
 	}
 	found, wrongClock := map[string]NextRun{}, error(nil)
-	err = store.Each(ctx, s.Forwarding, queries.Named("next_runs"), func(n *next) []any {
+	err = store.Each(ctx, s.Frequent, queries.Named("next_runs"), func(n *next) []any {
 		return []any{&n.Kind, store.TimeColumn(&n.now), store.TimeColumn(&n.due), &n.crashes}
 	},
 		func(n *next) {
@@ -121,7 +121,7 @@ func NextRuns(ctx context.Context, s *store.Store, kinds []string) (map[string]N
 // ClaimRuns leases up to limit runs that are due, that nobody holds, and that have crashed fewer than crashes times.
 func ClaimRuns(ctx context.Context, s *store.Store, kind string, limit, crashes int, lease time.Duration) ([]Run, error) {
 	token := rand.Int64()
-	runs, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("claim_runs"), func(r *Run) []any {
+	runs, err := store.WriteAndCollect(ctx, s.Frequent, queries.Named("claim_runs"), func(r *Run) []any {
 		return []any{&r.Lease.seq, &r.ID, &r.Kind, &r.Headers, &r.Args, &r.Checkpoint, &r.Failures, &r.Crashes, &r.Outages, &r.Cancelled}
 	}, kind, limit, token, lease.Seconds(), crashes)
 	for i := range runs {
@@ -186,7 +186,7 @@ func SucceedRuns(ctx context.Context, s *store.Store, leases []RunLease) (map[Ru
 		pairs[i] = [2]int64{l.seq, l.token}
 	}
 	text, _ := json.Marshal(pairs) // numbers always encode
-	seqs, err := store.WriteAndCollect(ctx, s.Forwarding, queries.Named("succeed_runs"), store.Single[int64], string(text), store.EarliestNow())
+	seqs, err := store.WriteAndCollect(ctx, s.Frequent, queries.Named("succeed_runs"), store.Single[int64], string(text), store.EarliestNow())
 	slices.Sort(seqs)
 	ended := make(map[RunLease]bool, len(leases))
 	for _, l := range leases {
