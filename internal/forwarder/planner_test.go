@@ -74,6 +74,8 @@ func TestALoneCommitIsClaimedAtOnceAndAStreamInRounds(t *testing.T) {
 	c := newClocked(t)
 	require.Equal(t, poll, c.sleep())
 	c.runScan(0)
+	c.woken = true
+	require.Equal(t, time.Millisecond, c.sleep(), "a round that found nothing puts off the next")
 	for lane := range int64(3) {
 		c.woken = true
 		c.runScan(time.Millisecond, chainOf(lane, 1))
