@@ -15,15 +15,24 @@ import (
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 )
 
-func metricNames(t *testing.T) (names []string) {
-	t.Helper()
-	metrics, descs := newSite(t, dbtest.SQLite(t), "").client().Metrics(), make(chan *prometheus.Desc)
+func describe(metrics prometheus.Collector) (all []string) {
+	descs := make(chan *prometheus.Desc)
 	go func() {
 		defer close(descs)
 		metrics.Describe(descs)
 	}()
 	for desc := range descs {
-		names = append(names, regexp.MustCompile(`millrace_\w+`).FindString(desc.String()))
+		all = append(all, desc.String())
+	}
+	return all
+}
+
+var metricName = regexp.MustCompile(`millrace_\w+`)
+
+func metricNames(t *testing.T) (names []string) {
+	t.Helper()
+	for _, desc := range describe(newSite(t, dbtest.SQLite(t), "").client().Metrics()) {
+		names = append(names, metricName.FindString(desc))
 	}
 	require.NotEmpty(t, names)
 	return names
@@ -62,7 +71,7 @@ func TestEveryAlertNamesRealMetricsAndHasARunbookSection(t *testing.T) {
 	_, alerts := shippedRules(t)
 	metrics, manual := metricNames(t), readFile(t, "../../docs/operations.md")
 	for _, rule := range alerts {
-		named := regexp.MustCompile(`millrace_\w+`).FindAllString(rule.Expr, -1)
+		named := metricName.FindAllString(rule.Expr, -1)
 		require.NotEmpty(t, named, rule.Alert)
 		require.Subset(t, metrics, named, rule.Alert)
 		require.Equal(t, "docs/operations.md#"+strings.ToLower(rule.Alert), rule.Annotations["runbook"])
@@ -116,6 +125,6 @@ func TestEveryAlertIsTestedFiringAndThenClearing(t *testing.T) {
 }
 
 func TestTheManualListsEveryMetric(t *testing.T) {
-	listed := regexp.MustCompile(`millrace_\w+`).FindAllString(readFile(t, "../../docs/operations.md"), -1)
+	listed := metricName.FindAllString(readFile(t, "../../docs/operations.md"), -1)
 	require.Subset(t, listed, metricNames(t))
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/fxamacker/cbor/v2"
-	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.44.0"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/millrace/millrace/internal/messaging"
@@ -105,7 +105,8 @@ func (u unpacker) publishRun(topic string, packed *message.Message) error {
 		msg.SetContext(ctx)
 		if e.Headers[messaging.HeaderTraceParent] != "" {
 			traced, span := u.tracer.Start(telemetry.Extract(ctx, msg.Metadata), "send "+topic, trace.WithSpanKind(trace.SpanKindProducer),
-				trace.WithAttributes(attribute.String("messaging.destination.name", topic), attribute.String("messaging.message.id", e.ID)))
+				trace.WithAttributes(telemetry.OperationAttributes(semconv.MessagingOperationTypeSend, topic)...),
+				trace.WithAttributes(telemetry.EventAttributes(e.ID, e.Type, r.Key)...))
 			telemetry.Inject(traced, msg.Metadata)
 			msg.SetContext(traced)
 			spans = append(spans, span)

@@ -85,10 +85,8 @@ func (c *Cause) count(subject string) uint64 {
 
 // written is when the event was published, in milliseconds of Unix time, or 0.
 func (c *Cause) written() int64 {
-	if stated, err := time.Parse(time.RFC3339Nano, c.stated); err == nil {
-		return stated.UnixMilli()
-	} else if !c.recorded.IsZero() {
-		return c.recorded.UnixMilli()
+	if at := statedOr(c.stated, c.recorded); !at.IsZero() {
+		return at.UnixMilli()
 	}
 	return 0
 }

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -92,6 +93,18 @@ func DeliveredEvent(topic string, d inboxstore.Delivery) Event {
 	delete(e.Headers, HeaderTraceParent)
 	delete(e.Headers, headerTraceState)
 	return e
+}
+
+// PublishedAt is the time that d's event states, or else that of its record, or else zero.
+func PublishedAt(d inboxstore.Delivery) time.Time {
+	return statedOr(d.Headers[headerTime], d.Place.V.Time)
+}
+
+func statedOr(stated string, recorded time.Time) time.Time {
+	if at, err := time.Parse(time.RFC3339Nano, stated); err == nil {
+		return at
+	}
+	return recorded
 }
 
 // DeliveredMessage is d as Watermill code gets it. It is never the subscriber's own message,

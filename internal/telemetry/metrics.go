@@ -12,6 +12,7 @@ type Metrics struct {
 	Dropped        *prometheus.CounterVec
 	HandlerErrors  *prometheus.CounterVec
 	HandlerSeconds *prometheus.HistogramVec
+	EffectDelay    *prometheus.HistogramVec
 	RunAttempts    *prometheus.CounterVec
 	RunSeconds     *prometheus.HistogramVec
 	stalled        *prometheus.GaugeVec
@@ -32,11 +33,15 @@ func newMetrics() *Metrics {
 			Name: "millrace_forwarder_paused", Help: "1 while the forwarder cannot reach the broker.",
 		}),
 		Received: counter("millrace_inbox_events_total",
-			"Deliveries by outcome: applied, duplicate, parked or queued.", "consumer", "topic", "outcome"),
+			"Deliveries by outcome: applied, duplicate, parked, queued, waiting, late, stale or passed_over.", "consumer", "topic", "outcome"),
 		Dropped:       counter("millrace_inbox_dropped_total", "Records that Kafka dropped before they were handled.", "consumer", "topic"),
 		HandlerErrors: counter("millrace_inbox_failures_total", "Attempts to handle an event that failed.", "consumer", "topic"),
 		HandlerSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "millrace_inbox_handler_seconds", Help: "Time that a handler took.", Buckets: seconds,
+		}, []string{"consumer", "topic"}),
+		EffectDelay: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "millrace_inbox_delay_seconds", Help: "Time from an event's publishing to the commit of its effect.",
+			Buckets: prometheus.ExponentialBuckets(0.002, 2.5, 16),
 		}, []string{"consumer", "topic"}),
 		RunAttempts: counter("millrace_runs_attempts_total",
 			"Attempts by outcome: succeeded, retried, deferred, failed, cancelled or handed_back.", "kind", "outcome"),
@@ -53,6 +58,6 @@ func newMetrics() *Metrics {
 func (m *Metrics) Collectors() []prometheus.Collector {
 	return []prometheus.Collector{
 		m.Sent, m.SendFailures, m.SendDelay, m.Paused, m.Received, m.HandlerErrors, m.HandlerSeconds, m.RunAttempts, m.RunSeconds,
-		m.Dropped, m.stalled,
+		m.EffectDelay, m.Dropped, m.stalled,
 	}
 }

@@ -2,10 +2,17 @@ package inbox_test
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
@@ -65,8 +72,49 @@ func TestATraceAndACorrelationIDFollowAnEventThroughParkingToTheEventsThatItCaus
 			require.Equal(t, []string{"request", "command", "send loans", "process loans", "send next", "process next"},
 				ancestry(spans, trace.SpanContextFromContext(ctx)))
 		}
+		for _, span := range spans {
+			if operation, isLoan := strings.CutSuffix(span.Name(), " loans"); isLoan {
+				require.Subset(t, span.Attributes(), []attribute.KeyValue{
+					attribute.String("messaging.operation.type", operation), attribute.String("messaging.destination.name", "loans"),
+					attribute.String("cloudevents.event_type", rig.Named("a", "")[0].Type), attribute.String("messaging.kafka.message.key", "a"),
+				})
+			}
+		}
 		failed := slices.DeleteFunc(spans, func(s sdktrace.ReadOnlySpan) bool { return s.Status().Code != codes.Error })
 		require.Len(t, failed, 1)
 		require.Equal(t, rig.ErrBroken.Error(), failed[0].Status().Description)
+	}, rig.RetriedByHand)
+}
+
+func TestTheDelayToEffectCountsEachAppliedEventOnceFromItsPublishing(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		h := rig.FailingOn("parks")
+		r.HandleLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+			if err := h.Handle(ctx, tx, e); err != nil {
+				return millrace.Permanent(err)
+			}
+			return nil
+		})
+		r.Publish(rig.Named("a", "flows", "parks")...)
+		r.Exec("UPDATE millrace_outbox SET created_at = " + rig.TimeIn(-time.Hour))
+		require.NoError(t, r.Command(t.Context(), func(ctx context.Context, tx *millrace.Tx) error {
+			_, err := tx.PublishAt(ctx, time.Now(), rig.Named("b", "delayed")[0])
+			return err
+		}))
+		r.Exec("UPDATE millrace_delayed SET created_at = " + rig.TimeIn(-time.Hour)) // a wait that was asked for is no delay
+		stop := r.Start()
+		r.AwaitCount(1, rig.ParkedRows)
+		r.AwaitCount(3, "millrace_inbox")
+		h.Set("parks", nil)
+		r.RetryParked()
+		r.AwaitCount(0, rig.ParkedRows)
+		stop()
+
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(r.Metrics())
+		page := httptest.NewRecorder()
+		promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))
+		require.Regexp(t, `inbox_delay_seconds_count\{consumer="ledger",service=".*",topic="loans"\} 3\n`, page.Body.String())
+		require.Regexp(t, `inbox_delay_seconds_sum\{.*\} 7[23]\d\d\b`, page.Body.String(), "two hours")
 	}, rig.RetriedByHand)
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.44.0"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/millrace/millrace/internal/messaging"
@@ -64,14 +64,15 @@ func (in *Inbox) applyEvent(ctx context.Context, tx *store.Tx, e *entry) error {
 }
 
 func (e *entry) describe(span trace.Span) {
-	span.SetAttributes(attribute.String("messaging.message.id", e.Label()))
+	span.SetAttributes(telemetry.EventAttributes(e.Label(), messaging.TypeOf(e.Headers), e.Key)...)
 }
 
 // describeBatch links the span to its events' traces, since it can have only one parent.
 func describeBatch(span trace.Span, entries []*entry) {
-	span.SetAttributes(attribute.Int("messaging.batch.message_count", len(entries)))
+	span.SetAttributes(semconv.MessagingBatchMessageCount(len(entries)))
 	for _, e := range entries {
 		if link := trace.LinkFromContext(telemetry.Extract(context.Background(), e.Headers)); link.SpanContext.IsValid() {
+			link.Attributes = telemetry.EventAttributes(e.Label(), messaging.TypeOf(e.Headers), e.Key)
 			span.AddLink(link)
 		}
 	}
@@ -81,8 +82,8 @@ func describeBatch(span trace.Span, entries []*entry) {
 func (in *Inbox) call(ctx context.Context, tx *store.Tx, cause *messaging.Cause, describe func(trace.Span), fn func(context.Context) error) (err error) {
 	ctx, span := in.Telemetry.Tracer.Start(ctx, "process "+in.Topic, trace.WithSpanKind(trace.SpanKindConsumer))
 	if span.IsRecording() {
-		span.SetAttributes(attribute.String("messaging.destination.name", in.Topic),
-			attribute.String("messaging.consumer.group.name", cmp.Or(in.Group, messaging.GroupID(in.Subscription))))
+		span.SetAttributes(telemetry.OperationAttributes(semconv.MessagingOperationTypeProcess, in.Topic)...)
+		span.SetAttributes(semconv.MessagingConsumerGroupName(cmp.Or(in.Group, messaging.GroupID(in.Subscription))))
 		describe(span)
 	}
 	started := time.Now()

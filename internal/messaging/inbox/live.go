@@ -2,7 +2,9 @@ package inbox
 
 import (
 	"context"
+	"time"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	"github.com/millrace/millrace/internal/telemetry"
@@ -67,12 +69,17 @@ func (in *Inbox) enter(ctx context.Context, tx *store.Tx, batch []*entry, parkin
 // report counts and logs the outcomes of the entries of a transaction that has committed.
 func (in *Inbox) report(entries []*entry, outcomes []inboxstore.Outcome) {
 	counts := map[inboxstore.Outcome]int{}
+	delays, now := in.Telemetry.Metrics.EffectDelay.WithLabelValues(in.Consumer, in.Topic), time.Now()
 	for i, e := range entries {
 		counts[outcomes[i]]++
 		alarm := func(text string, attrs ...any) {
 			in.Telemetry.Quiet.Error(text, append([]any{"consumer", in.Consumer, "topic", in.Topic, "id", e.Label()}, attrs...)...)
 		}
 		switch outcomes[i] {
+		case inboxstore.Applied:
+			if published := messaging.PublishedAt(e.Delivery); !published.IsZero() {
+				delays.Observe(max(now.Sub(published), 0).Seconds()) // the producer's clock may be ahead
+			}
 		case inboxstore.Parked:
 			alarm("parked an event; its aggregate waits behind it", "error", telemetry.ErrorText(e.attempts.last))
 		case inboxstore.Waiting:
