@@ -58,10 +58,8 @@ type AppliedEvent struct {
 // Search finds what was published, applied, parked and run under a key or an id, up to limit rows of each.
 // It fails only if no part could be searched.
 func (o Operator) Search(ctx context.Context, text string, limit int) (Found, error) {
-	if text == "" {
-		return Found{}, refuse(ErrBadRequest, "give a key or an id to search for")
-	} else if limit < 1 || limit > MaxLimit {
-		return Found{}, refuse(ErrBadRequest, "limit must be from 1 to %d", MaxLimit)
+	if err := checkSearch(text, limit); err != nil {
+		return Found{}, err
 	}
 	var (
 		found = Found{Query: asText(text)}
@@ -96,6 +94,15 @@ func (o Operator) Search(ctx context.Context, text string, limit int) (Found, er
 	found.Applied.Note, found.Runs.Note = appliedNote, runsNote
 	found.Complete = found.Delayed.whole() && found.Outbox.whole() && found.Applied.whole() && found.Parked.whole() && found.Runs.whole()
 	return found, nil
+}
+
+func checkSearch(text string, limit int) error {
+	if text == "" {
+		return refuse(ErrBadRequest, "give a key or an id to search for")
+	} else if limit < 1 || limit > MaxLimit {
+		return refuse(ErrBadRequest, "limit must be from 1 to %d", MaxLimit)
+	}
+	return nil
 }
 
 func searchPart[Entry, Row any](
