@@ -70,10 +70,12 @@ func newRoot(t *tool) *cobra.Command {
 Variables such as MILLRACE_DATABASE_URL set any key, over that file or with none.
 
 Exit codes: 0 fine, 1 failed, 2 wrong usage or configuration, 3 alarm.`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: t.countConfigs,
 	}
-	root.PersistentFlags().StringVarP(&t.configPath, "config", "c", "", "the service's YAML `file` (required unless MILLRACE_ variables give the settings)")
+	root.PersistentFlags().StringArrayVarP(&t.configPaths, "config", "c", nil,
+		"the service's YAML `file` (required unless MILLRACE_ variables give the settings); console, status and search take several")
 	root.AddCommand(t.migrateCommand(), t.forwardCommand(), t.statusCommand(), t.acknowledgeCommand(), t.doctorCommand(), t.configCommand(),
 		t.outboxCommand(), t.delayedCommand(), t.inboxCommand(), t.consumerCommand(), t.runsCommand(), t.versionCommand())
 	root.AddCommand(t.searchCommand(), t.indexCommand(), t.eraseCommand())

@@ -17,7 +17,8 @@ import (
 // tool is what the commands share.
 type tool struct {
 	stdout, stderr io.Writer
-	configPath     string
+	configPaths    []string
+	configPath     string // the only one
 	asJSON         bool
 	variables      config.Variables
 }
