@@ -37,7 +37,7 @@ func allServices() []*service {
 	rules, paying := risk.DefaultRules(), payout.DefaultSettings()
 	return []*service{
 		{name: calculator.Name, register: func(ctx context.Context, app *wiring.App, h host) error {
-			page.Register(h.public)
+			page.Register(h.public, rules)
 			return calculator.Register(ctx, app, h.public, h.log)
 		}},
 		{name: identity.Name, register: func(_ context.Context, app *wiring.App, h host) error {

@@ -11,13 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/handlers/page"
+	"github.com/millrace/millrace/internal/handlers/risk"
 	"github.com/millrace/millrace/test/browser/browsertest"
 )
 
 // openModules opens a tab that can import the page's modules, but does not run the page.
 func openModules(t *testing.T) *browsertest.Page {
 	mux := http.NewServeMux()
-	page.Register(mux)
+	page.Register(mux, risk.DefaultRules())
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	return browsertest.Open(t, server.URL+"/assets/page.css")
@@ -76,6 +77,11 @@ func TestNumbersAreReadAsPeopleTypeThem(t *testing.T) {
 			"$3,000,000":            "3000000",
 			"CHF 3’000.-":           "3000",
 			"250.000€":              "250000",
+			"3.000.000 Euro":        "3000000",
+			"3 000 000 ,-":          "3000000",
+			"3 000 000 ,- korun":    "3000000",
+			"\u200eUS$250,000":      "250000",
+			"3 Mio Euro":            notAnAmount,
 			"3000,000":              "“,000” could be thousands or decimals.",
 			"3000.000":              "“.000” could be thousands or decimals.",
 			"3 000,125 Kč":          "“,125” could be thousands or decimals.",
@@ -96,8 +102,11 @@ func TestNumbersAreReadAsPeopleTypeThem(t *testing.T) {
 			"3,000 000":             notAnAmount,
 			"3m":                    notAnAmount,
 		},
-		"parseRate":    {"4,79": "4.79", "4.79 %": "4.79", "4,125": "4.125", ",5": "0.5", "0": "0", "": notARate, ".": notARate, "-1": notARate, "4,7,9": notARate},
-		"parseYears":   {"30": "30", "2,5": "Enter whole years.", "30 years": "30"},
+		"parseRate": {
+			"4,79": "4.79", "4.79 %": "4.79", "4,125": "4.125", ",5": "0.5", "0": "0", "": notARate, ".": notARate, "-1": notARate, "4,7,9": notARate,
+			"5 % p.a.": "5", "4,5% p. a.": "4.5", "5 percent a year": "5", "1 % p.m.": notARate,
+		},
+		"parseYears":   {"30": "30", "2,5": "Enter whole years.", "30 years": "30", "30 let": "30", "2 roky": "2", "30 Jahre": "30", "30 months": "Enter whole years."},
 		"formatAmount": {"999999999999.99": "999\u00a0999\u00a0999\u00a0999.99", "1000.5": "1\u00a0000.50", "0.05": "0.05", "100": "100.00"},
 	} {
 		for typed, want := range cases {

@@ -140,3 +140,30 @@ func TestAProxysNoticeIsNotKeptAndAServerThatHangsIsWaitedForOnce(t *testing.T) 
 	v.Await(`!document.querySelector("#apply button").disabled`)
 	require.Equal(t, 4, v.count("#faults :indeterminate"), "no switch is known before the first answer")
 }
+
+func TestManyCardsTakeTurnsAndLeaveTheBrowserItsConnections(t *testing.T) {
+	t.Parallel()
+	v := visit(t, "--only", "calculator")
+	// Each read is held for a moment, as on a slow link, so that those asked for together overlap.
+	var reading atomic.Int32
+	var crowded atomic.Bool
+	v.wire.answerAll(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/api/applications/") {
+			if reading.Add(1) > 3 {
+				crowded.Store(true)
+			}
+			time.Sleep(200 * time.Millisecond)
+			reading.Add(-1)
+		}
+		v.wire.proxy.ServeHTTP(w, r)
+	})
+	v.Await(`(indexedDB.open("millrace-mortgages").onsuccess = ({target: {result: db}}) => {
+		const tx = db.transaction("commands", "readwrite");
+		const body = '{"amount":"3000000","years":30,"applicant":"Test Applicant"}';
+		for (let i = 0; i < 21; i++) tx.objectStore("commands").add({correlationID: "c" + i, body, state: "accepted", applicationID: crypto.randomUUID()});
+		tx.oncomplete = () => new BroadcastChannel("millrace-outbox").postMessage(null);
+	})`)
+	v.awaitCards("unknown", 21)
+	require.False(t, crowded.Load(), "over three cards were read at once")
+	v.AwaitText("#connection", "Online")
+}

@@ -23,6 +23,7 @@ func TestBadInputIsRefusedAtItsFieldEvenOfflineAndStaysAsTyped(t *testing.T) {
 	}
 	for _, c := range []struct{ field, bad, problem, atTheLimit string }{
 		{"#applicant", " ", "Enter a name.", "A"},
+		{"#applicant", "\u200b", "Enter a name.", "李"},
 		{"#applicant", "A\tB", "Remove tabs and broken characters.", "A B"},
 		{"#applicant", strings.Repeat("é", 201), "Use at most 200 characters.", strings.Repeat("𝒜", 200)},
 		{"#monthly_income", "0", "Enter 0.01 to 999\u00a0999\u00a0999\u00a0999.99.", "0,01"},

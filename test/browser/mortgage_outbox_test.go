@@ -148,22 +148,24 @@ func TestAnApplicationCanBeRemovedOnlyUntilItIsFirstSent(t *testing.T) {
 	}
 }
 
-func TestOnlyFinishedApplicationsLeaveTheList(t *testing.T) {
+func TestOnlyRejectedApplicationsLeaveTheList(t *testing.T) {
 	t.Parallel()
 	kept := browsertest.Eval[map[string]int](openModules(t), `import("/assets/store.js").then(async ({Store}) => {
-		const store = await Store.open();
-		for (const [status, count] of [[undefined, 2], ["submitted", 24], ["rejected", 4], ["paid_out", 18]]) {
+		const store = new Store();
+		let made = 0;
+		const add = () => store.add(JSON.stringify({applicant: "Applicant " + made++}));
+		for (const [status, count] of [[undefined, 2], ["submitted", 4], ["paid_out", 18], ["rejected", 4]]) {
 			for (let i = 0; i < count; i++) {
-				await store.add("{}");
+				await add();
 				await store.update((await store.list()).at(-1), {state: "accepted", progress: status && {status}});
 			}
 		}
-		await store.add("{}");
+		await add();
 		const kept = {};
 		for (const {state, progress} of await store.list()) kept[progress?.status ?? state] = (kept[progress?.status ?? state] ?? 0) + 1;
 		return kept;
 	})`)
-	require.Equal(t, map[string]int{"accepted": 2, "submitted": 24, "rejected": 2, "paid_out": 18, "waiting": 1}, kept)
+	require.Equal(t, map[string]int{"accepted": 2, "submitted": 4, "rejected": 2, "paid_out": 18, "waiting": 1}, kept)
 }
 
 func TestApplicationsThatTheFirstReleaseLeftInTheBrowserGoOn(t *testing.T) {

@@ -35,7 +35,7 @@ func TestADoubleClickOnApplyMakesOneApplicationAndMovesNothing(t *testing.T) {
 		before := v.places()
 		v.doubleClick(x, y)
 		v.AwaitText("#apply-status", "Saved")
-		v.Press("#apply button") // however late it comes, another press is no second application
+		require.Zero(t, v.count("#repeat[open]"), size)
 		v.requirePaidOnce(i + 1)
 
 		require.Equal(t, before, v.places(), size)

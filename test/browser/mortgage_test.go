@@ -217,6 +217,7 @@ func TestThePageQuotesAndFollowsALoanThroughAStoppedBroker(t *testing.T) {
 	v.AwaitText(".moving .badge", "Waiting for the broker")
 	v.AwaitText(".moving .ahead", "Not yet")
 	assert.Regexp(t, `^\d+ \w+ \d{4}.* \d\d:\d\d · [0-9a-f-]{36}$`, v.Text(".moving .origin"))
+	assert.Equal(t, 1, v.count(`.moving a[href="/console/?q=`+strings.Split(v.Text(".moving .origin"), " · ")[1]+`"]`))
 	v.Screenshot("stopped")
 	v.requirePaidOnce(0)
 

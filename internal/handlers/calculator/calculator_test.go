@@ -78,7 +78,8 @@ func TestABadApplicationNamesItsFieldAndStoresNothing(t *testing.T) {
 	bodies := map[string][]string{
 		"body": {"", "null", "[]", "1e999999", valid[:40], valid + valid, with("Test", "\xff"), strings.Repeat("[", 15000)},
 		"applicant": {
-			"{}", with("Test Applicant", " "), with(`"Test Applicant"`, "7"), with("Test", `\u0000`), with("Test", `\ud800`),
+			"{}", with("Test Applicant", " "), with("Test Applicant", `\u200b`), with("Test Applicant", `\u3164 \ufe0f`),
+			with(`"Test Applicant"`, "7"), with("Test", `\u0000`), with("Test", `\ud800`),
 			with("Test", strings.Repeat("é", 200)), with("Test", `A\u2028B`), with("Test", `A\u2029B`),
 		},
 		"amount": {

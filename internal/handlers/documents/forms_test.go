@@ -23,6 +23,7 @@ func TestAmountsOfEverySizeAreGroupedInThousands(t *testing.T) {
 func TestAContractGivesItsApprovalInUTCAndOneYearInTheSingular(t *testing.T) {
 	var loan events.ApplicationApproved
 	loan.At = time.Date(2026, time.March, 1, 0, 30, 0, 0, time.FixedZone("CET", 3600))
+	require.NoError(t, loan.Amount.UnmarshalText([]byte("1000")))
 	loan.Years, loan.Rate = 1, money.WholePercent(5)
 	var contract strings.Builder
 	require.NoError(t, renderContract(&contract, loan))

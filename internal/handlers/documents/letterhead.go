@@ -4,7 +4,10 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // letterheadStyle repeats the page's colours, since the page may run in another process, and a
@@ -17,14 +20,14 @@ const letterhead = `<link rel="icon" href="/assets/icon.svg">
 <header>
   <img src="/assets/icon.svg" alt="" width="40" height="40">
   <b>Millrace Mortgages</b>
-  <nav><a href="/">Back to your applications</a></nav>
+  <nav><a href="/#%s">Back to your applications</a></nav>
 </header>`
 
 // onLetterhead adds the style and the way back to a stored HTML document. They are not stored
 // with it, so a contract of any age matches the page, and its own text is never written again.
-func onLetterhead(document string) string {
+func onLetterhead(document string, application uuid.UUID) string {
 	const endOfHead = "</title>"
-	return strings.Replace(document, endOfHead, endOfHead+"\n<style>"+letterheadStyle+"</style>\n"+letterhead, 1)
+	return strings.Replace(document, endOfHead, endOfHead+"\n<style>"+letterheadStyle+"</style>\n"+fmt.Sprintf(letterhead, application), 1)
 }
 
 // contentSecurityPolicy allows the letterhead's style and icon, and nothing else.

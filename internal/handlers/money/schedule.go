@@ -1,6 +1,10 @@
 package money
 
-import "github.com/shopspring/decimal"
+import (
+	"slices"
+
+	"github.com/shopspring/decimal"
+)
 
 // Schedule is how a loan is repaid.
 type Schedule struct {
@@ -38,4 +42,9 @@ func (l Loan) Schedule(rate Percent) Schedule {
 		})
 	}
 	return s
+}
+
+// Last returns the instalment that clears the loan.
+func (s Schedule) Last() Instalment {
+	return s.Instalments[slices.IndexFunc(s.Instalments, func(i Instalment) bool { return i.Balance.value.IsZero() })]
 }

@@ -10,6 +10,7 @@ import (
 	"path"
 
 	"github.com/millrace/millrace/internal/handlers/calculator"
+	"github.com/millrace/millrace/internal/handlers/risk"
 )
 
 //go:embed assets
@@ -19,7 +20,8 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 	"connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // Register serves the page at "/", its files under "/assets/" and its service worker.
-func Register(mux *http.ServeMux) {
+// The page warns of an application that breaks the rules.
+func Register(mux *http.ServeMux, rules risk.Rules) {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		serve(w, r, "index.html")
 	})
@@ -27,15 +29,18 @@ func Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /service-worker.js", func(w http.ResponseWriter, r *http.Request) {
 		serve(w, r, "service-worker.js")
 	})
-	mux.HandleFunc("GET /assets/limits.js", serveLimits)
+	mux.HandleFunc("GET /assets/limits.js", func(w http.ResponseWriter, _ *http.Request) { serveLimits(w, rules) })
 	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
 		serve(w, r, r.PathValue("name"))
 	})
 }
 
-// serveLimits makes a module of the calculator's limits, so that the page has them offline too.
-func serveLimits(w http.ResponseWriter, _ *http.Request) {
-	limits, _ := json.Marshal(calculator.FieldLimits()) // strings and numbers always encode
+// serveLimits makes a module of the calculator's and the lender's limits, so that the page has them offline too.
+func serveLimits(w http.ResponseWriter, rules risk.Rules) {
+	limits, _ := json.Marshal(struct {
+		calculator.Limits
+		Lending risk.Rules `json:"lending"`
+	}{calculator.FieldLimits(), rules}) // strings and numbers always encode
 	setHeaders(w)
 	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
 	fmt.Fprintf(w, "export default %s;\n", limits)

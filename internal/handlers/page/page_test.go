@@ -9,11 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace/internal/handlers/page"
+	"github.com/millrace/millrace/internal/handlers/risk"
 )
 
 func TestOnlyThePageAndItsFilesAreServed(t *testing.T) {
 	mux := http.NewServeMux()
-	page.Register(mux)
+	page.Register(mux, risk.DefaultRules())
 	for path, want := range map[string]int{
 		"/": 200, "/service-worker.js": 200, "/assets/main.js": 200, "/assets/limits.js": 200,
 		"/other": 404, "/assets/": 404, "/assets/other.js": 404,

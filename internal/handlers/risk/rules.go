@@ -9,10 +9,10 @@ import (
 
 // Rules are the lending limits. A loan exactly at a limit is acceptable.
 type Rules struct {
-	Rate               money.Percent // yearly, for an application that names none
-	MinRate            money.Percent // the lowest that an application may name
-	MaxLoanToValue     money.Percent
-	MaxPaymentToIncome money.Percent
+	Rate               money.Percent `json:"rate"`    // yearly, for an application that names none
+	MinRate            money.Percent `json:"minRate"` // the lowest that an application may name
+	MaxLoanToValue     money.Percent `json:"maxLoanToValue"`
+	MaxPaymentToIncome money.Percent `json:"maxPaymentToIncome"`
 }
 
 // DefaultRules returns the rules in force where the configuration is silent.

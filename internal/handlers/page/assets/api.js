@@ -32,3 +32,8 @@ export async function request(path, { method, headers, body } = {}) {
   if ([400, 413, 422].includes(status) && answer?.field) throw new Refusal(status, answer);
   throw new ErrorAnswer(status, answer);
 }
+
+export const fetchProgress = (id) => request(`/api/applications/${encodeURIComponent(id)}`).catch((error) => {
+  if (error.status === 404 && error.field === "id") return { status: "unknown" };
+  throw error;
+});

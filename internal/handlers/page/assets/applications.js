@@ -1,14 +1,16 @@
 // The list of this browser's applications: those in the outbox, and those that the server has.
 
-import { request } from "./api.js";
+import { fetchProgress } from "./api.js";
 import { $, element, say, show } from "./dom.js";
 import { fillFields } from "./fields.js";
-import { reopenForm } from "./form.js";
-import { count, formatAmount } from "./numbers.js";
+import { formatTerms } from "./numbers.js";
 import { isFinished, isRemovable } from "./store.js";
 import { awaited, steps } from "./timeline.js";
 
 const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+// A browser makes six requests at once, and the rest would use up their time limit in its queue.
+const cardsAtOnce = 3;
 
 const isAtRest = (command) => isFinished(command) || command.progress?.status === "unknown";
 
@@ -17,7 +19,7 @@ export class Applications {
   #commands = [];
   #faults;
   #confirmed = new Set(); // the ids whose stored progress is current, as far as this page can tell
-  #cards = new Map(); // by position in the outbox
+  #askedAt = new Map(); // by id, so that cards take turns
 
   constructor(outbox) {
     this.#outbox = outbox;
@@ -39,47 +41,56 @@ export class Applications {
     return new Map(this.#commands.map(({ applicationID, body }) => [applicationID, JSON.parse(body).applicant]));
   }
 
+  // reveal shows the card that the address names.
+  reveal() {
+    const named = this.#commands.find(({ correlationID, applicationID }) => [correlationID, applicationID].includes(location.hash.slice(1)));
+    if (named) Object.assign(document.getElementById(named.correlationID), { open: true }).scrollIntoView();
+  }
+
   // refresh stores what it learns, so that an offline page shows the last known outcome.
-  // It reports whether any application has moved.
+  // It reports whether it has learned anything.
   async refresh() {
     const due = this.#commands.filter((command) => command.applicationID && !(isAtRest(command) && this.#confirmed.has(command.applicationID)));
-    const moved = await Promise.all(due.map(async (command) => {
-      const progress = await fetchProgress(command.applicationID).catch((error) => {
-        this.#confirmed.delete(command.applicationID);
+    const turn = ({ applicationID }) => this.#askedAt.get(applicationID) ?? 0;
+    const learned = await Promise.all(due.reverse().sort((a, b) => turn(a) - turn(b)).slice(0, cardsAtOnce).map(async (command) => {
+      const { applicationID: id } = command;
+      this.#askedAt.set(id, performance.now());
+      const progress = await fetchProgress(id).catch((error) => {
+        this.#confirmed.delete(id);
         throw error;
       });
-      this.#confirmed.add(command.applicationID);
-      const changed = JSON.stringify(progress) !== JSON.stringify(command.progress);
+      const changed = !this.#confirmed.has(id) || JSON.stringify(progress) !== JSON.stringify(command.progress);
+      this.#confirmed.add(id);
       if (changed) await this.#outbox.update(command, { progress });
       return changed;
     }));
-    return moved.includes(true);
+    return learned.includes(true);
   }
 
   #render() {
-    for (const [position, card] of this.#cards) {
-      if (!this.#commands.some((command) => command.position === position)) card.remove();
+    for (const card of [...$("#applications").children]) {
+      if (this.#commands.some(({ correlationID }) => correlationID === card.id)) continue;
+      card.remove();
+      $(`#apply-status:has([href="#${card.id}"])`)?.replaceChildren(" "); // it is no longer saved
     }
-    for (const command of this.#commands) {
-      if (!this.#cards.has(command.position)) this.#addCard(command);
-      this.#fill(this.#cards.get(command.position), command);
-    }
+    for (const command of this.#commands) this.#fill(document.getElementById(command.correlationID) ?? this.#addCard(command), command);
     const waiting = this.#commands.filter(({ state }) => state === "waiting").length;
     say($("#outbox"), waiting ? `${waiting} waiting in this browser's outbox` : "Nothing waits in this browser's outbox");
     $("#no-applications").hidden = this.#commands.length > 0;
   }
 
-  #addCard({ position, body }) {
-    const { applicant, amount, years, rate } = JSON.parse(body); // the first release stored no rate
+  #addCard({ correlationID, body }) {
+    const application = JSON.parse(body);
     const summary = element("summary", {},
-      element("bdi", { className: "applicant" }, applicant),
+      element("bdi", { className: "applicant" }, application.applicant),
       element("span", { role: "status" }),
-      element("span", { className: "note" }, `${formatAmount(amount)} over ${count(years, "year")}${rate ? ` at ${rate}%` : ""}`),
+      element("span", { className: "note" }, formatTerms(application)),
       element("span", { className: "note origin" }));
-    const card = element("details", { open: true }, summary, element("div", { className: "remarks" }), element("ol", {}));
+    const card = element("details", { id: correlationID, open: true },
+      summary, element("div", { className: "remarks" }), element("ol", {}), element("a", { className: "trace" }, "Follow it in the console"));
     for (const older of $("#applications").querySelectorAll("details:not(.waiting, .held, .refused)")) older.open = false;
     $("#applications").prepend(card);
-    this.#cards.set(position, card);
+    return card;
   }
 
   #fill(card, command) {
@@ -93,6 +104,7 @@ export class Applications {
     const at = command.createdAt ?? progress?.timeline?.[0].at ?? command.firstTriedAt;
     const date = at && dates.format(new Date(at));
     say(card.querySelector(".origin"), [date, applicationID ?? `request ${correlationID}`].filter(Boolean).join(" · "));
+    if (applicationID) card.querySelector(".trace").href = `/console/?q=${encodeURIComponent(applicationID)}`;
     show(card.querySelector("ol"), progress?.timeline ? steps(progress) : []);
     show(card.querySelector(".remarks"), remark ? [element("p", {}, remark), ...this.#buttons(command)] : []);
   }
@@ -142,16 +154,6 @@ export class Applications {
 
   async #remove(command) {
     await this.#outbox.remove(command);
-    reopenForm();
     $("#applications").focus({ preventScroll: true });
-  }
-}
-
-async function fetchProgress(id) {
-  try {
-    return await request(`/api/applications/${encodeURIComponent(id)}`);
-  } catch (error) {
-    if (error.status === 404 && error.field === "id") return { status: "unknown" };
-    throw error;
   }
 }

@@ -12,7 +12,7 @@ export const fieldNames = Object.keys(parsers);
 
 function parseName(typed) {
   const value = typed.trim().toWellFormed();
-  if (!value) return { error: "Enter a name." };
+  if (!new RegExp(limits.visible, "u").test(value)) return { error: "Enter a name." };
   if ([...value].length > limits.nameLength) return { error: `Use at most ${limits.nameLength} characters.` };
   return new RegExp(limits.notInAName, "u").test(value) ? { error: "Remove tabs and broken characters." } : { value };
 }
@@ -44,12 +44,21 @@ export function onEdit(listener) {
   for (const name of fieldNames) $(`#${name}`).addEventListener("input", listener);
 }
 
+// The tab keeps what was typed, so that a visit to the contract does not bring back the default terms.
+function withDraft(use) {
+  try {
+    use(sessionStorage);
+  } catch { /* blocked storage, which the list of applications reports */ }
+}
+
 // Half a number is no mistake yet, so an error waits until the typing pauses or the field is left.
 export function startFields() {
   for (const name of fieldNames) {
+    withDraft((draft) => ($(`#${name}`).value = draft.getItem(name) ?? $(`#${name}`).value));
     let timer;
     $(`#${name}`).onchange = () => checkField(name);
     $(`#${name}`).oninput = () => {
+      withDraft((draft) => draft.setItem(name, $(`#${name}`).value));
       flag(name);
       clearTimeout(timer);
       timer = setTimeout(checkField, typingPause, name);

@@ -1,36 +1,35 @@
-import { $, say } from "./dom.js";
+import { $, element, say } from "./dom.js";
 import { checkField, fieldNames, onEdit } from "./fields.js";
+import { formatTerms } from "./numbers.js";
 
-const hint = $("#apply-status").textContent;
-
-// What was typed stays, so Apply rests until something changes: a second press is not a second loan.
 export function startForm(outbox) {
-  const button = $("#apply button");
-  onEdit(reopenForm);
-  $("#apply").onsubmit = async (event) => {
+  const hint = $("#apply-status").textContent;
+  onEdit(() => tell("", hint));
+  $("#apply").onsubmit = (event) => {
     event.preventDefault();
-    if (button.ariaDisabled) return;
     const values = Object.fromEntries(fieldNames.map((name) => [name, checkField(name).value]));
     const invalid = fieldNames.find((name) => values[name] === undefined);
-    if (invalid) return $(`#${invalid}`).focus();
-    button.ariaDisabled = "true"; // unlike disabled, it keeps the focus
-    try {
-      await outbox.add(values);
-      if (button.ariaDisabled) tell("Saved under Your applications. Change any field to apply again.", "good");
-    } catch (error) {
-      reopenForm();
-      tell(`Not saved and not sent: ${error.message}.`, "bad");
-    }
+    if (invalid) $(`#${invalid}`).focus();
+    else apply(values);
   };
-  button.disabled = false;
+  $("#apply button").disabled = false;
+
+  async function apply(values, despite) {
+    try {
+      const { added, earlier } = await outbox.add(values, despite);
+      if (added) return tell("good", "Saved. ", element("a", { href: `#${added.correlationID}` }, "See your application"));
+      say($("#repeat-name"), values.applicant);
+      say($("#repeat-earlier"), formatTerms(JSON.parse(earlier.body)));
+      say($("#repeat-new"), formatTerms(values));
+      $("#repeat-apply").onclick = () => apply(values, earlier.correlationID);
+      $("#repeat").showModal();
+    } catch (error) {
+      tell("bad", `Not saved and not sent: ${error.message}.`);
+    }
+  }
 }
 
-export function reopenForm() {
-  $("#apply button").ariaDisabled = null;
-  tell(hint, "");
-}
-
-function tell(text, tone) {
-  say($("#apply-status"), text);
+function tell(tone, ...message) {
+  $("#apply-status").replaceChildren(...message);
   $("#apply-status").className = `note ${tone}`;
 }

@@ -21,14 +21,16 @@ export function repayment(terms) {
   let balance = scaled(terms.amount, 2);
   const payment = annuity(balance, rate, BigInt(months));
   const years = [];
+  let last;
   for (let month = 1; month <= months; month++) {
     const number = Math.ceil(month / 12);
     const year = (years[number - 1] ??= { number, principal: 0n, interest: 0n });
     const interest = rounded(balance * rate, scale);
     const principal = month === months || payment - interest > balance ? balance : payment - interest;
+    if (balance > 0n) last = principal + interest;
     year.interest += interest;
     year.principal += principal;
     year.balance = balance -= principal;
   }
-  return { payment, interest: years.reduce((sum, year) => sum + year.interest, 0n), years };
+  return { payment, last, interest: years.reduce((sum, year) => sum + year.interest, 0n), years };
 }

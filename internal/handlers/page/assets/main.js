@@ -15,40 +15,38 @@ navigator.serviceWorker?.register("/service-worker.js").catch(console.warn);
 ignoreStrayClicks();
 startFields();
 startCalculator();
-Store.open().then(start, showStorageFailure);
 
-function start(store) {
-  const outbox = new Outbox(store, { onChange: showCommands, onStorage: showStorageFailure });
-  const applications = new Applications(outbox);
-  const wake = poll(refresh);
-  const system = new System(wake);
-  let wasDown = false;
+const store = new Store(() => {
+  say($("#no-applications"), "This site's data was cleared. Applications that were sent go on, and the ledger shows those paid. The others are lost.");
+  applications.setCommands([]);
+});
+const outbox = new Outbox(store, { onChange: showCommands, onStorage: showStorageFailure });
+const applications = new Applications(outbox);
+const wake = poll(refresh);
+const system = new System(wake);
+let wasDown = false;
 
-  async function showCommands() {
-    applications.setCommands(await store.list());
-    wake();
-  }
+startForm(outbox);
+outbox.start();
+showCommands().then(() => applications.reveal());
+addEventListener("hashchange", () => applications.reveal());
 
-  async function refresh() {
-    const results = await Promise.allSettled([applications.refresh(), system.refresh(), refreshLedger(applications.applicants)]);
-    const failure = results.find(({ status }) => status === "rejected")?.reason;
-    showConnection(failure);
-    applications.setFaults(system.faults);
-    if (wasDown && !failure) outbox.flush();
-    wasDown = Boolean(failure);
-    return results.some(({ value }) => value);
-  }
-
-  startForm(outbox);
-  outbox.start();
-  showCommands();
+async function showCommands() {
+  await store.list().then((commands) => applications.setCommands(commands), showStorageFailure);
+  wake();
 }
 
-function showConnection(failure) {
+async function refresh() {
+  const results = await Promise.allSettled([applications.refresh(), system.refresh(), refreshLedger(applications.applicants)]);
+  const failure = results.find(({ status }) => status === "rejected")?.reason;
   say($("#connection"), failure instanceof Unreachable ? "Offline" : failure ? "Server error" : "Online");
   $("#connection").className = `badge ${failure ? "warn" : "good"}`;
+  applications.setFaults(system.faults);
+  if (wasDown && !failure) outbox.flush();
+  wasDown = Boolean(failure);
+  return results.some(({ value }) => value);
 }
 
 function showStorageFailure(error) {
-  say($("#storage-problem"), error ? `This browser's storage failed: ${error.message} Allow site data, free some space, and reload.` : "");
+  say($("#storage-problem"), error ? `Applications cannot be saved: ${error.message}. Allow this site's data, or free some space.` : "");
 }

@@ -2,8 +2,9 @@
 // Each parser returns { value }, or { error }. An error fits the one line under its field.
 
 // Only what is surely a currency is passed over, since the "m" of 3m or the "tis" of 250 tis changes the sum.
-const currency = ["\\p{Sc}", "Kč", "Kc", "zł", "kr\\.?", "Ft", "Fr\\.?", ...Intl.supportedValuesOf("currency")].join("|");
-const aroundAmount = new RegExp(`^(?:${currency}) ?|(?:[.,][-–—]{1,2})?(?: ?(?:${currency}))?$`, "giu");
+const currencyNames = "euros?|dollars?|pounds?|francs?|franken|korun[ay]?|kron(?:er|or)|złotych|Kč|Kc|zł|kr\\.?|Ft|Fr\\.?";
+const currency = `(?:(?:US|CA|AU|NZ)?\\p{Sc}|${currencyNames}|${Intl.supportedValuesOf("currency").join("|")})`;
+const aroundAmount = new RegExp(`^${currency} ?|(?: ?[.,] ?[-–—]{1,2})?(?: ?${currency})?$`, "giu");
 
 // Money has at most two decimals, so a mark before three digits sets thousands apart, or is a slip.
 export function parseAmount(typed) {
@@ -16,18 +17,18 @@ export function parseAmount(typed) {
   return { error: ambiguous ? `“${text.slice(-4)}” could be thousands or decimals.` : "Use at most 2 decimals." };
 }
 
-// No rate reaches a thousand, so its comma or point always starts the decimals.
+// No rate reaches a thousand, so its comma or point always starts the decimals. Only words for “yearly” may follow.
 export function parseRate(typed) {
-  const match = /^(?=[.,]?\d)(\d*)(?:[.,](\d*))? ?%?$/.exec(tidy(typed));
+  const match = /^(?=[.,]?\d)(\d*)(?:[.,](\d*))? ?(?:%|per ?cent)? ?(?:p\.? ?a\.?|(?:per |a |\/ ?)(?:year|annum)|ročně)?$/i.exec(tidy(typed));
   return match ? { value: plain(match[1], match[2]) } : { error: "Enter a rate, like 4.79." };
 }
 
 export function parseYears(typed) {
-  const match = /^(\d+)(?: ?years?)?$/i.exec(tidy(typed));
+  const match = /^(\d+)(?:[.,]0)? ?(?:years?|yrs?|y|let|rok[yů]?|rokov|Jahren?|Jahr|ans?|años?|anni|lata?)?\.?$/i.exec(tidy(typed));
   return match ? { value: Number(match[1]) } : { error: "Enter whole years." };
 }
 
-const tidy = (typed) => typed.replace(/\s+/g, " ").trim();
+const tidy = (typed) => typed.replace(/\p{Cf}/gu, "").replace(/\s+/g, " ").trim();
 
 // read splits text under one convention, or returns null if text does not follow it.
 function read(text, decimalMark, groupMark) {
@@ -55,3 +56,6 @@ export const formatCents = (cents) => formatNumber(`${cents / 100n}.${String(cen
 export const formatAmount = (amount) => formatCents(scaled(amount, 2));
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+// The first release stored no rate.
+export const formatTerms = ({ amount, years, rate }) => `${formatAmount(amount)} over ${count(years, "year")}${rate ? ` at ${rate}%` : ""}`;

@@ -39,11 +39,12 @@ export class Outbox {
     this.flush();
   }
 
-  // add resolves once the application is stored, and does not wait for the network.
-  async add(application) {
-    await this.#store.add(JSON.stringify(application));
+  // add is the store's, and does not wait for the network.
+  async add(application, despite) {
+    const outcome = await this.#store.add(JSON.stringify(application), despite);
     this.#announce();
     this.flush();
+    return outcome;
   }
 
   async update(command, changes) {
@@ -84,7 +85,9 @@ export class Outbox {
 
   async #attempt(command) {
     if (command.firstTriedAt && Date.now() - command.firstTriedAt > repeatableFor) return { state: "held" };
-    await this.#store.update(command, { attempts: command.attempts + 1 });
+    // Clearing site data changes the client's id, under which a repeat would be new. So the command is checked after that is read.
+    const headers = { "X-Correlation-Id": command.correlationID, "X-Client-Id": await this.#store.clientID() };
+    if (!(await this.#store.update(command, { attempts: command.attempts + 1 }))) return {};
     if (!command.firstTriedAt) {
       // A failed POST may have arrived, so the clock starts with the first. Offline, none is made.
       const failure = await request(probe).then(() => null, (error) => error);
@@ -92,7 +95,6 @@ export class Outbox {
       const stillWanted = await this.update(command, { firstTriedAt: Date.now(), reason: undefined });
       if (!stillWanted) return {};
     }
-    const headers = { "X-Correlation-Id": command.correlationID, "X-Client-Id": await this.#store.clientID() };
     try {
       const { id } = await request("/api/applications", { method: "POST", headers, body: command.body });
       return id ? { state: "accepted", applicationID: id } : { state: "waiting", reason: "the answer has no id" };

@@ -25,7 +25,8 @@ self.addEventListener("fetch", (event) => {
 });
 
 async function install() {
-  const responses = await Promise.all(files.map((path) => download(path)));
+  const responses = [];
+  for (const path of files) responses.push(await download(path)); // one at a time, which leaves the page its connections
   if (!responses.every(isOurs)) throw new Error("something else answered for the page's files");
   const cache = await caches.open(cacheName);
   await Promise.all(files.map((path, i) => cache.put(path, responses[i])));

@@ -1,5 +1,5 @@
 // Package registry simulates a population registry, which knows everyone whose name does not
-// start with "Unknown".
+// start with "Unknown", in any case.
 package registry
 
 import (
@@ -8,7 +8,7 @@ import (
 	"embed"
 	"log/slog"
 	"net/http"
-	"strings"
+	"regexp"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/handlers/schema"
@@ -21,6 +21,8 @@ const Name = "registry"
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+var unknown = regexp.MustCompile(`(?i)^\PL*unknown`)
 
 type registry struct{ db *sql.DB }
 
@@ -49,7 +51,7 @@ func (reg registry) postCheck(w http.ResponseWriter, r *http.Request) error {
 	err = reg.db.QueryRowContext(r.Context(), `
 		INSERT INTO checks (idempotency_key, application_id, known) VALUES ($1, $2, $3)
 		ON CONFLICT (idempotency_key) DO UPDATE SET known = checks.known RETURNING known`,
-		simulated.Key(r), applicationID, !strings.HasPrefix(name, "Unknown")).Scan(&found.Known)
+		simulated.Key(r), applicationID, !unknown.MatchString(name)).Scan(&found.Known)
 	if err != nil {
 		return err
 	}
