@@ -54,7 +54,7 @@ func (c *Client) newInbox(s subscribing) (*consumer, error) {
 		in.source = o.transport
 	}
 	in.Inbox = inbox.New(inbox.Settings{
-		Subscription: sub, Group: group, Failed: in.member.Failed, Config: o.Inbox, Headers: o.headers, AllowGaps: o.allowGaps,
+		Subscription: sub, Group: group, Report: in.member.Report, Config: o.Inbox, Headers: o.headers, AllowGaps: o.allowGaps,
 		Store: c.store, Routine: c.routine, Slots: c.slots, Telemetry: c.telemetry, Rehearse: c.rehearse, PublishReturned: c.publishReturned,
 		Enter: c.enterHandler, Grace: c.cfg.ShutdownGrace, Hunt: c.engine.Hunt,
 	})
@@ -68,7 +68,7 @@ func (c *Client) enrol(sub inboxstore.Subscription, group string, o handlerOptio
 	if group == "" {
 		return &consumer{member: member, prune: c.pruneInbox}
 	}
-	source := kafka.Source{Kafka: c.kafka, Group: group, AllowGaps: o.allowGaps, Failed: member.Failed, Telemetry: c.telemetry, Store: c.store, Routine: c.routine}
+	source := kafka.Source{Kafka: c.kafka, Group: group, AllowGaps: o.allowGaps, Report: member.Report, Telemetry: c.telemetry, Store: c.store, Routine: c.routine}
 	if o.startAtNewest {
 		source.StartAfter = sync.OnceValue(time.Now)
 	}

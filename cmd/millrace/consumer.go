@@ -54,7 +54,7 @@ func printConsumers(p *page, consumers []admin.ConsumerStatus) {
 		if c.OldestAgeSeconds > 0 {
 			oldest = span(c.OldestAgeSeconds)
 		}
-		p.row(c.Consumer, c.Topic, c.State(), number(c.Replicas), lag, oldest, moment(c.LastErrorAt), p.clip(c.LastError, errorWidth))
+		p.row(c.Consumer, c.Topic, c.State(), number(c.Replicas), lag, oldest, moment(c.LastErrorAt), p.listedError(c.LastError, c.ErrorIsPast))
 	}
 }
 

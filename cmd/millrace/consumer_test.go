@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
@@ -108,11 +110,11 @@ func TestAConsumerWhoseProcessesAreGoneIsDownUntilItIsRemoved(t *testing.T) {
 		require.Contains(t, s.must("status"), "has never held a record")
 		s.refuses("a process still has", "remove")
 		stop()
-		require.Regexp(t, "WARNING .* is down, since no process has it", s.must("status"))
+		require.Regexp(t, "WARNING .* is down .no process is running", s.must("status"))
 
 		for _, killedAt := range []string{rig.PastTimestamp, rig.TimeIn(24 * time.Hour)} {
 			s.Exec("DELETE FROM millrace_replicas")
-			s.Exec("INSERT INTO millrace_replicas VALUES ('ledger', $1, 'killed', 'consuming', "+killedAt+")", s.Topic)
+			s.Exec("INSERT INTO millrace_replicas (consumer, topic, replica, state, seen_at) VALUES ('ledger', $1, 'killed', 'consuming', "+killedAt+")", s.Topic)
 			require.Equal(t, exitAlarm, s.run("status", "--strict").code)
 		}
 		unknown := s.run("consumer", "remove", "ledgr", "--topic", s.Topic)
@@ -127,7 +129,7 @@ func TestAConsumerOfAMistypedTopicIsDownAndSaysWhy(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
 		s := steer(t, rig.LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: "laons"})
 		s.Consume()
-		c := s.awaitState("the error", func(c admin.ConsumerStatus) bool { return c.LastError != "" })
+		c := s.awaitState("the error", func(c admin.ConsumerStatus) bool { return c.Down && strings.HasPrefix(c.LastError, "unknown topic") })
 		require.True(t, c.Down && !c.LagKnown)
 		require.Contains(t, c.LastError, `unknown topic "laons"`)
 		require.Equal(t, exitAlarm, s.run("status", "--strict").code)
@@ -172,10 +174,11 @@ func TestAResetIsRefusedWhileTheGroupHasAMemberThatCannotPause(t *testing.T) {
 		s.Write(1, 1)
 		s.ConsumeThrough(1)
 		s.do("pause")
-		require.NoError(t, s.Handle("other", s.Topic, rig.Apply, millrace.HandlerGroup(s.Group)))
-		s.Start()
+		stranger := rig.New(t, dbtest.SQLite(t), func(cfg *millrace.Config) { cfg.Kafka.Brokers = s.Brokers })
+		require.NoError(t, stranger.Handle("other", s.Topic, rig.Apply, millrace.HandlerGroup(s.Group)))
+		stranger.Start()
 		s.Write(2, 2)
-		s.AwaitEffect(2)
+		stranger.Await("the event", func() bool { return slices.Contains(stranger.Effects("a"), "2") })
 		s.refuses("still has 1 members", "reset", "--to", "oldest")
 	})
 }

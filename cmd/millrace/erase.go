@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -41,8 +42,14 @@ A dry run does the same work, and rolls it back.`,
 			return report(t, done, printErasure)
 		}),
 	}
-	cmd.Flags().StringVar(&erasure.Key, "key", "", "the aggregate key, as lists print it (required)")
-	_ = cmd.MarkFlagRequired("key") // it exists
+	cmd.Flags().StringVar(&erasure.Key, "key", "", "the aggregate key, as lists print it")
+	cmd.Flags().Func("key-base64", "in place of --key, its exact bytes in `base64`, as show prints them", func(text string) error {
+		key, err := base64.StdEncoding.DecodeString(text)
+		erasure.Key, erasure.Exact = string(key), true
+		return err
+	})
+	cmd.MarkFlagsOneRequired("key", "key-base64")
+	cmd.MarkFlagsMutuallyExclusive("key", "key-base64")
 	cmd.Flags().StringVar(&erasure.Topic, "topic", "", "only in this topic, which leaves runs alone")
 	cmd.Flags().BoolVar(&erasure.DryRun, "dry-run", false, "say what would happen, and change nothing")
 	return t.offerJSON(cmd)

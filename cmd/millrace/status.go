@@ -80,12 +80,15 @@ func printStatus(p *page, s admin.Status) {
 		if schedule.Busy {
 			line += ", last tick unfinished"
 		}
+		if schedule.Error != "" {
+			line += ", failing: " + schedule.Error
+		}
 		p.row("Schedule", line)
 	}
 	for _, c := range s.Consumers {
 		p.row("Consumer", c.Summary())
 	}
-	if s.Outbox.Alarm {
+	if s.Outbox.Alarm && !s.Outbox.BrokerUnreachable {
 		p.row("ALARM", s.OutboxAlarmCause())
 	}
 	if s.Inbox.Blocked > 0 {
@@ -97,13 +100,12 @@ func printStatus(p *page, s admin.Status) {
 	if s.Inbox.Late > 0 {
 		p.row("ALARM", admin.LateCause)
 	}
-	for _, c := range s.Consumers {
-		if detail, remedy := c.Trouble(); detail != "" {
-			p.row("WARNING", detail+": "+remedy)
+	for _, n := range s.Notices {
+		label := "WARNING" // ALARM is for what sets the exit code
+		if n.Kind == admin.BrokerNotice && s.Outbox.Alarm && s.Outbox.BrokerUnreachable {
+			label = "ALARM"
 		}
-	}
-	for _, w := range s.Warnings {
-		p.row("WARNING", w.Detail+": "+w.Remedy)
+		p.row(label, n.Problem()+": "+n.Remedy)
 	}
 }
 

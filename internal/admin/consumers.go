@@ -20,7 +20,9 @@ type ConsumerStatus struct {
 	Group    string `json:"group,omitempty"` // empty if the subscriber is the user's own
 	Up       bool   `json:"up"`
 	Paused   bool   `json:"paused"`
-	// Down is neither up nor paused.
+	// Joining has just started or been resumed, and nothing has failed.
+	Joining bool `json:"joining"`
+	// Down is none of those three.
 	Down bool `json:"down"`
 	// Behind says that the oldest unhandled event is older than inbox.alarm_age, paused or not.
 	Behind   bool `json:"behind"`
@@ -31,6 +33,7 @@ type ConsumerStatus struct {
 	OldestAgeSeconds float64   `json:"oldest_age_seconds"`
 	LastError        string    `json:"last_error,omitempty"`
 	LastErrorAt      time.Time `json:"last_error_at,omitzero"`
+	ErrorIsPast      bool      `json:"error_is_past,omitempty"` // no replica has it now, and no parked event
 	SeenAt           time.Time `json:"seen_at"`
 	UnfinishedReset  string    `json:"unfinished_reset,omitempty"`
 	// NeverWritten says that the topic has never held a record, as when its name is mistyped.
@@ -39,6 +42,8 @@ type ConsumerStatus struct {
 	Stopping int `json:"stopping"`
 	// AllowsGaps says that its handler has HandlerAllowGaps.
 	AllowsGaps bool `json:"-"`
+	// cutOff says that none of its replicas reaches a broker.
+	cutOff bool
 }
 
 // Consumers lists the subscriptions that any replica has had, until they are removed.
@@ -56,7 +61,13 @@ func ReadConsumers(ctx context.Context, from *store.Store, cfg config.Config) ([
 			Lag: s.Records, LagKnown: s.Now.Sub(s.MeasuredAt).Abs() < consumerstore.HeartbeatLifetime, NeverWritten: s.NeverWritten,
 			LastError: s.LastError, LastErrorAt: s.LastErrorAt, SeenAt: s.SeenAt, UnfinishedReset: s.UnfinishedReset, AllowsGaps: s.AllowsGaps,
 		}
-		c.Down = !c.Up && !c.Paused
+		c.Joining = !c.Up && !c.Paused && s.Joining+s.Stopped > 0 // a replica learns of a resume within seconds
+		c.Down, c.cutOff = !c.Up && !c.Paused && !c.Joining, s.Replicas > 0 && s.CutOff == s.Replicas
+		if s.Failing == 0 && s.ParkedError == "" {
+			c.ErrorIsPast = c.LastError != ""
+		} else if s.Failing == 0 && s.ParkedError != c.LastError {
+			c.LastError, c.LastErrorAt = s.ParkedError, time.Time{}
+		}
 		if c.Paused {
 			c.Stopping = s.Replicas - s.Stopped
 		}
@@ -74,23 +85,50 @@ func ReadConsumers(ctx context.Context, from *store.Store, cfg config.Config) ([
 // Troubled reports whether a person should look.
 func (c ConsumerStatus) Troubled() bool { return c.Down || c.Behind || c.UnfinishedReset != "" }
 
-// Trouble says what is wrong with a consumer and what to do, or returns two empty strings.
-func (c ConsumerStatus) Trouble() (detail, remedy string) {
-	name := fmt.Sprintf("consumer %s of topic %s", c.Consumer, c.Topic)
-	age := (time.Duration(c.OldestAgeSeconds) * time.Second).String()
+func (c ConsumerStatus) liveError() string {
+	if c.ErrorIsPast {
+		return ""
+	}
+	return c.LastError
+}
+
+func (c ConsumerStatus) name() string { return c.Consumer + " of topic " + c.Topic }
+
+// notice says what a person should know of a consumer. Its detail lacks the subject, so that those of one cause are equal.
+func (c ConsumerStatus) notice() Notice {
+	waited := "an event has waited for " + (time.Duration(c.OldestAgeSeconds) * time.Second).String()
+	alarm := func(detail, cause, remedy string) Notice {
+		return Notice{Kind: ConsumerNotice, Alarm: true, Detail: detail, Cause: cause, Remedy: remedy}
+	}
+	paused := Notice{Kind: PausedNotice, Detail: "paused", Remedy: "run `millrace consumer resume` when it may go on"}
 	switch {
 	case c.UnfinishedReset != "":
-		return "a reset of " + name + " has not finished", "if it was cut short, run `millrace consumer reset` again with " + c.UnfinishedReset
+		paused.Detail, paused.Remedy = "paused by a reset that has not finished", "if it was cut short, run `millrace consumer reset` again with "+c.UnfinishedReset
+		return paused
+	case c.Paused && c.Behind:
+		paused.Detail += ", and " + waited
+		return paused
+	case c.Paused:
+		return paused
 	case c.Down && c.Replicas == 0:
-		return name + " is down, since no process has it", "start its service or, if it was retired, run `millrace consumer remove`"
+		return alarm("down", "no process is running", "start the service or, for a consumer that was retired, run `millrace consumer remove`")
 	case c.Down:
-		return name + " is down, since it cannot subscribe (" + cmp.Or(c.LastError, "it is still joining its group") + ")", "check the topic's name, and Kafka with `millrace doctor`"
-	case c.Behind && c.Paused:
-		return name + " is paused, and an event has waited for " + age, "run `millrace consumer resume`"
+		return alarm("down", cmp.Or(c.liveError(), "the group is not joined after a minute"), "check the topic's name, and Kafka with `millrace doctor`")
+	case c.Behind && c.liveError() != "":
+		return alarm("behind, and "+waited, c.LastError, "remove the error's cause")
 	case c.Behind:
-		return name + " is behind, and an event has waited for " + age, "see its last error in `millrace consumer list`, or give it more concurrency"
+		return alarm("behind, and "+waited, "", "wait if its lag falls; if not, look for a handler that hangs, or give it more concurrency")
 	}
-	return "", ""
+	return Notice{}
+}
+
+// Trouble says what is wrong with a consumer and what to do, or returns two empty strings.
+func (c ConsumerStatus) Trouble() (detail, remedy string) {
+	if !c.Troubled() {
+		return "", ""
+	}
+	n := c.notice().about("consumer", []string{c.name()})
+	return n.Problem(), n.Remedy
 }
 
 // Consumer finds one subscription, or says which there are.
@@ -119,6 +157,8 @@ func (c ConsumerStatus) State() string {
 		return "paused"
 	case c.Down:
 		return "down"
+	case c.Joining:
+		return "joining"
 	case c.Behind:
 		return "behind"
 	}
@@ -137,8 +177,10 @@ func (c ConsumerStatus) Summary() string {
 	if c.OldestAgeSeconds > 0 {
 		line += fmt.Sprintf(", oldest %s", time.Duration(c.OldestAgeSeconds)*time.Second)
 	}
-	if c.LastError != "" {
-		line += fmt.Sprintf(", last error at %s: %s", c.LastErrorAt.Format(time.RFC3339), c.LastError)
+	if c.ErrorIsPast {
+		line += fmt.Sprintf(", past error at %s: %s", c.LastErrorAt.Format(time.RFC3339), c.LastError)
+	} else if c.LastError != "" {
+		line += ", error: " + c.LastError
 	}
 	return line
 }

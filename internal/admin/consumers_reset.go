@@ -90,7 +90,11 @@ func (o Operator) ResetConsumer(ctx context.Context, r ResetRequest) (report Res
 	if err != nil {
 		return report, err
 	}
-	hindrance := cmp.Or(r.hindrance(c, reset.Members), r.checkMemory(reset.Moves, now, o.Config.Inbox.Retention))
+	all, err := o.Consumers(ctx)
+	if err != nil {
+		return report, err
+	}
+	hindrance := cmp.Or(r.hindrance(c, all, reset.Members), r.checkMemory(reset.Moves, now, o.Config.Inbox.Retention))
 	if hindrance != nil && !r.DryRun {
 		return report, hindrance
 	}
@@ -105,7 +109,13 @@ func (o Operator) ResetConsumer(ctx context.Context, r ResetRequest) (report Res
 	return report, o.applyReset(ctx, r, reset, now)
 }
 
-func (r ResetRequest) hindrance(c ConsumerStatus, members int) error {
+func (r ResetRequest) hindrance(c ConsumerStatus, all []ConsumerStatus, members int) error {
+	var pauses []string
+	for _, other := range all {
+		if other.Group == c.Group && !other.Paused && other.Replicas > 0 {
+			pauses = append(pauses, fmt.Sprintf("`millrace consumer pause %s --topic %s`", other.Consumer, other.Topic))
+		}
+	}
 	switch {
 	case !c.Paused:
 		return refuse(store.ErrChanged, "the consumer is not paused: run `millrace consumer pause` first")
@@ -113,6 +123,9 @@ func (r ResetRequest) hindrance(c ConsumerStatus, members int) error {
 		return refuse(store.ErrChanged, "an earlier reset has forgotten a part of the events: finish it with %s", c.UnfinishedReset)
 	case c.Stopping > 0:
 		return refuse(store.ErrChanged, "%d of its replicas have not yet stopped: try again in a moment", c.Stopping)
+	case len(pauses) > 0:
+		return refuse(store.ErrChanged, "other consumers of this service share group %q, and Kafka moves no offset of a group that has members: "+
+			"run %s first, and resume afterwards; only this consumer's position moves", c.Group, strings.Join(pauses, " and "))
 	case members > 0:
 		return refuse(store.ErrChanged, "group %q still has %d members: stop whatever else uses that group. "+
 			"One that was killed stays for kafka.session_timeout", c.Group, members)

@@ -23,7 +23,7 @@ type ErasedTable struct {
 	Note     string `json:"note"`
 }
 
-// Erase removes a key's data from Millrace's tables.
+// Erase removes a key's data from Millrace's tables. Unless e.Exact, the key may be spelt as lists print it.
 func (o Operator) Erase(ctx context.Context, e erasestore.Erasure) (EraseReport, error) {
 	if e.Key == "" {
 		return EraseReport{}, refuse(ErrBadRequest, "give the key to erase")
@@ -48,8 +48,8 @@ func (o Operator) Erase(ctx context.Context, e erasestore.Erasure) (EraseReport,
 // A search may show both, but they may be two customers.
 func (o Operator) keysInUse(ctx context.Context, e erasestore.Erasure) (used []string, err error) {
 	keys := spellings(e.Key)
-	if len(keys) == 1 {
-		return keys, nil
+	if len(keys) == 1 || e.Exact {
+		return keys[:1], nil
 	}
 	for _, key := range keys {
 		found, err := erasestore.Erase(ctx, o.Store, erasestore.Erasure{Key: key, Topic: e.Topic, DryRun: true})

@@ -30,6 +30,8 @@ type Status struct {
 	Schedules []ScheduleStatus `json:"schedules"`
 	Consumers []ConsumerStatus `json:"consumers"`
 	Warnings  []Warning        `json:"warnings"`
+	// Notices is what to tell a person of the last three, and of Kafka.
+	Notices []Notice `json:"notices"`
 }
 
 // RunsStatus is the state of background work.
@@ -49,14 +51,15 @@ type ScheduleStatus struct {
 	Spec           string    `json:"spec"`
 	NextAt         time.Time `json:"next_at"`
 	LastTickAt     time.Time `json:"last_tick_at,omitzero"`
-	Busy           bool      `json:"busy"` // its last tick has not finished
+	Busy           bool      `json:"busy"`            // its last tick has not finished
+	Error          string    `json:"error,omitempty"` // of its last tick, until one succeeds or the next begins
 	OverdueSeconds float64   `json:"overdue_seconds"`
 	Late           bool      `json:"late"` // by more than forwarder.alarm_age
 }
 
 func (o Operator) scheduleStatus(s runstore.Schedule) ScheduleStatus {
 	return ScheduleStatus{
-		Name: s.Name, Spec: s.Spec, NextAt: s.NextAt, LastTickAt: s.LastTickAt, Busy: s.Busy, OverdueSeconds: seconds(s.Now.Sub(s.NextAt)),
+		Name: s.Name, Spec: s.Spec, NextAt: s.NextAt, LastTickAt: s.LastTickAt, Busy: s.Busy, Error: s.Error, OverdueSeconds: seconds(s.Now.Sub(s.NextAt)),
 		Late: s.Now.Sub(s.NextAt) > o.Config.Forwarder.AlarmAge,
 	}
 }
@@ -150,7 +153,7 @@ func (o Operator) statusWith(ctx context.Context, counts statusstore.Counts) (St
 	}
 	schedules, err := runstore.Schedules(ctx, o.Store)
 	oldest := max(alarms.OldestPending, alarms.DelayedOverdue)
-	return Status{
+	status := Status{
 		Service: o.Config.Service,
 		Outbox: OutboxStatus{
 			Pending: counts.Pending, Blocked: alarms.Blocked, SentPerSecond: math.Round(counts.SentPerSecond*10) / 10,
@@ -170,5 +173,7 @@ func (o Operator) statusWith(ctx context.Context, counts statusstore.Counts) (St
 		Schedules: mapped(schedules, o.scheduleStatus),
 		Consumers: consumers,
 		Warnings:  warnings,
-	}, err
+	}
+	status.Notices = status.notices()
+	return status, err
 }

@@ -22,6 +22,7 @@ type Warning struct {
 	SeenAt       time.Time                `json:"seen_at"`
 	Detail       string                   `json:"detail"`
 	Remedy       string                   `json:"remedy"`
+	Cause        string                   `json:"-"` // Detail has it
 }
 
 // Warnings lists those that hold now.
@@ -60,7 +61,7 @@ func CompactionWarning(sub inboxstore.Subscription) Warning {
 func explain(row warningstore.Warning, service string) Warning {
 	w := Warning{
 		Kind: row.Kind, Consumer: row.Consumer, Topic: row.Topic, OtherService: row.OtherService, Loop: row.Loop,
-		Records: row.Records, SeenAt: row.SeenAt,
+		Records: row.Records, SeenAt: row.SeenAt, Cause: row.Cause,
 	}
 	const replay = "with `millrace outbox replay` on the producer, then run `millrace acknowledge` here"
 	switch w.Kind {

@@ -18,10 +18,25 @@ func ConsumeBackoff(failures int) time.Duration {
 	return wait.Backoff{Min: 100 * time.Millisecond, Max: LongestBackoff}.After(failures)
 }
 
+// Part is a piece of a subscription's work that fails and recovers by itself.
+type Part int
+
+// Where several parts fail, the first of them tells most.
+const (
+	Reaching Part = iota // any of Kafka's brokers
+	Subscribing
+	Handling
+	Saving // positions
+	Fetching
+	Measuring // the lag
+	PartCount
+)
+
 // Health is told how a subscription fares.
 type Health interface {
 	SetConsuming(consuming bool)
-	Failed(err error)
+	// Report takes the outcome of a try. An error holds until the same part reports nil.
+	Report(part Part, err error)
 }
 
 // Consume keeps receiver subscribed until ctx ends, through any outage of the source.
@@ -43,7 +58,7 @@ func Consume(ctx context.Context, source Source, sub inboxstore.Subscription, re
 		if failures++; time.Since(started) > time.Minute {
 			failures = 1
 		}
-		health.Failed(err)
+		health.Report(Subscribing, err)
 		return ConsumeBackoff(failures), err
 	})
 }

@@ -186,7 +186,7 @@ func TestAConsumerIsPausedResumedAndOnceDownRemoved(t *testing.T) {
 	page := browse(r)
 	page.AwaitText("#consumers .badge", "up")
 	confirm(page, "#consumers .pause", "Pause this consumer?")
-	page.AwaitText("#consumers-paused", "Consumer ledger of loans is paused")
+	page.AwaitText("#consumers-paused", "Consumer ledger of topic loans is paused")
 	page.AwaitText("#consumers .badge", "paused")
 	r.Publish(adminrig.Fine("1", "a"), adminrig.Fine("2", "b"))
 	page.AwaitText("#consumers td.lag", "2")
@@ -195,7 +195,7 @@ func TestAConsumerIsPausedResumedAndOnceDownRemoved(t *testing.T) {
 	r.AwaitCount(2, "effects")
 
 	stop()
-	page.AwaitText("#consumers-alarm", "No process runs it")
+	page.AwaitText("#consumers-alarm", "no process is running")
 	page.Screenshot("down")
 	confirm(page, "#consumers .remove", "Remove this consumer?")
 	page.AwaitText("#consumers", "This service has no consumer")
@@ -212,6 +212,6 @@ func TestAConsumerThatIsBehindHasABanner(t *testing.T) {
 	r.Publish(adminrig.Fine("1", "a"), adminrig.Fine("2", "a"))
 	r.Start()
 	page := browse(r)
-	page.AwaitText("#consumers-alarm", "Consumer mailer of loans is behind. Its lag is 2 events.")
+	page.AwaitText("#consumers-alarm", "Consumer mailer of topic loans is behind, and an event has waited")
 	page.AwaitText(inRow("#consumers", "mailer", ".state"), "behind")
 }

@@ -2,13 +2,11 @@ import { $, element, show, visible } from "./dom.js";
 import { clock, count, duration, number, short } from "./format.js";
 import { positions } from "./held.js";
 
-const namedAtMost = 5;
-
 const code = (text) => element("code", {}, text);
 const strong = (...text) => element("strong", {}, ...text);
 
 // listed gives a paragraph of advice for each of the first few items.
-function listed(items, advise) {
+function listed(items, advise, namedAtMost = 5) {
   const more = items.length > namedAtMost ? [[`And ${number(items.length - namedAtMost)} more, listed below.`]] : [];
   return items.length > 0 && [...items.slice(0, namedAtMost).map(advise), ...more].map((advice) => element("p", {}, ...advice));
 }
@@ -16,11 +14,6 @@ function listed(items, advise) {
 function banner(selector, content) {
   $(selector).hidden = !content;
   show($(selector), ...(content || []));
-}
-
-function brokerAdvice(warning) {
-  return [strong("Kafka is unreachable."), " Nothing is sent until it is back. The events are safe in the outbox: do not skip them.",
-    element("small", {}, visible(warning?.detail ?? ""))];
 }
 
 function outboxAdvice({ blocked }) {
@@ -50,11 +43,6 @@ function runsAdvice({ failed, late, overdue_seconds: overdue }) {
   return advice.length > 0 && advice;
 }
 
-const scheduleAdvice = ({ name, busy, overdue_seconds: overdue }) => [
-  strong("Schedule ", short(name), ` is ${duration(overdue)} late.`),
-  busy ? " Its last tick has not finished: look for it under Runs." : " No running process has this schedule.",
-];
-
 const named = ({ consumer, topic }) => ["Consumer ", short(consumer), " of ", short(topic)];
 
 function gapAdvice(gap) {
@@ -67,25 +55,9 @@ const lateAdvice = ({ late }) => [
   strong(`${count(late, "event")} came after later ones.`), " A late event holds nothing up. Under Parked events, retry it to apply it out of order, or skip it.",
 ];
 
-const lagOf = (c) => (c.lag_known ? `Its lag is ${count(c.lag, "event")}.` : "Its lag is unknown.");
-
-function consumerAdvice(c) {
-  if (!c.down) {
-    return [strong(...named(c), " is behind."), ` ${lagOf(c)} The oldest has waited ${duration(c.oldest_age_seconds)}. See its error under Consumers.`];
-  }
-  const remedy = c.replicas === 0 ? "No process runs it: start one, or remove it if it was retired."
-    : "It is still joining its group, or cannot subscribe: read its error under Consumers.";
-  return [strong(...named(c), " is down."), ` ${lagOf(c)} ${remedy}`];
-}
-
-const pausedAdvice = (c) => [
-  strong(...named(c), " is paused."), ` ${lagOf(c)} `,
-  ...(c.unfinished_reset ? ["A reset was cut short: run ", code("millrace consumer reset"), " again."] : ["It handles nothing until it is resumed."]),
-];
-
-function warningsAdvice(warnings) {
-  return warnings.length > 0 && warnings.map(({ detail, remedy }) =>
-    element("p", {}, element("strong", {}, "Warning: ", visible(detail), "."), " To mend it, ", ...remedy.split("`").map((part, i) => (i % 2 ? code(part) : part)), "."));
+function noticeAdvice({ detail, cause, remedy }) {
+  return [strong(visible(detail[0].toUpperCase() + detail.slice(1)), "."), " To mend it, ",
+    ...remedy.split("`").map((part, i) => (i % 2 ? code(part) : part)), ".", ...(cause ? [element("small", {}, visible(cause, { limit: 300 }))] : [])];
 }
 
 function outageAdvice(failure, seenAt) {
@@ -101,18 +73,26 @@ export function showOutage(isOut, failure, seenAt) {
   banner("#outage", isOut && outageAdvice(failure, seenAt));
 }
 
-export function showBanners({ outbox, delayed, inbox, consumers, runs, schedules, warnings }) {
-  const isOfBroker = (warning) => warning.kind === "broker_unreachable";
+// alarmsOf has each banner's content, or false. The service has already merged its notices by cause.
+export function alarmsOf({ outbox, delayed, inbox, runs, notices }) {
+  const of = (kind) => notices.filter((notice) => notice.kind === kind);
+  const [broker] = of("broker");
   const isOnlyDelayed = delayed.late && outbox.pending === 0;
-  banner("#broker-alarm", outbox.broker_unreachable && brokerAdvice(warnings.find(isOfBroker)));
-  banner("#outbox-alarm", !outbox.broker_unreachable && (outbox.blocked > 0 || (outbox.alarm && !isOnlyDelayed)) && outboxAdvice(outbox));
-  banner("#delayed-alarm", delayed.late && delayedAdvice(delayed));
-  banner("#inbox-alarm", inbox.blocked > 0 && inboxAdvice(inbox));
-  banner("#gaps-alarm", listed(inbox.gaps ?? [], gapAdvice));
-  banner("#late-alarm", inbox.late > 0 && lateAdvice(inbox));
-  banner("#consumers-alarm", listed(consumers.filter((c) => !c.paused && (c.down || c.behind)), consumerAdvice));
-  banner("#consumers-paused", listed(consumers.filter((c) => c.paused), pausedAdvice));
-  banner("#runs-warning", runsAdvice(runs));
-  banner("#schedules-warning", listed(schedules.filter((schedule) => schedule.late), scheduleAdvice));
-  banner("#warnings", warningsAdvice(warnings.filter((warning) => !isOfBroker(warning))));
+  return {
+    "#broker-alarm": Boolean(broker) && noticeAdvice(broker),
+    "#outbox-alarm": !broker && (outbox.blocked > 0 || (outbox.alarm && !isOnlyDelayed)) && outboxAdvice(outbox),
+    "#delayed-alarm": delayed.late && delayedAdvice(delayed),
+    "#inbox-alarm": inbox.blocked > 0 && inboxAdvice(inbox),
+    "#gaps-alarm": listed(inbox.gaps ?? [], gapAdvice),
+    "#late-alarm": inbox.late > 0 && lateAdvice(inbox),
+    "#consumers-alarm": listed(of("consumer"), noticeAdvice),
+    "#consumers-paused": listed(of("paused"), noticeAdvice),
+    "#runs-warning": runsAdvice(runs),
+    "#schedules-warning": listed(of("schedule"), noticeAdvice),
+    "#warnings": listed(of("warning"), noticeAdvice, Infinity),
+  };
+}
+
+export function showBanners(status) {
+  for (const [selector, content] of Object.entries(alarmsOf(status))) banner(selector, content);
 }

@@ -29,8 +29,8 @@ function command(verb, { consumer, topic }) {
   }, name);
 }
 
-function state({ paused, stopping, down, behind, unfinished_reset: reset }) {
-  const now = stopping > 0 ? "pausing" : paused ? "paused" : down ? "down" : "up";
+function state({ paused, stopping, joining, down, behind, unfinished_reset: reset }) {
+  const now = stopping > 0 ? "pausing" : paused ? "paused" : joining ? "joining" : down ? "down" : "up";
   return [badge(now), ...(behind ? [" ", badge("behind")] : []), ...(reset ? [element("small", {}, "Unfinished reset: ", visible(reset))] : [])];
 }
 
@@ -48,8 +48,8 @@ export function startConsumers() {
       Replicas: (c) => [number(c.replicas), ...(c.replicas === 0 ? [element("small", {}, "seen ", relative(c.seen_at))] : [])],
       Lag: (c) => (c.lag_known ? number(c.lag) : unknown()),
       "Oldest unhandled": oldest,
-      Error: (c) => (c.last_error ? [lastError(c.last_error, !c.down), element("small", {}, relative(c.last_error_at))] : ""),
-      Actions: (c) => [command(c.paused ? "Resume" : "Pause", c), ...(c.down ? [command("Remove", c)] : [])],
+      Error: (c) => (c.last_error ? [lastError(c.last_error, c.error_is_past), element("small", {}, c.last_error_at ? relative(c.last_error_at) : "")] : ""),
+      Actions: (c) => [command(c.paused ? "Resume" : "Pause", c), ...(c.replicas === 0 ? [command("Remove", c)] : [])],
     },
     identify: (c) => [c.consumer, c.topic],
     list: "consumers",

@@ -1,5 +1,5 @@
 import { $, element, visible } from "./dom.js";
-import { badge, duration, relative } from "./format.js";
+import { badge, duration, lastError, relative } from "./format.js";
 import { statusTable } from "./status.js";
 
 function nextTick(schedule) {
@@ -12,9 +12,10 @@ export function startSchedules() {
     columns: {
       Name: (schedule) => visible(schedule.name),
       When: (schedule) => element("code", {}, visible(schedule.spec)),
-      State: (schedule) => badge(schedule.busy ? "busy" : "idle"),
+      State: (schedule) => badge(schedule.error ? "failing" : schedule.busy ? "busy" : "idle"),
       "Last tick": (schedule) => relative(schedule.last_tick_at),
       "Next tick": nextTick,
+      Error: (schedule) => lastError(schedule.error, false),
     },
     identify: (schedule) => schedule.name,
     list: "schedules",

@@ -73,6 +73,8 @@ func (k *keeper) look(ctx context.Context) error {
 	}
 	if orders.SinceMeasure > tellEvery || orders.SinceMeasure == 0 { // so replicas mostly take turns
 		k.measureDue.Raise()
+	} else {
+		k.measured(nil, nil)
 	}
 	return nil
 }
@@ -101,11 +103,21 @@ func (k *keeper) measure(ctx context.Context) {
 			_, err = k.Routine.Measures.Do(bounded, consumerstore.Measure{Subscription: k.Subscription, Lag: lag})
 			cancel()
 		}
-		// A member that cannot consume has a better error to show.
-		if h, _ := k.heartbeat(); err != nil && ctx.Err() == nil && h.State != consumerstore.ReplicaWaiting {
-			k.Failed(fmt.Errorf("cannot measure the lag: %w", err))
+		var unreachable error
+		if err != nil {
+			err = fmt.Errorf("cannot measure the lag: %w", err)
+			unreachable = k.Gauge.Ping(ctx)
+		}
+		if ctx.Err() == nil {
+			k.measured(err, unreachable)
 		}
 	}
+}
+
+// measured also ends the errors of a measure when it is a peer that has taken the next.
+func (k *keeper) measured(err, unreachable error) {
+	k.Report(messaging.Measuring, err)
+	k.Report(messaging.Reaching, unreachable)
 }
 
 func (k *keeper) farewell(ctx context.Context) {

@@ -3,11 +3,14 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
@@ -15,9 +18,14 @@ import (
 	"github.com/millrace/millrace/internal/wait"
 )
 
+// joinPatience is how long a replica may wait for its group, with no error, before it counts as down.
+const joinPatience = time.Minute
+
 // Gauge measures a whole subscription's lag, in any replica. Close may be followed by Measure.
 type Gauge interface {
 	Measure(ctx context.Context) (consumerstore.Lag, error)
+	// Ping fails if no broker answers.
+	Ping(ctx context.Context) error
 	Close()
 }
 
@@ -45,7 +53,9 @@ type Member struct {
 	paused    bool
 	working   int
 	consuming bool
-	newError  string
+	joinBy    time.Time
+	faults    [messaging.PartCount]string // the errors that hold
+	newError  string                      // one that has not been told, though it may have ended
 }
 
 // New returns a member that does nothing until Keep is called.
@@ -59,17 +69,37 @@ func (m *Member) SetConsuming(consuming bool) {
 	defer m.mu.Unlock()
 	if m.consuming != consuming {
 		m.consuming = consuming
+		m.beginAgain()
 		m.changed.Raise()
 	}
 }
 
-// Failed notes the subscription's last error, be it the source's or the handler's.
-func (m *Member) Failed(err error) {
-	text := telemetry.ErrorText(err)
+// beginAgain forgets the errors of a subscription that has given way to another.
+func (m *Member) beginAgain() {
+	m.faults[messaging.Subscribing], m.faults[messaging.Saving], m.faults[messaging.Fetching] = "", "", ""
+	m.joinBy = time.Now().Add(joinPatience)
+}
+
+// Report implements messaging.Health.
+func (m *Member) Report(part messaging.Part, err error) {
+	var text string
+	if err != nil {
+		text = telemetry.ErrorText(err)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.newError = text
+	before := m.fault()
+	if part == messaging.Reaching && err == nil && m.faults[part] != "" {
+		m.faults[messaging.Fetching] = "" // sarama reports no recovery, but soon fails again if there is none
+	}
+	m.faults[part] = text
+	if now := m.fault(); now != "" && (now != before || now == text) {
+		m.newError = now
+	}
 }
+
+// fault is the most telling of the errors that hold, if any does.
+func (m *Member) fault() string { return cmp.Or(m.faults[:]...) }
 
 // admit waits out a pause. The member does not count as paused again until the caller has called
 // leave. The returned context ends when a pause is asked for. admit fails only if ctx ends.
@@ -125,9 +155,12 @@ func (m *Member) obey(paused bool) {
 		m.Telemetry.Log.Warn(text, "consumer", m.Consumer, "topic", m.Topic)
 	}
 	if m.paused = paused; paused {
+		m.faults[messaging.Handling] = "" // nothing is tried, so nothing would end it
+		m.beginAgain()
 		m.forbid()
 	} else if m.turn == nil {
 		m.turn, m.endTurn = context.WithCancel(context.Background())
+		m.beginAgain()
 		close(m.allowed)
 	}
 }
@@ -148,7 +181,10 @@ func (m *Member) heartbeat() (h consumerstore.Heartbeat, told func()) {
 		h.State = consumerstore.ReplicaPaused
 	} else if m.consuming {
 		h.State = consumerstore.ReplicaConsuming
+	} else if m.faults[messaging.Subscribing] == "" && m.faults[messaging.Fetching] == "" && time.Now().Before(m.joinBy) {
+		h.State = consumerstore.ReplicaJoining
 	}
+	h.Failing, h.CutOff = m.fault() != "", m.faults[messaging.Reaching] != ""
 	return h, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()

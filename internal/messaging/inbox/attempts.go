@@ -92,7 +92,7 @@ func (in *Inbox) judge(batch []*entry, r result) (v verdict) {
 		v.pause = min(v.rest, outagePause)
 		t.stall.Failed(r.err)
 	}
-	in.Failed(r.err)
+	in.Report(messaging.Handling, r.err)
 	in.Telemetry.Quiet.Warn(text, "consumer", in.Consumer, "topic", in.Topic, "id", e.Label(), "error", telemetry.ErrorText(r.err))
 	return v
 }

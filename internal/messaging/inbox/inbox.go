@@ -27,8 +27,8 @@ type Settings struct {
 	inboxstore.Subscription
 	// Group is its Kafka consumer group, if Millrace knows it.
 	Group string
-	// Failed is told of each try that fails.
-	Failed func(error)
+	// Report is told of each try that fails, and of nil once events are finished or parked.
+	Report func(messaging.Part, error)
 	// Config.Batch is at least 1.
 	Config    config.Inbox
 	Headers   messaging.HeaderNames

@@ -68,6 +68,7 @@ func (in *Inbox) enter(ctx context.Context, tx *store.Tx, batch []*entry, parkin
 
 // report counts and logs the outcomes of the entries of a transaction that has committed.
 func (in *Inbox) report(entries []*entry, outcomes []inboxstore.Outcome) {
+	in.Report(messaging.Handling, nil)
 	counts := map[inboxstore.Outcome]int{}
 	delays, now := in.Telemetry.Metrics.EffectDelay.WithLabelValues(in.Consumer, in.Topic), time.Now()
 	for i, e := range entries {

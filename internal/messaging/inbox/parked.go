@@ -209,6 +209,7 @@ func (p *parked) recordFailure(ctx context.Context, batch []*entry, r result) ve
 		return v
 	}
 	p.writing.Passed()
+	p.Report(messaging.Handling, nil) // the parked event now holds the error, for as long as it is true
 	// A head that is due again is the other engine's, if this one takes only those that have rested.
 	if v.done = rests || p.restedFor > 0; v.done {
 		lone.standing = parkedAgain

@@ -66,6 +66,11 @@ func (g *Gauge) Measure(ctx context.Context) (lag consumerstore.Lag, err error) 
 	return lag, nil
 }
 
+// Ping fails if no broker answers.
+func (g *Gauge) Ping(ctx context.Context) error {
+	return g.source.Kafka.Ping(ctx, g.source.Kafka.Config.SessionTimeout)
+}
+
 // survey is the source's, with the statements that all of the client's gauges share.
 func (g *Gauge) survey(ctx context.Context) ([]surveyed, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)

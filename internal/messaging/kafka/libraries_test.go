@@ -17,6 +17,7 @@ import (
 
 	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/messaging"
 	"github.com/millrace/millrace/internal/store"
 	consumerstore "github.com/millrace/millrace/internal/store/consumers"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
@@ -44,7 +45,7 @@ func sourceOn(t *testing.T, cluster Cluster) Source {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	require.NoError(t, db.Migrate(t.Context()))
-	return Source{Kafka: cluster, Group: "ledger:loans", Failed: func(error) {}, Store: db, Routine: consumerstore.NewRoutine(db), Telemetry: telemetry.New("lending", log, noop.NewTracerProvider())}
+	return Source{Kafka: cluster, Group: "ledger:loans", Report: func(messaging.Part, error) {}, Store: db, Routine: consumerstore.NewRoutine(db), Telemetry: telemetry.New("lending", log, noop.NewTracerProvider())}
 }
 
 func TestASubscriptionEndsWithTheReasonWhenItCannotJoinItsGroup(t *testing.T) {

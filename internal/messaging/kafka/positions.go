@@ -56,10 +56,10 @@ func (s *subscription) positionsLoop(failure string) *telemetry.Loop {
 	return s.Telemetry.Loop(messaging.LoopName("positions", s.Subscription), failure, "consumer", s.Consumer, "topic", s.Topic)
 }
 
-// failed shows operators an error that the session will retry, and returns it.
+// failed shows operators an error that the session will retry, or that it has ended, and returns it.
 func (s *session) failed(err error) error {
-	if err != nil && s.ctx.Err() == nil {
-		s.of.Failed(err)
+	if s.ctx.Err() == nil {
+		s.of.Report(messaging.Saving, err)
 	}
 	return err
 }

@@ -33,8 +33,8 @@ type Source struct {
 	StartAfter func() time.Time
 	// AllowGaps says that the handler can do without the records that compaction removes.
 	AllowGaps bool
-	// Failed is told of the errors that are retried inside Consume.
-	Failed    func(error)
+	// Report is told of the errors that are retried inside Consume, and of their end.
+	Report    func(messaging.Part, error)
 	Telemetry *telemetry.Telemetry
 	Store     *store.Store
 	Routine   consumerstore.Routine

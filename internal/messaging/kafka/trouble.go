@@ -21,6 +21,7 @@ type trouble struct {
 	watch  *telemetry.Watch
 	quiet  time.Duration
 	report func(error)
+	ended  func()
 	// refetches rises before sarama fetches from a new leader, or over a new connection.
 	refetches atomic.Int64
 
@@ -33,8 +34,9 @@ func (s Source) newTrouble(sub inboxstore.Subscription) *trouble {
 	return &trouble{
 		watch: s.Telemetry.Stalls.Watch(messaging.LoopName("fetch", sub)),
 		quiet: s.readTimeout() + 2*messaging.LongestBackoff,
+		ended: func() { s.Report(messaging.Fetching, nil) },
 		report: func(err error) {
-			s.Failed(err)
+			s.Report(messaging.Fetching, err)
 			s.Telemetry.Quiet.Warn("Kafka consumer error", "consumer", sub.Consumer, "topic", sub.Topic, "error", telemetry.ErrorText(err))
 		},
 	}
@@ -58,6 +60,7 @@ func (t *trouble) clearIfQuiet() {
 	defer t.mu.Unlock()
 	if time.Since(t.last) > t.quiet {
 		t.watch.Passed()
+		t.ended()
 	}
 }
 

@@ -14,10 +14,11 @@ const HeartbeatLifetime = 15 * time.Second
 // ReplicaState is what one process does with a subscription.
 type ReplicaState string
 
-// A replica is waiting while it should consume and cannot.
+// A replica is waiting while it should consume and cannot, and joining while nothing says so yet.
 const (
 	ReplicaConsuming ReplicaState = "consuming"
 	ReplicaWaiting   ReplicaState = "waiting"
+	ReplicaJoining   ReplicaState = "joining"
 	ReplicaPaused    ReplicaState = "paused"
 )
 
@@ -28,6 +29,8 @@ type Heartbeat struct {
 	AllowsGaps     bool
 	State          ReplicaState
 	NewError       string // empty if there was none since the last heartbeat
+	// Failing says that its last error holds, and CutOff that it reaches no broker.
+	Failing, CutOff bool
 }
 
 // Orders is what the database tells a replica.
@@ -57,8 +60,10 @@ type Standing struct {
 	Group, UnfinishedReset, LastError              string
 	PausedAt, MeasuredAt, LastErrorAt, SeenAt, Now time.Time
 	AllowsGaps                                     bool
-	// Replicas counts those with a fresh heartbeat. The other two are among them.
-	Replicas, Consuming, Stopped int
+	// Replicas counts those with a fresh heartbeat. The others are among them.
+	Replicas, Consuming, Joining, Stopped, Failing, CutOff int
+	// ParkedError is that of the last tried of the events that failed and are still parked.
+	ParkedError string
 }
 
 // noteHeartbeats records subscriptions, and one replica of each.
@@ -135,7 +140,7 @@ func Standings(ctx context.Context, s *store.Store) ([]Standing, error) {
 		return []any{
 			&r.Consumer, &r.Topic, &r.Group, store.TimeColumn(&r.PausedAt), &r.UnfinishedReset, &r.Records, store.TimeColumn(&r.OldestAt),
 			&r.NeverWritten, store.TimeColumn(&r.MeasuredAt), &r.LastError, store.TimeColumn(&r.LastErrorAt), store.TimeColumn(&r.SeenAt),
-			store.TimeColumn(&r.Now), &r.AllowsGaps, &r.Replicas, &r.Consuming, &r.Stopped,
+			store.TimeColumn(&r.Now), &r.AllowsGaps, &r.Replicas, &r.Consuming, &r.Joining, &r.Stopped, &r.Failing, &r.CutOff, &r.ParkedError,
 		}
 	}, HeartbeatLifetime.Seconds())
 }

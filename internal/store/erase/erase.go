@@ -15,6 +15,7 @@ import (
 type Erasure struct {
 	Key, Topic string
 	DryRun     bool
+	Exact      bool // the key is the very bytes, whatever escapes it seems to hold
 }
 
 // Erased counts what an erasure has removed, or in a dry run would remove.

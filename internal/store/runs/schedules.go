@@ -21,7 +21,8 @@ var errStillBusy = errors.New("the last tick has not finished")
 type Schedule struct {
 	Name, Spec                           string
 	NextAt, LastTickAt, BackedUntil, Now time.Time
-	Busy                                 bool // its last tick has not finished
+	Busy                                 bool   // its last tick has not finished
+	Error                                string // of its last tick, if that has failed or is being tried again
 }
 
 // DeclareSchedule has a new or changed schedule tick first at next, and leaves any other alone.
@@ -39,7 +40,7 @@ func BackSchedule(ctx context.Context, s *store.Store, seen Schedule, backFor ti
 // Schedules lists all that any process has declared.
 func Schedules(ctx context.Context, s *store.Store) ([]Schedule, error) {
 	return store.Collect(ctx, s, queries.Named("list_schedules"), func(r *Schedule) []any {
-		return []any{&r.Name, &r.Spec, store.TimeColumn(&r.NextAt), store.TimeColumn(&r.LastTickAt), store.TimeColumn(&r.BackedUntil), store.TimeColumn(&r.Now), &r.Busy}
+		return []any{&r.Name, &r.Spec, store.TimeColumn(&r.NextAt), store.TimeColumn(&r.LastTickAt), store.TimeColumn(&r.BackedUntil), store.TimeColumn(&r.Now), &r.Busy, &r.Error}
 	}, ScheduleKindPrefix, tickKey)
 }
 

@@ -17,5 +17,8 @@ ALTER TABLE millrace_positions
 
 ALTER TABLE millrace_subscriptions ADD COLUMN allows_gaps boolean NOT NULL DEFAULT false;
 
+-- Whether its last error holds, and whether it reaches no broker. A build of schema 5 says neither.
+ALTER TABLE millrace_replicas ADD COLUMN failing boolean, ADD COLUMN cut_off boolean;
+
 -- How many events may share the next batch of one that may have killed a process. With 0 it is any number.
 ALTER TABLE millrace_tries ADD COLUMN company integer NOT NULL DEFAULT 0;
