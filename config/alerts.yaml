@@ -125,6 +125,14 @@ groups:
           summary: "The OnFailure of the job {{ $labels.loop }} of {{ $labels.service }} has not committed for a run that failed."
           runbook: docs/operations.md#millracecompensationowed
 
+      - alert: MillraceRunsFailing
+        expr: max by (service, loop) (millrace:database:last_known{gauge="millrace_warning", kind="runs_failing"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Runs of the job {{ $labels.loop }} of {{ $labels.service }} keep failing."
+          runbook: docs/operations.md#millracerunsfailing
+
       - alert: MillraceRunsDeferred
         expr: max by (service, loop) (millrace:database:last_known{gauge="millrace_warning", kind="runs_deferred"}) == 1
         for: 5m

@@ -329,6 +329,26 @@ tests:
       - {alertname: MillraceCompensationOwed, eval_time: 44m, exp_alerts: *compensationOwed}
       - {alertname: MillraceCompensationOwed, eval_time: 45m, exp_alerts: []}
 
+  - name: MillraceRunsFailing lasts through outages, and clears when it is over
+    interval: 1m
+    input_series:
+      - *outages
+      - series: 'millrace_warning{service="lending", instance="a", kind="runs_failing", loop="charge"}'
+        values: _x5 1x9 stale
+    alert_rule_test:
+      - {alertname: MillraceRunsFailing, eval_time: 9m, exp_alerts: []}
+      - alertname: MillraceRunsFailing
+        eval_time: 14m
+        exp_alerts: &runsFailing
+          - exp_labels: {severity: warning, service: lending, loop: charge}
+            exp_annotations:
+              summary: Runs of the job charge of lending keep failing.
+              runbook: docs/operations.md#millracerunsfailing
+      - {alertname: MillraceRunsFailing, eval_time: 24m, exp_alerts: *runsFailing}
+      - {alertname: MillraceRunsFailing, eval_time: 34m, exp_alerts: *runsFailing}
+      - {alertname: MillraceRunsFailing, eval_time: 44m, exp_alerts: *runsFailing}
+      - {alertname: MillraceRunsFailing, eval_time: 45m, exp_alerts: []}
+
   - name: MillraceRunsDeferred lasts through outages, and clears when it is over
     interval: 1m
     input_series:

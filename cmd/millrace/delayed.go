@@ -29,7 +29,7 @@ func (t *tool) delayedCommand() *cobra.Command {
 		Example: "  millrace delayed show -c service.yaml ID --json",
 	}, &s, admin.Operator.ShowDelayed, printDelayedEvent)
 
-	cancel := selecting(t, &cobra.Command{
+	cancel := changing(t, &cobra.Command{
 		Use:   "cancel ID...",
 		Short: "Delete delayed events, so that they are never sent",
 		Long: `Delete delayed events, so that they are never sent. This cannot be undone, and leaves no record.

@@ -39,7 +39,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := newRoot(&tool{stdout: stdout, stderr: stderr})
+	root := newRoot(&tool{stdout: stdout, stderr: stderr, keyboard: keyboardFor(stderr)})
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

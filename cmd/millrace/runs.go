@@ -11,12 +11,12 @@ import (
 func (t *tool) runsCommand() *cobra.Command {
 	v := &verbs[admin.Run]{
 		name: "runs", short: "Inspect and mend background runs",
-		rows: "runs", stuck: "failed runs", all: "failed run",
+		rows: "runs", stuck: "failed and failing runs", all: "failed run",
 		states: admin.RunStates(), filters: []string{"kind"},
 		list: view[admin.Query, []admin.Run]{read: admin.Operator.ListRuns, print: printRuns, cmd: &cobra.Command{
 			Use:     "list",
 			Short:   "List runs, newest first",
-			Long:    "List runs, newest first. A schedule's ticks have the kind schedule:NAME. A run whose worker has\ndied is waiting.",
+			Long:    "List runs, newest first. A schedule's ticks have the kind schedule:NAME. A run whose worker has\ndied is waiting. --state failing lists the unfinished runs that have failed three times or more.",
 			Example: "  millrace runs list -c service.yaml --state failed",
 		}},
 		show: view[admin.Selection, admin.Run]{read: admin.Operator.ShowRun, print: printRun, cmd: &cobra.Command{
@@ -51,16 +51,31 @@ func (t *tool) runsCommand() *cobra.Command {
 	return v.command(t)
 }
 
+// runState also says what has become of the run's compensation.
+func runState(r admin.Run) string {
+	switch {
+	case r.OwesHook:
+		return r.State + ", compensation owed"
+	case !r.HookDoneAt.IsZero():
+		return r.State + ", compensated"
+	case r.HookCalledOff:
+		return r.State + ", compensation called off"
+	case r.KeepsFailing:
+		return r.State + ", keeps failing"
+	}
+	return r.State
+}
+
 func printRuns(p *page, runs []admin.Run) {
 	p.row("ID", "STATE", "KIND", "DUE", "FAILURES", "CRASHES", "ERROR")
 	for _, r := range runs {
-		p.row(r.ID, r.State, r.Kind, moment(r.DueAt), number(r.Failures), number(r.Crashes), p.listedError(r.LastError, r.ErrorIsPast))
+		p.row(r.ID, runState(r), r.Kind, moment(r.DueAt), number(r.Failures), number(r.Crashes), p.listedError(r.LastError, r.ErrorIsPast))
 	}
 }
 
 func printRun(p *page, r admin.Run) {
 	p.field("ID", r.ID)
-	p.field("State", r.State)
+	p.field("State", runState(r))
 	p.field("Kind", r.Kind)
 	p.field("Unique key", r.UniqueKey)
 	p.field("Created", moment(r.CreatedAt))

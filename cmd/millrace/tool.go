@@ -17,6 +17,7 @@ import (
 // tool is what the commands share.
 type tool struct {
 	stdout, stderr io.Writer
+	keyboard       io.Reader // nil unless someone is there to answer
 	configPaths    []string
 	configPath     string // the only one
 	asJSON         bool
@@ -85,7 +86,7 @@ func (t *tool) offerJSON(cmd *cobra.Command) *cobra.Command {
 
 // refuseEmptyFilters keeps an unset shell variable from widening a command to everything.
 func refuseEmptyFilters(cmd *cobra.Command) error {
-	for _, name := range []string{"topic", "key", "consumer", "kind", "key-base64", "error", "group", "digest"} {
+	for _, name := range []string{"topic", "key", "consumer", "kind", "key-base64", "error", "group", "digest", "plan"} {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.Type() == "string" && flag.Value.String() == "" {
 			return fmt.Errorf("--%s is empty: leave it out to match all", name)
 		}

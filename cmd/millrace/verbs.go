@@ -182,12 +182,12 @@ func acting(t *tool, a action, s *admin.Selection) *cobra.Command {
 	offerMatch(cmd, &s.Match, "with --group, ")
 	noting := func(op admin.Operator, ctx context.Context, s admin.Selection) (admin.Changed, error) {
 		changed, err := a.do(op, ctx, s)
-		if err == nil && changed.Count == 0 {
+		if err == nil && changed.Count == 0 && !s.DryRun {
 			t.noteUnknown(op.CheckNames(ctx, cmd.Parent().Name(), s.Consumer, s.Topic))
 		}
 		return changed, err
 	}
-	return selecting(t, cmd, s, noting, func(p *page, changed admin.Changed) {
+	return changing(t, cmd, s, noting, func(p *page, changed admin.Changed) {
 		p.row(fmt.Sprintf(a.outcome, counted(changed.Count, a.noun)))
 		if changed.Reason != "" {
 			p.row(changed.Reason)

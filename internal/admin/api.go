@@ -31,24 +31,31 @@ func (m *Monitor) api() *http.ServeMux {
 	mux.Handle("GET /api/outbox/payload", download("payload", m.ShowOutbox, OutboxEvent.rawPayload))
 	mux.Handle("GET /api/outbox/errors", listing(m.OutboxErrors))
 	mux.Handle("POST /api/outbox/retry", m.action(m.RetryOutbox))
+	mux.Handle("POST /api/outbox/retry/preview", previewing(m.RetryOutbox))
 	mux.Handle("POST /api/outbox/skip", m.action(m.SkipOutbox))
+	mux.Handle("POST /api/outbox/skip/preview", previewing(m.SkipOutbox))
 	mux.Handle("GET /api/delayed", listing(m.ListDelayed))
 	mux.Handle("GET /api/delayed/show", showing(m.ShowDelayed))
 	mux.Handle("GET /api/delayed/payload", download("payload", m.ShowDelayed, DelayedEvent.rawPayload))
 	mux.Handle("POST /api/delayed/cancel", m.action(m.CancelDelayed))
+	mux.Handle("POST /api/delayed/cancel/preview", previewing(m.CancelDelayed))
 	mux.Handle("GET /api/inbox", listing(m.ListInbox))
 	mux.Handle("GET /api/inbox/show", showing(m.ShowInbox))
 	mux.Handle("GET /api/inbox/payload", download("payload", m.ShowInbox, InboxEvent.rawPayload))
 	mux.Handle("GET /api/inbox/errors", listing(m.InboxErrors))
 	mux.Handle("POST /api/inbox/retry", m.action(m.RetryInbox))
+	mux.Handle("POST /api/inbox/retry/preview", previewing(m.RetryInbox))
 	mux.Handle("POST /api/inbox/skip", m.action(m.SkipInbox))
+	mux.Handle("POST /api/inbox/skip/preview", previewing(m.SkipInbox))
 	mux.Handle("GET /api/runs", listing(m.ListRuns))
 	mux.Handle("GET /api/runs/errors", listing(m.RunErrors))
 	mux.Handle("GET /api/runs/args", download("args", m.ShowRun, Run.rawArgs))
 	mux.Handle("GET /api/runs/checkpoint", download("checkpoint", m.ShowRun, Run.rawCheckpoint))
 	mux.Handle("GET /api/runs/show", showing(m.ShowRun))
 	mux.Handle("POST /api/runs/retry", m.action(m.RetryRuns))
+	mux.Handle("POST /api/runs/retry/preview", previewing(m.RetryRuns))
 	mux.Handle("POST /api/runs/cancel", m.action(m.CancelRuns))
+	mux.Handle("POST /api/runs/cancel/preview", previewing(m.CancelRuns))
 	mux.Handle("POST /api/consumers/pause", m.action(steering(m.PauseConsumer)))
 	mux.Handle("POST /api/consumers/resume", m.action(steering(m.ResumeConsumer)))
 	mux.Handle("POST /api/consumers/remove", m.action(steering(m.RemoveConsumer)))
@@ -92,13 +99,33 @@ func showNamed[T any](ctx context.Context, r *http.Request, show func(context.Co
 	return show(ctx, s)
 }
 
+// previewing takes an action's body, and changes nothing.
+func previewing(act func(context.Context, Selection) (Changed, error)) http.Handler {
+	return answer(func(ctx context.Context, r *http.Request) (Preview, error) {
+		s, err := selectionIn(r)
+		if err != nil {
+			return Preview{}, err
+		}
+		s.DryRun = true
+		changed, err := act(ctx, s)
+		return changed.Preview, err
+	})
+}
+
+func selectionIn(r *http.Request) (s Selection, _ error) {
+	body := json.NewDecoder(r.Body)
+	body.DisallowUnknownFields()
+	if err := body.Decode(&s); err != nil {
+		return s, refuse(ErrBadRequest, "the body: %s", telemetry.ErrorText(err))
+	}
+	return s, nil
+}
+
 func (m *Monitor) action(act func(context.Context, Selection) (Changed, error)) http.Handler {
 	return answer(func(ctx context.Context, r *http.Request) (Changed, error) {
-		var s Selection
-		body := json.NewDecoder(r.Body)
-		body.DisallowUnknownFields()
-		if err := body.Decode(&s); err != nil {
-			return Changed{}, refuse(ErrBadRequest, "the body: %s", telemetry.ErrorText(err))
+		s, err := selectionIn(r)
+		if err != nil {
+			return Changed{}, err
 		}
 		changed, err := act(ctx, s)
 		if err == nil {

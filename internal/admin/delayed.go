@@ -85,7 +85,7 @@ func (o Operator) CancelDelayed(ctx context.Context, s Selection) (Changed, erro
 	if s.Group != "" {
 		return Changed{}, refuse(ErrBadRequest, "delayed events have no groups: give ids")
 	}
-	return o.delayed().act(ctx, s, o.findDelayed, func(seqs []int64) error {
+	return o.delayed().act(ctx, s, o.findDelayed, cancellingDelayed, func(seqs []int64) error {
 		err := delayedstore.DropDelayed(ctx, o.Store, seqs)
 		if errors.Is(err, store.ErrChanged) {
 			return refuse(store.ErrChanged,

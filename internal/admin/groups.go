@@ -13,7 +13,7 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
-// ErrorGroup is the blocked events of one topic and consumer, or the failed runs of one kind,
+// ErrorGroup is the blocked events of one topic and consumer, or the failed or failing runs of one kind,
 // that have one error. Its JSON names are public.
 type ErrorGroup struct {
 	Group    string `json:"group"`
@@ -24,11 +24,12 @@ type ErrorGroup struct {
 	Kind     string `json:"kind,omitempty"`
 	Error    string `json:"error"`   // with # for each word that holds a digit
 	Example  string `json:"example"` // one member's own error
-	// State is waiting or late, and Producer is set, if the check of order holds the members.
+	// State is waiting or late, and Producer is set, if the check of order holds the members. It is failing for runs that have attempts left.
 	State    string `json:"state,omitempty"`
 	Producer string `json:"producer,omitempty"`
 
-	seqs []int64
+	seqs     []int64
+	listedAs string // the state that lists the members
 }
 
 // numbered matches what tends to be an event's own: a size, a time, an amount or an id.
@@ -43,13 +44,13 @@ type cause struct {
 // held is what the events that the check of order holds share. Its text has no positions, and the producer's name whole.
 type held struct{ state, producer, text string }
 
-// eachStuck reads every stuck row that f matches, page by page.
-func (t table[Entry]) eachStuck(ctx context.Context, f store.Filter, use func(summary)) error {
+// each reads every row in a state that f matches, page by page.
+func (t table[Entry]) each(ctx context.Context, state string, f store.Filter, use func(Entry)) error {
 	for f.After, f.Limit, f.OnlyCauses = (store.Bookmark{}), MaxLimit, true; ; {
-		page, err := t.read(ctx, t.stuck, f)
-		for _, row := range mapped(page, t.describe) {
-			use(row)
-			f.After.Seq = row.seq
+		page, err := t.read(ctx, state, f)
+		for _, entry := range page {
+			use(entry)
+			f.After.Seq = t.describe(entry).seq
 		}
 		if err != nil || len(page) < f.Limit {
 			return err
@@ -59,8 +60,20 @@ func (t table[Entry]) eachStuck(ctx context.Context, f store.Filter, use func(su
 
 // groups returns the largest first.
 func (t table[Entry]) groups(ctx context.Context, f store.Filter) ([]ErrorGroup, error) {
+	groups, err := t.groupsIn(ctx, t.stuck, f)
+	if err == nil && t.failing != "" {
+		var failing []ErrorGroup
+		failing, err = t.groupsIn(ctx, t.failing, f)
+		groups = append(groups, failing...)
+	}
+	slices.SortFunc(groups, func(a, b ErrorGroup) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Group, b.Group)) })
+	return groups, err
+}
+
+func (t table[Entry]) groupsIn(ctx context.Context, state string, f store.Filter) ([]ErrorGroup, error) {
 	byCause := map[cause]ErrorGroup{}
-	err := t.eachStuck(ctx, f, func(row summary) {
+	err := t.each(ctx, state, f, func(entry Entry) {
+		row := t.describe(entry)
 		if row.cause.text == "" { // first in its queue, and yet to be tried
 			return
 		}
@@ -70,18 +83,16 @@ func (t table[Entry]) groups(ctx context.Context, f store.Filter) ([]ErrorGroup,
 		if !known {
 			g = ErrorGroup{
 				Group: shortHash(fmt.Sprintf("%q", c)), Consumer: c.consumer, Topic: c.topic, Kind: c.kind, Error: c.text, Example: row.cause.text,
-				State: c.held.state, Producer: c.held.producer,
+				State: c.held.state, Producer: c.held.producer, listedAs: state,
 			}
 		}
 		g.Count, g.seqs = g.Count+1, append(g.seqs, row.seq)
 		byCause[c] = g
 	})
-	groups := mapped(slices.Collect(maps.Values(byCause)), func(g ErrorGroup) ErrorGroup {
+	return mapped(slices.Collect(maps.Values(byCause)), func(g ErrorGroup) ErrorGroup {
 		g.Digest = shortHash(fmt.Sprint(g.seqs))
 		return g
-	})
-	slices.SortFunc(groups, func(a, b ErrorGroup) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Group, b.Group)) })
-	return groups, err
+	}), err
 }
 
 func shortHash(text string) string {
@@ -118,7 +129,7 @@ func (q Query) failureFilter() (store.Filter, error) {
 }
 
 // confirmed returns the members of s's group, if they are those that the operator saw.
-func (t table[Entry]) confirmed(ctx context.Context, s Selection) ([]int64, error) {
+func (t table[Entry]) confirmed(ctx context.Context, s Selection) ([]Entry, error) {
 	f, err := Query{Consumer: s.Consumer, Topic: s.Topic, Kind: s.Kind, Match: s.Match}.failureFilter()
 	switch {
 	case err != nil:
@@ -136,6 +147,10 @@ func (t table[Entry]) confirmed(ctx context.Context, s Selection) ([]int64, erro
 	case s.Digest != "" && g.Digest != s.Digest:
 		return nil, refuse(store.ErrChanged, "the group %s now has other members, so nothing was changed: look again", quote(s.Group))
 	default:
-		return g.seqs, nil
+		members, err := t.read(ctx, g.listedAs, store.Filter{Seqs: g.seqs, Limit: len(g.seqs)})
+		if err == nil && len(members) != len(g.seqs) {
+			return nil, store.ErrChanged
+		}
+		return members, err
 	}
 }

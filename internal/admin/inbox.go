@@ -136,7 +136,7 @@ func (o Operator) ShowInbox(ctx context.Context, s Selection) (InboxEvent, error
 func (o Operator) RetryInbox(ctx context.Context, s Selection) (Changed, error) {
 	sub := inboxstore.Subscription{Consumer: s.Consumer, Topic: s.Topic}
 	var note string
-	changed, err := o.inbox().retry(ctx, s, o.inbox().in("parked"),
+	changed, err := o.inbox().retry(ctx, s, o.inbox().in("parked"), retryingParked,
 		func() (_ int64, err error) {
 			if note, err = o.orderAtStake(ctx, store.Filter{Consumer: s.Consumer, Topic: s.Topic}); err != nil {
 				return 0, err
@@ -162,17 +162,14 @@ const skippedTogether = 1000
 
 // SkipInbox gives up on parked events for good, which frees those behind them.
 func (o Operator) SkipInbox(ctx context.Context, s Selection) (Changed, error) {
-	findParked := o.inbox().in("parked")
-	seqs, err := o.inbox().chosen(ctx, s, findParked)
+	entries, err := o.inbox().chosen(ctx, s, o.inbox().in("parked"))
 	if err != nil {
 		return Changed{}, err
 	}
-	entries, err := findParked(ctx, store.Filter{Seqs: seqs, Limit: len(seqs)})
-	if err != nil {
-		return Changed{}, err
-	} else if len(entries) != len(seqs) {
-		return Changed{}, store.ErrChanged
-	}
+	return o.inbox().carryOut(s, entries, skippingParked, func() (Changed, error) { return o.skipParked(ctx, entries) })
+}
+
+func (o Operator) skipParked(ctx context.Context, entries []inboxstore.ParkedEntry) (Changed, error) {
 	var skipped int64
 	var note string
 	for part := range slices.Chunk(entries, skippedTogether) {

@@ -134,14 +134,14 @@ func (o Operator) ShowOutbox(ctx context.Context, s Selection) (OutboxEvent, err
 // RetryOutbox ends the backoff of pending events.
 func (o Operator) RetryOutbox(ctx context.Context, s Selection) (Changed, error) {
 	defer o.Store.Nudge(ctx, store.Events)
-	return o.outbox().retry(ctx, s, o.findPending,
+	return o.outbox().retry(ctx, s, o.findPending, harmless,
 		func() (int64, error) { return outboxstore.RetryAllOutbox(ctx, o.Store, s.Topic) },
 		func(seqs []int64) (int64, error) { return outboxstore.RetryOutbox(ctx, o.Store, seqs) })
 }
 
 // SkipOutbox gives up on pending events for good, which frees those behind them.
 func (o Operator) SkipOutbox(ctx context.Context, s Selection) (Changed, error) {
-	return o.outbox().act(ctx, s, o.findPending, func(seqs []int64) error {
+	return o.outbox().act(ctx, s, o.findPending, skippingUnsent, func(seqs []int64) error {
 		defer o.Store.Nudge(ctx, store.Events)
 		return outboxstore.SkipOutbox(ctx, o.Store, seqs)
 	})

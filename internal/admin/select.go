@@ -43,7 +43,7 @@ func refuse(kind error, format string, args ...any) error {
 type Match struct {
 	Key       string `json:"key"`        // an event's aggregate key, or a run's unique key
 	KeyBase64 string `json:"key_base64"` // in place of Key, for one that is not text
-	Error     string `json:"error"`      // a part of the last error
+	Error     string `json:"error"`      // a part of the last error, in any case, with # for any text
 	Group     string `json:"group"`      // the id of an ErrorGroup
 }
 
@@ -103,6 +103,9 @@ type Selection struct {
 	Match
 	Count  int64  `json:"count"`
 	Digest string `json:"digest"`
+	// Plan, if it is given, must still be that of the action's Preview. A DryRun only makes the Preview.
+	Plan   string `json:"plan"`
+	DryRun bool   `json:"-"`
 }
 
 func (s Selection) check(allowAll bool) error {
@@ -146,4 +149,6 @@ type Changed struct {
 	Reason string `json:"reason,omitempty"`
 	// Note says what the change has cost in order, if anything.
 	Note string `json:"note,omitempty"`
+
+	Preview Preview `json:"-"`
 }

@@ -11,6 +11,8 @@ import (
 type table[Entry any] struct {
 	states []string // what a list can select; the first is the default
 	stuck  string   // the state of the rows that have failed
+	// failing is the state of those that fail but are yet to be given up on, where that is another. They are grouped apart.
+	failing string
 
 	read     func(ctx context.Context, state string, f store.Filter) ([]Entry, error)
 	describe func(Entry) summary
@@ -43,14 +45,15 @@ func list[Entry, Row any](ctx context.Context, t table[Entry], q Query, row func
 	if err != nil {
 		return nil, err
 	}
+	read := state
 	if q.Group != "" {
 		g, err := t.group(ctx, q.Group, f)
 		if err != nil || g.Count == 0 {
 			return []Row{}, err
 		}
-		f.Seqs = g.seqs
+		f.Seqs, read = g.seqs, g.listedAs
 	}
-	entries, err := t.read(ctx, state, f)
+	entries, err := t.read(ctx, read, f)
 	return mapped(entries, func(e Entry) Row { return row(state, e) }), err
 }
 
@@ -66,13 +69,12 @@ func (t table[Entry]) named(ctx context.Context, s Selection, find finder[Entry]
 	return entries, t.resolve(ctx, s, entries)
 }
 
-// chosen returns the seqs of the rows to act on: the members of s's group, or else those that it names.
-func (t table[Entry]) chosen(ctx context.Context, s Selection, find finder[Entry]) ([]int64, error) {
+// chosen returns the rows to act on: the members of s's group, or else those that it names.
+func (t table[Entry]) chosen(ctx context.Context, s Selection, find finder[Entry]) ([]Entry, error) {
 	if s.Group != "" {
 		return t.confirmed(ctx, s)
 	}
-	entries, err := t.named(ctx, s, find)
-	return t.seqs(entries), err
+	return t.named(ctx, s, find)
 }
 
 func (t table[Entry]) seqs(entries []Entry) []int64 {
@@ -80,27 +82,32 @@ func (t table[Entry]) seqs(entries []Entry) []int64 {
 }
 
 // act changes the chosen rows. A change either applies to them all or fails.
-func (t table[Entry]) act(ctx context.Context, s Selection, find finder[Entry], change func(seqs []int64) error) (Changed, error) {
-	seqs, err := t.chosen(ctx, s, find)
+func (t table[Entry]) act(ctx context.Context, s Selection, find finder[Entry], effectOn func(Entry) effect, change func(seqs []int64) error) (Changed, error) {
+	entries, err := t.chosen(ctx, s, find)
 	if err != nil {
 		return Changed{}, err
 	}
-	return Changed{Count: int64(len(seqs))}, change(seqs)
+	return t.carryOut(s, entries, effectOn, func() (Changed, error) {
+		return Changed{Count: int64(len(entries))}, change(t.seqs(entries))
+	})
 }
 
-// retry calls all if s selects every row, and otherwise these with the chosen ones. Each returns how many it made due.
+// retry calls all if s selects every row, which must be harmless, and otherwise these with the chosen ones. Each returns how many it made due.
 func (t table[Entry]) retry(
-	ctx context.Context, s Selection, find finder[Entry], all func() (int64, error), these func(seqs []int64) (int64, error),
-) (changed Changed, err error) {
+	ctx context.Context, s Selection, find finder[Entry], effectOn func(Entry) effect, all func() (int64, error), these func(seqs []int64) (int64, error),
+) (_ Changed, err error) {
+	var entries []Entry
+	makeDue := func() (int64, error) { return these(t.seqs(entries)) }
 	if s.All && s.Group == "" {
-		if err = s.check(true); err == nil {
-			changed.Count, err = all()
-		}
-		return changed, err
+		makeDue, err = all, s.check(true)
+	} else {
+		entries, err = t.chosen(ctx, s, find)
 	}
-	seqs, err := t.chosen(ctx, s, find)
-	if err == nil {
-		changed.Count, err = these(seqs)
+	if err != nil {
+		return Changed{}, err
 	}
-	return changed, err
+	return t.carryOut(s, entries, effectOn, func() (Changed, error) {
+		count, err := makeDue()
+		return Changed{Count: count}, err
+	})
 }

@@ -98,6 +98,9 @@ func explain(row warningstore.Warning, service string) Warning {
 		w.Detail = fmt.Sprintf("OnFailure has yet to commit for %d of the failed runs of job %q (%s)", w.Records, w.Loop,
 			cmp.Or(row.Cause, "a try is under way, or no process has the hook"))
 		w.Remedy = "mend or deploy the hook, which is then tried again, or compensate by hand and use `millrace runs cancel`"
+	case warningstore.RunsFailing:
+		w.Detail = fmt.Sprintf("job %q keeps failing, in %d of its unfinished runs (%s)", w.Loop, w.Records, cmp.Or(row.Cause, "their workers died"))
+		w.Remedy = "remove the cause, which `millrace runs errors` shows, before they run out of attempts"
 	case warningstore.RunsDeferred:
 		w.Detail = fmt.Sprintf("RetryAfter has put off %d of the runs of job %q for over an hour (%s)", w.Records, w.Loop, row.Cause)
 		w.Remedy = "remove the cause, or end them with `millrace runs cancel`"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -20,6 +21,14 @@ type Filter struct {
 	Limit                      int
 	// OnlyCauses lets a list leave out what does not tell why a row is stuck.
 	OnlyCauses bool
+}
+
+// ErrorPattern is Error for LIKE with ESCAPE '!', or empty. A # matches any text, so that the error of a group finds its members.
+func (f Filter) ErrorPattern() string {
+	if f.Error == "" {
+		return ""
+	}
+	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_", "#", "%").Replace(f.Error) + "%"
 }
 
 // Bookmark is where a row stands in a list's order. Lists that go by seq need nothing else.

@@ -109,6 +109,8 @@ func TestARowStaysUnderThePointerAndAWaitingRunStartsOnlyIfConfirmed(t *testing.
 	page.AwaitText("#parked .rows", "no rate")
 	r.Mended.Store(true)
 	page.Do(chromedp.MouseClickXY(x, y))
+	page.AwaitText("#confirm", failed)
+	page.Do(chromedp.KeyEvent(kb.Tab + kb.Enter))
 	r.AwaitRun(failed, "succeeded")
 	page.AwaitText(inRow("#runs", failed, ".state"), "succeeded")
 
@@ -153,7 +155,7 @@ func TestARetryThatStartsNothingSaysWhy(t *testing.T) {
 	r.AwaitRun(rig.Enqueue(r.Rig, job, "mailbox full", millrace.UniqueKey("offer")), "failed")
 	rig.Enqueue(r.Rig, job, "", millrace.UniqueKey("offer"), millrace.StartAfter(time.Hour))
 	page := browse(r)
-	page.Press("#retry-runs")
+	confirm(page, "#retry-runs", "For 1 failed run")
 	page.AwaitText("#notice.warn", "unique key")
 }
 

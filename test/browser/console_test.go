@@ -125,8 +125,7 @@ func TestTheConsoleRetriesAndCancelsRuns(t *testing.T) {
 	page.AwaitText("#runs-warning", "2 runs failed")
 	page.AwaitText(inRow("#schedules", "sync-rates", ".when"), "@every 24h")
 
-	page.Press(inRow("#runs", later, ".cancel"))
-	page.Press("#confirm .danger")
+	confirm(page, inRow("#runs", later, ".cancel"), "It will not start")
 	r.AwaitRun(later, "cancelled")
 	page.Press("#runs .members")
 	awaitRows(page, "#runs .rows", 1)
@@ -139,10 +138,10 @@ func TestTheConsoleRetriesAndCancelsRuns(t *testing.T) {
 	page.Do(chromedp.KeyEvent(kb.Escape))
 
 	r.Mended.Store(true)
-	page.Press(inRow("#runs", first, ".retry"))
+	confirm(page, inRow("#runs", first, ".retry"), "It starts again")
 	r.AwaitRun(first, "succeeded")
 	page.Press("#runs .clear")
-	page.Press("#retry-runs")
+	confirm(page, "#retry-runs", "For 1 failed run")
 	r.AwaitRun(second, "succeeded")
 	page.AwaitText("#calm", "No alarm")
 }

@@ -1,12 +1,9 @@
 import { addressOf, get } from "./api.js";
-import { act, confirmed, facts, showDetails } from "./dialogs.js";
+import { facts, propose, showDetails } from "./dialogs.js";
 import { button } from "./dom.js";
 import { cells, content } from "./events.js";
 import { count, relative } from "./format.js";
 import { pagedList } from "./list.js";
-
-const cancelMeans = "It will never be sent, so whatever waits for it, such as a deadline, will not happen. " +
-  "It is deleted, and leaves no record. This cannot be undone.";
 
 const summary = (event) => ({ ID: event.id, Topic: event.topic, Key: event.key, Type: event.type, Due: event.due_at });
 
@@ -17,11 +14,9 @@ async function details({ id, seq }) {
 
 function actions(event) {
   const view = button("Details", () => showDetails("Delayed event", () => details(event)), "view");
-  const cancel = button("Cancel…", async () => {
-    if (await confirmed({ verb: "Cancel this event", subject: summary(event), meaning: cancelMeans })) {
-      await act("delayed/cancel", { ids: [event.id], seqs: [event.seq] }, (n) => `Cancelled ${count(n, "delayed event")}.`);
-    }
-  }, "cancel");
+  const cancel = button("Cancel…", () => propose("delayed/cancel", { ids: [event.id], seqs: [event.seq] }, {
+    verb: "Cancel this event", subject: summary(event), done: (n) => `Cancelled ${count(n, "delayed event")}.`,
+  }), "cancel");
   return [view, cancel];
 }
 

@@ -31,6 +31,20 @@ export async function act(path, selection, describe) {
   refresh();
 }
 
+// propose asks the service what an action would lose or repeat, and the operator whether to go on. The service
+// refuses it if things are no longer as they were shown. A harmless one is asked about only if meaning says what it does.
+export async function propose(path, selection, { verb, subject = {}, meaning, done }) {
+  let preview;
+  try {
+    preview = await post(`${path}/preview`, selection);
+  } catch (error) {
+    notify(`Not done: ${error.message}`, "bad");
+    return refresh();
+  }
+  const said = preview.effects.length > 0 ? preview.effects : meaning;
+  if (!said || await confirmed({ verb, subject, meaning: said })) await act(path, { ...selection, plan: preview.plan }, done);
+}
+
 // facts lists the values that are set.
 export function facts(entries) {
   const list = element("dl", { className: "facts" });
@@ -58,11 +72,14 @@ export async function showDetails(title, load) {
   }
 }
 
+const paragraph = (text) => element("p", {}, ...text.split("`").map((part, i) => (i % 2 ? element("code", {}, part) : part)));
+
+// meaning is one paragraph, or several.
 export function confirmed({ verb, subject, meaning }) {
   const dialog = $("#confirm");
   $("#confirm-title").textContent = `${verb}?`;
-  $("#confirm > div").replaceChildren(facts(subject));
-  $("#confirm-meaning").textContent = meaning;
+  $("#confirm-subject").replaceChildren(facts(subject));
+  $("#confirm-meaning").replaceChildren(...[meaning].flat().map(paragraph));
   $("#confirm .danger").textContent = verb;
   dialog.returnValue = ""; // Escape would keep the last answer
   dialog.showModal();

@@ -1,23 +1,15 @@
 import { addressOf, get } from "./api.js";
-import { act, block, confirmed, facts, showDetails } from "./dialogs.js";
+import { act, block, facts, propose, showDetails } from "./dialogs.js";
 import { $, button, element, onPress } from "./dom.js";
 import { badge, count, lastError, number, relative, short } from "./format.js";
 import { errorGroups } from "./groups.js";
-import { heldMeans, positions } from "./held.js";
+import { positions } from "./held.js";
 import { pagedList } from "./list.js";
 import { linkTo } from "./view.js";
 
-const sides = {
-  outbox: {
-    retried: (n) => `${count(n, "event")} will be tried now. One that fails again stays in the list.`,
-    skipMeans: "It will never be sent, and the later events of its aggregate will go on without it, so consumers will miss it. " +
-      "If it is in flight now, it may still arrive. It is recorded as skipped. This cannot be undone.",
-  },
-  inbox: {
-    retried: (n) => `${count(n, "aggregate")} will be tried as soon as the consumer runs. One that fails again stays in the list.`,
-    skipMeans: "This consumer will never apply it, and will go on with the events that queue behind it. " +
-      "Other consumers are not affected. It is recorded as skipped. This cannot be undone.",
-  },
+const retried = {
+  outbox: (n) => `${count(n, "event")} will be tried now. One that fails again stays in the list.`,
+  inbox: (n) => `${count(n, "aggregate")} will be tried as soon as the consumer runs. One that fails again stays in the list.`,
 };
 
 const sideOf = (event) => ("consumer" in event ? "inbox" : "outbox");
@@ -57,17 +49,10 @@ function actions(event) {
   const side = sideOf(event);
   const selection = { ids: [event.id], seqs: [event.seq] }; // ids can repeat
   const view = button("Details", () => showDetails("Event", () => details(event, side)), "view");
-  const held = event.missing || event.state === "late" ? heldMeans[event.state] : null;
-  const retry = button(held ? "Retry…" : "Retry", async () => {
-    if (!held || await confirmed({ verb: event.missing ? "Accept the gap" : "Apply it out of order", subject: summary(event), meaning: held.retry })) {
-      await act(`${side}/retry`, selection, sides[side].retried);
-    }
-  }, "retry");
-  const skip = button("Skip…", async () => {
-    if (await confirmed({ verb: "Skip this event", subject: summary(event), meaning: held?.skip ?? sides[side].skipMeans })) {
-      await act(`${side}/skip`, selection, skipped);
-    }
-  }, "skip");
+  const held = event.missing ? "Accept the gap" : event.state === "late" && "Apply it out of order";
+  const ask = (path, verb, done) => () => propose(`${side}/${path}`, selection, { verb, subject: summary(event), done });
+  const retry = button(held ? "Retry…" : "Retry", ask("retry", held || "Retry this event", retried[side]), "retry");
+  const skip = button("Skip…", ask("skip", "Skip this event", skipped), "skip");
   if (event.state === "sent" || event.state === "skipped") return view;
   return held || event.state === "blocked" ? [view, retry, skip] : [view, skip];
 }
@@ -96,10 +81,9 @@ export const eventShape = (...headings) => ({
 });
 
 function groupCommands(side) {
-  const { retried, skipMeans } = sides[side];
   return [
-    { verb: "Retry", path: `${side}/retry`, means: "Each is tried again now. One that fails again stays in the list.", done: retried },
-    { verb: "Skip", path: `${side}/skip`, means: `This holds for each of them. ${skipMeans}`, done: skipped },
+    { verb: "Retry", path: `${side}/retry`, meaning: "Each is tried again now. One that fails again stays in the list.", done: retried[side] },
+    { verb: "Skip", path: `${side}/skip`, done: skipped },
   ];
 }
 
@@ -118,6 +102,6 @@ export function startEvents() {
   });
   for (const [id, side] of [["blocked", "outbox"], ["parked", "inbox"]]) {
     errorGroups(id, { path: `${side}/errors`, noun: "event", commands: groupCommands(side) });
-    onPress($(`#retry-${side}`), () => act(`${side}/retry`, { all: true }, sides[side].retried));
+    onPress($(`#retry-${side}`), () => act(`${side}/retry`, { all: true }, retried[side]));
   }
 }

@@ -17,6 +17,11 @@ const cursorsOf = (id) => chosen(`${id}.pages`).split(" ").filter(Boolean);
 export const filter = (id, filters) =>
   choose(Object.fromEntries(Object.entries({ pages: "", group: "", ...filters }).map(([name, value]) => [`${id}.${name}`, value])));
 
+// A group that has no members any more would hide all the other rows.
+export function forgetGroup(id, group) {
+  if (chosen(`${id}.group`) === group) choose({ [`${id}.group`]: "", [`${id}.pages`]: "" }, { replace: true });
+}
+
 function bindFilters(id) {
   const form = $(`#${id} form`);
   const isSet = () => fieldsOf(id).some(({ name }) => chosen(`${id}.${name}`)) || Boolean(chosen(`${id}.group`));
@@ -66,7 +71,10 @@ export function pagedList(id, { path, shape, fixed, empty, limit = 10 }) {
   const rows = table($(`#${id} .rows`), shape);
   const showPager = pager(id);
   // One row more than is shown tells whether there is a next page.
-  const query = () => ({ ...fixed, ...filtersOf(id), group: chosen(`${id}.group`), after: cursorsOf(id).at(-1) ?? "", limit: limit + 1 });
+  const query = () => {
+    const group = chosen(`${id}.group`); // it implies its state
+    return { ...fixed, ...filtersOf(id), ...(group && { group, state: "" }), after: cursorsOf(id).at(-1) ?? "", limit: limit + 1 };
+  };
   keepFresh(async () => {
     const asked = JSON.stringify(query());
     try {

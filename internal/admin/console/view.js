@@ -6,15 +6,17 @@ const current = () => new URLSearchParams(location.hash.slice(1));
 
 export const chosen = (name) => current().get(name) ?? "";
 
-// choose changes the view. An empty value removes its name.
-export function choose(changes) {
+// choose changes the view. An empty value removes its name. With replace, Back does not return to the old view.
+export function choose(changes, { replace = false } = {}) {
   const view = current();
   view.delete("all");
   for (const [name, value] of Object.entries(changes)) {
     if (value) view.set(name, value);
     else view.delete(name);
   }
-  location.hash = view.size > 0 ? view : "all"; // a bare "#" would scroll to the top
+  const fragment = `#${view.size > 0 ? view : "all"}`; // a bare "#" would scroll to the top
+  if (replace) location.replace(fragment);
+  else location.hash = fragment;
 }
 
 // linkTo leaves out the token, which the document's own address holds if it was typed there.

@@ -44,7 +44,7 @@ func ListParked(ctx context.Context, s *store.Store, state string, f store.Filte
 		q = q.Narrowed("narrow_to_seqs")
 	}
 	return readEntries(ctx, s, q, f.OnlyCauses,
-		store.List(f.IDs), f.Consumer, f.Topic, store.Blob(key), state, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq)
+		store.List(f.IDs), f.Consumer, f.Topic, store.Blob(key), state, f.Limit, store.List(f.Seqs), f.ErrorPattern(), f.After.Seq)
 }
 
 func collectEntries(ctx context.Context, s *store.Store, q store.Query, args ...any) ([]ParkedEntry, error) {

@@ -38,7 +38,7 @@ func listQuery(state string, f store.Filter) (store.Query, []any) {
 	case f.Key != "":
 		narrowing = "narrow_to_key"
 	}
-	args := []any{store.List(f.IDs), f.Topic, f.Key, f.Limit, store.List(f.Seqs), f.Error, f.After.Seq}
+	args := []any{store.List(f.IDs), f.Topic, f.Key, f.Limit, store.List(f.Seqs), f.ErrorPattern(), f.After.Seq}
 	switch {
 	case state == "pending":
 		args = append(args, f.After.Position, store.ExactTime(f.After.QueuedAt))

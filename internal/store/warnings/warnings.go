@@ -23,6 +23,7 @@ const (
 	BrokerUnreachable WarningKind = "broker_unreachable"
 	HookOwed          WarningKind = "hook_owed"
 	RunsDeferred      WarningKind = "runs_deferred"
+	RunsFailing       WarningKind = "runs_failing"
 )
 
 const (

@@ -3,4 +3,4 @@ SELECT seq, id, topic, aggregate_key, type, position, size, created_at, sent_at,
     attempts, next_attempt_at, coalesce(last_error, '')
 FROM millrace_outbox
 WHERE ($1 = '[]' OR id {{amongTexts "$1"}}) AND ($2 = '' OR topic = $2) AND ($3 = '' OR aggregate_key = $3)
-    AND ($5 = '[]' OR seq {{among "$5"}}) AND ($6 = '' OR replace(last_error, $6, '') <> last_error) {{narrowing}}
+    AND ($5 = '[]' OR seq {{among "$5"}}) AND ($6 = '' OR lower(last_error) LIKE lower($6) ESCAPE '!') {{narrowing}}

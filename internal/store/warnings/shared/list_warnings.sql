@@ -11,4 +11,7 @@ UNION ALL
 -- A run that came back from its wait long ago is at work, or else overdue.
 SELECT 'runs_deferred', '', '', '', kind, count(*), coalesce(max(last_error), ''), {{now}} FROM millrace_runs
 WHERE deferred_at < {{before "3600"}} AND finished_at IS NULL AND due_at > {{before "900"}} GROUP BY kind
+UNION ALL
+SELECT 'runs_failing', '', '', '', kind, count(*), coalesce(max(last_error), ''), {{now}} FROM millrace_runs
+WHERE {{template "keeps_failing.sql"}} AND kind >= '' GROUP BY kind
 ORDER BY 1, 2, 3, 4, 5
