@@ -99,7 +99,7 @@ func (j *Job[A]) enqueue(ctx context.Context, tx *Tx, args A, opts []EnqueueOpti
 	if err := j.checkTx(tx, "enqueue"); err != nil {
 		return "", err
 	}
-	run, err := runs.New(ctx, j.kind, args)
+	run, err := runs.New(ctx, j.kind, args, tx.cause, tx.claim)
 	if err != nil {
 		return "", err
 	}

@@ -88,6 +88,7 @@ func erasureNotes(e erasestore.Erased) (notes []string) {
 	note(e == erasestore.Erased{}, "No row has this key. It must match exactly, and so must the topic.")
 	note(e.Counters > 0, "The key's positions start again at 1.")
 	note(e.Parked > 0, "`millrace consumer reset --forget` no longer passes over the key's skipped events.")
+	note(e.RunCauses > 0, "The runs that the key's events enqueued stay, but no longer hold its hash.")
 	note(e.RunsLeft > 0, "Runs with this unique key stay. To erase them, let them succeed or use `millrace runs cancel`, and erase with no --topic.")
 	return append(notes, "Millrace's other tables hold no keys and no content.",
 		"Out of reach: Kafka, backups, logs, your own tables, the arguments of other runs, and the content of other keys' events.")

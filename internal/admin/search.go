@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
 	delayedstore "github.com/millrace/millrace/internal/store/delayed"
 	inboxstore "github.com/millrace/millrace/internal/store/inbox"
 	outboxstore "github.com/millrace/millrace/internal/store/outbox"
@@ -23,7 +22,7 @@ const (
 	unindexedNote = "This outbox is large and has no search indexes, so searches are slow: run `millrace index`."
 	appliedNote   = "Events that were applied before migration 5 are found only by id. " +
 		"Another producer's CloudEvent has the id SOURCE#ID here, with the source URL-escaped."
-	runsNote = "Runs are found by id and unique key. Their arguments are not searched."
+	runsNote = "Runs are found by id, unique key, correlation id and the key of the event that enqueued them. Their arguments are not searched."
 )
 
 // Found is the answer to a search. Its JSON names are public.
@@ -55,36 +54,25 @@ type AppliedEvent struct {
 	SeenAt   time.Time `json:"seen_at"` // when it was applied, or last repeated
 }
 
-// Search finds what was published, applied, parked and run under a key or an id, up to limit rows of each.
+// Search finds what was published, applied, parked and run under a key, an id or a correlation id, up to limit rows of each.
 // It fails only if no part could be searched.
 func (o Operator) Search(ctx context.Context, text string, limit int) (Found, error) {
 	if err := checkSearch(text, limit); err != nil {
 		return Found{}, err
 	}
-	var (
-		found = Found{Query: asText(text)}
-		texts = spellings(text)
-		errs  [5]error
-		parts sync.WaitGroup
-	)
-	parts.Go(func() {
-		// In the order in which an event moves, so that none slips between the two.
-		found.Delayed, errs[4] = searchPart(ctx, o.Store, texts, limit, delayedstore.SearchDelayed, delayedEvent, func(e delayedstore.DelayedEntry) int64 { return e.Seq })
-		found.Outbox, errs[0] = searchPart(ctx, o.Store, texts, limit, outboxstore.SearchOutbox, outboxEvent, func(e outboxstore.OutboxEntry) int64 { return e.Seq })
-	})
-	parts.Go(func() {
-		found.Applied, errs[1] = searchPart(ctx, o.Store, texts, limit, inboxstore.SearchApplied,
-			func(e inboxstore.AppliedEntry) AppliedEvent { return AppliedEvent(e) }, func(e inboxstore.AppliedEntry) int64 { return e.SeenAt.UnixMicro() })
-	})
-	parts.Go(func() {
-		found.Parked, errs[2] = searchPart(ctx, o.Store, texts, limit, inboxstore.SearchParked, inboxEvent, func(e inboxstore.ParkedEntry) int64 { return e.Seq })
-	})
-	parts.Go(func() {
-		found.Runs, errs[3] = searchPart(ctx, o.Store, texts, limit, runstore.SearchRuns, runOf, func(e runstore.RunEntry) int64 { return e.Seq })
-	})
-	parts.Wait()
-	if !slices.Contains(errs[:], nil) {
+	rows := o.find(ctx, inboxstore.CluesOf(limit+1, spellings(text)...))
+	if errs := rows.errors(); !slices.Contains(errs, nil) {
 		return Found{}, errs[0]
+	}
+	found := Found{
+		Query:   asText(text),
+		Delayed: partOf(rows.delayed, limit, func(e delayedstore.FoundEvent) DelayedEvent { return delayedEvent(e.DelayedEntry) }),
+		Outbox:  partOf(rows.outbox, limit, func(e outboxstore.FoundEvent) OutboxEvent { return outboxEvent(e.OutboxEntry) }),
+		Applied: partOf(rows.applied, limit, func(e inboxstore.AppliedEntry) AppliedEvent {
+			return AppliedEvent{ID: e.ID, Consumer: e.Consumer, Topic: e.Topic, SeenAt: e.SeenAt}
+		}),
+		Parked: partOf(rows.parked, limit, inboxEvent),
+		Runs:   partOf(rows.runs, limit, func(e runstore.FoundRun) Run { return runOf(e.RunEntry) }),
 	}
 	if needed, err := searchstore.NeedsSearchIndexes(ctx, o.Store); err != nil {
 		found.Outbox.Note = "The search indexes could not be checked: " + telemetry.ErrorText(err)
@@ -105,20 +93,42 @@ func checkSearch(text string, limit int) error {
 	return nil
 }
 
-func searchPart[Entry, Row any](
-	ctx context.Context, s *store.Store, texts []string, limit int,
-	find func(context.Context, *store.Store, string, int) ([]Entry, error), show func(Entry) Row, recency func(Entry) int64,
-) (Part[Row], error) {
-	var all []Entry
-	for _, text := range texts {
-		entries, err := find(ctx, s, text, limit+1)
-		if err != nil {
-			return Part[Row]{Rows: []Row{}, Error: telemetry.ErrorText(err)}, err
-		}
-		all = append(all, entries...)
+// findings are the rows of one service that match some clues.
+type findings struct {
+	delayed finding[delayedstore.FoundEvent]
+	outbox  finding[outboxstore.FoundEvent]
+	parked  finding[inboxstore.ParkedEntry]
+	applied finding[inboxstore.AppliedEntry]
+	runs    finding[runstore.FoundRun]
+}
+
+type finding[Entry any] struct {
+	entries []Entry
+	err     error
+}
+
+func (f findings) errors() []error {
+	return []error{f.outbox.err, f.delayed.err, f.parked.err, f.applied.err, f.runs.err}
+}
+
+func (o Operator) find(ctx context.Context, clues searchstore.Clues) (f findings) {
+	var parts sync.WaitGroup
+	parts.Go(func() { // in the order in which an event moves, so that none slips between the two
+		f.delayed.entries, f.delayed.err = delayedstore.SearchDelayed(ctx, o.Store, clues)
+		f.outbox.entries, f.outbox.err = outboxstore.SearchOutbox(ctx, o.Store, clues)
+	})
+	parts.Go(func() { f.runs.entries, f.runs.err = runstore.SearchRuns(ctx, o.Store, clues) })
+	f.parked.entries, f.parked.err = inboxstore.SearchParked(ctx, o.Store, clues)
+	f.applied.entries, f.applied.err = inboxstore.SearchApplied(ctx, o.Store, clues)
+	parts.Wait()
+	return f
+}
+
+func partOf[Entry, Row any](f finding[Entry], limit int, show func(Entry) Row) Part[Row] {
+	if f.err != nil {
+		return Part[Row]{Rows: []Row{}, Error: telemetry.ErrorText(f.err)}
 	}
-	slices.SortStableFunc(all, func(a, b Entry) int { return cmp.Compare(recency(b), recency(a)) })
-	return Part[Row]{Rows: mapped(all[:min(len(all), limit)], show), More: len(all) > limit}, nil
+	return Part[Row]{Rows: mapped(f.entries[:min(len(f.entries), limit)], show), More: len(f.entries) > limit}
 }
 
 // spellings are text, and the bytes that it stands for if it has escapes such as lists print.

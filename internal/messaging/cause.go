@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"strconv"
@@ -21,6 +22,8 @@ type Cause struct {
 	identity, salt string
 	// id is the event's or the run's.
 	id string
+	// key is the event's.
+	key string
 	// stated is the event's ce_time, and recorded its record's timestamp. Either may be missing.
 	stated   string
 	recorded time.Time
@@ -33,12 +36,17 @@ type Cause struct {
 
 // EventCause is the handling of d, whose identity in its subscription is given.
 func EventCause(identity, salt string, d inboxstore.Delivery) *Cause {
-	return &Cause{identity: identity, salt: salt, id: d.ID, stated: d.Headers[headerTime], recorded: d.Place.V.Time, payload: d.Payload}
+	return &Cause{identity: identity, salt: salt, id: d.ID, key: d.Key, stated: d.Headers[headerTime], recorded: d.Place.V.Time, payload: d.Payload}
 }
 
 // FailureCause is the failure hook of a run, which commits once. The run's own transactions have no
 // cause: there may be many, and nothing tells one that is done again from one that is new.
 func FailureCause(runID string) *Cause { return &Cause{identity: "failure of " + runID, id: runID} }
+
+// Event returns the label of the event's id, and the hash by which a search finds what it has led to.
+func (c *Cause) Event() (label string, hash []byte) {
+	return inboxstore.Delivery{ID: c.id}.Label(), inboxstore.KeyHash(cmp.Or(c.key, c.id))
+}
 
 // EventID returns the id of the next event of that topic, key and type.
 func (c *Cause) EventID(service, topic, key, kind string) string {

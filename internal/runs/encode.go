@@ -2,9 +2,11 @@ package runs
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -40,8 +42,9 @@ func Decode[T any](what, text string) (value T, err error) {
 }
 
 // New returns a run with a fresh id, which continues the trace and the correlation id of ctx.
-func New[A any](ctx context.Context, kind string, args A) (run runstore.NewRun, err error) {
-	headers := map[string]string{}
+// It records the event that led to it: the one behind the run that enqueues it, or else cause. Both may be nil.
+func New[A any](ctx context.Context, kind string, args A, cause *messaging.Cause, parent *Claim) (run runstore.NewRun, err error) {
+	headers := causeHeaders(cause, parent)
 	telemetry.Inject(ctx, headers)
 	run = runstore.NewRun{ID: uuid.Must(uuid.NewV7()).String(), Kind: kind}
 	if run.Args, err = Encode(args); err != nil {
@@ -49,4 +52,16 @@ func New[A any](ctx context.Context, kind string, args A) (run runstore.NewRun, 
 	}
 	run.Headers, err = Encode(headers)
 	return run, err
+}
+
+func causeHeaders(cause *messaging.Cause, parent *Claim) map[string]string {
+	headers := map[string]string{}
+	if parent != nil {
+		_ = json.Unmarshal([]byte(parent.Headers), &headers) // without them the run is merely not found by its cause
+		maps.DeleteFunc(headers, func(name, _ string) bool { return name != runstore.CauseIDHeader && name != runstore.CauseHashHeader })
+	} else if cause != nil {
+		id, hash := cause.Event()
+		headers[runstore.CauseIDHeader], headers[runstore.CauseHashHeader] = id, hex.EncodeToString(hash)
+	}
+	return headers
 }

@@ -33,6 +33,9 @@ func Correlation(ctx context.Context) string {
 	return id
 }
 
+// CorrelationOf returns the id that headers carry, or "".
+func CorrelationOf(headers map[string]string) string { return headers[correlationHeader] }
+
 // Inject writes the trace, the correlation id and the baggage of ctx into headers. A correlation
 // id or baggage that is there already stays.
 func Inject(ctx context.Context, headers map[string]string) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 )
 
 // DelayedEntry is a delayed event without its content.
@@ -31,12 +32,17 @@ func FindDelayed(ctx context.Context, s *store.Store, f store.Filter) ([]Delayed
 	return store.Collect(ctx, s, queries.Named("find_delayed"), delayedEntryColumns, store.List(f.IDs), store.List(f.Seqs), f.Topic)
 }
 
-// SearchDelayed returns the newest delayed events whose key or id is text.
-func SearchDelayed(ctx context.Context, s *store.Store, text string, limit int) ([]DelayedEntry, error) {
-	if !s.FitsTextColumn(text) {
-		return nil, nil
-	}
-	return store.Collect(ctx, s, queries.Named("search_delayed"), delayedEntryColumns, text, limit)
+// FoundEvent is a row that a search has found.
+type FoundEvent struct {
+	DelayedEntry
+	Correlation string
+}
+
+// SearchDelayed returns the newest rows whose key, id or correlation id is among the clues.
+func SearchDelayed(ctx context.Context, s *store.Store, clues searchstore.Clues) ([]FoundEvent, error) {
+	return store.Collect(ctx, s, queries.Named("search_delayed"), func(e *FoundEvent) []any {
+		return append(delayedEntryColumns(&e.DelayedEntry), &e.Correlation)
+	}, clues.TextList(s), clues.Limit)
 }
 
 // DelayedContent reads a delayed event's content.

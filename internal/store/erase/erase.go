@@ -2,6 +2,7 @@ package erasestore
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,6 +22,8 @@ type Erasure struct {
 // Erased counts what an erasure has removed, or in a dry run would remove.
 type Erased struct {
 	Counters, Outbox, Parked, KeyHashes, Runs int64
+	// RunCauses are the runs that the key's events enqueued, which stay without its hash.
+	RunCauses int64
 	// RunsLeft have the key as their unique key, and stay.
 	RunsLeft int64
 }
@@ -37,6 +40,7 @@ const (
 	keyAsText keyForm = iota
 	keyAsBytes
 	keyAsHash
+	keyAsHexHash
 )
 
 // eraseRefusal is a query that counts the rows that forbid an erasure, and what to say of so many.
@@ -92,6 +96,7 @@ func eraseRows(ctx context.Context, tx *store.Tx, e Erasure) (erased Erased, err
 		{"erase_key_hashes", keyAsHash, &erased.KeyHashes},
 		{"erase_parked", keyAsBytes, &erased.Parked},
 		{"erase_runs", keyAsText, &erased.Runs},
+		{"erase_run_causes", keyAsHexHash, &erased.RunCauses},
 		{"erase_counters", keyAsText, &erased.Counters},
 		{"erase_outbox", keyAsText, &erased.Outbox},
 	} {
@@ -134,6 +139,8 @@ func erasureArgs(s *store.Store, e Erasure, form keyForm) (args []any, possible 
 		return []any{[]byte(e.Key), e.Topic}, true
 	case keyAsHash:
 		return []any{inboxstore.KeyHash(e.Key), e.Topic}, true
+	case keyAsHexHash:
+		return []any{hex.EncodeToString(inboxstore.KeyHash(e.Key)), e.Topic}, true
 	default:
 		return []any{e.Key, e.Topic}, s.FitsTextColumn(e.Key)
 	}

@@ -5,12 +5,13 @@ import (
 	"embed"
 
 	"github.com/millrace/millrace/internal/store"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 )
 
 //go:embed shared postgres sqlite
 var files embed.FS
 
-var queries = &store.Queries{Files: files, Prepared: []string{
+var queries = &store.Queries{Files: files, Includes: searchstore.Files, Prepared: []string{
 	"enter_event", "lock_marks", "write_marks", "enter_batch", "applied_by_id_alone", "park", "unpark",
 }}
 

@@ -16,7 +16,7 @@ func TestSearchFindsAppliedEventsApartFromParkedOnes(t *testing.T) {
 		const key = "caf\xe9\x00"
 		s, ctx := storetest.Migrated(t, url), t.Context()
 		applied := func(text string) (found []string) {
-			entries, err := SearchApplied(ctx, s, text, 10)
+			entries, err := SearchApplied(ctx, s, CluesOf(10, text))
 			require.NoError(t, err)
 			for _, e := range entries {
 				found = append(found, e.Consumer+" "+e.ID)
@@ -41,7 +41,7 @@ func TestSearchFindsAppliedEventsApartFromParkedOnes(t *testing.T) {
 		require.Equal(t, []string{"ledger foreign"}, applied("foreign"))
 		require.Empty(t, applied("stuck"))
 		for _, text := range []string{key, "stuck"} {
-			parked, err := SearchParked(ctx, s, text, 10)
+			parked, err := SearchParked(ctx, s, CluesOf(10, text))
 			require.NoError(t, err)
 			require.Len(t, parked, 1)
 			require.Equal(t, "stuck", parked[0].ID)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/store"
+	searchstore "github.com/millrace/millrace/internal/store/search"
 )
 
 // OutboxEntry is an outbox row without its content.
@@ -120,10 +121,15 @@ func ReplaySent(ctx context.Context, s *store.Store, r Replay) (int64, error) {
 	return s.Write(ctx, r.query("replay"), r.args()...)
 }
 
-// SearchOutbox returns the newest rows whose key or id is text.
-func SearchOutbox(ctx context.Context, s *store.Store, text string, limit int) ([]OutboxEntry, error) {
-	if !s.FitsTextColumn(text) {
-		return nil, nil
-	}
-	return store.Collect(ctx, s, queries.Named("search_outbox"), entryColumns, text, limit)
+// FoundEvent is a row that a search has found.
+type FoundEvent struct {
+	OutboxEntry
+	Correlation string
+}
+
+// SearchOutbox returns the newest rows whose key, id or correlation id is among the clues.
+func SearchOutbox(ctx context.Context, s *store.Store, clues searchstore.Clues) ([]FoundEvent, error) {
+	return store.Collect(ctx, s, queries.Named("search_outbox"), func(e *FoundEvent) []any {
+		return append(entryColumns(&e.OutboxEntry), &e.Correlation)
+	}, clues.TextList(s), clues.Limit, clues.StuckFirst)
 }

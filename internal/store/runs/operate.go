@@ -120,11 +120,3 @@ func CancelRuns(ctx context.Context, s *store.Store, seqs []int64, check Check) 
 	_, err := changeRuns(ctx, s, queries.Named("cancel_runs"), seqs, check, store.ErrChanged, store.EarliestNow())
 	return err
 }
-
-// SearchRuns returns the newest runs whose id or unique key is text.
-func SearchRuns(ctx context.Context, s *store.Store, text string, limit int) ([]RunEntry, error) {
-	if !s.FitsTextColumn(text) {
-		return nil, nil
-	}
-	return store.Collect(ctx, s, queries.Named("search_runs"), runColumns, text, limit)
-}

@@ -26,12 +26,12 @@ func TestSearchFindsEventsAndRunsInEveryStateWithOrWithoutIndexes(t *testing.T) 
 			`INSERT INTO millrace_runs (id, kind, unique_key, created_at, due_at, finished_at, outcome, headers, args) VALUES
 			('done', 'k', 'ann', `+then+`, `+then+`, `+then+`, 'succeeded', '{}', '1'), ('due', 'k', 'ann', `+then+`, `+then+`, NULL, NULL, '{}', '1')`)
 		found := func(text string) (ids []string) {
-			events, err := outboxstore.SearchOutbox(ctx, s, text, 10)
+			events, err := outboxstore.SearchOutbox(ctx, s, searchstore.Clues{Texts: []string{text}, Limit: 10})
 			require.NoError(t, err)
 			for _, e := range events {
 				ids = append(ids, e.ID)
 			}
-			runs, err := runstore.SearchRuns(ctx, s, text, 10)
+			runs, err := runstore.SearchRuns(ctx, s, searchstore.Clues{Texts: []string{text}, Limit: 10})
 			require.NoError(t, err)
 			for _, r := range runs {
 				ids = append(ids, r.ID)
@@ -77,12 +77,13 @@ func TestASearchScansNeitherSentEventsNorFinishedRuns(t *testing.T) {
 	var plans string
 	for folder, name := range map[string]string{"../outbox": "search_outbox", "../runs": "search_runs"} {
 		queries := store.Queries{Files: os.DirFS(folder), Includes: searchstore.Files}
-		for _, line := range storetest.Texts(t, s, "EXPLAIN "+storetest.Text(t, s, queries.Named(name)), "7", 51) {
+		for _, line := range storetest.Texts(t, s, "EXPLAIN "+storetest.Text(t, s, queries.Named(name)), `["7", "8"]`, 51, true) {
 			plans += line + "\n"
 		}
 	}
 	require.NotContains(t, plans, "Seq Scan")
-	for _, index := range []string{"millrace_outbox_key", "millrace_outbox_id", "millrace_runs_key"} {
+	for _, index := range []string{"millrace_outbox_key", "millrace_outbox_id", "millrace_runs_key",
+		"millrace_outbox_correlation", "millrace_runs_correlation", "millrace_runs_cause"} {
 		require.Contains(t, plans, index)
 	}
 }

@@ -1,3 +1,6 @@
 DROP INDEX CONCURRENTLY IF EXISTS millrace_outbox_key;
 DROP INDEX CONCURRENTLY IF EXISTS millrace_outbox_id;
 DROP INDEX CONCURRENTLY IF EXISTS millrace_runs_key;
+DROP INDEX CONCURRENTLY IF EXISTS millrace_outbox_correlation;
+DROP INDEX CONCURRENTLY IF EXISTS millrace_runs_correlation;
+DROP INDEX CONCURRENTLY IF EXISTS millrace_runs_cause;

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace/millrace"
+	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/store"
+	"github.com/millrace/millrace/internal/testkit/dbtest"
+	"github.com/millrace/millrace/internal/testkit/rig"
+)
+
+func namedSite(t *testing.T, service, url string) site {
+	t.Helper()
+	s := site{t: t, file: filepath.Join(t.TempDir(), service+".yaml")}
+	require.NoError(t, os.WriteFile(s.file, fmt.Appendf(nil, "service: %s\ndatabase:\n  url: %s\n", service, url), 0o600))
+	return s
+}
+
+func sqliteURL(t *testing.T) string {
+	t.Helper()
+	return "sqlite:" + filepath.Join(t.TempDir(), "service.db")
+}
+
+// story is the exit code of status, and each step in short.
+func (s site) story(args ...string) (code int, steps []string) {
+	s.t.Helper()
+	var timeline admin.Timeline
+	result := s.run(append([]string{"status", "--json"}, args...)...)
+	require.NoError(s.t, json.Unmarshal([]byte(result.stdout), &timeline), result.stderr)
+	for _, step := range timeline.Steps {
+		steps = append(steps, fmt.Sprint(step.Service, " ", step.State, " ", step.Type, map[bool]string{true: " STUCK"}[step.Stuck]))
+	}
+	require.NotContains(s.t, result.stdout, "millrace_", "a query has failed")
+	return result.code, steps
+}
+
+func TestATimelineLeadsFromAKeyOrAnyIDToTheRunThatFailed(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, url string) {
+		r := rig.New(t, url)
+		s := namedSite(t, r.Config.Service, url)
+		check := millrace.NewJob(r.Client, "check", func(context.Context, string) error { return millrace.Permanent(errors.New("the registry answers 503")) })
+		r.HandleLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+			_, err := check.Enqueue(ctx, tx, e.Key)
+			return err
+		})
+		stop := r.Start()
+		r.Exec(`INSERT INTO millrace_outbox (id, topic, aggregate_key, type, headers) VALUES
+			('e1', 'loans', 'ann', 'Applied', '{"correlation_id":"request"}'), ('e2', 'loans', 'bob', 'Other', '{}')`)
+		r.AwaitRuns(2, "outcome = 'failed'")
+		r.AwaitCount(2, "millrace_outbox WHERE sent_at IS NOT NULL")
+		stop()
+
+		runs := s.search("ann").Runs.Rows
+		require.Len(t, runs, 1)
+		name := r.Config.Service
+		for _, index := range [][]string{{"index", "--drop"}, {"index"}} {
+			s.must(index...)
+			for _, text := range []string{"ann", "e1", "request", runs[0].ID} {
+				code, steps := s.story(text)
+				require.Equal(t, []string{name + " sent Applied", name + " applied Applied", name + " failed check STUCK"}, steps, text)
+				require.Equal(t, exitAlarm, code)
+			}
+		}
+		require.Regexp(t, `(?s)Error .*answers 503.*Retry +millrace runs retry `+runs[0].ID+` -c `, s.run("status", "ann").stdout)
+		require.Regexp(t, `nothing found.* runs of `+name+` for "nobody"`, s.must("status", "nobody"))
+
+		s.must("erase", "--key", "bob")
+		require.Empty(t, s.search("bob").Runs.Rows)
+		require.Len(t, s.search("ann").Runs.Rows, 1)
+	})
+}
+
+func TestATimelineAwaitsOnlyWhatMayStillCome(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		producer := namedSite(t, "shop", sqliteURL(t))
+		producer.must("migrate")
+		ago := func(d time.Duration) string { return store.TimeArg(time.Now().Add(-d)).String }
+		producer.exec(`INSERT INTO millrace_outbox (id, topic, aggregate_key, type, created_at, sent_at) VALUES
+			('e1', 'loans', 'ann', 'Old', $1, $1), ('e2', 'loans', 'ann', 'New', $2, $2)`, ago(1000*time.Hour), ago(time.Hour))
+		s.exec("INSERT INTO millrace_subscriptions (consumer, topic, group_id, seen_at, paused_at) VALUES ('risk', 'loans', 'g', $1, $1)", ago(0))
+		expect := func(wantCode int, last string) {
+			t.Helper()
+			code, steps := s.story("ann", "-c", producer.file)
+			require.Equal(t, []string{"shop sent Old", "lending unknown Old", "shop sent New", last}, steps)
+			require.Equal(t, wantCode, code)
+		}
+		expect(exitAlarm, "lending awaited New STUCK")
+		require.Contains(t, s.must("search", "ann", "-c", producer.file), "millrace consumer resume risk --topic loans -c "+admin.ShellWord(s.file))
+		s.exec("UPDATE millrace_subscriptions SET measured_at = $1", ago(0))
+		expect(0, "lending unknown New")
+		s.exec("UPDATE millrace_subscriptions SET lag = 1, oldest_at = $1", ago(time.Hour))
+		expect(exitAlarm, "lending awaited New STUCK")
+		s.exec("INSERT INTO millrace_starts (consumer, topic, starts_at) VALUES ('risk', 'loans', $1)", ago(0))
+		expect(0, "lending unknown New")
+	})
+}
+
+func TestATimelineThatIsCutSaysSoAndKeepsTheStuckStep(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		s.exec(`INSERT INTO millrace_outbox (id, topic, aggregate_key, type) VALUES ('$(x)', 'loans', 'ann', 'T'), ('b', 'loans', 'ann', 'T'), ('c', 'loans', 'ann', 'T')`)
+		s.exec("UPDATE millrace_outbox SET attempts = 1, last_error = 'too large' WHERE position = 1")
+		require.Regexp(t, `(?s)1 step, 1 stuck.*too large.*outbox retry --seq 1 '\$\(x\)'.*Cut: lending`, s.must("search", "ann", "--limit", "1"))
+	})
+}
+
+func TestServicesThatCannotBeReachedAreUnknownAndTheRestAnswer(t *testing.T) {
+	t.Parallel()
+	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	s, absent := newSite(t, sqliteURL(t), ""), namedSite(t, "absent", sqliteURL(t))
+	hung := namedSite(t, "hung", "postgres://u@"+silent.Addr().String()+"/db?sslmode=disable")
+	s.must("migrate")
+	s.publishTwoFor("ann")
+
+	result := s.run("search", "ann", "-c", hung.file, "-c", absent.file)
+	require.Equal(t, exitFailed, result.code)
+	require.Regexp(t, `(?s)2 steps.*UNKNOWN hung: .*no answer.*UNKNOWN absent: .*migrate`, result.stdout)
+	result = s.run("status", "-c", absent.file)
+	require.Equal(t, exitFailed, result.code)
+	require.Regexp(t, `(?s)absent\nUNKNOWN .*lending\nOutbox +2 pending`, result.stdout)
+	absent.must("migrate")
+	s.must("status", "-c", absent.file)
+}
+
+func TestSeveralFilesAreRefusedWhereTheyWouldMislead(t *testing.T) {
+	s, other := newSite(t, sqliteURL(t), ""), namedSite(t, "shop", sqliteURL(t))
+	refused := func(reason, command, file string) {
+		t.Helper()
+		result := s.run(append(strings.Fields(command), "-c", file)...)
+		require.Equal(t, exitUsage, result.code)
+		require.Contains(t, result.stderr, reason)
+	}
+	refused("works on one service", "outbox retry --all", other.file)
+	refused("--watch follows one service", "status --watch", other.file)
+	refused("give each service once", "status", s.file)
+	t.Setenv("MILLRACE_DATABASE_URL", sqliteURL(t))
+	refused("MILLRACE_DATABASE_URL would apply to every file", "search ann", other.file)
+}

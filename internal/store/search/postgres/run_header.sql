@@ -1,0 +1,2 @@
+{{/* The given header of a run, or null. */ -}}
+(headers::json ->> '{{.}}')

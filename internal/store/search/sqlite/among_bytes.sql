@@ -1,0 +1,1 @@
+IN (SELECT unhex(value) FROM json_each({{.}}))

@@ -1,0 +1,1 @@
+{{amongTexts "$1"}}

@@ -1,0 +1,1 @@
+{{template "run_header.sql" .}} {{amongTexts "$1"}}
