@@ -20,7 +20,7 @@ func (t *tool) statusCommand() *cobra.Command {
 		interval      time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:   "status",
+		Use:   "status [KEY-OR-ID]",
 		Short: "Show the backlog, and exit with 3 if something is stuck",
 		Long: `Show the backlog, runs and schedules. Exit with 3 if an event has been pending, or a delayed
 one overdue, for longer than forwarder.alarm_age, or if one is parked, waits for missing ones or
@@ -29,37 +29,61 @@ is late. It reads only the database, so it also works when no forwarder runs.
 Warnings, such as records that Kafka dropped unread or a consumer that is down or behind, change
 the exit code only with --strict.
 
+With several --config files, show each service. Given a key, an id or a correlation id, show its
+timeline through them all, and exit with 3 if a step is stuck. A service that cannot be reached is
+shown as unknown, and makes the exit code 1 unless it is 3.
+
 With --watch, print a line for each sample until Ctrl-C, and then exit with 0. The time to
 drain comes from how fast the backlog falls, so it allows for new events. If the database
 goes away, the lines say so until it is back.`,
 		Example: "  millrace status -c service.yaml --json\n  millrace status -c service.yaml --watch",
-		Args: cobra.MatchAll(cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("interval") && !watch {
 				return errors.New("--interval goes with --watch")
+			} else if watch && (len(args) > 0 || t.several()) {
+				return errors.New("--watch follows one service's backlog: give one --config, and no key")
 			} else if interval < shortestInterval {
 				return fmt.Errorf("--interval must be at least %s", shortestInterval)
 			}
 			return nil
 		}),
-		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
-			if watch {
-				return t.watch(ctx, op, interval)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) > 0:
+				return t.withServices(t.showWhereStuck)(cmd, args)
+			case t.several():
+				return t.withServices(func(ctx context.Context, services *admin.Services, _ []string) error {
+					return t.showStatuses(ctx, services, strict)
+				})(cmd, args)
 			}
-			status, err := op.Status(ctx)
-			if err == nil {
-				err = report(t, status, printStatus)
-			}
-			if err == nil && (status.Alarm() || strict && (len(status.Warnings) > 0 || slices.ContainsFunc(status.Consumers, admin.ConsumerStatus.Troubled))) {
-				return errAlarm
-			}
-			return err
-		}),
+			return t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
+				if watch {
+					return t.watch(ctx, op, interval)
+				}
+				return t.showStatus(ctx, op, strict)
+			})(cmd, args)
+		},
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep printing the backlog, rate and time to drain")
 	cmd.Flags().DurationVar(&interval, "interval", time.Second, "the pause between samples of --watch")
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 3 on a warning, or a consumer that is down or behind, too")
 	cmd.MarkFlagsMutuallyExclusive("strict", "watch")
-	return t.offerJSON(cmd)
+	return takesSeveral(t.offerJSON(cmd))
+}
+
+func (t *tool) showStatus(ctx context.Context, op admin.Operator, strict bool) error {
+	status, err := op.Status(ctx)
+	if err == nil {
+		err = report(t, status, printStatus)
+	}
+	if err == nil && isAlarming(status, strict) {
+		return errAlarm
+	}
+	return err
+}
+
+func isAlarming(s admin.Status, strict bool) bool {
+	return s.Alarm() || strict && (len(s.Warnings) > 0 || slices.ContainsFunc(s.Consumers, admin.ConsumerStatus.Troubled))
 }
 
 func printStatus(p *page, s admin.Status) {

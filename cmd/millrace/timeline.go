@@ -24,6 +24,14 @@ func (t *tool) showTimeline(ctx context.Context, services *admin.Services, text 
 	return timeline, cmp.Or(report(t, timeline, t.printTimeline), incomplete(unknown))
 }
 
+func (t *tool) showWhereStuck(ctx context.Context, services *admin.Services, args []string) error {
+	timeline, err := t.showTimeline(ctx, services, args[0], admin.DefaultLimit)
+	if timeline.Stuck > 0 {
+		return errAlarm
+	}
+	return err
+}
+
 func (t *tool) printTimeline(p *page, timeline admin.Timeline) {
 	if len(timeline.Steps) == 0 {
 		p.row("Timeline: nothing found. " + timeline.Searched)

@@ -213,7 +213,7 @@ func (a account) explainWait(step *Step, sub subscription, sent time.Time) {
 		resume.Route, resume.Body = "consumers/resume", &ActionBody{Consumer: sub.Consumer, Topic: sub.Topic}
 		step.stick("The consumer is paused.", resume)
 	case detail != "":
-		step.stick("The "+strings.TrimPrefix(detail, "a ")+": "+remedy+".", a.command("Check", "consumer", "list"))
+		step.stick("It waits because "+detail+": "+remedy+".", a.command("Check", "consumer", "list"))
 	case isFailing:
 		step.stick("The consumer is failing, on this event or on another. Mend the cause, and it goes on.", a.command("Check", "consumer", "list"))
 	}
@@ -250,7 +250,9 @@ func (a account) runStep(r runstore.FoundRun, now time.Time) Step {
 	return step
 }
 
-func (s *Step) stick(advice string, action *Action) { s.Stuck, s.Advice, s.Action = true, advice, action }
+func (s *Step) stick(advice string, action *Action) {
+	s.Stuck, s.Advice, s.Action = true, advice, action
+}
 
 // retry names the row by its seq too, unless that is 0.
 func (a account) retry(list, id string, seq int64) *Action {

@@ -83,7 +83,7 @@ func (e *Engine) tick(ctx context.Context, s *Schedule, seen runstore.Schedule) 
 	if s.SkipMissed && s.Timetable.missed(seen.NextAt, seen.Now) {
 		return runstore.Tick(ctx, e.Store, seen, next, nil)
 	}
-	run, err := New(context.Background(), "", seen.NextAt)
+	run, err := New(context.Background(), "", seen.NextAt, nil, nil)
 	if err == nil {
 		err = runstore.Tick(ctx, e.Store, seen, next, &run)
 	}
