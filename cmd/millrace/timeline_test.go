@@ -51,7 +51,7 @@ func TestATimelineLeadsFromAKeyOrAnyIDToTheRunThatFailed(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, url string) {
 		r := rig.New(t, url)
 		s := namedSite(t, r.Config.Service, url)
-		check := millrace.NewJob(r.Client, "check", func(context.Context, string) error { return millrace.Permanent(errors.New("the registry answers 503")) })
+		check := millrace.FireAndForget(r.Client, "check", func(context.Context, string) error { return millrace.Permanent(errors.New("the registry answers 503")) })
 		r.HandleLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
 			_, err := check.Enqueue(ctx, tx, e.Key)
 			return err
