@@ -124,7 +124,7 @@ func storedAndPrinted(t *testing.T) []string {
 		return !strings.Contains(readFile(t, "../../docs/formats.md"), "`"+name+"`")
 	})
 	return slices.Concat(prefixed("column millrace_outbox.", documented),
-		prefixed("json ", quotedIn(t, `json:"(\w+)`, "admin/status.go", "admin/outbox.go", "admin/spread.go", "admin/inbox.go", "admin/runs.go", "admin/content.go",
+		prefixed("json ", quotedIn(t, `json:"(\w+)`, "admin/status.go", "admin/services.go", "admin/timeline.go", "admin/outbox.go", "admin/spread.go", "admin/inbox.go", "admin/runs.go", "admin/content.go",
 			"admin/consumers.go", "admin/consumers_reset.go", "admin/delayed.go", "admin/erase.go", "admin/groups.go", "admin/search.go",
 			"admin/select.go", "admin/cursor.go", "admin/warnings.go")),
 		configKeys("", decode[map[string]any](t, s.must("config", "--json"))))
