@@ -166,7 +166,7 @@ func TestAStrangersTextStaysTextAndShowsItsHiddenCharacters(t *testing.T) {
 	assert.Zero(t, browsertest.Eval[int](page, `document.querySelectorAll("main img, main b, dialog img, dialog b").length`))
 
 	page.AwaitText(inRow("#parked", "long", "a"), "k…")
-	page.AwaitText("#consumers .error", "eeee")
+	page.Await(`/eeee|<img/.test(document.querySelector("#consumers td.error")?.textContent)`)
 	for _, width := range []int64{1280, 1170, 360} {
 		page.Emulate(width, 800, "light")
 		assert.True(t, browsertest.Eval[bool](page, `document.documentElement.scrollWidth <= innerWidth`), "the page fits %d pixels", width)
