@@ -177,11 +177,12 @@ func (m *Member) heartbeat() (h consumerstore.Heartbeat, told func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	h = consumerstore.Heartbeat{Subscription: m.Subscription, Group: m.Group, Replica: m.replica, AllowsGaps: m.AllowGaps, State: consumerstore.ReplicaWaiting, NewError: m.newError}
-	if m.paused && m.working == 0 {
+	switch {
+	case m.paused && m.working == 0:
 		h.State = consumerstore.ReplicaPaused
-	} else if m.consuming {
+	case m.consuming:
 		h.State = consumerstore.ReplicaConsuming
-	} else if m.faults[messaging.Subscribing] == "" && m.faults[messaging.Fetching] == "" && time.Now().Before(m.joinBy) {
+	case m.faults[messaging.Subscribing] == "" && m.faults[messaging.Fetching] == "" && time.Now().Before(m.joinBy):
 		h.State = consumerstore.ReplicaJoining
 	}
 	h.Failing, h.CutOff = m.fault() != "", m.faults[messaging.Reaching] != ""
