@@ -3,10 +3,13 @@ package main
 import (
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -27,4 +30,20 @@ func TestConsoleServesOnlyWhoeverHasTheURLThatItPrinted(t *testing.T) {
 		get("http://"+console.await(`@(127\.0\.0\.1:\d+/)`), http.StatusUnauthorized)
 		require.Zero(t, console.stop())
 	})
+}
+
+func TestConsoleOfSeveralFilesStartsAlthoughADatabaseIsMissing(t *testing.T) {
+	s, lost := newSite(t, dbtest.SQLite(t), ""), filepath.Join(t.TempDir(), "billing.yaml")
+	s.must("migrate")
+	s.client().Publish(rig.Named("loan-7", "opened")...)
+	require.NoError(t, os.WriteFile(lost, []byte("service: billing\ndatabase: {url: 'sqlite:"+lost+".db'}\n"), 0o600))
+	console := inBackground(t, "console", "-c", s.file, "-c", lost)
+	response, err := http.Get(console.await(`(http://\S+)`) + "api/timeline?q=loan-7")
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Contains(t, string(body), `"kind":"published"`)
+	require.Contains(t, string(body), `"service":"billing","unknown":true`)
+	require.Zero(t, console.stop())
 }

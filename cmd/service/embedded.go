@@ -39,12 +39,10 @@ func startEmbedded(ctx context.Context, f flags, services []*service, log *slog.
 	return kafka, err
 }
 
-// useEmbedded runs the service from the file that it writes, so the operator's tool sees the same.
-func (s *service) useEmbedded(dir string, brokers []string) error {
+func (s *service) embeddedConfig(dir string) config.Config {
 	c := config.Default()
 	c.Service = s.name
 	c.Database.URL = "sqlite:" + filepath.Join(dir, s.name+".db")
-	c.Kafka.Brokers = brokers
 	c.Kafka.CreateTopics = config.TopicLayout{Partitions: 4, Replicas: 1}
 	// Somebody is watching, and the broker is next door: recover within moments.
 	c.Kafka.SessionTimeout = 3 * time.Second
@@ -54,7 +52,13 @@ func (s *service) useEmbedded(dir string, brokers []string) error {
 	c.Runs.Lease = 3 * time.Second
 	// Each commit wakes its own forwarder, so an idle one need not look often.
 	c.Forwarder.Poll = 2 * time.Second
+	return c
+}
 
+// useEmbedded runs the service from the file that it writes, so the operator's tool sees the same.
+func (s *service) useEmbedded(dir string, brokers []string) error {
+	c := s.embeddedConfig(dir)
+	c.Kafka.Brokers = brokers
 	yaml, err := c.YAML()
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,7 +42,7 @@ func serve(ctx context.Context, f flags, stdout io.Writer, log *slog.Logger) err
 	}
 
 	var consoleToken string
-	if f.config == "" { // else each service's file has its own, which must not be printed
+	if !slices.ContainsFunc(services, func(s *service) bool { return s.config.Admin.Token != "" }) { // a file's own must not be printed
 		consoleToken = rand.Text()
 		for _, s := range services {
 			s.config.Admin.Token = consoleToken
@@ -69,6 +70,11 @@ func serve(ctx context.Context, f flags, stdout io.Writer, log *slog.Logger) err
 	if err := registerOverview(ctx, h, services, kafka); err != nil {
 		return err
 	}
+	view, err := registerView(h, f, all, services)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
 	printWelcome(stdout, public.Addr().String(), services[0], consoleToken)
 
 	group, ctx := errgroup.WithContext(ctx)

@@ -48,7 +48,7 @@ func registerOverview(ctx context.Context, h host, services []*service, kafka *b
 		if s.simulated() {
 			continue
 		}
-		prefix, metrics := "/console/"+s.name, prometheus.NewRegistry()
+		prefix, metrics := consolePath+"/"+s.name, prometheus.NewRegistry()
 		if err := metrics.Register(s.client.Metrics()); err != nil {
 			return err
 		}

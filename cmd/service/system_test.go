@@ -123,7 +123,7 @@ func requireHealthy(t *testing.T, configPath string, env []string) {
 func TestTheWelcomesTokenOpensEveryConsole(t *testing.T) {
 	t.Parallel()
 	s := launch(t, nil, "--data", t.TempDir()).ready()
-	signedIn := s.WaitLine(`(http://millrace:\w+@[\d.:]+)/console/calculator/`)[1]
+	signedIn := s.WaitLine(`(http://millrace:\w+@[\d.:]+)/console/`)[1]
 	for url, want := range map[string]int{signedIn: http.StatusOK, s.url: http.StatusUnauthorized} {
 		answer, err := http.Get(url + "/console/risk/api/status")
 		require.NoError(t, err)

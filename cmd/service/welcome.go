@@ -11,7 +11,8 @@ import (
 
 const welcome = `The mortgage system is listening on %[1]s
 
-%[3]sLook at a service's outbox and inbox in its console. A token in this address signs you in to all of them:
+%[3]sFollow an application through all the services in the console. Open this address first: its token
+signs you in, for the page's links to the console too.
   %[4]s
 Or look with:
   go run ./cmd/millrace status --config %[2]s
@@ -29,7 +30,7 @@ Follow it, with the id from that answer:
 `
 
 func printWelcome(w io.Writer, address string, first *service, consoleToken string) {
-	url, path := "http://"+address, "/console/"+first.name+"/"
+	url, path := "http://"+address, consolePath+"/"
 	console := url + path
 	if consoleToken != "" {
 		console = admin.SignInURL(address, path, consoleToken)

@@ -25,7 +25,7 @@ const (
 func (m *Monitor) api() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /api/status", answer(func(ctx context.Context, _ *http.Request) (Status, error) { return m.Status(ctx) }))
-	mux.Handle("GET /api/search", m.searching())
+	mux.Handle("GET /api/search", searching(m.Search))
 	mux.Handle("GET /api/outbox", listing(m.ListOutbox))
 	mux.Handle("GET /api/outbox/show", showing(m.ShowOutbox))
 	mux.Handle("GET /api/outbox/payload", download("payload", m.ShowOutbox, OutboxEvent.rawPayload))

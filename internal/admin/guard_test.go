@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -153,16 +154,23 @@ func TestEveryRouteButHealthAndMetricsIsGuarded(t *testing.T) {
 	require.Contains(t, guarded, "GET /api/outbox/payload")
 	for _, route := range guarded {
 		method, path, _ := strings.Cut(route, " ")
-		status := func(change func(*http.Request)) int {
-			request := adminrig.Local(method, path, "{}")
-			change(request)
-			return r.Serve(request).Code
-		}
-		assert.NotContains(t, []int{http.StatusUnauthorized, http.StatusForbidden}, status(func(*http.Request) {}), route)
-		assert.Equal(t, http.StatusUnauthorized, status(func(r *http.Request) { r.Header.Del("Authorization") }), route)
-		assert.Equal(t, http.StatusForbidden, status(func(r *http.Request) { r.Host = "foreign.example" }), route)
-		if method != http.MethodGet {
-			assert.Equal(t, http.StatusForbidden, status(func(r *http.Request) { r.Header.Set("Origin", "http://foreign.example") }), route)
-		}
+		requireGuarded(r, method, path)
+	}
+}
+
+func requireGuarded(r *adminrig.Service, method, path string) {
+	r.T.Helper()
+	serve := func(change func(*http.Request)) *httptest.ResponseRecorder {
+		request := adminrig.Local(method, path, "{}")
+		change(request)
+		return r.Serve(request)
+	}
+	allowed := serve(func(*http.Request) {})
+	assert.NotContains(r.T, []int{http.StatusUnauthorized, http.StatusForbidden}, allowed.Code, path)
+	assert.Contains(r.T, allowed.Header().Get("Content-Security-Policy"), "default-src 'self'", path)
+	assert.Equal(r.T, http.StatusUnauthorized, serve(func(r *http.Request) { r.Header.Del("Authorization") }).Code, path)
+	assert.Equal(r.T, http.StatusForbidden, serve(func(r *http.Request) { r.Host = "foreign.example" }).Code, path)
+	if method != http.MethodGet {
+		assert.Equal(r.T, http.StatusForbidden, serve(func(r *http.Request) { r.Header.Set("Origin", "http://foreign.example") }).Code, path)
 	}
 }

@@ -145,13 +145,13 @@ func spellings(text string) []string {
 
 var printedEscape = regexp.MustCompile(`\\(x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8}|[abfnrtv])`)
 
-func (m *Monitor) searching() http.Handler {
-	return answer(func(ctx context.Context, r *http.Request) (Found, error) {
+func searching[T any](search func(ctx context.Context, text string, limit int) (T, error)) http.Handler {
+	return answer(func(ctx context.Context, r *http.Request) (none T, _ error) {
 		query := r.URL.Query()
 		limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(DefaultLimit)))
 		if err != nil {
-			return Found{}, refuse(ErrBadRequest, "limit must be a whole number")
+			return none, refuse(ErrBadRequest, "limit must be a whole number")
 		}
-		return m.Search(ctx, query.Get("q"), limit)
+		return search(ctx, query.Get("q"), limit)
 	})
 }

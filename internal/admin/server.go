@@ -20,13 +20,18 @@ import (
 //go:embed console
 var assets embed.FS
 
+func pages() fs.FS {
+	files, _ := fs.Sub(assets, "console") // fails only on a bad name
+	return files
+}
+
 // Handler serves health, metrics and the console, for mounting in another server.
 func (m *Monitor) Handler() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m.Collector(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	pages, _ := fs.Sub(assets, "console") // fails only on a bad name
 	console := m.api()
-	console.Handle("GET /", http.FileServerFS(pages))
+	m.Alone().route(console)
+	console.Handle("GET /", http.FileServerFS(pages()))
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -34,6 +39,12 @@ func (m *Monitor) Handler() http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.Handle("/", guard(m.Config.Admin).protect(console))
 	return mux
+}
+
+// route adds the calls of the timeline's page.
+func (s *Services) route(mux *http.ServeMux) {
+	mux.Handle("GET /api/services", answer(func(ctx context.Context, _ *http.Request) ([]ServiceStatus, error) { return s.Status(ctx), nil }))
+	mux.Handle("GET /api/timeline", searching(s.Timeline))
 }
 
 // ready does not ask Kafka: riding out its outages is what the outbox is for.
@@ -67,9 +78,13 @@ func (m *Monitor) Serve(ctx context.Context) error {
 }
 
 // ServeOn serves until ctx ends, and closes listener.
-func (m *Monitor) ServeOn(ctx context.Context, listener net.Listener) (err error) {
+func (m *Monitor) ServeOn(ctx context.Context, listener net.Listener) error {
+	return serveOn(ctx, listener, m.Handler())
+}
+
+func serveOn(ctx context.Context, listener net.Listener, handler http.Handler) (err error) {
 	server := &http.Server{
-		Handler: m.Handler(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	served := make(chan error, 1)

@@ -35,6 +35,7 @@ type member struct {
 	turn    chan struct{}
 	monitor *Monitor // nil until the database is open
 	lent    bool     // someone else closes it
+	absent  error    // why it is never opened
 }
 
 // NewServices connects to nothing. It refuses two configurations of one service.
@@ -52,6 +53,11 @@ func NewServices(configs []config.Config, log *slog.Logger) (*Services, error) {
 // Alone is the view of m's service only. It needs no Close.
 func (m *Monitor) Alone() *Services {
 	return &Services{members: []*member{{config: m.Config, turn: make(chan struct{}, 1), monitor: m, lent: true}}}
+}
+
+// AddUnknown adds a service that this view may not read, so that its silence does not pass for calm.
+func (s *Services) AddUnknown(name string, why error) {
+	s.members = append(s.members, &member{config: config.Config{Service: name}, turn: make(chan struct{}, 1), absent: why})
 }
 
 // Names are in the order given.
@@ -75,6 +81,9 @@ func (s *Services) Monitor(ctx context.Context, name string) (*Monitor, error) {
 }
 
 func (m *member) open(ctx context.Context, log *slog.Logger) (*Monitor, error) {
+	if m.absent != nil {
+		return nil, m.absent
+	}
 	select {
 	case m.turn <- struct{}{}:
 		defer func() { <-m.turn }()

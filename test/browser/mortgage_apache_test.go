@@ -24,7 +24,7 @@ func TestThePagePaysALoanOnceOnPostgresAndApacheKafka(t *testing.T) {
 	for _, name := range []string{"CALCULATOR", "IDENTITY", "RISK", "APPROVAL", "ACCOUNT", "DOCUMENTS", "PAYOUT", "REGISTRY"} {
 		env = append(env, name+"_DATABASE_URL="+dbtest.Postgres(t))
 	}
-	server := listeningMortgages(t, env, "--config", "../../config/service.yaml")
+	server, signIn := mortgagesWithConsole(t, env, "--config", "../../config/service.yaml")
 
 	page := browsertest.Open(t, server)
 	page.AwaitText("#connection", "Online")
@@ -48,12 +48,22 @@ func TestThePagePaysALoanOnceOnPostgresAndApacheKafka(t *testing.T) {
 	payouts := kafkatest.Records(t, cluster.Addrs(), "mortgage.payouts")
 	require.NotEmpty(t, payouts)
 	assert.Equal(t, id, string(payouts[0].Key))
+
+	followAStuckApplication(t, page, server, signIn, bank)
 }
 
 // listeningMortgages starts the mortgage system and returns its URL.
 func listeningMortgages(t *testing.T, env []string, args ...string) string {
 	t.Helper()
-	return proctest.Start(t, proctest.Command{
+	server, _ := mortgagesWithConsole(t, env, args...)
+	return server
+}
+
+// mortgagesWithConsole also returns the address that signs a browser in to the console.
+func mortgagesWithConsole(t *testing.T, env []string, args ...string) (server, signIn string) {
+	t.Helper()
+	found := proctest.Start(t, proctest.Command{
 		Path: proctest.Build(t, "cmd/service"), Args: append(args, "--listen", "127.0.0.1:0"), Env: env,
-	}).WaitLine(`listening on (http://127\.0\.0\.1:[1-9]\d*)`)[1]
+	}).WaitLine(`http://millrace:\w+@([\d.:]+)/console/`)
+	return "http://" + found[1], found[0]
 }

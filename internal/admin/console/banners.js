@@ -11,7 +11,7 @@ function listed(items, advise, namedAtMost = 5) {
   return items.length > 0 && [...items.slice(0, namedAtMost).map(advise), ...more].map((advice) => element("p", {}, ...advice));
 }
 
-function banner(selector, content) {
+export function banner(selector, content) {
   $(selector).hidden = !content;
   show($(selector), ...(content || []));
 }

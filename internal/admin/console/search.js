@@ -67,6 +67,7 @@ export function startSearch() {
     if (sought() === shown) return;
     shown = $("#search input").value = sought();
     $("#found").hidden = !shown;
+    $("#whole-timeline").href = new URL(`timeline.html?${new URLSearchParams({ q: shown })}`, location.origin + location.pathname);
     show($("#found q"), visible(shown, { limit: 200 }));
     for (const [, rows] of tables) rows.show([], "Searching…");
     if (shown) $("#found h2").focus();
