@@ -96,8 +96,11 @@ func TestTheTimelineKeepsTextAsTextAndIsNeverGreenWhileAServiceIsUnknown(t *test
 	page.AwaitText(inRow("#services", "lending", ".detail"), "Handling is stuck")
 	page.Screenshot("overview-unknown")
 	assert.NotContains(t, browsertest.Eval[string](page, `[...document.links].join()`), "millrace:", "a link gives the token away")
+	// The test makes the page's navigation itself, since a look at a page that is leaving fails.
+	page.Await(`navigation.onnavigate = (event) => { window.going = event.destination.url; event.preventDefault(); }`)
 	page.Type("#search input", "no such key\r")
-	page.Await(`location.search === "?q=no+such+key"`)
+	page.Await("window.going")
+	page.Do(chromedp.Navigate(browsertest.Eval[string](page, "navigation.onnavigate = null, window.going")))
 	page.AwaitText("#unfinished", "no such key")
 	assert.NotContains(t, browsertest.Eval[string](page, "document.URL"), "millrace:", "the address is for sharing")
 	page.Screenshot("timeline-none")

@@ -51,8 +51,8 @@ function draw(services, timeline) {
   const troubled = all.filter((service) => isTroubled(service) && !timeline?.steps.some((step) => step.stuck && step.service === service.service));
   banner("#stuck", timeline && stuckSteps(timeline));
   banner("#unfinished", timeline && shortfall(timeline));
-  banner("#unknown", unknown.length > 0 && [strong("Unknown: ", names(unknown), "."), " What happens there is not shown, and may be stuck. Services, below, says why."]);
-  banner("#troubled", troubled.length > 0 && [strong("Look at ", names(troubled), "."), " Services, below, says why."]);
+  banner("#unknown", unknown.length > 0 && [strong("Unknown: ", names(unknown), "."), " What happens there is not shown, and may be stuck. The reason is under Services."]);
+  banner("#troubled", troubled.length > 0 && [strong("Look at ", names(troubled), "."), " The reason is under Services."]);
   show($("#calm"), ...(timeline ? [strong("Nothing is stuck."), " Every step that was found is done."] : [strong("No alarm"), ` in ${count(all.length, "service")}.`]));
   serviceRows.show(all, "");
   if (timeline) stepRows.show(timeline.steps, timeline.notes.join(" ") || (timeline.steps.length === 0 ? "No steps." : ""));

@@ -37,7 +37,7 @@ export const stepShape = {
 // An action is taken in its service's console, whose dialogs say what it loses or repeats.
 function offer({ service, label, route, body, command }) {
   if (!route) return [visible(label), " on ", short(service), ": ", element("code", {}, visible(command))];
-  return [element("a", { href: consoleOf(service, body?.ids?.[0]) }, visible(label), " in the console of ", short(service), " →")];
+  return [element("a", { href: consoleOf(service, body?.ids?.[0]) }, "Act on it in the console of ", short(service), " →")];
 }
 
 const stuckAdvice = (step) => element("div", {},
