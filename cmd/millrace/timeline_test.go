@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
 	"github.com/millrace/millrace/internal/admin"
+	"github.com/millrace/millrace/internal/broker"
 	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/testkit/dbtest"
 	"github.com/millrace/millrace/internal/testkit/rig"
@@ -149,4 +151,54 @@ func TestSeveralFilesAreRefusedWhereTheyWouldMislead(t *testing.T) {
 	refused("give each service once", "status", s.file)
 	t.Setenv("MILLRACE_DATABASE_URL", sqliteURL(t))
 	refused("MILLRACE_DATABASE_URL would apply to every file", "search ann", other.file)
+}
+
+func TestATimelineTellsAnEventThatWaitsFromOneThatIsLate(t *testing.T) {
+	onBothWithKafka(t, func(t *testing.T, s site, _ *broker.Broker) {
+		s.consume()
+		s.client().PublishAroundAGap("a", "a1", "a2", "a3")
+		s.awaitIDs([]string{"a3"}, "inbox", "list")
+		require.Regexp(t, `(?s)1 stuck.*until missing events come.*lacks position 2.*outbox replay --topic loans --key a `, s.run("status", "a").stdout)
+
+		s.must("inbox", "retry", "a3")
+		s.awaitIDs([]string{}, "inbox", "list")
+		s.must("outbox", "replay", "--topic", "loans")
+		s.awaitIDs([]string{"a2"}, "inbox", "list", "--state", "late")
+		require.Regexp(t, `(?s)1 stuck.*came after later ones.*inbox retry --seq \d+ a2`, s.run("status", "a").stdout)
+	})
+}
+
+func TestATimelineHasParkedAndDelayedEventsAndTheRunsThatRunsSetOff(t *testing.T) {
+	rig.OnBoth(t, func(t *testing.T, r *rig.Rig) {
+		s, name := namedSite(t, r.Config.Service, r.Config.Database.URL), r.Config.Service+" "
+		ask := millrace.FireAndForget(r.Client, "ask", func(context.Context, string) error { return rig.ErrBroken },
+			millrace.JobAttempts(1_000_000), millrace.JobBackoff(millrace.Backoff{Min: time.Millisecond, Max: 50 * time.Millisecond}))
+		pay := millrace.FireAndForget(r.Client, "pay", func(ctx context.Context, key string) error {
+			return errors.Join(millrace.Permanent(rig.ErrBroken), r.WithTx(ctx, func(ctx context.Context, tx *millrace.Tx) error {
+				_, err := ask.Enqueue(ctx, tx, key)
+				return err
+			}))
+		})
+		pay.OnFailure(func(context.Context, *millrace.Tx, string, error) error { return rig.ErrBroken })
+		r.HandleLoans(func(ctx context.Context, tx *millrace.Tx, e millrace.Event) error {
+			if e.Type == "Poison" {
+				return millrace.Permanent(rig.ErrBroken)
+			}
+			_, payErr := pay.Enqueue(ctx, tx, e.Key)
+			_, err := tx.PublishAt(ctx, time.Now().Add(time.Hour), millrace.Event{Topic: rig.Loans, Key: e.Key, Type: "Reminder"})
+			return errors.Join(payErr, err)
+		})
+		for _, kind := range []string{"Fine", "Poison", "Behind"} {
+			r.Publish(millrace.Event{Topic: rig.Loans, Key: "ann", Type: kind})
+		}
+		r.Start()
+		r.Eventually(func(t *assert.CollectT) {
+			_, steps := s.story("ann")
+			assert.ElementsMatch(t, []string{
+				name + "sent Fine", name + "sent Poison", name + "sent Behind", name + "applied Fine", name + "blocked Poison STUCK", name + "queued Behind",
+				name + "delayed Reminder", name + "failed pay STUCK", name + "waiting ask STUCK",
+			}, steps)
+		})
+		require.Contains(t, s.run("status", "ann").stdout, "still owes its OnFailure")
+	}, rig.RetriedByHand)
 }
