@@ -26,6 +26,8 @@ func (r *Rig) PublishAroundAGap(key string, ids ...string) {
 	events, last := Named(key, ids...), len(ids)-1
 	r.Publish(events[0])
 	r.AwaitCount(0, PendingRows)
+	// What is older than the consumer's first start is passed over, and is never late.
+	r.Await("a consumer to take the first event", func() bool { return r.Count("millrace_inbox WHERE event_id = $1", ids[0]) > 0 })
 	r.PublishLost(events[1:last]...)
 	r.Publish(events[last])
 }
