@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,6 +23,7 @@ func TestALoanIsBookedAndItsMailSent(t *testing.T) {
 	const id = "loan-1"
 	kafka := kafkatest.Fake(t, broker.Options{})
 	require.NoError(t, kafka.CreateTopic("loans", 1, nil))
+	require.NoError(t, kafka.CreateTopic("payments", 1, nil))
 	t.Chdir(t.TempDir())
 	settings := fmt.Appendf(nil, "service: lending\ndatabase: {url: 'sqlite:lending.db'}\nkafka: {brokers: [%q]}", kafka.Addrs()[0])
 	require.NoError(t, os.WriteFile("service.yaml", settings, 0o600))
@@ -64,14 +66,28 @@ func TestALoanIsBookedAndItsMailSent(t *testing.T) {
 	})
 	require.NoError(t, err)
 
+	payload := []byte(`{"cents": 500}`)
+	publisher := client.Publisher(func(_ string, msg *message.Message) (string, error) { return msg.Metadata.Get("loan"), nil })
+
+	tx, err := client.DB().BeginTx(ctx, nil) // your own transaction, which also saves your state
+	require.NoError(t, err)
+	msg := message.NewMessage(watermill.NewUUID(), payload)
+	msg.Metadata.Set("loan", id)
+	msg.SetContext(millrace.ContextWithTx(ctx, client.Bind(tx)))
+	err = publisher.Publish("payments", msg)
+	require.NoError(t, err)
+	err = tx.Commit()
+	require.NoError(t, err)
+	client.Wake() // spares the message the wait for the forwarder's next poll
+
 	router, err := message.NewRouter(message.RouterConfig{}, nil)
 	require.NoError(t, err)
 	router.AddPlugin(client.InboxPlugin())
 	subscriber, err := client.Subscriber("audit")
 	require.NoError(t, err)
-	router.AddConsumerHandler("audit", "loans", subscriber, func(msg *message.Message) error {
+	router.AddConsumerHandler("audit", "payments", subscriber, func(msg *message.Message) error {
 		tx, _ := millrace.TxFrom(msg.Context())
-		_, err := tx.ExecContext(msg.Context(), "INSERT INTO audit (loan) VALUES ($1)", msg.Metadata.Get("partitionkey"))
+		_, err := tx.ExecContext(msg.Context(), "INSERT INTO audit (loan) VALUES ($1)", msg.Metadata.Get("loan"))
 		return err
 	})
 	routed := make(chan error, 1)
