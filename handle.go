@@ -46,6 +46,9 @@ func (c *Client) Handle(consumerName, topic string, fn func(context.Context, *Tx
 //
 // If fn fails, the batch is rolled back and split, until the event at fault is alone. Only then does
 // that event spend attempts, and park. The others take effect once.
+//
+// The call has one time limit and one set of database settings. What it publishes does not inherit the
+// events' traces or correlation ids: to pass an id on, copy the header "correlation_id".
 func (c *Client) HandleBatch(consumerName, topic string, fn func(context.Context, *Tx, []Event) error, opts ...HandlerOption) error {
 	return c.subscribe(fn != nil, subscribing{consumer: consumerName, topic: topic, opts: opts, by: batchFunction}, func(in *consumer) {
 		in.HandleBatch(func(ctx context.Context, batch []messaging.Event) error {

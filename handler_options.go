@@ -55,6 +55,7 @@ func HandlerConcurrency(n int) HandlerOption {
 // HandlerBatch overrides inbox.batch. Up to n events that are already waiting share one transaction,
 // and one time limit. A batch never waits to fill. A handler can notice: its locks last longer, and the
 // database's now() stands still. One whose SQL may change a setting gets a transaction for each event.
+// Dynamic SQL counts as such, and so does a function in any language but SQL, PL/pgSQL and C.
 //
 // It is an error under [HandlerSource] and [WithTransport], where Millrace cannot hold offsets back.
 func HandlerBatch(n int) HandlerOption {

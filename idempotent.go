@@ -37,7 +37,8 @@ func IdempotentMaxBytes(limit int64) IdempotentOption {
 // above with no successful command is not recorded, so its key can be used again.
 //
 // Middleware outside it may set headers, which are not recorded, and may parse the form. If it
-// reads the body in any other way it must put it back, or repeats get 500.
+// reads the body in any other way it must put it back, or repeats get 500. Millrace cannot notice
+// that only the start of a chunked body was taken, and then compares the rest.
 //
 // It fails if caller is nil or an option is not above zero.
 func (c *Client) NewIdempotent(caller func(*http.Request) string, opts ...IdempotentOption) (func(http.Handler) http.Handler, error) {

@@ -31,7 +31,8 @@ func FireAndForget[A any](c *Client, kind string, fn func(context.Context, A) er
 }
 
 // Durable is [FireAndForget] for long work, which resumes from its last checkpoint after a
-// failure, a crash or a deploy. It has no time limit unless [JobTimeout] sets one.
+// failure, a crash or a deploy. It has no time limit unless [JobTimeout] sets one. A checkpoint
+// does not reset the counts of attempts and crashes, so raise both limits for a run that lasts days.
 func Durable[A, S any](c *Client, kind string, fn func(context.Context, A, *Checkpointer[S]) error, opts ...JobOption) *Job[A] {
 	return newJob(c, kind, fn != nil, opts, func(ctx context.Context, args A, claim *runs.Claim) error {
 		cp := &Checkpointer[S]{claim: claim}

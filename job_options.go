@@ -27,7 +27,7 @@ func newPolicy(opts []JobOption) runs.Policy {
 func JobAttempts(attempts int) JobOption { return func(o *jobOptions) { o.Attempts = attempts } }
 
 // JobCrashes is how many lost workers fail a run for good, since it may be what kills them.
-// It spends its last life apart from all other runs that have crashed. The default is 10.
+// It spends its last life apart from all other runs that have crashed. A stop does not count. The default is 10.
 func JobCrashes(crashes int) JobOption { return func(o *jobOptions) { o.Crashes = crashes } }
 
 // JobBackoff bounds the wait between attempts. The default is from 500ms to 10m.
@@ -66,7 +66,8 @@ func StartAfter(delay time.Duration) EnqueueOption {
 }
 
 // UniqueKey has Enqueue add nothing while a run of the job with this key is unfinished and not
-// cancelled, and return that run's id. A key is 1 to 200 bytes of printable text.
+// cancelled, and return that run's id. That run may already be under way, and miss what your
+// transaction writes. A key is 1 to 200 bytes of printable text.
 func UniqueKey(key string) EnqueueOption {
 	return func(o *enqueueOptions) {
 		o.run.UniqueKey, o.err = key, errors.Join(o.err, checkName("unique key", key))

@@ -40,6 +40,9 @@ func ScheduleRuns(opts ...JobOption) ScheduleOption {
 // Cron is read as by a Kubernetes CronJob: if both day fields are restricted, either is enough. But
 // the days of the week run to 7, which is Sunday again, so "1/2" includes Sunday. A schedule that
 // is removed keeps its row in millrace_schedules, and catches up once if it comes back.
+//
+// A daily 02:30 fires once on both daylight-saving days, in spring at 03:30. If two builds give one schedule
+// different times, the one that started last decides. After a rollback, the older times return after runs.lease.
 func (c *Client) Schedule(name, spec string, fn func(context.Context) error, opts ...ScheduleOption) error {
 	o := scheduleOptions{job: []JobOption{JobAttempts(1), JobConcurrency(1), JobTimeout(time.Hour)}}
 	for _, opt := range opts {

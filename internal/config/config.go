@@ -30,6 +30,9 @@ type Database struct {
 	// SlowTransaction is how long a transaction may stay open before a warning.
 	SlowTransaction time.Duration
 	// Prepare keeps repeated statements prepared on the connections that Millrace opens, unless they lead to a pooler.
+	// A statement of yours is not kept if an argument's type can lose information, as real, date and timestamp can,
+	// or is one of your own, such as an enum. Nor is it kept if its text holds a time, after a SET in its
+	// transaction, on Client.DB or under NewIdempotent. With false, not even Millrace's own statements are kept.
 	Prepare bool
 }
 
@@ -42,7 +45,7 @@ type Kafka struct {
 	// MaxRequestBytes is the brokers' limit on a whole request. With 0 it is Kafka's default, 100 MiB.
 	MaxRequestBytes int
 	// FetchBytes is how much a consumer asks of one partition in one fetch, from 1024 to 100000000.
-	// With 0, Millrace chooses by the number of partitions.
+	// With 0, Millrace divides 5.5 MiB among the partitions, and asks 16 KiB to 1 MiB of each.
 	FetchBytes int
 	// SessionTimeout is how soon a dead consumer's partitions move to a peer.
 	SessionTimeout time.Duration
