@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"flag"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -55,8 +56,8 @@ func leaveWorkHalfDone(r *rig.Rig) {
 	r.Publish(append(rig.Named("sent", "s1", "s2"), rig.Named("parked", "p1", "p2")...)...)
 	rig.Enqueue(r, job, []string{"i1", "i2", "i3", "i4"})
 	stop := r.Start()
-	r.AwaitCount(2, "millrace_parked")
-	r.AwaitCount(4, "effects")
+	r.AwaitCount(2, parkedLoans)
+	r.AwaitCount(4, loanEffects)
 	r.AwaitCount(1, "millrace_schedules")
 	r.Drained()
 	stop()
@@ -85,9 +86,9 @@ func finishStoredWork(t *testing.T, url string) {
 	r.Config.Forwarder.Enabled = true
 	r.Replica().Start()
 	require.Equal(t, 2020, rig.Receive(t, ticks).Year())
-	r.AwaitCount(3, "millrace_parked")
+	r.AwaitCount(3, parkedLoans)
 	r.RetryParked()
-	r.AwaitCount(13, "effects")
+	r.AwaitCount(13, loanEffects)
 	require.Equal(t, []string{"s1", "s2", "s3", "s4"}, r.Effects("sent"))
 	require.Equal(t, []string{"p1", "p2", "p3"}, r.Effects("parked"))
 	require.Equal(t, []string{"i1", "i2", "i3", "i4"}, r.Effects("imported"))
@@ -107,9 +108,15 @@ func TestWhatAReleaseStoredOpensAndItsWorkFinishes(t *testing.T) {
 	require.NotEmpty(t, files)
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
+			var schema int
+			_, err := fmt.Sscanf(filepath.Base(file), "schema-%d", &schema)
+			require.NoError(t, err)
 			finishStoredWork(t, restore(t, file))
-			if !strings.HasPrefix(filepath.Base(file), "schema-4.") {
+			if schema >= 5 {
 				finishWaitingWork(t, restore(t, file))
+			}
+			if schema >= 9 {
+				closeTheGapInTheGrownTopic(t, restore(t, file))
 			}
 		})
 	}
@@ -138,6 +145,7 @@ func storeThisBuild(t *testing.T, name string) {
 	require.NoFileExists(t, name+".sql")
 	lite, postgres := rig.New(t, dbtest.SQLite(t), rig.KeepingEverything), rig.New(t, dbtest.Postgres(t), rig.KeepingEverything)
 	for _, r := range []*rig.Rig{lite, postgres} {
+		leaveAGapInAGrownTopic(r)
 		leaveWorkHalfDone(r)
 		leaveWorkWaiting(r)
 	}
