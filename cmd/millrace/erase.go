@@ -13,6 +13,7 @@ import (
 
 func (t *tool) eraseCommand() *cobra.Command {
 	var erasure erasestore.Erasure
+	var keyBase64 string
 	cmd := &cobra.Command{
 		Use:   "erase",
 		Short: "Remove one key's data from Millrace's tables",
@@ -32,6 +33,13 @@ A dry run does the same work, and rolls it back.`,
 			if cmd.Flags().Changed("topic") && erasure.Topic == "" {
 				return errors.New("--topic is empty: leave it out to erase in every topic")
 			}
+			if cmd.Flags().Changed("key-base64") {
+				key, err := base64.StdEncoding.DecodeString(keyBase64)
+				if err != nil || len(key) == 0 {
+					return errors.New("--key-base64 must be a key in base64, as show prints it")
+				}
+				erasure.Key, erasure.Exact = string(key), true
+			}
 			return nil
 		}),
 		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
@@ -43,11 +51,7 @@ A dry run does the same work, and rolls it back.`,
 		}),
 	}
 	cmd.Flags().StringVar(&erasure.Key, "key", "", "the aggregate key, as lists print it")
-	cmd.Flags().Func("key-base64", "in place of --key, its exact bytes in `base64`, as show prints them", func(text string) error {
-		key, err := base64.StdEncoding.DecodeString(text)
-		erasure.Key, erasure.Exact = string(key), true
-		return err
-	})
+	cmd.Flags().StringVar(&keyBase64, "key-base64", "", "in place of --key, its exact bytes in base64, as show prints them")
 	cmd.MarkFlagsOneRequired("key", "key-base64")
 	cmd.MarkFlagsMutuallyExclusive("key", "key-base64")
 	cmd.Flags().StringVar(&erasure.Topic, "topic", "", "only in this topic, which leaves runs alone")
