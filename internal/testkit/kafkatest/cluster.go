@@ -98,7 +98,7 @@ func (c *Cluster) Addrs() []string {
 }
 
 // DataDir is where a node keeps its logs, for a test that cuts one short while the node is down.
-func (c *Cluster) DataDir(node int) string { return filepath.Join(c.nodes[node].dir, "data") }
+func (c *Cluster) DataDir(node int) string { return c.nodes[node].dataDir() }
 
 // Kill ends a node with SIGKILL.
 func (c *Cluster) Kill(node int) { c.nodes[node].process.Kill() }

@@ -41,7 +41,7 @@ func JarsOf(ctx context.Context, name, pom string) (string, error) {
 	}
 	defer lock.Close()
 	jars := filepath.Join(dir, "lib")
-	if _, err := os.Stat(jars); err == nil {
+	if exists(jars) {
 		return jars, nil
 	}
 	fmt.Fprintln(os.Stderr, "Fetching", name, "with Maven into", dir)

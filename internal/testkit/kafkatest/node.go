@@ -34,6 +34,8 @@ type node struct {
 
 func (n *node) propertiesFile() string { return filepath.Join(n.dir, "server.properties") }
 
+func (n *node) dataDir() string { return filepath.Join(n.dir, "data") }
+
 func (n *node) properties(nodes []*node) map[string]string {
 	voters := make([]string, len(nodes))
 	for i, voter := range nodes {
@@ -48,7 +50,7 @@ func (n *node) properties(nodes []*node) map[string]string {
 		"controller.listener.names": "CONTROLLER",
 		"listeners":                 "PLAINTEXT://" + n.broker + ",CONTROLLER://" + n.controller,
 		"advertised.listeners":      "PLAINTEXT://" + n.broker,
-		"log.dirs":                  filepath.Join(n.dir, "data"),
+		"log.dirs":                  n.dataDir(),
 
 		"auto.create.topics.enable":                "false",
 		"default.replication.factor":               replicas,
@@ -81,23 +83,6 @@ func (n *node) configure(nodes []*node, extra map[string]string) error {
 		return err
 	}
 	return os.WriteFile(n.propertiesFile(), file, 0o600)
-}
-
-func (n *node) format(ctx context.Context, features []string) error {
-	args := []string{"format", "--cluster-id", clusterID, "--config", n.propertiesFile()}
-	for _, feature := range features {
-		args = append(args, "--feature", feature)
-	}
-	tool, err := n.java("kafka.tools.StorageTool", args...)
-	if err != nil {
-		return err
-	}
-	defer tool.Kill()
-	code, err := tool.Wait(ctx)
-	if err == nil && code != 0 {
-		return fmt.Errorf("format Kafka's storage: exit code %d\n%s", code, tool.Output())
-	}
-	return err
 }
 
 func (n *node) start(ctx context.Context) (err error) {
