@@ -5,15 +5,21 @@ silent: true
 set: [errexit, pipefail]
 
 vars:
+  # go test starts packages in the order given. The longest go first, here and below, so that none is left to run alone.
+  LONGEST: ./test/inbox ./test/forward ./test/compat ./test/restore ./test/interop ./test/order ./cmd/service ./test/router ./test/runs
   # The packages with concurrent code, which test:race covers.
   CONCURRENT: >-
+    ./test/inbox/... ./test/forward/... ./test/router/... ./test/runs/... ./test/database/... ./test/requests/...
     . ./millracepgx/... ./millracetest/... ./internal/admin/... ./internal/broker/... ./internal/forwarder/... ./internal/hunt/... ./internal/messaging/...
     ./internal/requests/... ./internal/runs/... ./internal/store/... ./internal/wait/...
-    ./test/database/... ./test/forward/... ./test/inbox/... ./test/requests/... ./test/router/... ./test/runs/...
   # These have dependencies that users must not inherit. Those that need this module reach it through a replace directive.
-  OTHER_MODULES: bench/river examples test/browser
+  OTHER_MODULES: test/browser examples bench/river
   # Most tests wait on servers, so more of them run at once than there are cores.
-  GO_TEST: go run ./internal/testkit/testenv go test -count=1 -p 3 -parallel 6 -timeout 20m
+  # The linter runs vet's checks, so go test does not analyse every dependency again.
+  GO_TEST: go run ./internal/testkit/testenv go test -count=1 -vet=off -p 3 -parallel 6 -timeout 20m
+  # SQLite's translated C is several times slower under the race detector, so it is left out. Its Go driver must stay in:
+  # it holds copies of the generic code of sync, which the whole program would then use unseen, with false alarms.
+  RACE: -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -gcflags=modernc.org/sqlite= -gcflags=modernc.org/sqlite/vtab=
 
 tasks:
   default:
@@ -31,30 +37,39 @@ tasks:
     desc: Test every package but chaos (AFTER_RACE=true leaves out those of test:race)
     deps: [setup]
     cmd: |
-      packages=$(go list ./... | grep -Ev '/chaos(/|$)')
+      packages=$(go list {{.LONGEST}} ./... | grep -Ev '/chaos(/|$)')
       if [ {{shellQuote (toString .AFTER_RACE)}} = true ]; then
         raced=$(go list {{.CONCURRENT}})
         packages=$(echo "$packages" | grep -Fxv "$raced")
       fi
-      {{.GO_TEST}} $packages {{.CLI_ARGS}}
+      {{.GO_TEST}} $packages {{.CLI_ARGS}} &
+      main=$!
+      # The other modules use the time in which this one waits.
+      status=0
       for module in {{.OTHER_MODULES}}; do
-        go run ./internal/testkit/testenv go test -C "$module" -count=1 -parallel 6 ./... {{.CLI_ARGS}}
+        go run ./internal/testkit/testenv go test -C "$module" -count=1 -vet=off -p 2 -parallel 3 -timeout 20m ./... {{.CLI_ARGS}} || status=1
       done
+      wait "$main" || status=1
+      exit "$status"
 
   test:race:
     desc: Test the packages with concurrent code under the race detector
     deps: [setup]
-    # SQLite's translated C is several times slower under the detector, so it is left out. Its Go driver must stay in:
-    # it holds copies of the generic code of sync, which the whole program would then use unseen, with false alarms.
-    cmd: >-
-      {{.GO_TEST}} -race -gcflags='modernc.org/...=-race=false -d=checkptr=0'
-      -gcflags=modernc.org/sqlite= -gcflags=modernc.org/sqlite/vtab= {{.CONCURRENT}} {{.CLI_ARGS}}
+    cmd: "{{.GO_TEST}} {{.RACE}} {{.CONCURRENT}} {{.CLI_ARGS}}"
+
+  test:compile:
+    desc: Fill the build cache for test:race and test, and run nothing
+    cmd: |
+      go list -export -test {{.RACE}} {{.CONCURRENT}} >/dev/null
+      for module in . {{.OTHER_MODULES}}; do
+        go list -C "$module" -export -test ./... >/dev/null
+      done
 
   test:pgx:
     desc: Run the database suite on a pgx pool (POOL=20 sets its size, and SUITES=./test/runs the packages)
     deps: [setup]
     vars:
-      SUITES: '{{.SUITES | default "./test/database ./test/forward ./test/inbox ./test/requests ./test/router ./test/runs"}}'
+      SUITES: '{{.SUITES | default "./test/inbox ./test/forward ./test/router ./test/runs ./test/database ./test/requests"}}'
     env:
       MILLRACE_TEST_PGX: '{{.POOL | default 4}}'
     cmd: "{{.GO_TEST}} {{.SUITES}} -skip '/(sqlite|apache)|Debezium|ThreeBrokers' {{.CLI_ARGS}}"
@@ -62,7 +77,7 @@ tasks:
   chaos:
     desc: Check the guarantees while processes and servers fail
     deps: [setup]
-    cmd: go run ./internal/testkit/testenv go test -count=1 -p 1 -parallel 2 -timeout 20m ./chaos/... {{.CLI_ARGS}}
+    cmd: go run ./internal/testkit/testenv go test -count=1 -vet=off -p 1 -parallel 2 -timeout 20m ./chaos/... {{.CLI_ARGS}}
 
   chaos:soak:
     desc: Inject every fault under load, and write reports to out/chaos (-- -duration 4m -seed 1)
@@ -83,13 +98,12 @@ tasks:
       - task: lint:js
 
   lint:go:
-    desc: Run golangci-lint and go vet
+    desc: Run golangci-lint, which includes the checks of go vet
     cmd: |
       linter=$(scripts/tool golangci-lint)
       "$linter" run ./...
-      go vet ./...
       for module in {{.OTHER_MODULES}}; do
-        (cd "$module" && "$linter" run --disable gomoddirectives ./... && go vet ./...)
+        (cd "$module" && "$linter" run --disable gomoddirectives ./...)
       done
 
   lint:shell:
