@@ -12,14 +12,20 @@ import (
 // Patience is how long a test waits for what must happen, on the slowest machine.
 const Patience = 90 * time.Second
 
-const glance = 10 * time.Millisecond
+// A long wait looks less often, because each look is a query, and many tests wait at once.
+const (
+	shortestPause = 10 * time.Millisecond
+	longestPause  = 50 * time.Millisecond
+)
 
 // poll reports whether holds came true within Patience.
 func poll(holds func() bool) bool {
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(glance) {
-		if time.Now().After(deadline) {
+	for start := time.Now(); !holds(); {
+		waited := time.Since(start)
+		if waited > Patience {
 			return false
 		}
+		time.Sleep(min(max(waited/20, shortestPause), longestPause))
 	}
 	return true
 }
