@@ -8,7 +8,8 @@ import "time"
 type Config struct {
 	// Service names the producer, and is sent as each event's ce_source. It is at most
 	// 128 ASCII letters, digits and characters of ".-_:/".
-	Service       string
+	Service string
+	// ShutdownGrace is how long a stop lets the handlers and runs in flight finish. With 0 it cancels them at once.
 	ShutdownGrace time.Duration
 	Database      Database
 	Kafka         Kafka
