@@ -38,11 +38,12 @@ drain comes from how fast the backlog falls, so it allows for new events. If the
 goes away, the lines say so until it is back.`,
 		Example: "  millrace status -c service.yaml --json\n  millrace status -c service.yaml --watch",
 		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("interval") && !watch {
+			switch {
+			case cmd.Flags().Changed("interval") && !watch:
 				return errors.New("--interval goes with --watch")
-			} else if watch && (len(args) > 0 || t.several()) {
+			case watch && (len(args) > 0 || t.several()):
 				return errors.New("--watch follows one service's backlog: give one --config, and no key")
-			} else if interval < shortestInterval {
+			case interval < shortestInterval:
 				return fmt.Errorf("--interval must be at least %s", shortestInterval)
 			}
 			return nil
