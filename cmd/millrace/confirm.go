@@ -66,6 +66,11 @@ func (t *tool) confirm(ctx context.Context, op admin.Operator, s admin.Selection
 		return dry.Preview.Plan, err
 	}
 	t.tell(dry.Preview)
+	return dry.Preview.Plan, t.ask(ctx)
+}
+
+// ask fails unless the operator agrees to go on.
+func (t *tool) ask(ctx context.Context) error {
 	fmt.Fprint(t.stderr, "Go on? [y/N] ")
 	answers := make(chan string, 1)
 	go func() { // a read of the terminal cannot be interrupted, so this may last until the process ends
@@ -75,11 +80,11 @@ func (t *tool) confirm(ctx context.Context, op admin.Operator, s admin.Selection
 	select {
 	case answer := <-answers:
 		if answer == "y" || answer == "yes" {
-			return dry.Preview.Plan, nil
+			return nil
 		}
 	case <-ctx.Done():
 	}
-	return "", errDeclined
+	return errDeclined
 }
 
 // tell writes to stderr, since scripts read the outcome from stdout.

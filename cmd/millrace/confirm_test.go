@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
@@ -55,5 +56,24 @@ func TestAnActionSaysWhatItLosesAndIsRefusedOnceThatHasChanged(t *testing.T) {
 		screen, err = s.atTerminal(func() string { return "y" }, "runs", "retry", id)
 		require.NoError(t, err)
 		require.Regexp(t, `(?s)This undoes the cancellation.*Go on\?.*Made 1 run due now`, screen)
+	})
+}
+
+func TestAResetAsksBeforeItPassesOverRecords(t *testing.T) {
+	onSteered(t, func(t *testing.T, s steered) {
+		s.Start()
+		s.publish(1, 1)
+		s.ConsumeThrough(1)
+		s.do("pause")
+		s.publish(2, 3)
+		reset := []string{"consumer", "reset", "ledger", "--topic", s.Topic, "--to", "newest"}
+		for _, want := range []error{errDeclined, nil} {
+			s.Eventually(func(t *assert.CollectT) { // the group may still count a member that has left
+				screen, err := s.atTerminal(func() string { return map[error]string{nil: "y"}[want] }, reset...)
+				assert.ErrorIs(t, err, want)
+				assert.Regexp(t, `(?s)Records passed over: 2\..*Go on\?`, screen)
+			})
+		}
+		require.Contains(t, s.do("reset", "--to", "newest", "--dry-run"), "Records passed over: 0.")
 	})
 }

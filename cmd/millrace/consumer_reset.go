@@ -14,7 +14,10 @@ import (
 )
 
 func (t *tool) resetCommand() *cobra.Command {
-	var request admin.ResetRequest
+	var (
+		request admin.ResetRequest
+		yes     bool
+	)
 	cmd := t.onConsumer(&cobra.Command{
 		Use: "reset", Short: "Move a paused consumer to another place in its topic",
 		Long: `Move a paused consumer to the oldest or newest record, or to a time. It stays paused. The inbox
@@ -36,6 +39,11 @@ duration ago (90m, 2d). If a reset is cut short, run it again.`,
 		Example: "  millrace consumer reset ledger --topic loans --to 2h --dry-run -c service.yaml",
 	}, func(ctx context.Context, op admin.Operator, sub inboxstore.Subscription) error {
 		request.Subscription = sub
+		if t.keyboard != nil && !yes && !request.DryRun {
+			if err := t.confirmReset(ctx, op, request); err != nil {
+				return err
+			}
+		}
 		done, err := op.ResetConsumer(ctx, request)
 		if err != nil {
 			return err
@@ -50,7 +58,23 @@ duration ago (90m, 2d). If a reset is cut short, run it again.`,
 	cmd.Flags().BoolVar(&request.Forget, "forget", false, "make the events take effect again")
 	cmd.Flags().BoolVar(&request.FromStart, "from-start", false, "with --forget: have each aggregate wait for its first event")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "say what would happen, and change nothing")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask at a terminal")
 	return cmd
+}
+
+// confirmReset asks only if records are passed over, or take effect again.
+func (t *tool) confirmReset(ctx context.Context, op admin.Operator, request admin.ResetRequest) error {
+	request.DryRun = true
+	dry, err := op.ResetConsumer(ctx, request)
+	if err != nil || dry.PassedOver == 0 && !request.Forget {
+		return err
+	}
+	t.tell(admin.Preview{Effects: append([]string{resetCounts(dry)}, dry.Notes...)})
+	return t.ask(ctx)
+}
+
+func resetCounts(r admin.ResetReport) string {
+	return fmt.Sprintf("Records to read again: %d. Records passed over: %d. Applied events forgotten: %d.", r.Reread, r.PassedOver, r.Forgotten)
 }
 
 func parseTarget(text string, now time.Time) (kafka.Target, error) {
@@ -71,7 +95,7 @@ func printReset(p *page, r admin.ResetReport) {
 	for _, m := range r.Partitions {
 		p.row(number(int(m.Partition)), number(m.From), number(m.To), number(m.Oldest), number(m.End))
 	}
-	p.row(fmt.Sprintf("Records to read again: %d. Records passed over: %d. Applied events forgotten: %d.", r.Reread, r.PassedOver, r.Forgotten))
+	p.row(resetCounts(r))
 	for _, note := range r.Notes {
 		p.row(note)
 	}

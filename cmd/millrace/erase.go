@@ -23,7 +23,8 @@ the key is delayed, pending or parked.
 
 The key's positions start again at 1, and repeats are still known as repeats.
 It cannot reach Kafka, backups, the arguments of other runs, or the stored answers to requests.
-Nor can it reach logs, other keys' events, or the error texts of consumers and warnings. Deleted
+Nor can it reach logs, other keys' events, or the error texts of consumers and warnings. Events'
+ids and correlation ids stay in the inbox and in runs, so keep personal data out of them. Deleted
 bytes stay in the database's files until their space is reused.
 
 The key's handlers and publishers wait while it scans the tables, and on SQLite every writer does.

@@ -30,8 +30,9 @@ Warnings, such as records that Kafka dropped unread or a consumer that is down o
 the exit code only with --strict.
 
 With several --config files, show each service. Given a key, an id or a correlation id, show its
-timeline through them all, and exit with 3 if a step is stuck. A service that cannot be reached is
-shown as unknown, and makes the exit code 1 unless it is 3.
+timeline through them all. Exit with 3 if a step is stuck, or with --strict unless all are done.
+A service that cannot be reached is shown as unknown. That, or finding nothing, makes the exit
+code 1 unless it is 3.
 
 With --watch, print a line for each sample until Ctrl-C, and then exit with 0. The time to
 drain comes from how fast the backlog falls, so it allows for new events. If the database
@@ -51,7 +52,9 @@ goes away, the lines say so until it is back.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) > 0:
-				return t.withServices(t.showWhereStuck)(cmd, args)
+				return t.withServices(func(ctx context.Context, services *admin.Services, args []string) error {
+					return t.showWhereStuck(ctx, services, args[0], strict)
+				})(cmd, args)
 			case t.several():
 				return t.withServices(func(ctx context.Context, services *admin.Services, _ []string) error {
 					return t.showStatuses(ctx, services, strict)

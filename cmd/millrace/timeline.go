@@ -3,7 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 
 	"github.com/millrace/millrace/internal/admin"
@@ -24,19 +24,26 @@ func (t *tool) showTimeline(ctx context.Context, services *admin.Services, text 
 	return timeline, cmp.Or(report(t, timeline, t.printTimeline), incomplete(unknown))
 }
 
-func (t *tool) showWhereStuck(ctx context.Context, services *admin.Services, args []string) error {
-	timeline, err := t.showTimeline(ctx, services, args[0], admin.DefaultLimit)
-	if timeline.Stuck > 0 {
+var errNothingFound = errors.New("nothing was found")
+
+func (t *tool) showWhereStuck(ctx context.Context, services *admin.Services, text string, strict bool) error {
+	timeline, err := t.showTimeline(ctx, services, text, admin.DefaultLimit)
+	switch {
+	case timeline.Stuck > 0:
+		return errAlarm
+	case err != nil:
+		return err
+	case len(timeline.Steps) == 0:
+		return errNothingFound
+	case strict && !timeline.Done:
 		return errAlarm
 	}
-	return err
+	return nil
 }
 
 func (t *tool) printTimeline(p *page, timeline admin.Timeline) {
-	if len(timeline.Steps) == 0 {
-		p.row("Timeline: nothing found. " + timeline.Searched)
-	} else {
-		p.row(fmt.Sprintf("Timeline: %s, %d stuck", counted(int64(len(timeline.Steps)), "step"), timeline.Stuck))
+	p.row("Timeline: " + timeline.Verdict)
+	if len(timeline.Steps) > 0 {
 		p.row("", "TIME", "SERVICE", "STATE", "STEP", "KEY", "ID")
 	}
 	for _, step := range timeline.Steps {

@@ -77,7 +77,8 @@ func TestATimelineLeadsFromAKeyOrAnyIDToTheRunThatFailed(t *testing.T) {
 			}
 		}
 		require.Regexp(t, `(?s)Error .*answers 503.*Retry +millrace runs retry `+runs[0].ID+` -c `, s.run("status", "ann").stdout)
-		require.Regexp(t, `nothing found.* runs of `+name+` for "nobody"`, s.must("status", "nobody"))
+		require.Regexp(t, `Nothing was found.* runs of `+name+` for "nobody"`, s.run("status", "nobody").stdout)
+		s.fails(exitFailed, "nothing was found", "status", "nobody")
 
 		s.must("erase", "--key", "bob")
 		require.Empty(t, s.search("bob").Runs.Rows)
@@ -114,7 +115,7 @@ func TestATimelineThatIsCutSaysSoAndKeepsTheStuckStep(t *testing.T) {
 	onBoth(t, "", func(t *testing.T, s site) {
 		s.exec(`INSERT INTO millrace_outbox (id, topic, aggregate_key, type) VALUES ('$(x)', 'loans', 'ann', 'T'), ('b', 'loans', 'ann', 'T'), ('c', 'loans', 'ann', 'T')`)
 		s.exec("UPDATE millrace_outbox SET attempts = 1, last_error = 'too large' WHERE position = 1")
-		require.Regexp(t, `(?s)1 step, 1 stuck.*too large.*outbox retry --seq 1 '\$\(x\)'.*Cut: lending`, s.must("search", "ann", "--limit", "1"))
+		require.Regexp(t, `(?s)stuck: 1 of 1.*too large.*outbox retry --seq 1 '\$\(x\)'.*Cut: lending`, s.must("search", "ann", "--limit", "1"))
 	})
 }
 
@@ -130,7 +131,7 @@ func TestServicesThatCannotBeReachedAreUnknownAndTheRestAnswer(t *testing.T) {
 
 	result := s.run("search", "ann", "-c", hung.file, "-c", absent.file)
 	require.Equal(t, exitFailed, result.code)
-	require.Regexp(t, `(?s)2 steps.*UNKNOWN hung: .*no answer.*UNKNOWN absent: .*migrate`, result.stdout)
+	require.Regexp(t, `(?s)2 of 2.*UNKNOWN hung: .*no answer.*UNKNOWN absent: .*migrate`, result.stdout)
 	result = s.run("status", "-c", absent.file)
 	require.Equal(t, exitFailed, result.code)
 	require.Regexp(t, `(?s)absent\nUNKNOWN .*lending\nOutbox +2 pending`, result.stdout)
@@ -158,13 +159,13 @@ func TestATimelineTellsAnEventThatWaitsFromOneThatIsLate(t *testing.T) {
 		s.consume()
 		s.client().PublishAroundAGap("a", "a1", "a2", "a3")
 		s.awaitIDs([]string{"a3"}, "inbox", "list")
-		require.Regexp(t, `(?s)1 stuck.*until missing events come.*lacks position 2.*outbox replay --topic loans --key a `, s.run("status", "a").stdout)
+		require.Regexp(t, `(?s)stuck: 1 of.*until missing events come.*lacks position 2.*outbox replay --topic loans --key a `, s.run("status", "a").stdout)
 
 		s.must("inbox", "retry", "a3")
 		s.awaitIDs([]string{}, "inbox", "list")
 		s.must("outbox", "replay", "--topic", "loans")
 		s.awaitIDs([]string{"a2"}, "inbox", "list", "--state", "late")
-		require.Regexp(t, `(?s)1 stuck.*came after later ones.*inbox retry --seq \d+ a2`, s.run("status", "a").stdout)
+		require.Regexp(t, `(?s)stuck: 1 of.*came after later ones.*inbox retry --seq \d+ a2`, s.run("status", "a").stdout)
 	})
 }
 
@@ -201,4 +202,37 @@ func TestATimelineHasParkedAndDelayedEventsAndTheRunsThatRunsSetOff(t *testing.T
 		})
 		require.Contains(t, s.run("status", "ann").stdout, "still owes its OnFailure")
 	}, rig.RetriedByHand)
+}
+
+func TestATimelineIsDoneOnlyIfNothingIsMissingOrGivenUp(t *testing.T) {
+	onBoth(t, "", func(t *testing.T, s site) {
+		now := store.TimeArg(time.Now()).String
+		verdict := func(code int, want string) {
+			t.Helper()
+			result := s.run("status", "--strict", "e1")
+			require.Contains(t, result.stdout, want)
+			require.Equal(t, code, result.code)
+		}
+		addRun := func(id, outcome string) {
+			s.exec(`INSERT INTO millrace_runs (id, kind, unique_key, created_at, due_at, finished_at, outcome, headers, args)
+				VALUES ($1, 'pay', 'e1', $2, $2, $2, $3, '{}', '1')`, id, now, outcome)
+		}
+		s.exec("INSERT INTO millrace_outbox (id, topic, type, sent_at) VALUES ('e1', 'loans', 'T', $1)", now)
+		s.exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) VALUES ($1, 'risk', 'loans', 'e1', $2)", []byte{1}, now)
+		verdict(0, "Nothing is stuck in lending.")
+		addRun("first", "cancelled")
+		verdict(exitAlarm, "given up, or left no record: 1 of 3")
+		s.exec("UPDATE millrace_runs SET outcome = 'failed'")
+		addRun("second", "succeeded")
+		verdict(0, "whose work a later run has done")
+
+		s.exec("DELETE FROM millrace_outbox")
+		verdict(exitAlarm, "may not be the whole timeline")
+		s.exec("INSERT INTO millrace_subscriptions (consumer, topic, group_id, seen_at, paused_at) VALUES ('audit', 'loans', 'g', $1, $1)", now)
+		verdict(exitAlarm, "consumer resume audit")
+
+		s.exec("DELETE FROM millrace_subscriptions")
+		s.exec("UPDATE millrace_runs SET outcome = NULL, finished_at = NULL, deferred_at = $1 WHERE id = 'second'", store.TimeArg(time.Now().Add(-2*time.Hour)).String)
+		verdict(exitAlarm, "keeps putting itself off")
+	})
 }

@@ -9,6 +9,9 @@ type Timeline struct {
 	Steps []Step `json:"steps"`
 	// Stuck counts the steps that need a person.
 	Stuck int `json:"stuck"`
+	// Done says that every step is finished, and that none seems to be missing. Verdict says why or why not.
+	Done    bool   `json:"done"`
+	Verdict string `json:"verdict"`
 	// Complete says that every service answered, and that nothing was cut.
 	Complete bool       `json:"complete"`
 	Services []Searched `json:"services"`
@@ -66,6 +69,8 @@ type Step struct {
 	Delayed *DelayedEvent `json:"delayed,omitempty"`
 	Parked  *InboxEvent   `json:"parked,omitempty"`
 	Run     *Run          `json:"run,omitempty"`
+
+	madeGood bool // by a later run
 }
 
 // Action is what may move a stuck step on. Its JSON names are public.

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
@@ -52,7 +50,7 @@ func (s *Services) Timeline(ctx context.Context, text string, limit int) (Timeli
 			break
 		}
 	}
-	if ids := publishedIDs(accounts); len(ids) > 0 {
+	if ids := eventIDs(accounts); len(ids) > 0 {
 		accounts = s.askAll(ctx, accounts, func(ctx context.Context, o Operator, a *account) error { return a.readArrivals(ctx, o, ids) })
 	}
 	return summarize(text, limit, accounts, stepsOf(accounts, time.Now())), nil
@@ -88,7 +86,7 @@ func (f *finding[Entry]) trim(limit int) (cut bool) {
 	return cut
 }
 
-// readArrivals looks for each published event by its id. It reads in the order in which an event moves, so
+// readArrivals looks for each event by its id. It reads in the order in which an event moves, so
 // that one which is handled meanwhile does not look passed over.
 func (a *account) readArrivals(ctx context.Context, o Operator, ids []string) (err error) {
 	if a.subscriptions, err = o.subscriptions(ctx); err != nil {
@@ -139,11 +137,17 @@ func (o Operator) subscriptions(ctx context.Context) ([]subscription, error) {
 	return all, nil
 }
 
-// publishedIDs are sorted, and spelt as the inbox labels them.
-func publishedIDs(accounts []account) (ids []string) {
+// eventIDs are sorted, and spelt as the inbox labels them.
+func eventIDs(accounts []account) (ids []string) {
 	for _, a := range accounts {
 		for _, e := range a.outbox.entries {
 			ids = append(ids, labelOf(e.ID))
+		}
+		for _, e := range a.applied.entries {
+			ids = append(ids, e.ID)
+		}
+		for _, e := range a.parked.entries {
+			ids = append(ids, e.ID)
 		}
 	}
 	slices.Sort(ids)
@@ -227,34 +231,4 @@ func addNew(list *[]string, text string) {
 	if text != "" && !slices.Contains(*list, text) {
 		*list = append(*list, text)
 	}
-}
-
-func summarize(text string, limit int, accounts []account, steps []Step) Timeline {
-	t := Timeline{Query: asText(text), Steps: steps, Complete: true, Notes: []string{}}
-	var answered []string
-	for _, a := range accounts {
-		part := Searched{Service: a.config.Service, Unknown: a.err != nil, More: a.cut}
-		if part.Unknown {
-			part.Error = telemetry.ErrorText(a.err)
-		} else {
-			answered = append(answered, part.Service)
-		}
-		if a.cut {
-			t.Notes = append(t.Notes, fmt.Sprintf("Cut: %s has more rows of a kind than the limit of %d, so older steps are missing.", part.Service, limit))
-		}
-		if a.unindexed {
-			t.Notes = append(t.Notes, part.Service+": "+unindexedNote)
-		}
-		t.Services, t.Complete = append(t.Services, part), t.Complete && !part.Unknown && !part.More
-	}
-	for _, step := range steps {
-		if step.Stuck {
-			t.Stuck++
-		}
-	}
-	if t.Searched = "No service could be searched."; len(answered) > 0 {
-		t.Searched = fmt.Sprintf("Searched the published, delayed, applied and parked events and the runs of %s for %s, as a whole key, id or correlation id. "+
-			"Payloads and arguments are not searched, and rows past their retention are gone.", strings.Join(answered, ", "), quote(text))
-	}
-	return t
 }

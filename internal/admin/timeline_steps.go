@@ -19,6 +19,9 @@ import (
 // clockSlack allows for the clocks of two databases, and for the time that a measure of lag takes.
 const clockSlack = 5 * time.Second
 
+// longDeferral is when the warning runs_deferred rises.
+const longDeferral = time.Hour
+
 func stepsOf(accounts []account, now time.Time) []Step {
 	var published, others []Step
 	for _, a := range accounts {
@@ -27,7 +30,15 @@ func stepsOf(accounts []account, now time.Time) []Step {
 		}
 	}
 	for _, a := range accounts {
-		others = append(others, a.receivedSteps(published, now)...)
+		others = append(others, a.receivedSteps(published)...)
+	}
+	sent := slices.Clone(published)
+	for _, step := range unsourced(slices.Concat(published, others)) { // what one consumer has got, the others should get too
+		step.State, step.Outbox = "sent", &OutboxEvent{SentAt: step.At}
+		sent = append(sent, step)
+	}
+	for _, a := range accounts {
+		others = append(others, a.missingSteps(sent, others, now)...)
 	}
 	for _, a := range accounts {
 		for _, r := range slices.Backward(a.runs.entries) {
@@ -118,9 +129,10 @@ func (a account) delayedStep(e delayedstore.FoundEvent, now time.Time) Step {
 	return step
 }
 
-func (a account) receivedSteps(published []Step, now time.Time) (steps []Step) {
-	type arrival struct{ topic, id, consumer string }
-	sources, arrived := map[arrival]Step{}, map[arrival]bool{}
+type arrival struct{ topic, id, consumer string }
+
+func (a account) receivedSteps(published []Step) (steps []Step) {
+	sources := map[arrival]Step{}
 	for _, p := range published {
 		sources[arrival{topic: p.Topic, id: labelOf(p.ID)}] = p
 	}
@@ -132,8 +144,16 @@ func (a account) receivedSteps(published []Step, now time.Time) (steps []Step) {
 	for _, e := range slices.Backward(a.parked.entries) {
 		steps = append(steps, a.parkedStep(e))
 	}
-	for _, step := range steps {
-		arrived[arrival{step.Topic, step.ID, step.Consumer}] = true
+	return steps
+}
+
+// missingSteps has a step for each subscription that lacks an event which was sent.
+func (a account) missingSteps(published, received []Step, now time.Time) (steps []Step) {
+	arrived := map[arrival]bool{}
+	for _, step := range received {
+		if step.Service == a.config.Service {
+			arrived[arrival{step.Topic, step.ID, step.Consumer}] = true
+		}
 	}
 	held := map[arrival]bool{} // one stuck step for each subscription is enough
 	for _, p := range published {
@@ -237,17 +257,28 @@ func (a account) runStep(r runstore.FoundRun, now time.Time) Step {
 		step.stick("Mend the cause, and a worker completes OnFailure at its next try.", a.command("Show", "runs", "show", r.ID))
 	case isCompensated(r.RunEntry):
 		step.Summary += ", which failed and was compensated"
+	case (r.State == runstore.Failed || r.State == runstore.Cancelled) && a.laterSucceeded(r):
+		step.Summary, step.Error, step.madeGood = step.Summary+", whose work a later run has done", "", true
 	case r.State == runstore.Failed:
 		step.Summary += ", which has failed"
 		step.stick("Mend the cause, and retry it.", a.retry("runs", r.ID, 0))
 	case r.KeepsFailing:
 		step.Summary += ", which keeps failing"
 		step.stick("Mend the cause, and its next attempt goes on.", a.retry("runs", r.ID, 0))
+	case r.FinishedAt.IsZero() && !r.DeferredAt.IsZero() && now.Sub(r.DeferredAt) > longDeferral:
+		step.Summary += ", which keeps putting itself off"
+		step.stick("Remove what it waits for, or cancel it.", a.command("Show", "runs", "show", r.ID))
 	case r.State == "waiting" && now.Sub(r.DueAt) > a.config.Forwarder.AlarmAge:
 		step.Summary += ", which is overdue"
 		step.stick("Check that a process works this job, and has a free slot.", a.command("Check", "status"))
 	}
 	return step
+}
+
+func (a account) laterSucceeded(r runstore.FoundRun) bool {
+	return r.UniqueKey != "" && slices.ContainsFunc(a.runs.entries, func(later runstore.FoundRun) bool {
+		return later.Seq > r.Seq && later.Kind == r.Kind && later.UniqueKey == r.UniqueKey && later.State == runstore.Succeeded
+	})
 }
 
 func (s *Step) stick(advice string, action *Action) {

@@ -5,7 +5,7 @@ import { badge, clock, count, number, short } from "./format.js";
 import { keepFresh } from "./live.js";
 import { steadily } from "./pointer.js";
 import { table } from "./table.js";
-import { consoleOf, shortfall, stepShape, stuckSteps } from "./timeline.js";
+import { consoleOf, stepShape, stuckSteps, verdictOf } from "./timeline.js";
 
 const staleMilliseconds = 15_000; // a database that hangs holds each answer up for some seconds
 const restMilliseconds = 2000;
@@ -50,10 +50,10 @@ function draw(services, timeline) {
   const unknown = all.filter((service) => service.unknown);
   const troubled = all.filter((service) => isTroubled(service) && !timeline?.steps.some((step) => step.stuck && step.service === service.service));
   banner("#stuck", timeline && stuckSteps(timeline));
-  banner("#unfinished", timeline && shortfall(timeline));
+  banner("#unfinished", timeline && !timeline.done && timeline.stuck === 0 && verdictOf(timeline));
   banner("#unknown", unknown.length > 0 && [strong("Unknown: ", names(unknown), "."), " What happens there is not shown, and may be stuck. The reason is under Services."]);
   banner("#troubled", troubled.length > 0 && [strong("Look at ", names(troubled), "."), " The reason is under Services."]);
-  show($("#calm"), ...(timeline ? [strong("Nothing is stuck."), " Every step that was found is done."] : [strong("No alarm"), ` in ${count(all.length, "service")}.`]));
+  show($("#calm"), ...(timeline ? verdictOf(timeline) : [strong("No alarm"), ` in ${count(all.length, "service")}.`]));
   serviceRows.show(all, "");
   if (timeline) stepRows.show(timeline.steps, timeline.notes.join(" ") || (timeline.steps.length === 0 ? "No steps." : ""));
 }

@@ -2,7 +2,6 @@ import { element, visible } from "./dom.js";
 import { badge, clock, count, short } from "./format.js";
 
 const stuckAtMost = 3;
-const finished = ["sent", "applied", "succeeded"];
 const givenUp = ["skipped", "cancelled", "failed"];
 
 // Beside one service's console this page has a name of its own. As the root of several, it has theirs below it.
@@ -52,14 +51,8 @@ export function stuckSteps({ steps }) {
   return stuck.length > 0 && [...stuck.slice(0, stuckAtMost).map(stuckAdvice), more];
 }
 
-// shortfall says why a timeline in which nothing is stuck still does not show that all is done.
-export function shortfall({ steps, stuck, complete, services, searched }) {
-  if (steps.length === 0) return [strong("Nothing was found."), " ", visible(searched)];
-  if (services.some((service) => service.more)) return [strong("This is not the whole timeline."), " Older steps were left out."];
-  if (stuck > 0) return false;
-  const lost = steps.filter((step) => givenUp.includes(step.state)).length;
-  if (lost > 0) return [strong(`Skipped, cancelled or failed: ${count(lost, "step")}.`), " What would have followed may never happen."];
-  const open = steps.filter((step) => !finished.includes(step.state)).length;
-  if (open > 0) return [strong(`Not finished: ${count(open, "step")}.`)];
-  return !complete && [strong("This may not be the whole timeline.")];
+// The verdict's first sentence is its headline.
+export function verdictOf({ verdict }) {
+  const [, headline, rest] = /^(.*?\.)( .*|)$/s.exec(verdict);
+  return [strong(visible(headline)), visible(rest)];
 }

@@ -5,6 +5,7 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -83,7 +84,7 @@ func (m *Member) beginAgain() {
 // Report implements messaging.Health.
 func (m *Member) Report(part messaging.Part, err error) {
 	var text string
-	if err != nil {
+	if err != nil && !errors.Is(err, consumerstore.ErrRestored) { // the subscription then only begins again
 		text = telemetry.ErrorText(err)
 	}
 	m.mu.Lock()
