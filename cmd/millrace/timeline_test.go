@@ -78,7 +78,7 @@ func TestATimelineLeadsFromAKeyOrAnyIDToTheRunThatFailed(t *testing.T) {
 		}
 		require.Regexp(t, `(?s)Error .*answers 503.*Retry +millrace runs retry `+runs[0].ID+` -c `, s.run("status", "ann").stdout)
 		require.Regexp(t, `Nothing was found.* runs of `+name+` for "nobody"`, s.run("status", "nobody").stdout)
-		s.fails(exitFailed, "nothing was found", "status", "nobody")
+		require.Equal(t, exitFailed, s.run("status", "nobody").code)
 
 		s.must("erase", "--key", "bob")
 		require.Empty(t, s.search("bob").Runs.Rows)
@@ -218,7 +218,7 @@ func TestATimelineIsDoneOnlyIfNothingIsMissingOrGivenUp(t *testing.T) {
 				VALUES ($1, 'pay', 'e1', $2, $2, $2, $3, '{}', '1')`, id, now, outcome)
 		}
 		s.exec("INSERT INTO millrace_outbox (id, topic, type, sent_at) VALUES ('e1', 'loans', 'T', $1)", now)
-		s.exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at) VALUES ($1, 'risk', 'loans', 'e1', $2)", []byte{1}, now)
+		s.exec("INSERT INTO millrace_inbox (event_hash, consumer, topic, event_id, received_at, is_alias) VALUES ($1, 'risk', 'loans', 'e1', $2, false)", []byte{1}, now)
 		verdict(0, "Nothing is stuck in lending.")
 		addRun("first", "cancelled")
 		verdict(exitAlarm, "given up, or left no record: 1 of 3")
