@@ -15,7 +15,7 @@ vars:
   # These have dependencies that users must not inherit. Those that need this module reach it through a replace directive.
   OTHER_MODULES: test/browser examples bench/river
   # Most tests wait on servers, so more of them run at once than there are cores.
-  # The linter runs vet's checks, so go test does not analyse every dependency again.
+  # The task lint runs vet, so go test need not.
   GO_TEST: go run ./internal/testkit/testenv go test -count=1 -vet=off -p 3 -parallel 6 -timeout 20m
   # SQLite's translated C is several times slower under the race detector, so it is left out. Its Go driver must stay in:
   # it holds copies of the generic code of sync, which the whole program would then use unseen, with false alarms.
@@ -98,12 +98,13 @@ tasks:
       - task: lint:js
 
   lint:go:
-    desc: Run golangci-lint, which includes the checks of go vet
+    desc: Run golangci-lint and go vet
     cmd: |
       linter=$(scripts/tool golangci-lint)
       "$linter" run ./...
+      go vet ./...
       for module in {{.OTHER_MODULES}}; do
-        (cd "$module" && "$linter" run --disable gomoddirectives ./...)
+        (cd "$module" && "$linter" run --disable gomoddirectives ./... && go vet ./...)
       done
 
   lint:shell:
