@@ -61,9 +61,13 @@ func TestNothingIsLostOrReorderedWhenTheBrokerRefusesMostPublishes(t *testing.T)
 		r.forwarder()
 		r.consumer()
 		r.commitRounds(10)
+		// One request can carry the whole backlog, so events keep coming until enough requests were made.
+		r.Await("the broker refused 20 requests", func() bool {
+			r.commitRounds(1)
+			return r.kafka.Faults().Refused >= 20
+		})
 
 		r.requireAppliedOnceInOrder()
-		require.GreaterOrEqual(t, r.kafka.Faults().Refused, 20)
 		require.Positive(t, r.countOutbox("attempts > 1"), "events that lagged through several refusals")
 	})
 }
