@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -49,6 +50,11 @@ func TestAConsumersErrorIsPastOnlyOnceItIsMended(t *testing.T) {
 				stop()
 				require.Regexp(t, "is down.*past error at", s.must("status"))
 				require.Contains(t, s.must("consumer", "list"), "(past)")
+
+				// This is the moment between the two writes of a heartbeat that tells of a new error.
+				r.Exec("INSERT INTO millrace_replicas (consumer, topic, replica, state, seen_at, failing) VALUES ('ledger', 'loans', 'r', 'consuming', " + rig.TimeIn(-time.Second) + ", false)")
+				r.Exec("UPDATE millrace_subscriptions SET last_error_at = " + rig.TimeIn(0))
+				require.NotContains(t, s.must("consumer", "list"), "(past)")
 			}, rig.RetriedByHand, func(cfg *millrace.Config) { cfg.Inbox.Attempts = attempts })
 		})
 	}
