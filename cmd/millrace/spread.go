@@ -16,8 +16,8 @@ keeps a stale value in the old partition.`
 
 func (t *tool) spreadCommand() *cobra.Command {
 	var (
-		topic  string
-		dryRun bool
+		topic       string
+		dryRun, yes bool
 	)
 	cmd := &cobra.Command{
 		Use:   "spread --topic TOPIC",
@@ -29,6 +29,11 @@ places all of a topic's aggregates over all of its partitions. It cannot be undo
 		Example: "  millrace outbox spread -c service.yaml --topic loans --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: t.withOperator(func(ctx context.Context, op admin.Operator, _ []string) error {
+			if t.keyboard != nil && !yes && !dryRun {
+				if err := t.confirmSpread(ctx, op, topic); err != nil {
+					return err
+				}
+			}
 			spread, err := op.Spread(ctx, topic, dryRun)
 			if err != nil {
 				return err
@@ -38,7 +43,18 @@ places all of a topic's aggregates over all of its partitions. It cannot be undo
 	}
 	cmd.Flags().StringVar(&topic, "topic", "", "the topic whose aggregates to spread")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count the aggregates and change nothing")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask at a terminal")
 	return t.offerJSON(cmd)
+}
+
+// confirmSpread asks only if there is an aggregate to spread.
+func (t *tool) confirmSpread(ctx context.Context, op admin.Operator, topic string) error {
+	dry, err := op.Spread(ctx, topic, true)
+	if err != nil || dry.Aggregates == 0 {
+		return err
+	}
+	t.tell(admin.Preview{Effects: []string{"This spreads " + counted(dry.Aggregates, "aggregate") + ", and cannot be undone.", spreadCost}})
+	return t.ask(ctx)
 }
 
 func printSpread(p *page, r admin.SpreadReport) {
