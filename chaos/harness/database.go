@@ -37,7 +37,8 @@ type database struct {
 	primary, standby *dbtest.Server
 	front            *netfault.Proxy // follows the primary, for the harness and PgBouncer
 	proxy            *netfault.Proxy // what the processes connect to
-	pooler           *sql.DB         // the harness's way through PgBouncer, if there is one
+	bouncer          *dbtest.PgBouncer
+	pooler           *sql.DB // the harness's way through PgBouncer, if there is one
 	closers          []func() error
 }
 
@@ -81,16 +82,15 @@ func (d *database) startPostgres(ctx context.Context, p profile) (err error) {
 	}
 	target, settings := d.primary.Addr(), ""
 	if p.has(pgBouncer) {
-		bouncer, err := dbtest.StartPgBouncer(ctx, postgresURL(d.front.Addr()), pooledSessions)
-		if err != nil {
+		if d.bouncer, err = dbtest.StartPgBouncer(ctx, postgresURL(d.front.Addr()), pooledSessions); err != nil {
 			return err
 		}
-		d.closers = append(d.closers, bouncer.Close)
-		if d.pooler, err = sql.Open("postgres", postgresURL(bouncer.Addr())); err != nil {
+		d.closers = append(d.closers, d.bouncer.Close)
+		if d.pooler, err = sql.Open("postgres", postgresURL(d.bouncer.Addr())); err != nil {
 			return err
 		}
 		d.closers = append(d.closers, d.pooler.Close)
-		target, settings = bouncer.Addr(), "&binary_parameters=yes"
+		target, settings = d.bouncer.Addr(), "&binary_parameters=yes"
 	}
 	if d.proxy, err = d.startProxy(target); err != nil {
 		return err

@@ -25,6 +25,8 @@ func postgresFaults() []fault {
 		{name: "postgres-backends-terminated", lane: databaseLane, needs: postgres, length: time.Second, inject: terminateSessions},
 		{name: "postgres-commit-reply-lost", lane: databaseLane, needs: postgres, length: time.Second, inject: loseCommitReplies},
 		{name: "postgres-connections-exhausted", lane: databaseLane, needs: postgres, length: 4 * time.Second, inject: exhaustConnections},
+		// It is alone because the pause waits for every open transaction, which a frozen process would hold.
+		{name: "postgres-restart-behind-pause", lane: databaseLane, needs: pgBouncer, length: 5 * time.Second, alone: true, inject: restartBehindPause},
 	}
 }
 
@@ -53,6 +55,19 @@ func crashPostgres(ctx context.Context, s *strike) (string, error) {
 		return "", err
 	}
 	return "stopped with no checkpoint, and recovered from its log", s.db.awaitCommit(ctx)
+}
+
+// restartBehindPause is planned maintenance: PgBouncer holds its clients while PostgreSQL restarts.
+func restartBehindPause(ctx context.Context, s *strike) (string, error) {
+	if err := s.db.bouncer.Operate(ctx, "PAUSE"); err != nil {
+		return "", err
+	}
+	stopErr := s.db.primary.Stop()
+	hold(ctx, freezeTime)
+	if err := errors.Join(stopErr, s.db.primary.Restart(), s.db.bouncer.Operate(ctx, "RESUME")); err != nil {
+		return "", err
+	}
+	return "restarted while PgBouncer held its clients for longer than a lease", s.db.awaitCommit(ctx)
 }
 
 func terminateSessions(ctx context.Context, s *strike) (string, error) {

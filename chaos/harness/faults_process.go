@@ -35,6 +35,7 @@ func processFaults() []fault {
 		on(consumer, "frozen-in-transaction", freezeTime, freezeAtTrap),
 		on(worker, "frozen-in-transaction", freezeTime, freezeAtTrap),
 		{name: "consumer-churn", lane: processLane, length: 4 * time.Second, inject: churn},
+		{name: "rolling-restart", lane: processLane, length: 8 * time.Second, inject: replaceInTurn},
 	}
 	for _, role := range roles() {
 		faults = append(faults, on(role, "kill", time.Second, kill), on(role, "term", time.Second, terminate), on(role, "stop", freezeTime, freeze))
@@ -55,6 +56,19 @@ func kill(ctx context.Context, s *strike, m *member) (string, error) {
 
 func terminate(ctx context.Context, s *strike, m *member) (string, error) {
 	return "exited with 0 on SIGTERM", errors.Join(m.terminate(ctx), s.replace(ctx, m))
+}
+
+func replaceInTurn(ctx context.Context, s *strike) (string, error) {
+	restarted := 0
+	for _, role := range roles() {
+		for _, m := range s.fleet.running(role)[1:] {
+			if _, err := terminate(ctx, s, m); err != nil {
+				return "", err
+			}
+			restarted++
+		}
+	}
+	return fmt.Sprint(restarted, " processes exited with 0 on SIGTERM and were replaced, one after another"), nil
 }
 
 func killAtTrap(ctx context.Context, s *strike, m *member) (string, error) {

@@ -113,8 +113,9 @@ func (r *run) note(lines []byte) {
 }
 
 func (k *kafka) copyRecords(ctx context.Context, of stream, history *bytes.Buffer) error {
-	return k.ask(func(client sarama.Client, _ sarama.ClusterAdmin) (err error) {
-		for partition := range of.partitions {
+	return k.ask(func(client sarama.Client, _ sarama.ClusterAdmin) error {
+		all, err := client.Partitions(of.topic)
+		for _, partition := range all {
 			err = errors.Join(err, copyPartition(ctx, client, of, partition, history))
 		}
 		return err

@@ -148,7 +148,7 @@ func (k *kafka) spans(of stream) (spans []span, err error) {
 			return err
 		}
 		spans = make([]span, of.partitions)
-		for _, partition := range all {
+		for partition := range of.partitions {
 			oldest, oldestErr := client.GetOffset(of.topic, partition, sarama.OffsetOldest)
 			end, endErr := client.GetOffset(of.topic, partition, sarama.OffsetNewest)
 			if err := errors.Join(oldestErr, endErr); err != nil {

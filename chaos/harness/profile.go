@@ -44,7 +44,7 @@ func profiles() []profile {
 			name: "pgbouncer", about: "the embedded broker, PostgreSQL behind PgBouncer in transaction mode", parts: embedded | postgres | standby | pgBouncer,
 			usual: []string{
 				"postgres-crash", "postgres-backends-terminated", "postgres-commit-reply-lost", "postgres-connections-exhausted", "postgres-failover",
-				"postgres-switchover", "postgres-standby-stall",
+				"postgres-switchover", "postgres-standby-stall", "postgres-restart-behind-pause",
 				"forwarder-kill", "consumer-frozen-in-transaction", "worker-frozen-in-transaction", "broker-lost-acks",
 			},
 		},

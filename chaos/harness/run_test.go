@@ -55,7 +55,7 @@ func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
 	t.Parallel()
 	for profile, faults := range map[string][]string{
 		"light":      nil,
-		"replicated": {"records-deleted-unread", "postgres-switchover", "postgres-standby-stall"},
+		"replicated": {"records-deleted-unread", "partition-added", "postgres-switchover", "postgres-standby-stall"},
 		"attended":   nil,
 		"pgbouncer":  {"postgres-backends-terminated", "postgres-crash", "worker-frozen-in-transaction", "forwarder-term"},
 	} {

@@ -32,6 +32,8 @@ type fault struct {
 	length time.Duration // about how long it takes, for planning only
 	// replays marks a fault that has consumers read the whole topic again. It comes once, first and alone.
 	replays bool
+	// once marks a fault that cannot be repeated. It comes alone, before those that can.
+	once bool
 	// alone marks a fault that has its round to itself, since it directs the processes.
 	alone bool
 	// misleads marks a fault that leaves the processes connected to a standby, from where they must find the primary.
@@ -45,6 +47,7 @@ func (f fault) String() string { return f.name }
 func allFaults() []fault {
 	return slices.Concat(
 		processFaults(), logFaults(), clusterFaults(), wireFaults(), embeddedFaults(), postgresFaults(), standbyFaults(), sqliteFaults(), parkingFaults(),
+		growthFaults(),
 	)
 }
 
@@ -75,7 +78,7 @@ type planner struct {
 func plan(faults []fault, seed uint64, duration time.Duration) (rounds []round) {
 	p := planner{random: rand.New(rand.NewPCG(seed, 0)), repeat: duration > 0}
 	for _, f := range faults {
-		if f.replays {
+		if f.replays || f.once {
 			rounds = append(rounds, round{kafkaLane: {{fault: f}}})
 			duration -= f.length + usualRest
 		} else {

@@ -2,12 +2,10 @@ package database_test
 
 import (
 	"context"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -16,18 +14,6 @@ import (
 	"github.com/millrace/millrace/internal/testkit/rig"
 	"github.com/millrace/millrace/millracepgx"
 )
-
-// bouncerConsole returns a function that gives PgBouncer an operator's command.
-func bouncerConsole(t *testing.T, bouncer *dbtest.PgBouncer) func(command string) {
-	t.Helper()
-	address, err := url.Parse(bouncer.URL())
-	require.NoError(t, err)
-	address.Path, address.User = "/pgbouncer", url.User("operator")
-	console, err := pgconn.Connect(t.Context(), address.String())
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = console.Close(context.Background()) })
-	return func(command string) { require.NoError(t, console.Exec(t.Context(), command).Close()) }
-}
 
 func TestNoCommandFailsWhenPostgreSQLRestartsBehindAPausedPgBouncer(t *testing.T) {
 	rig.NeedsOwnPool(t, "its owner dials")
@@ -39,7 +25,7 @@ func TestNoCommandFailsWhenPostgreSQLRestartsBehindAPausedPgBouncer(t *testing.T
 	bouncer, err := dbtest.StartPgBouncer(t.Context(), server.URL(), 2*commands)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, bouncer.Close()) })
-	r, operate := rig.New(t, bouncer.URL()+"&connect_timeout=2"), bouncerConsole(t, bouncer)
+	r := rig.New(t, bouncer.URL()+"&connect_timeout=2")
 
 	// Half of the commands find a connection, and half must dial.
 	var release []func() error
@@ -51,7 +37,7 @@ func TestNoCommandFailsWhenPostgreSQLRestartsBehindAPausedPgBouncer(t *testing.T
 	for _, free := range release {
 		require.NoError(t, free())
 	}
-	operate("PAUSE")
+	require.NoError(t, bouncer.Operate(t.Context(), "PAUSE"))
 	outlasted, results := time.After(3*time.Second), make(chan error, commands)
 	for range commands {
 		go func() {
@@ -63,7 +49,7 @@ func TestNoCommandFailsWhenPostgreSQLRestartsBehindAPausedPgBouncer(t *testing.T
 	require.NoError(t, server.Stop())
 	require.NoError(t, server.Restart())
 	<-outlasted // the pause is longer than connect_timeout
-	operate("RESUME")
+	require.NoError(t, bouncer.Operate(t.Context(), "RESUME"))
 	for range commands {
 		assert.NoError(t, rig.Receive(t, results))
 	}

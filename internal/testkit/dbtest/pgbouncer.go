@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/millrace/millrace/internal/testkit/proctest"
 )
 
@@ -72,6 +74,15 @@ func (b *PgBouncer) Addr() string { return b.url.Host }
 func (b *PgBouncer) Close() error {
 	b.process.Kill()
 	return b.dir.Remove()
+}
+
+// Operate gives one command, such as PAUSE, to PgBouncer's console.
+func (b *PgBouncer) Operate(ctx context.Context, command string) error {
+	console, err := pgconn.Connect(ctx, "postgres://operator@"+b.Addr()+"/pgbouncer?sslmode=disable")
+	if err != nil {
+		return err
+	}
+	return errors.Join(console.Exec(ctx, command).Close(), console.Close(ctx))
 }
 
 func (b *PgBouncer) launch(ctx context.Context, poolSize int, settings []string) error {
