@@ -37,7 +37,7 @@ func add(ctx context.Context, tx *millrace.Tx, amount any) error {
 	rows, err := tx.QueryContext(ctx, addAmount, amount)
 	if err != nil {
 		_ = rig.ExecIn(ctx, tx, "ROLLBACK TO adding")
-		return nil
+		return nil //nolint:nilerr // hiding the failure is the point
 	}
 	return errors.Join(rows.Err(), rows.Close())
 }
@@ -136,7 +136,7 @@ func TestAValueThatIsReallyBadGetsTheDriversOwnError(t *testing.T) {
 		_, err := tx.ExecContext(ctx, addAmount, "seven")
 		return err
 	})
-	require.IsType(t, &pq.Error{}, err)
+	require.ErrorAs(t, err, new(*pq.Error))
 	require.Zero(t, r.Count("amounts"))
 }
 

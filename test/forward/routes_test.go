@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
@@ -107,7 +108,7 @@ func TestAnEventIsTracedAndCountedTheSameAloneAndInARun(t *testing.T) {
 		require.Equal(t, sends[0].Parent().SpanID(), span.Parent().SpanID())
 		require.Equal(t, trace.SpanKindProducer, span.SpanKind())
 		require.Zero(t, span.Status())
-		require.Equal(t, string(record.Value), span.Attributes()[1].Value.AsString())
+		require.Contains(t, span.Attributes(), attribute.String("messaging.message.id", string(record.Value)))
 	}
 	metrics := r.AdminPage("/metrics")
 	require.Regexp(t, `millrace_outbox_sent_total\{.*topic="loans".*\} 4\n`, metrics)

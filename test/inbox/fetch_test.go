@@ -73,19 +73,22 @@ func liveHeapMiB() int64 {
 	return int64(sample[0].Value.Uint64() >> 20)
 }
 
-// highestHeapMiB returns the most by which the live heap rose, once it rests at least so far above what it was before.
-func highestHeapMiB(r *rig.Rig, before, least int64) (most int64) {
-	var last, still int64
+// requireHeapRestsBetween judges by how many MiB the live heap has risen, once it grows no more.
+// On the way it may be higher by least, since the broker shares this process and copies what it sends.
+func requireHeapRestsBetween(r *rig.Rig, before, least, bound int64) {
+	r.T.Helper()
+	var peak, rest, still int64
+	defer func() { r.T.Logf("live heap rose by %d MiB at most, and rests at %d", peak, rest) }()
 	r.Await("the heap to stop growing", func() bool {
-		now := liveHeapMiB() - before
-		if still++; now != last || now < least {
+		rest = liveHeapMiB() - before
+		if still++; rest > peak || rest < least {
 			still = 0
 		}
-		last, most = now, max(most, now)
+		peak = max(peak, rest)
 		return still == 30
 	})
-	r.T.Logf("live heap rose by %d MiB at most, and rests at %d", most, last)
-	return most
+	require.Less(r.T, rest, bound, "MiB of live heap, which the collector lets double")
+	require.Less(r.T, peak, bound+least, "MiB of live heap at its peak")
 }
 
 func hang(ctx context.Context, _ *millrace.Tx, _ millrace.Event) error {
@@ -112,7 +115,7 @@ func TestABacklogOnAHundredPartitionsTakesBoundedMemory(t *testing.T) {
 			r.Start()
 
 			// The handlers' queues alone take 32 MiB.
-			require.Less(t, highestHeapMiB(r, before, 32), int64(128), "MiB of live heap, which the collector lets double")
+			requireHeapRestsBetween(r, before, 32, 128)
 		})
 	}
 }

@@ -29,7 +29,7 @@ func TestEightHungSubscriptionsShareOneBudgetAndStopNoOther(t *testing.T) {
 	r.Start()
 
 	// Each of their partitions needs one record, and those are 82 MiB.
-	require.Less(t, highestHeapMiB(r, before, 82), int64(200), "MiB of live heap, which the collector lets double")
+	requireHeapRestsBetween(r, before, 82, 200)
 	events, values := rig.Series("loan-7", 100)
 	r.Publish(events...)
 	rig.AwaitEqual(t, values, func() []string { return r.Effects("loan-7") })
