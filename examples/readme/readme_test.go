@@ -42,7 +42,7 @@ func TestALoanIsBookedAndItsMailSent(t *testing.T) {
 	err = client.Migrate(ctx)
 	require.NoError(t, err)
 	defer client.Close()
-	_, err = client.DB().Exec("CREATE TABLE loans (id text); CREATE TABLE ledger (loan text); CREATE TABLE audit (loan text)")
+	_, err = client.DB().Exec("CREATE TABLE loans (id text); CREATE TABLE payments (loan text); CREATE TABLE ledger (loan text); CREATE TABLE audit (loan text)")
 	require.NoError(t, err)
 
 	err = client.Command(ctx, func(ctx context.Context, tx *millrace.Tx) error {
@@ -69,7 +69,9 @@ func TestALoanIsBookedAndItsMailSent(t *testing.T) {
 	payload := []byte(`{"cents": 500}`)
 	publisher := client.Publisher(func(_ string, msg *message.Message) (string, error) { return msg.Metadata.Get("loan"), nil })
 
-	tx, err := client.DB().BeginTx(ctx, nil) // your own transaction, which also saves your state
+	tx, err := client.DB().BeginTx(ctx, nil) // your own transaction
+	require.NoError(t, err)
+	_, err = tx.ExecContext(ctx, "INSERT INTO payments (loan) VALUES ($1)", id)
 	require.NoError(t, err)
 	msg := message.NewMessage(watermill.NewUUID(), payload)
 	msg.Metadata.Set("loan", id)
@@ -97,7 +99,7 @@ func TestALoanIsBookedAndItsMailSent(t *testing.T) {
 		defer stop()
 		assert.Eventually(t, func() bool {
 			var booked string
-			return client.DB().QueryRow("SELECT loan FROM ledger JOIN audit USING (loan)").Scan(&booked) == nil && booked == id && len(mailed) == 1
+			return client.DB().QueryRow("SELECT loan FROM ledger JOIN payments USING (loan) JOIN audit USING (loan)").Scan(&booked) == nil && booked == id && len(mailed) == 1
 		}, time.Minute, 10*time.Millisecond)
 	}()
 	err = client.Run(ctx)

@@ -29,10 +29,9 @@ const shapes = {
   runs: runShape,
 };
 
-// Links to an aggregate that were shared from earlier builds name it "key".
-const sought = () => chosen("q") || chosen("key");
+const sought = () => chosen("q");
 const query = () => ({ q: sought(), limit: Number(chosen("found")) || firstLimit });
-const seek = (q) => choose({ q, key: "", topic: "", found: "" });
+const seek = (q) => choose({ q, topic: "", found: "" });
 
 function remark({ rows, more, note }) {
   const extent = rows.length === 0 ? "None found." : more ? `Only the newest ${rows.length} are shown.` : "";
