@@ -80,7 +80,7 @@ tasks:
     cmd: go run ./internal/testkit/testenv go test -count=1 -vet=off -p 1 -parallel 2 -timeout 20m ./chaos/... {{.CLI_ARGS}}
 
   chaos:soak:
-    desc: Inject every fault under load, and write reports to out/chaos (-- -duration 4m -seed 1)
+    desc: Inject faults under load for minutes, and write reports to out/chaos (-- -duration 4m -seed 1)
     deps: [setup]
     cmd: go run ./chaos/harness {{.CLI_ARGS}}
 
