@@ -56,6 +56,7 @@ type waitingRun struct {
 	recordRun
 	ctx     context.Context // its sender's, who may give up
 	since   time.Time
+	lateAt  time.Time // after which its send would have no fair chance
 	verdict chan error
 }
 
@@ -68,7 +69,11 @@ func newBatcher(lifetime context.Context, k Cluster, timeout time.Duration, work
 
 // send returns the verdict on the batch that run went in.
 func (b *batcher) send(ctx context.Context, leader string, run recordRun, alone bool) error {
-	w := &waitingRun{recordRun: run, ctx: ctx, since: time.Now(), verdict: make(chan error, 1)}
+	now, allowed := time.Now(), b.timeout
+	if deadline, ok := ctx.Deadline(); ok { // refusals may have used up some of its time
+		allowed = min(allowed, deadline.Sub(now))
+	}
+	w := &waitingRun{recordRun: run, ctx: ctx, since: now, lateAt: now.Add(allowed / 2), verdict: make(chan error, 1)}
 	q := b.enqueue(queueID{leader, alone}, w)
 	var err error
 	select {
@@ -124,7 +129,7 @@ func (b *batcher) take(q *queue) (runs []*waitingRun) {
 	}
 	total, batches := 0, map[partitionID]int{}
 	q.waiting = slices.DeleteFunc(q.waiting, func(w *waitingRun) bool {
-		late := time.Since(w.since) > b.timeout/2 // for the send to have a fair chance
+		late := time.Now().After(w.lateAt)
 		switch batch := batches[w.to]; {
 		case w.ctx.Err() != nil:
 		case q.throttledUntil.After(w.since) && late:

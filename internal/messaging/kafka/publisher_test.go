@@ -3,6 +3,8 @@ package kafka
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -34,6 +36,25 @@ func TestASendToASilentBrokerEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	require.EqualError(t, p.Publish("loans", keyed(ctx, "a")), "no answer from the broker in 1m0s")
+}
+
+// Sends that go alone take turns, and the refusals before them have used up some of their time.
+func TestASendWhoseTurnComesTooLateIsNotBlamed(t *testing.T) {
+	cluster, server := embedded(t)
+	p := publisherOn(t, cluster)
+	require.NoError(t, p.Publish("loans", keyed(t.Context(), "a")))
+	server.Delay(100 * time.Millisecond)
+	ctx, cancel := context.WithTimeout(messaging.WithPlacement(t.Context(), messaging.Placement{Key: "a", Alone: true}), patience/10)
+	defer cancel()
+	verdicts := make(chan error, 300)
+	for range cap(verdicts) {
+		go func() { verdicts <- p.Publish("loans", message.NewMessageWithContext(ctx, "1", nil)) }()
+	}
+	counts := map[error]int{}
+	for range cap(verdicts) {
+		counts[<-verdicts]++
+	}
+	require.ElementsMatch(t, []error{nil, messaging.ErrUntried}, slices.Collect(maps.Keys(counts)))
 }
 
 func TestTheFirstSendAfterAnOutageSucceeds(t *testing.T) {
