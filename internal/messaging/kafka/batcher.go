@@ -56,7 +56,7 @@ type waitingRun struct {
 	recordRun
 	ctx     context.Context // its sender's, who may give up
 	since   time.Time
-	lateAt  time.Time // after which its send would have no fair chance
+	lateAt  time.Time // after which a send alone would have no fair chance
 	verdict chan error
 }
 
@@ -129,12 +129,11 @@ func (b *batcher) take(q *queue) (runs []*waitingRun) {
 	}
 	total, batches := 0, map[partitionID]int{}
 	q.waiting = slices.DeleteFunc(q.waiting, func(w *waitingRun) bool {
-		late := time.Now().After(w.lateAt)
 		switch batch := batches[w.to]; {
 		case w.ctx.Err() != nil:
-		case q.throttledUntil.After(w.since) && late:
+		case q.throttledUntil.After(w.since) && time.Since(w.since) > b.timeout/2:
 			w.verdict <- errThrottled
-		case q.alone && late:
+		case q.alone && time.Now().After(w.lateAt):
 			w.verdict <- messaging.ErrUntried
 		case total > 0 && total+w.bytes > b.kafka.requestBytes(),
 			batch > 0 && (q.alone || batch+w.bytes > b.kafka.Config.MaxMessageBytes):
