@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,6 +17,9 @@ import (
 )
 
 const keysPerGroup = 40
+
+// roundPause bounds the backlog that a test makes while it waits for a forwarder.
+const roundPause = 250 * time.Millisecond
 
 // round has an event for each key of each group.
 func round(r rig.LogRig, value int, groups ...string) (events []millrace.Event) {
@@ -66,6 +70,7 @@ func TestAnAggregateKeepsItsPartitionWhenPartitionsAreAdded(t *testing.T) {
 		stop := r.Replica().Start()
 		value := 2
 		r.Await("the new count", func() bool {
+			time.Sleep(roundPause)
 			value++
 			sendRound(r, value, "old", "between")
 			return r.Count("millrace_topics WHERE placement LIKE '%\"partitions\":4%'") == 1
@@ -83,7 +88,12 @@ func TestAnAggregateKeepsItsPartitionWhenPartitionsAreAdded(t *testing.T) {
 		require.Equal(t, []int32{0, 1, 2, 3}, partitionsOf(r, "new"))
 
 		r.Consume()
-		r.AwaitCount(r.Count("millrace_outbox"), "effects")
+		// A busy machine applies thousands of events slowly, so each step gets a wait of its own.
+		sent := r.Count("millrace_outbox")
+		for applied := 0; applied < sent; applied += 5 * keysPerGroup {
+			r.AwaitAtLeast(applied, "effects")
+		}
+		r.AwaitCount(sent, "effects")
 		for i := range keysPerGroup {
 			require.Equal(t, rig.Numbers(1, value), r.Effects(fmt.Sprint("old", i)))
 			require.Equal(t, rig.Numbers(value-3, value), r.Effects(fmt.Sprint("new", i)))
