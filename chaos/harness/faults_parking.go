@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
 const (
-	// One account in ten is broken: those whose number ends in one digit.
-	breakAccounts = "INSERT INTO broken SELECT id FROM accounts WHERE id LIKE $1"
+	brokenOneIn = 10
 	// parkedQueues is how many aggregates must be held up, each with events behind the one that failed.
 	parkedQueues = 6
 	queueLength  = 3
@@ -23,7 +23,7 @@ func parkingFaults() []fault {
 // parkEvents has the handler fail for some accounts until their events park. The operator skips a
 // few, and retries the rest once the accounts are mended. Writers go on adding to the same queues.
 func parkEvents(ctx context.Context, s *strike) (string, error) {
-	if _, err := s.db.ExecContext(ctx, breakAccounts, fmt.Sprint("%", s.pick%10)); err != nil {
+	if err := s.breakAccounts(ctx, int(s.pick%brokenOneIn), brokenOneIn); err != nil {
 		return "", err
 	}
 	queues, err := s.awaitQueues(ctx)
@@ -42,6 +42,17 @@ func parkEvents(ctx context.Context, s *strike) (string, error) {
 		return "", fmt.Errorf("`inbox retry --all` found %d of at least %d aggregates", retried, parkedQueues)
 	}
 	return fmt.Sprintf("an operator skipped %d parked events, and retried %d aggregates", len(doomed), retried), s.retryParked(ctx)
+}
+
+// breakAccounts has the handler fail for one account in oneIn, from first on. It goes by name, since
+// early in a run the writers have yet to open most accounts.
+func (r *run) breakAccounts(ctx context.Context, first, oneIn int) error {
+	var rows []string
+	for account := first; account < accounts; account += oneIn {
+		rows = append(rows, fmt.Sprintf("('a%03d')", account))
+	}
+	_, err := r.db.ExecContext(ctx, "INSERT INTO broken VALUES "+strings.Join(rows, ", ")) //nolint:gosec // only numbers go in
+	return err
 }
 
 // retryParked has the operator retry until nothing is parked.
@@ -73,7 +84,10 @@ func (s *strike) awaitQueues(ctx context.Context) (queues [][]string, err error)
 				queues = append(queues, byAccount[account])
 			}
 		}
-		return expect(len(queues) >= parkedQueues)
+		if len(queues) < parkedQueues {
+			return fmt.Errorf("%d of the %d broken accounts have a queue, and %d must", len(queues), len(broken), parkedQueues)
+		}
+		return nil
 	})
 	return queues, err
 }

@@ -60,11 +60,7 @@ func (r *run) exerciseModes(ctx context.Context) error {
 	if err := r.awaitEveryMode(ctx, "publish", func(m modeReport) bool { return m.Published > 0 }); err != nil {
 		return err
 	}
-	var rows []string
-	for account := 0; account < accounts; account += 4 {
-		rows = append(rows, fmt.Sprintf("('a%03d')", account))
-	}
-	if _, err := r.db.ExecContext(ctx, "INSERT INTO broken VALUES "+strings.Join(rows, ", ")); err != nil { //nolint:gosec // only numbers go in
+	if err := r.breakAccounts(ctx, 0, 4); err != nil {
 		return err
 	}
 	err := r.awaitEveryMode(ctx, "park", func(m modeReport) bool { return m.Parked })
