@@ -10,8 +10,9 @@ import (
 // These waits only pace the run, so they may look at Millrace's tables. The verdict is the checker's.
 
 const (
-	// warmUpEffects is enough that some consumer's handler has failed on purpose.
-	warmUpEffects = 600
+	// warmUpEffects is enough that some handler has failed on purpose: there are five consumers, and
+	// with postings of the usual size each fails at its 200th event.
+	warmUpEffects = 1000
 
 	unfinishedWork = `SELECT (SELECT count(*) FROM millrace_outbox WHERE sent_at IS NULL AND skipped_at IS NULL)
 		+ (SELECT count(*) FROM millrace_parked WHERE skipped_at IS NULL) + (SELECT count(*) FROM millrace_runs WHERE outcome IS NULL)
