@@ -201,3 +201,25 @@ func TestAConsumerWhosePositionWasTakenOverLeavesItAloneAndStartsAfresh(t *testi
 		require.Contains(t, r.AdminPage("/metrics"), `outcome="duplicate"`)
 	})
 }
+
+func TestAStopLetsASaveFinishAndBlamesNoOtherConsumer(t *testing.T) {
+	r := rig.LogRig{Rig: rig.OnPostgres(t)}
+	r.Brokers = r.Config.Kafka.Brokers
+	r.Topic = kafkatest.Topic(t, r.Brokers, 1)
+	r.Group = "ledger:" + r.Topic
+	// The save is slow, and a cancel comes too late for it. A sequence shows at once that it has begun.
+	r.Exec(`CREATE SEQUENCE saves;
+		CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			PERFORM nextval('saves'), pg_sleep(0.3); RETURN NEW;
+		EXCEPTION WHEN query_canceled THEN RETURN NEW; END $$;
+		CREATE TRIGGER linger BEFORE UPDATE ON millrace_positions FOR EACH ROW
+			WHEN (OLD.next_offset = 0 AND NEW.next_offset = 1) EXECUTE FUNCTION linger()`)
+	r.Write(1, 1)
+	_, stop := r.Consume()
+	r.AwaitCount(1, "saves WHERE is_called")
+
+	stop()
+
+	require.NotContains(t, r.Logs.String(), "taken over")
+	require.EqualValues(t, 1, r.Offset())
+}

@@ -19,11 +19,14 @@ const (
 	storeTimeout = 30 * time.Second
 )
 
-// keepSaving saves the positions as they move, until ctx ends. After an outage, what the session
+// keepSaving saves the positions as they move, and once more when ctx ends. After an outage, what the session
 // remembers proves nothing, so the next one starts from the database.
 func (s *session) keepSaving(ctx context.Context) {
+	// A save that is cut off may commit all the same, and the last one would take that for another consumer's.
+	finishing, stop := wait.Outlive(ctx, leaveGrace/2)
+	defer stop()
 	s.of.positionsLoop("cannot save a consumer's position; trying again").Repeat(ctx, nil, func() (time.Duration, error) {
-		bounded, cancel := context.WithTimeout(ctx, storeTimeout)
+		bounded, cancel := context.WithTimeout(finishing, storeTimeout)
 		defer cancel()
 		err := s.checkPositions(bounded)
 		if err == nil {
@@ -39,6 +42,10 @@ func (s *session) keepSaving(ctx context.Context) {
 		}
 		return s.of.Routine.Positions.UntilBeat(saveEvery), err
 	})
+	if err := s.save(finishing); err != nil {
+		s.of.Telemetry.Quiet.Warn("cannot save a consumer's last position, so some events will be read again",
+			"consumer", s.of.Consumer, "topic", s.of.Topic, "error", telemetry.ErrorText(err))
+	}
 }
 
 // checkPositions fails unless the positions are where the session left them. A quiet partition has no save to tell.

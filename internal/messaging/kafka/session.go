@@ -8,7 +8,6 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/millrace/millrace/internal/messaging"
-	"github.com/millrace/millrace/internal/telemetry"
 	"github.com/millrace/millrace/internal/wait"
 )
 
@@ -106,19 +105,13 @@ func (h *groupHandler) ConsumeClaim(_ sarama.ConsumerGroupSession, claim sarama.
 	return h.subscriber.ConsumeClaim(s, ahead)
 }
 
-// Cleanup saves what the inbox has finished. sarama then commits it.
+// Cleanup waits for the save of what the inbox has finished. sarama then commits it.
 func (h *groupHandler) Cleanup(sarama.ConsumerGroupSession) error {
 	s := h.of.session
 	s.rejoin()
 	s.working.Wait()
 	for _, p := range s.partitions {
 		p.holding.close()
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), leaveGrace/2)
-	defer cancel()
-	if err := s.save(ctx); err != nil {
-		h.of.Telemetry.Quiet.Warn("cannot save a consumer's last position, so some events will be read again",
-			"consumer", h.of.Consumer, "topic", h.of.Topic, "error", telemetry.ErrorText(err))
 	}
 	return h.subscriber.Cleanup(s)
 }
