@@ -119,6 +119,7 @@ func TestTheTimelineKeepsTextAsTextAndIsNeverGreenWhileAServiceIsUnknown(t *test
 	page.Do(chromedp.Navigate(timeline))
 	page.AwaitText("#timeline .badge.applied", "applied")
 	page.AwaitText("#unknown", "billing")
+	page.AwaitText("#unfinished", "may not be the whole timeline")
 	assert.False(t, isGreen(page))
 
 	require.NoError(t, rig.Connect(t, billing).Migrate(t.Context()))
