@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace/millrace"
-	"github.com/millrace/millrace/internal/testkit/kafkatest"
 	"github.com/millrace/millrace/internal/testkit/rig"
 )
 
@@ -56,11 +55,7 @@ type lane struct {
 }
 
 func newLane(r *rig.Rig) *lane {
-	topic := kafkatest.Topic(r.T, r.Config.Kafka.Brokers, 1)
-	return &lane{
-		LogRig: rig.LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: topic, Group: "ledger:" + topic},
-		shared: map[<-chan struct{}]int{},
-	}
+	return &lane{LogRig: rig.OnOneLog(r), shared: map[<-chan struct{}]int{}}
 }
 
 // opener is an event that takes a while, so that those behind it are waiting when it ends.

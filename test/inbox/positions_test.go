@@ -203,10 +203,7 @@ func TestAConsumerWhosePositionWasTakenOverLeavesItAloneAndStartsAfresh(t *testi
 }
 
 func TestAStopLetsASaveFinishAndBlamesNoOtherConsumer(t *testing.T) {
-	r := rig.LogRig{Rig: rig.OnPostgres(t)}
-	r.Brokers = r.Config.Kafka.Brokers
-	r.Topic = kafkatest.Topic(t, r.Brokers, 1)
-	r.Group = "ledger:" + r.Topic
+	r := rig.OnOneLog(rig.OnPostgres(t))
 	// The save is slow, and a cancel comes too late for it. A sequence shows at once that it has begun.
 	r.Exec(`CREATE SEQUENCE saves;
 		CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN

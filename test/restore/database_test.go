@@ -96,7 +96,7 @@ func TestAConsumerStartsAgainFromItsPositionAfterAnOutageOfItsDatabase(t *testin
 	server, err := dbtest.Start(dbtest.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, server.Close()) })
-	r := onOneLog(rig.New(t, server.URL()))
+	r := rig.OnOneLog(rig.New(t, server.URL()))
 	r.Write(1, 10)
 	r.Consume()
 	awaitSaved(r, 10)
@@ -170,11 +170,6 @@ func TestACopyOfTheDatabaseThatJoinsTheGroupIsNamedAndTakesNothingAway(t *testin
 		stop()
 		r.AwaitCount(total, "effects")
 	})
-}
-
-func onOneLog(r *rig.Rig) rig.LogRig {
-	topic := kafkatest.Topic(r.T, r.Config.Kafka.Brokers, 1)
-	return rig.LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: topic, Group: "ledger:" + topic}
 }
 
 func send(r rig.LogRig, records ...*sarama.ProducerMessage) {

@@ -27,7 +27,7 @@ import (
 // loseTail handles 100 records, has the log go back to the first 50 and grow to 250, and then starts the consumer again.
 func loseTail(t *testing.T, brokers []string, remember func(topic string) (goBack func())) {
 	t.Helper()
-	r := onOneLog(rig.New(t, dbtest.Postgres(t), func(cfg *millrace.Config) { cfg.Kafka.Brokers = brokers }))
+	r := rig.OnOneLog(rig.New(t, dbtest.Postgres(t), func(cfg *millrace.Config) { cfg.Kafka.Brokers = brokers }))
 	r.Write(1, 50)
 	goBack := remember(r.Topic)
 	r.Write(51, 100)
@@ -79,7 +79,7 @@ func TestALogThatLosesItsTailAndGrowsAgainIsReadWhole(t *testing.T) {
 func TestANewLeaderWithAnotherTailIsNoticedWithinASession(t *testing.T) {
 	for name, last := range map[string]int{"longer": 40, "as long": 30} {
 		t.Run(name, func(t *testing.T) {
-			r := onOneLog(rig.OnPostgres(t))
+			r := rig.OnOneLog(rig.OnPostgres(t))
 			successor := kafkatest.Fake(t, broker.Options{})
 			require.NoError(t, successor.CreateTopic(r.Topic, 1, nil))
 			other := r
@@ -99,7 +99,7 @@ func TestANewLeaderWithAnotherTailIsNoticedWithinASession(t *testing.T) {
 }
 
 func TestAChangeOfLeaderThatLosesNothingEndsNoSession(t *testing.T) {
-	r := onOneLog(rig.OnPostgres(t))
+	r := rig.OnOneLog(rig.OnPostgres(t))
 	r.Write(1, 20)
 	r.Consume()
 	awaitSaved(r, 20)
@@ -137,7 +137,7 @@ func TestCompactionAndAnOlderBuildAreNotTakenForALostTail(t *testing.T) {
 		require.NotContains(t, r.Warnings(), "topic_replaced")
 	})
 	t.Run("a build that keeps no fingerprint has moved the position", func(t *testing.T) {
-		r := onOneLog(rig.OnPostgres(t))
+		r := rig.OnOneLog(rig.OnPostgres(t))
 		r.Write(1, 10)
 		r.ConsumeThrough(10)
 		r.Write(11, 20)

@@ -20,22 +20,24 @@ type LogRig struct {
 	Topic, Group string
 }
 
+// OnOneLog gives r a new topic of one partition.
+func OnOneLog(r *Rig) LogRig {
+	topic := kafkatest.Topic(r.T, r.Config.Kafka.Brokers, 1)
+	return LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: topic, Group: "ledger:" + topic}
+}
+
 // OnEveryBroker runs test on the embedded broker with each database, and on Apache Kafka.
 func OnEveryBroker(t *testing.T, test func(*testing.T, LogRig), tunings ...Tuning) {
 	t.Helper()
 	t.Parallel()
-	run := func(t *testing.T, r *Rig) {
-		topic := kafkatest.Topic(t, r.Config.Kafka.Brokers, 1)
-		test(t, LogRig{Rig: r, Brokers: r.Config.Kafka.Brokers, Topic: topic, Group: "ledger:" + topic})
-	}
 	dbtest.Each(t, func(t *testing.T, url string) {
 		t.Parallel()
-		run(t, New(t, url, tunings...))
+		test(t, OnOneLog(New(t, url, tunings...)))
 	})
 	t.Run("apache", func(t *testing.T) {
 		t.Parallel()
 		onApache := func(cfg *millrace.Config) { cfg.Kafka.Brokers = kafkatest.Apache(t) }
-		run(t, New(t, dbtest.Postgres(t), append([]Tuning{onApache}, tunings...)...))
+		test(t, OnOneLog(New(t, dbtest.Postgres(t), append([]Tuning{onApache}, tunings...)...)))
 	})
 }
 
